@@ -1,0 +1,13 @@
+"""Expected trouble. Each face shows the message; anything else that is raised is a bug of ours."""
+
+
+class Refused(Exception):
+    """The answer is no. The message names the cause and, where there is one, the way out."""
+
+
+class BadFile(Refused):
+    """One file cannot be used. Other files still can."""
+
+    def __init__(self, path: str, line: int, cause: str) -> None:
+        super().__init__(f"{path}:{line}: {cause}")
+        self.path, self.line, self.cause = path, line, cause
