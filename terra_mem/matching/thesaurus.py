@@ -1,0 +1,93 @@
+"""Find the project's concepts in text, with one automaton."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+
+class Concept(NamedTuple):
+    name: str
+    synonyms: list[str]  # the project says `name` for these, and running one is paused
+    related: list[str]  # these only tag and widen searches
+    origin: str  # team or starter
+    file: str = ""
+
+    @property
+    def terms(self) -> list[str]:
+        return [normalised(self.name), *self.synonyms, *self.related]
+
+
+class Match(NamedTuple):
+    term: str
+    concept: Concept
+
+    @property
+    def kind(self) -> str:
+        if self.term in self.concept.synonyms:
+            return "synonym"
+        return "name" if self.term == normalised(self.concept.name) else "related"
+
+
+class Thesaurus:
+    def __init__(self, concepts: Iterable[Concept]) -> None:
+        """A later concept extends an earlier one of the same name."""
+        by_name: dict[str, Concept] = {}
+        for concept in concepts:
+            if earlier := by_name.pop(normalised(concept.name), None):
+                concept = concept._replace(
+                    synonyms=list(dict.fromkeys(concept.synonyms + earlier.synonyms)),
+                    related=list(dict.fromkeys(concept.related + earlier.related)),
+                )
+            by_name[normalised(concept.name)] = concept
+        self.concepts = list(by_name.values())
+
+    def matches(self, text: str) -> list[Match]:
+        """Whole-word matches, leftmost and longest first, none overlapping."""
+        found, covered = [], 0
+        for start, end, match in sorted(self._spans(text), key=lambda s: (s[0], -s[1])):
+            if start >= covered:
+                found.append(match)
+                covered = end
+        return found
+
+    def entities(self, text: str) -> list[str]:
+        return list(dict.fromkeys(match.concept.name for match in self.matches(text)))
+
+    def synonyms_in(self, text: str) -> list[Match]:
+        """Every synonym that a text mentions, even inside a longer term."""
+        spans = self._spans(text)
+        return list({m.term: m for _, _, m in spans if m.term in m.concept.synonyms}.values())
+
+    def _spans(self, text: str) -> list[tuple[int, int, Match]]:
+        if not self.concepts:
+            return []
+        text = normalised(text)
+        spans = []
+        for last, (term, concept) in self._automaton.iter(text):
+            start, end = last + 1 - len(term), last + 1
+            if _is_boundary(text, start) and _is_boundary(text, end):
+                spans.append((start, end, Match(term, concept)))
+        return spans
+
+    @cached_property
+    def _automaton(self) -> Any:
+        import ahocorasick
+
+        # A later claim on a term wins: the team's over the starter's, and a synonym over the rest.
+        claims = {term: concept for concept in self.concepts for term in concept.terms}
+        claims |= {term: concept for concept in self.concepts for term in concept.synonyms}
+        automaton = ahocorasick.Automaton()
+        for term, concept in claims.items():
+            automaton.add_word(term, (term, concept))
+        automaton.make_automaton()
+        return automaton
+
+
+def normalised(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _is_boundary(text: str, position: int) -> bool:
+    # Scripts from U+2E80 up, such as Chinese and Japanese, put no spaces between words.
+    around = text[max(position - 1, 0) : position + 1]
+    return len(around) < 2 or not all((c.isalnum() or c == "_") and c < "\u2e80" for c in around)

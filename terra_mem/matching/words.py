@@ -1,0 +1,31 @@
+"""Small helpers on text that every layer needs."""
+
+import re
+
+_CONTROLS = dict.fromkeys(
+    [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+)
+_SEPARATORS = str.maketrans(dict.fromkeys("/\\|&;()<>{}[]'\"`=,$*?!#", " "))
+
+
+def command_words(text: str) -> list[str]:
+    """The words by which a command is looked up, before it is worth parsing."""
+    return text.lower().translate(_SEPARATORS).split()
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a cursor, recolour a terminal or reverse its reading order."""
+    if "\x1b" in text:
+        text = re.sub(
+            r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\a\x1b]{0,2000}(?:\a|\x1b\\))", "", text
+        )
+    return text.translate(_CONTROLS)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(printable(text[: limit * 20]).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

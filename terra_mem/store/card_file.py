@@ -1,0 +1,160 @@
+"""A card's markdown file."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from terra_mem.errors import BadFile, Refused
+from terra_mem.matching.dates import seconds_from
+from terra_mem.store import front_matter
+from terra_mem.store.cards import SEVERITIES, TYPES, Card, timestamp
+from terra_mem.store.config import FORMAT
+from terra_mem.store.files import MAX_FILE_BYTES, Json, read_text, redacted, replace_file
+
+
+def read_card(path: str, scope: str) -> Card:
+    text = read_text(path)
+    return parse_card(path, scope, text, os.path.getmtime(path))
+
+
+def parse_card(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
+    header, body = front_matter.split(path, text)
+    meta: Json = {}
+    for key, value in front_matter.load(path, header).items():
+        known = _keyword(key)
+        if known not in _READERS:
+            meta[key] = value
+        elif value not in ("", "~", "null", None, []):
+            try:
+                meta[known] = _READERS[known](value)
+            except Refused as error:
+                raise BadFile(path, front_matter.line_of(header, key), f"{key}: {error}") from None
+    if "type" not in meta:
+        raise BadFile(path, 2, f"no `type`; add one of {', '.join(TYPES)}")
+    kind, subtype = _keyword(meta["type"]), meta.get("subtype", "")
+    if kind not in TYPES:
+        kind, subtype = "reference_doc", subtype or meta["type"]
+    elif kind == "human_correction":
+        subtype = _keyword(subtype)
+    stem = os.path.splitext(os.path.basename(path))[0]
+    heading = re.search(r"^#{1,6}[ \t]+(\S.*)", body, re.MULTILINE)
+    title = " ".join((meta.get("title") or (heading[1] if heading else stem)).split())
+    changed = meta.get("generated", {}).get("at") or meta.get("timestamp")
+    at = seconds_from(changed) if changed else modified
+    return Card(meta.get("id", stem), kind, subtype, title, body, scope, path, at, meta)
+
+
+def write_card(
+    path: str, scope: str, changes: Json, body: str | None = None, *, based_on: str = ""
+) -> Card:
+    """Write a card from nothing, or from the text of one, whose other keys and comments stay."""
+    header, old_body = front_matter.split(path, based_on) if based_on else ("", "")
+    kept = front_matter.load(path, header) if header else {}
+    changes = _cleaned(kept, changes)
+    body = redacted(old_body if body is None else body)
+    # Quoted conflict markers are indented, or the card would read as an unresolved merge.
+    body = re.sub(r"^(?=<{7} |>{7} )", " ", body.replace("\0", ""), flags=re.MULTILINE)
+    body = body.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
+    text = front_matter.render(path, header, changes, body).encode(errors="replace")
+    if len(text) > MAX_FILE_BYTES:
+        raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this has {len(text):,}")
+    parse_card(path, scope, text.decode())
+    replace_file(path, text.decode())
+    return parse_card(path, scope, text.decode(), os.path.getmtime(path))
+
+
+def file_name(title: str, card_id: str) -> str:
+    words = re.findall(r"[a-z0-9]+", redacted(title).lower())
+    return f"{'-'.join(words)[:48].strip('-') or 'card'}-{card_id}.md"
+
+
+def _cleaned(kept: Json, changes: Json) -> Json:
+    """The changes, redacted, and a change for each kept key that holds a secret."""
+    exposed = {
+        k: safe for k, value in kept.items() if (safe := _without_secrets(k, value)) != value
+    }
+    return exposed | {key: _without_secrets(key, value) for key, value in changes.items()}
+
+
+def _without_secrets(key: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {k: _without_secrets(str(k), item) for k, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_secrets(key, item) for item in value]
+    if isinstance(value, str) and key not in _READERS:  # the key's name can mark it as a secret
+        named: str = redacted(f"{key}: {value}")
+        return named.removeprefix(f"{key}: ")
+    return redacted(value)
+
+
+def _keyword(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise Refused("must be text; put it in quotes")
+    return value.strip()
+
+
+def _texts(value: Any) -> str | list[str]:
+    return [_text(item) for item in value] if isinstance(value, list) else _text(value)
+
+
+def _list(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else re.split("[,;]", _text(value))
+    return [item for item in map(_text, items) if item]
+
+
+def _mappings(default_key: str) -> Callable[[Any], list[Json]]:
+    def read(value: Any) -> list[Json]:
+        items = value if isinstance(value, list) else [value]
+        return [item if isinstance(item, dict) else {default_key: _text(item)} for item in items]
+
+    return read
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        if (word := _text(value).lower()) not in choices:
+            raise Refused(f"{value!r} is not one of {', '.join(choices)}")
+        return word
+
+    return read
+
+
+def _flag(value: Any) -> bool:
+    yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+    return _one_of(*yes, *no)(value) in yes
+
+
+def _time(value: Any) -> str:
+    return timestamp(seconds_from(_text(value)))
+
+
+def _generated(value: Any) -> Json:
+    generated = value if isinstance(value, dict) else {"by": _text(value)}
+    return generated | ({"at": _time(generated["at"])} if generated.get("at") else {})
+
+
+def _format(value: Any) -> str:
+    if _text(value).isdecimal() and float(value) > FORMAT:
+        raise Refused(f"{value} is newer than this terra-mem reads; upgrade it")
+    return _text(value)
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("type", "id", "title", "subtype", "description", "topic_key"), _text),
+    **dict.fromkeys(("command", "error", "fix", "procedure"), _text),
+    **dict.fromkeys(("avoid", "prefer", "trigger", "signature"), _texts),
+    **dict.fromkeys(("tags", "entities", "supersedes"), _list),
+    **dict.fromkeys(("stale_after", "timestamp"), _time),
+    "status": lambda value: _text(value).lower(),
+    "severity": _one_of(*SEVERITIES),
+    "enabled": _flag,
+    "generated": _generated,
+    "verified": _mappings("by"),
+    "sources": _mappings("resource"),
+    "format": _format,
+}

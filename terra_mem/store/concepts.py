@@ -1,0 +1,73 @@
+"""The thesaurus files: one markdown file a concept."""
+
+import os
+import re
+
+from terra_mem.errors import BadFile, Refused
+from terra_mem.matching.thesaurus import Concept, normalised
+from terra_mem.store.files import read_text, redacted, write_text
+from terra_mem.store.project import Project
+from terra_mem.store.stamps import stamps_in
+
+_DIRECTIVE = r"\s*(?:[-*+]\s+)?(synonyms?|related)\s*(:+)(.*)"
+
+
+def read_concepts(folder: str, origin: str) -> tuple[list[Concept], list[BadFile]]:
+    concepts, problems = [], []
+    for name in sorted(stamps_in(folder, ".md")[0]):
+        try:
+            if name.lower() != "readme.md":
+                concepts.append(
+                    read_concept(os.path.join(folder, name), origin)._replace(file=name)
+                )
+        except BadFile as problem:
+            problems.append(problem)
+    return concepts, problems
+
+
+def read_concept(path: str, origin: str) -> Concept:
+    name, fenced = "", False
+    terms: dict[str, list[str]] = {"s": [], "r": []}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        fenced ^= line.lstrip().startswith("```")
+        if fenced:
+            continue
+        if not name and (heading := re.match(r" {0,3}#{1,6}\s+(\S.*)", line)):
+            name = " ".join(heading[1].strip("#` \t").split())
+        elif directive := re.match(_DIRECTIVE, line, re.IGNORECASE):
+            word = directive[1].lower()
+            if len(directive[2]) > 1:
+                terms[word[0]] += _terms(directive[3])
+            elif word != "related":  # "Related:" is also plain prose
+                raise BadFile(path, number, "write `synonyms::` with two colons")
+    name = name or os.path.splitext(os.path.basename(path))[0]
+    synonyms = [term for term in dict.fromkeys(terms["s"]) if term != normalised(name)]
+    return Concept(name, synonyms, list(dict.fromkeys(terms["r"])), origin, os.path.basename(path))
+
+
+def add_concept(project: Project, name: str, synonyms: list[str], related: list[str]) -> Concept:
+    """Create a concept, or add terms to the end of its file."""
+    name = " ".join(redacted(name).split())
+    stem = re.sub(r"[^\w+#.]+", "-", name.lower()).strip("-.")[:60]
+    if not stem:
+        raise Refused(f"{name!r} cannot name a concept; use at least one letter or digit")
+    folder = project.folder("team", "kg")
+    existing = {normalised(c.name): c for c in read_concepts(folder, "team")[0]}
+    known = existing.get(normalised(name))
+    path = os.path.join(folder, known.file if known else f"{stem}.md")
+    if not known and os.path.lexists(path):
+        raise Refused(f"{project.relative(path)} already holds {read_concept(path, 'team').name!r}")
+    old = read_text(path) if known else f"# {name}\n"
+    lines = []
+    for directive, given in (("synonyms", synonyms), ("related", related)):
+        have = getattr(known, directive, [])
+        if new := [term for term in dict.fromkeys(_terms(",".join(given))) if term not in have]:
+            lines.append(f"{directive}:: {', '.join(new)}\n")
+    if lines or not known:
+        write_text(path, old.rstrip("\n") + "\n" + "\n" * bool(lines) + "".join(lines))
+    return read_concept(path, "team")
+
+
+def _terms(text: str) -> list[str]:
+    terms = (normalised(term).strip("`\"'“”‘’[] ") for term in re.split("[,;，、]", text))
+    return [term for term in terms if term]

@@ -1,0 +1,29 @@
+"""The local log of what happened to each memory. Counts are derived from it, never stored."""
+
+from typing import NamedTuple
+
+from terra_mem.store.files import append_records
+from terra_mem.store.project import Project
+
+
+class Tally(NamedTuple):
+    """All the evidence of one kind about one subject."""
+
+    times: int = 0
+    sessions: int = 0
+    agents: int = 0
+    last_at: float = 0.0
+    last_seq: int = 0  # the order of recording, for events with equal times
+    detail: str = ""  # that of the latest
+
+
+def evidence_path(project: Project) -> str:
+    return project.folder("local", "evidence.jsonl")
+
+
+def append_evidence(
+    project: Project, subject: str, kind: str, at: float, session: str, agent: str, detail: str
+) -> None:
+    record = {"subject": subject, "kind": kind, "at": at}
+    extras = {"session": session, "agent": agent, "detail": detail}
+    append_records(evidence_path(project), [record | {k: v for k, v in extras.items() if v}])

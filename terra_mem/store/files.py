@@ -1,0 +1,172 @@
+"""The one way to read and to write the store: redacted, bounded, atomic, never through a link."""
+
+import json
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from terra_mem.errors import BadFile, Refused
+from terra_mem.store.project import TEAM_FOLDER
+
+Json = dict[str, Any]
+
+MAX_FILE_BYTES = 1_000_000
+
+
+def redacted(value: Any) -> Any:
+    """Redact every string inside a value. Done before serialising, so that syntax survives."""
+    from terra_mem.matching.redaction import redact
+
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, dict):
+        return {key: redacted(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(item) for item in value]
+    return value
+
+
+def leaves_the_store(path: str) -> bool:
+    """Whether a link inside `.memory/` leads this path out of it."""
+    root, found, _ = path.partition(f"{os.sep}{TEAM_FOLDER}{os.sep}")
+    return bool(found) and not (os.path.realpath(path) + os.sep).startswith(
+        os.path.realpath(root + found) + os.sep
+    )
+
+
+def refuse_links(path: str) -> None:
+    if leaves_the_store(path):
+        raise BadFile(path, 1, f"a link leads outside {TEAM_FOLDER}/, and is not followed")
+
+
+def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
+    """A file that people edit, with its line ends as `\\n` and no byte order mark."""
+    refuse_links(path)
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise BadFile(path, 1, "not a regular file")
+        if status.st_size > limit:
+            raise BadFile(path, 1, f"larger than the limit of {limit:,} bytes")
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read()
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise BadFile(path, line, "not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise BadFile(path, 1, f"cannot be read: {error.strerror}") from None
+    if "\0" in text:
+        raise BadFile(path, line_at(text, text.index("\0")), "holds NUL bytes; save it as UTF-8")
+    if (conflict := f"\n{text}".find("\n<<<<<<< ")) >= 0 and "\n>>>>>>> " in text:
+        raise BadFile(path, line_at(text, conflict), "unresolved merge conflict markers")
+    return text
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def write_text(path: str, text: str) -> None:
+    """Redact prose and put it in place."""
+    replace_file(path, redacted(text))
+
+
+def write_records(path: str, records: Iterable[Json]) -> None:
+    replace_file(path, _lines(records))
+
+
+def replace_file(path: str, text: str) -> None:
+    """Put text that is already redacted in place, whole or not at all, and on disk at return."""
+    folder = os.path.dirname(path) or "."
+    temporary = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
+    with _writing(path):
+        try:
+            with open(temporary, "xb") as file:
+                file.write(text.encode(errors="replace"))
+                file.flush()
+                with suppress(FileNotFoundError):
+                    os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+                os.fsync(file.fileno())
+            os.replace(temporary, path)
+        finally:
+            with suppress(OSError):
+                os.unlink(temporary)
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def append_records(path: str, records: Iterable[Json], *, durable: bool = False) -> int:
+    """Redact and append in one write, so that writers need no lock. Returns the file's size."""
+    return append_redacted(path, map(redacted, records), durable=durable)
+
+
+def append_redacted(path: str, records: Iterable[Json], *, durable: bool = False) -> int:
+    data = "".join(map(_line, records)).encode(errors="replace")
+    with _writing(path), open(path, "ab+", buffering=0) as file:
+        size = file.tell()
+        if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+            data = b"\n" + data  # a killed writer left half a line
+        if file.write(data) != len(data):
+            raise Refused(f"cannot write {path}: No space left on device")
+        if durable:
+            os.fsync(file.fileno())
+        return size + len(data)
+
+
+def read_records(path: str, offset: int = 0) -> tuple[list[Json], int]:
+    """The records of one of our logs from an offset, and where to go on. Torn ones are skipped."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(offset)
+            data = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return [], 0
+    end = data.rfind(b"\n") + 1
+    records = []
+    for line in data[:end].splitlines():
+        with suppress(ValueError):
+            if isinstance(record := json.loads(line), dict):
+                records.append(record)
+    return records, offset + end
+
+
+def remove_file(path: str) -> None:
+    refuse_links(os.path.dirname(path))
+    with _failing_clearly(path), suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0
+
+
+def _line(record: Json) -> str:
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def _lines(records: Iterable[Json]) -> str:
+    return "".join(_line(redacted(record)) for record in records)
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[None]:
+    refuse_links(path)
+    with _failing_clearly(path):
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        yield
+
+
+@contextmanager
+def _failing_clearly(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refused(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,33 @@
+"""One writer at a time, for changes that read before they write."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from terra_mem.errors import Refused
+from terra_mem.store.project import Project
+
+PATIENT_SECONDS = 30.0
+HURRIED_SECONDS = 0.25
+
+
+@contextmanager
+def locked(project: Project, *, hurried: bool = False) -> Iterator[None]:
+    """Hold the clone's lock; nested use is fine.
+
+    Where the lock cannot be had (a sandboxed `.git`, or a hook that must not wait) the write goes
+    ahead without it: files are replaced atomically, so the worst outcome is a duplicate.
+    """
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(project.folder("local", "lock"), is_singleton=True)
+    with ExitStack() as held:
+        with suppress(OSError):
+            os.makedirs(project.local, exist_ok=True)
+            try:
+                wait = HURRIED_SECONDS if hurried else PATIENT_SECONDS
+                held.enter_context(lock.acquire(timeout=wait, poll_interval=0.01))
+            except Timeout:
+                if not hurried:
+                    raise Refused(f"another terra-mem process holds {lock.lock_file}") from None
+        yield

@@ -1,0 +1,52 @@
+"""Make a folder a project."""
+
+import os
+import shutil
+
+from terra_mem.store.cards import new_id
+from terra_mem.store.config import TEMPLATE, read_config
+from terra_mem.store.files import replace_file
+from terra_mem.store.project import (
+    FOLDER_ID,
+    TEAM_FOLDER,
+    Project,
+    find_project,
+    git_top,
+    project_at,
+)
+from terra_mem.store.trust import is_trusted, trust
+
+
+def initialise(directory: str) -> tuple[Project, bool]:
+    """The project here or at the top of this repository, and whether it was created just now."""
+    directory = os.path.realpath(directory)
+    top, found = git_top(directory), find_project(directory)
+    root = found.root if found and len(found.root) >= len(top or directory) else top or directory
+    team = os.path.join(root, TEAM_FOLDER)
+    created = not os.path.lexists(team)
+    config = os.path.join(team, "config.toml")
+    read_config(config)
+    if not os.path.lexists(config):
+        if top is None:
+            replace_file(os.path.join(team, FOLDER_ID), new_id() + new_id() + "\n")
+        replace_file(config, TEMPLATE)
+    for name in ("learnings", "procedures", "kg"):
+        if not os.path.lexists(folder := os.path.join(team, name)):
+            os.makedirs(folder, exist_ok=True)
+    project = project_at(root)
+    if created:
+        trust(project)
+    return _move_into_git(project) if top and not project.in_git else project, created
+
+
+def _move_into_git(project: Project) -> Project:
+    """Once a folder has git, its local memory belongs where worktrees can share it."""
+    trusted = is_trusted(project)
+    aside = project.local + ".moving"
+    os.rename(project.local, aside)
+    moved = project_at(project.root)
+    os.makedirs(os.path.dirname(moved.local), exist_ok=True)
+    shutil.move(aside, moved.local)
+    if trusted:
+        trust(moved)
+    return moved

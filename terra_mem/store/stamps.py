@@ -1,0 +1,61 @@
+"""Cheap signs that a file or folder has changed."""
+
+import os
+import time
+
+from terra_mem.store.files import leaves_the_store
+
+# File times tick coarsely, so something changed this recently may change again unnoticed.
+UNSETTLED_NS = 20_000_000
+
+
+def stamp_of(path: str) -> int:
+    try:
+        return _stamp(os.stat(path), time.time_ns())
+    except OSError:
+        return 0
+
+
+def stamps_in(folder: str, suffix: str) -> tuple[dict[str, int], dict[str, int]]:
+    """The stamps of the files with a suffix at any depth, and of the folders, by relative name."""
+    files: dict[str, int] = {}
+    folders = {"": stamp_of(folder)}
+    pending = [] if leaves_the_store(folder) else [""]
+    now = time.time_ns()
+    while pending:
+        prefix = pending.pop()
+        try:
+            descriptor = os.open(os.path.join(folder, prefix), os.O_RDONLY | os.O_DIRECTORY)
+        except OSError:
+            continue
+        try:
+            for entry in os.scandir(descriptor):  # by descriptor, each stat skips the path walk
+                name = entry.name
+                try:
+                    if name[0] == ".":
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(f"{prefix}{name}/")
+                        folders[pending[-1]] = _stamp(entry.stat(), now)
+                    elif name.lower().endswith(suffix):
+                        files[prefix + name] = _stamp(entry.stat(follow_symlinks=False), now)
+                except FileNotFoundError:
+                    continue
+        finally:
+            os.close(descriptor)
+    return files, folders
+
+
+def folder_stamp(folder: str, suffix: str) -> int:
+    """One number that changes when any such file in the folder does."""
+    return combined(*stamps_in(folder, suffix))
+
+
+def combined(files: dict[str, int], folders: dict[str, int]) -> int:
+    return hash((*files.values(), *folders.values()))
+
+
+def _stamp(status: os.stat_result, now: int) -> int:
+    if abs(now - status.st_ctime_ns) < UNSETTLED_NS:
+        return now  # never equal to a later reading
+    return hash((status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size))
