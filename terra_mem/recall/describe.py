@@ -1,0 +1,48 @@
+"""A card as data, the same for every face."""
+
+from collections.abc import Sequence
+
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import Card, timestamp
+from terra_mem.store.evidence import Tally
+from terra_mem.store.files import Json
+
+_TEXT_KEYS = ("topic_key", "severity", "command", "error", "fix", "procedure")
+
+
+def occurrences(card: Card, tallies: dict[str, Tally]) -> tuple[int, float]:
+    """How often what a card describes was met, and when last.
+
+    Each failure is `seen`, the first too; saving the same thing again is `repeated`.
+    """
+    seen, repeated = tallies.get("seen", Tally()), tallies.get("repeated", Tally())
+    return max(seen.times, 1) + repeated.times, max(seen.last_at, repeated.last_at) or card.at
+
+
+def described(memory: Memory, cards: Sequence[Card]) -> list[Json]:
+    tallies = memory.index.tallies(*(card.id for card in cards))
+    return [_described(card, tallies[card.id]) for card in cards]
+
+
+def _described(card: Card, tallies: dict[str, Tally]) -> Json:
+    repetition, last_seen = occurrences(card, tallies)
+    return {
+        "id": card.id,
+        "type": card.type,
+        "subtype": card.subtype or None,
+        "title": card.title,
+        "body": card.body,
+        "scope": card.scope,
+        "path": card.path,
+        "sources": card.meta.get("sources", []),
+        "state": card.state,
+        "enabled": card.enabled,
+        "draft": card.draft,
+        **{key: card.texts(key) for key in ("tags", "entities", "supersedes")},
+        "superseded_by": card.superseded_by or None,
+        **{key: card.text(key) or None for key in _TEXT_KEYS},
+        **{key: ", ".join(card.texts(key)) or None for key in ("avoid", "prefer")},
+        "repetition": repetition,
+        "last_seen": timestamp(last_seen),
+        "updated": timestamp(card.at),
+    }

@@ -1,0 +1,99 @@
+"""Notice what changed on disk since the cache last looked."""
+
+import json
+import os
+import sqlite3
+from typing import Any
+
+from terra_mem.recall.cache import Cache
+from terra_mem.store.cards import RESERVED_NAMES
+from terra_mem.store.evidence import evidence_path
+from terra_mem.store.files import read_records
+from terra_mem.store.project import Project
+from terra_mem.store.stamps import combined, stamp_of, stamps_in
+
+# Beyond these a hook leaves the work to a detached process.
+HURRIED_CHANGES = 150
+HURRIED_FILES = 20_000
+HURRIED_EVIDENCE_BYTES = 1_000_000
+
+
+def sync_cards(cache: Cache, project: Project, scope: str, *, full: bool, hurried: bool) -> bool:
+    """Check every file, or only the folders' times. False when there was too much to hurry."""
+    folder = project.folder(scope, "learnings")
+    seen = recorded(cache.db, f"folders/{scope}")
+    if seen and not full:
+        times = seen["folders"].items()
+        if all(stamp_of(os.path.join(folder, name)) == stamp for name, stamp in times):
+            return True
+    if hurried and seen and seen["count"] > HURRIED_FILES:
+        return False
+    files, folders = stamps_in(folder, ".md")
+    now = {"folders": folders, "digest": combined(files, folders), "count": len(files)}
+    if now == seen:
+        return True
+    changed = _changed(cache.db, scope, files)
+    if hurried and len(changed) > HURRIED_CHANGES:
+        return False
+    if changed:
+        from terra_mem.recall.ingest import ingest
+
+        ingest(cache, scope, folder, changed)
+    record(cache.db, f"folders/{scope}", now)
+    return True
+
+
+def sync_evidence(cache: Cache, project: Project, *, hurried: bool) -> bool:
+    path = evidence_path(project)
+    try:
+        status = os.stat(path)
+        inode, size = status.st_ino, status.st_size
+    except OSError:
+        inode = size = 0
+    known_inode, offset = recorded(cache.db, "evidence") or (0, 0)
+    if (known_inode, offset) == (inode, size):
+        return True
+    if hurried and size - offset > HURRIED_EVIDENCE_BYTES:
+        return False
+    with cache.writing() as db:
+        known_inode, offset = recorded(db, "evidence") or (0, 0)  # another process may be ahead
+        if known_inode != inode or not size or offset > os.path.getsize(path):
+            db.execute("DELETE FROM evidence")
+            offset = 0
+        records, end = read_records(path, offset)
+        db.executemany(
+            _COUNT, [_NO_EVIDENCE | r | {"seq": n} for n, r in enumerate(records, offset + 1)]
+        )
+        record(db, "evidence", [inode, end])
+    return True
+
+
+def recorded(db: sqlite3.Connection, name: str, stamp: str = "") -> Any:
+    query = "SELECT value FROM derived WHERE name = ? AND stamp = ?"
+    rows = db.execute(query, (name, stamp)).fetchall()
+    return json.loads(rows[0][0]) if rows else None
+
+
+def record(db: sqlite3.Connection, name: str, value: Any, stamp: str = "") -> None:
+    db.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (name, stamp, json.dumps(value)))
+
+
+def _changed(db: sqlite3.Connection, scope: str, files: dict[str, int]) -> dict[str, int | None]:
+    known = dict(db.execute("SELECT name, stamp FROM files WHERE scope = ?", (scope,)))
+    changed: dict[str, int | None] = dict.fromkeys(known.keys() - files.keys())
+    for name, stamp in files.items():
+        if known.get(name) != stamp and _may_be_card(name):
+            changed[name] = stamp
+    return changed
+
+
+def _may_be_card(name: str) -> bool:
+    return name.isprintable() and name.rpartition("/")[2] not in RESERVED_NAMES
+
+
+_NO_EVIDENCE = {"subject": "", "kind": "", "session": "", "agent": "", "detail": "", "at": 0}
+_COUNT = """
+INSERT INTO evidence VALUES (:subject, :kind, :session, :agent, 1, :at, :seq, :detail)
+ON CONFLICT DO UPDATE SET
+    times = times + 1, last_at = max(last_at, :at), last_seq = :seq, detail = :detail
+"""
