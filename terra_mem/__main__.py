@@ -1,0 +1,17 @@
+import sys
+
+
+def main() -> None:
+    # Hooks run twice for each command of an agent, so they never import the CLI.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from terra_mem.hooks.entry import main as hook
+
+        hook(sys.argv[2:])
+    else:
+        from terra_mem.cli.main import main as cli
+
+        cli()
+
+
+if __name__ == "__main__":
+    main()

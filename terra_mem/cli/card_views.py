@@ -1,0 +1,68 @@
+"""Cards on the terminal, for every command that shows one."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from terra_mem.cli.output import print_json, say
+from terra_mem.recall.describe import described
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import TYPES, Card
+from terra_mem.store.project import SCOPES
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+SCOPES_HELP = "team is committed, local stays in this clone, global is for all your projects."
+
+
+class _CardType(click.Choice[str]):
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def type_option(**options: Any) -> Callable[[F], F]:
+    text = f"One of {', '.join(TYPES)}."
+    return click.option(
+        "--type", "kind", type=_CardType(TYPES), metavar="TYPE", help=text, **options
+    )
+
+
+def scope_option(**options: Any) -> Callable[[F], F]:
+    choice = click.Choice(SCOPES, case_sensitive=False)
+    return click.option("--scope", type=choice, help=SCOPES_HELP, **options)
+
+
+def report_card(memory: Memory, card: Card, outcome: str, as_json: bool) -> None:
+    """Say what became of a card: created, duplicate, updated, disabled..."""
+    if as_json:
+        print_json(described(memory, [card])[0] | {"outcome": outcome})
+    else:
+        word = "already known as" if outcome == "duplicate" else outcome
+        say(f"{word} {card.id}: {card.title} ({memory.project.relative(card.path)})")
+
+
+def print_card(memory: Memory, card: Card) -> None:
+    data = described(memory, [card])[0]
+    say(card.title, bold=True)
+    facts = {
+        "id": card.id,
+        "type": card.type + (f" ({card.subtype})" if card.subtype else ""),
+        "scope": card.scope + (", not yet reviewed" if card.draft else ""),
+        "state": "" if card.state == "active" else card.state,
+        **{key: data[key] for key in ("topic_key", "severity", "avoid", "prefer", "procedure")},
+        **{
+            key: data[key]
+            for key in ("command", "error", "fix")
+            if (data[key] or "") not in card.body
+        },
+        **{key: ", ".join(data[key]) for key in ("tags", "entities")},
+        "sources": ", ".join(str(s.get("resource") or s.get("id")) for s in data["sources"]),
+        "seen": f"{data['repetition']}x, last on {data['last_seen'][:10]}",
+        "file": memory.project.relative(card.path),
+    }
+    for name, value in facts.items():
+        if value:
+            say(f"  {name + ':':<11}{value}")
+    if card.body:
+        say("\n" + card.body)

@@ -1,0 +1,207 @@
+"""`learn add|list|show|edit|enable|disable|delete`."""
+
+import click
+
+from terra_mem.cli.card_views import print_card, report_card, scope_option, type_option
+from terra_mem.cli.context import edit_until_accepted, open_memory
+from terra_mem.cli.output import (
+    json_option,
+    print_json,
+    print_table,
+    remark,
+    require_agreement,
+    say,
+    text_or_stdin,
+    yes_option,
+)
+from terra_mem.errors import Refused
+from terra_mem.learning import keep
+from terra_mem.recall.describe import described
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import SEVERITIES, Card
+from terra_mem.store.files import read_text
+from terra_mem.store.people import person
+
+card_argument = click.argument("card_id", metavar="ID")
+
+
+@click.command()
+@click.argument("title")
+@type_option(required=True)
+@click.option("--body", help="The card's text, in markdown; - reads it from stdin.")
+@click.option("--tag", "tags", multiple=True, help="A tag; may be repeated.")
+@click.option("--topic-key", help="Update the card that has this key, if there is one.")
+@click.option("--supersedes", multiple=True, metavar="ID", help="A card that this one replaces.")
+@click.option(
+    "--severity", type=click.Choice(SEVERITIES, case_sensitive=False), help="Weighs in ranking."
+)
+@scope_option(default="team")
+@json_option
+def add(
+    kind: str, body: str | None, scope: str, as_json: bool, **given: str | tuple[str, ...]
+) -> None:
+    """Add a card.
+
+    \b
+    Example:
+      terra-mem learn add "Local Postgres listens on 5433" --type environment_fact
+    """
+    memory = open_memory()
+    fields = {"type": kind, **given, "tags": list(dict.fromkeys(given["tags"]))}
+    text = None if body is None else text_or_stdin(body)
+    card, outcome = keep.keep(memory, scope, fields, text, by=person(memory.project))
+    report_card(memory, card, outcome, as_json)
+
+
+@click.command()
+@type_option()
+@scope_option()
+@click.option("--all", "inactive", is_flag=True, help="Also superseded, disabled and stale cards.")
+@click.option("--page", type=click.IntRange(1, 10**9), help="Show only this page.")
+@click.option("--per-page", type=click.IntRange(1, 10**9), help="Cards a page.  [default: 20]")
+@json_option
+def list_cards(
+    kind: str | None,
+    scope: str | None,
+    inactive: bool,
+    page: int | None,
+    per_page: int | None,
+    as_json: bool,
+) -> None:
+    """List the active cards of every scope, newest first.
+
+    \b
+    Example:
+      terra-mem learn list --type human_correction
+    """
+    memory = open_memory()
+    size = per_page or (20 if page else -1)
+    cards = memory.index.cards(
+        "type = coalesce(?, type) AND scope = coalesce(?, scope)",
+        [kind, scope],
+        limit=size,
+        offset=((page or 1) - 1) * size,
+        inactive=inactive,
+    )
+    items = described(memory, cards)
+    if as_json:
+        return print_json(items)
+    if not cards:
+        remark("No cards.")
+    rows = [
+        (
+            card.id,
+            card.type,
+            _standing(card),
+            f"{item['repetition']}x",
+            item["last_seen"][:10],
+            card.title,
+        )
+        for card, item in zip(cards, items, strict=True)
+    ]
+    return print_table(("id", "type", "scope", "seen", "last", "title"), rows)
+
+
+@click.command()
+@card_argument
+@json_option
+def show(card_id: str, as_json: bool) -> None:
+    """Show a card, and the chain of cards that it replaced or was replaced by.
+
+    \b
+    Example:
+      terra-mem learn show k3x9
+    """
+    memory = open_memory()
+    card = memory.index.resolve(card_id)
+    chain = keep.chain(memory, card)
+    if as_json:
+        links = [{"id": link.id, "title": link.title, "state": link.state} for link in chain]
+        return print_json(described(memory, [card])[0] | {"chain": links})
+    print_card(memory, card)
+    if len(chain) > 1:
+        say("\nChain, oldest first:")
+        for link in chain:
+            say(f"  {'*' if link.id == card.id else ' '} {link.id}  {link.title} ({link.state})")
+    return None
+
+
+@click.command()
+@card_argument
+@json_option
+def edit(card_id: str, as_json: bool) -> None:
+    """Edit a card in your editor. It is checked and redacted before it is saved.
+
+    \b
+    Example:
+      EDITOR=nano terra-mem learn edit k3x9
+    """
+    memory = open_memory()
+    card = memory.index.resolve(card_id)
+    edited = edit_card(memory, card)
+    report_card(memory, edited or card, "updated" if edited else "unchanged", as_json)
+
+
+def edit_card(memory: Memory, card: Card) -> Card | None:
+    return edit_until_accepted(
+        read_text(card.path), ".md", lambda text: keep.rewrite(memory, card, text)
+    )
+
+
+@click.command()
+@card_argument
+@json_option
+def enable(card_id: str, as_json: bool) -> None:
+    """Let a disabled card give advice again.
+
+    \b
+    Example:
+      terra-mem learn enable k3x9
+    """
+    memory = open_memory()
+    card = memory.index.resolve(card_id)
+    if card.superseded_by:
+        raise Refused(f"{card.id} is superseded by {card.superseded_by}; delete that card first")
+    reasons = {"disabled": "enabled", "deprecated": "status", "stale": "stale_after"}
+    while card.state in reasons:
+        card = keep.revise(memory, card, {reasons.pop(card.state): None})
+    report_card(memory, card, "enabled", as_json)
+
+
+@click.command()
+@card_argument
+@json_option
+def disable(card_id: str, as_json: bool) -> None:
+    """Keep a card on disk, but stop it from giving advice.
+
+    \b
+    Example:
+      terra-mem learn disable k3x9
+    """
+    memory = open_memory()
+    card = memory.index.resolve(card_id)
+    disabled = keep.revise(memory, card, {"enabled": False})
+    report_card(memory, disabled._replace(superseded_by=card.superseded_by), "disabled", as_json)
+
+
+@click.command()
+@card_argument
+@yes_option
+@json_option
+def delete(card_id: str, yes: bool, as_json: bool) -> None:
+    """Delete a card's file.
+
+    \b
+    Example:
+      terra-mem learn delete k3x9 --yes
+    """
+    memory = open_memory()
+    card = memory.index.resolve(card_id)
+    require_agreement(f"Delete {card.id}, {card.title!r}?", yes=yes)
+    keep.delete(memory, card)
+    report_card(memory, card, "deleted", as_json)
+
+
+def _standing(card: Card) -> str:
+    scope = "draft" if card.draft else card.scope
+    return scope if card.state == "active" else f"{scope}, {card.state}"

@@ -1,0 +1,58 @@
+"""What most commands start with."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import click
+
+from terra_mem.cli.output import agreed, at_terminal, remark
+from terra_mem.errors import BadFile, Refused
+from terra_mem.recall.memory import Memory
+from terra_mem.store.project import Project, require_project
+
+T = TypeVar("T")
+
+_NAMED_AT_MOST = 5
+
+
+def open_memory() -> Memory:
+    """The memory of the caller's project, up to date, with any skipped file named on stderr."""
+    memory = Memory(require_project(os.getcwd())).refresh()
+    name_skipped(memory.project, memory.problems())
+    return memory
+
+
+def name_skipped(project: Project, problems: Iterable[BadFile]) -> None:
+    problems = list(problems)
+    for problem in problems[:_NAMED_AT_MOST]:
+        remark(f"skipped {project.relative(problem.path)}:{problem.line}: {problem.cause}")
+    if len(problems) > _NAMED_AT_MOST:
+        remark(f"skipped {len(problems) - _NAMED_AT_MOST} more; `terra-mem check` lists them")
+
+
+def edit_until_accepted(text: str, extension: str, accept: Callable[[str], T]) -> T | None:
+    """Open the user's editor on a copy. None when nothing changed; a refused edit is not lost."""
+    if not (at_terminal() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise Refused("there is no terminal to edit in; set EDITOR, or edit the file itself")
+    edited = text
+    while (edited := click.edit(edited, extension=extension, require_save=False) or "") != text:
+        try:
+            return accept(edited)
+        except Refused as error:
+            remark(f"terra-mem: {error}")
+            if not agreed("Edit it again?"):
+                raise Refused(
+                    f"nothing was changed; your text is in {_set_aside(edited, extension)}"
+                ) from None
+    return None
+
+
+def _set_aside(text: str, extension: str) -> str:
+    import tempfile
+
+    from terra_mem.store.files import write_text
+
+    path = os.path.join(tempfile.mkdtemp(prefix="terra-mem-"), f"edit{extension}")
+    write_text(path, text)
+    return path

@@ -1,0 +1,105 @@
+"""The command line's entry and its one error boundary."""
+
+import os
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import click
+
+from terra_mem import __version__
+from terra_mem.cli.commands import TASKS, Family
+from terra_mem.cli.output import remark
+from terra_mem.errors import Refused
+
+Members = Mapping[str, str | Family]
+
+
+class LazyGroup(click.Group):
+    def __init__(self, name: str, sections: Mapping[str, Members], **options: Any) -> None:
+        super().__init__(name, **options)
+        self.sections = sections
+        self.members = {
+            name: member for section in sections.values() for name, member in section.items()
+        }
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.members)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        member = self.members.get(cmd_name)
+        if member is None:
+            return None
+        if isinstance(member, Family):
+            text = f"{member.summary}\n\n\b\nExample:\n  terra-mem {member.example}"
+            return LazyGroup(cmd_name, {"Commands": member.members}, help=text)
+        module, function = member.split(":")
+        command: click.Command = getattr(import_module(f"terra_mem.cli.{module}"), function)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if (
+            args[0] not in self.members
+            and not args[0].startswith("-")
+            and not ctx.resilient_parsing
+        ):
+            from rapidfuzz import fuzz, process
+
+            near = process.extractOne(
+                args[0], list(self.members), scorer=fuzz.ratio, score_cutoff=60
+            )
+            ctx.fail(
+                f"No such command {args[0]!r}." + (f" Did you mean {near[0]!r}?" if near else "")
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, members in self.sections.items():
+            commands = ((name, self.get_command(ctx, name)) for name in members)
+            with formatter.section(heading):
+                formatter.write_dl([(name, c.get_short_help_str(100)) for name, c in commands if c])
+
+
+cli = LazyGroup(
+    "terra-mem",
+    TASKS,
+    help="A memory for coding agents and people at a shell.\n\n\b\nExample:\n  terra-mem demo",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+click.version_option(__version__, prog_name="terra-mem")(cli)
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream is not None:
+            stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """The exit status. A command says no with `ctx.exit(1)`, or by raising `Refused`."""
+    try:
+        status = cli.main(arguments, "terra-mem", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except (Refused, OSError) as error:
+        remark(f"terra-mem: {error}")
+        return 1
+    except Exception as error:
+        remark(f"terra-mem: this is a bug of ours: {error!r}\nThe details are in {_log(error)}")
+        return 3
+    return status if isinstance(status, int) else 0
+
+
+def _log(error: Exception) -> str:
+    from terra_mem.store.log import log_fault
+    from terra_mem.store.project import find_project, user_folder
+
+    project = find_project(os.getcwd())
+    return log_fault(project.local if project else user_folder(), " ".join(sys.argv[1:3]), error)

@@ -1,0 +1,71 @@
+"""How commands talk: data on stdout, remarks on stderr, and stored text only ever as text."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from terra_mem.errors import Refused
+from terra_mem.matching.words import one_line, printable
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes without asking.")
+
+
+def print_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def say(text: str = "", **style: Any) -> None:
+    """A line of data. The style is click's, and applies only on a terminal."""
+    click.echo(styled(text, **style))
+
+
+def remark(text: str, **style: Any) -> None:
+    click.echo(styled(text, **style), err=True)
+
+
+def styled(text: str, **style: Any) -> str:
+    safe = printable(text)
+    return click.style(safe, **style) if style and not os.environ.get("NO_COLOR") else safe
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A table on a terminal; one tab-separated line a row when piped."""
+    cells = [[one_line(str(cell), 300) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        click.echo("".join("\t".join(row) + "\n" for row in cells), nl=False)
+    elif cells:
+        from rich.console import Console
+        from rich.table import Table
+        from rich.text import Text
+
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        for number, heading in enumerate(headings):
+            short = max(len(row[number]) for row in cells) <= 20
+            table.add_column(heading, no_wrap=short, overflow="fold")
+        for row in cells:
+            table.add_row(*map(Text, row))
+        Console().print(table)
+
+
+def at_terminal() -> bool:
+    """Whether there is a person to ask."""
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def agreed(question: str, *, yes: bool = False) -> bool:
+    """Without a terminal nothing is asked, and the answer is no."""
+    return yes or (at_terminal() and click.confirm(printable(question), err=True))
+
+
+def require_agreement(question: str, *, yes: bool) -> None:
+    if not agreed(question, yes=yes):
+        raise Refused("nothing was changed" + ("" if at_terminal() else "; pass --yes to confirm"))
+
+
+def text_or_stdin(value: str) -> str:
+    return sys.stdin.read() if value == "-" else value

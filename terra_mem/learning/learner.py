@@ -1,0 +1,108 @@
+"""The one learner: hooks, shells, imports and the backtest all feed it the same events."""
+
+from terra_mem.guard.verdict import Finding, strongest
+from terra_mem.learning.events import Event, Reply, memory_line
+from terra_mem.recall.memory import Memory
+from terra_mem.store import journal
+from terra_mem.store.marks import Marks, prune_marks
+from terra_mem.store.project import checksum
+
+RETRY_NOTE = "If this is really intended, send the same command again and it will run."
+
+
+def observe(memory: Memory, event: Event, *, journaled: bool = False) -> Reply:
+    """Learn from an event and say what there is to say. Refresh the memory first.
+
+    `journaled` is for an event that comes from the journal, and so is not added to it.
+    """
+    marks = memory.marks(event.session)
+    if event.kind == "proposed":
+        return _before(memory, marks, event)
+    if event.kind in ("prompt", "refusal"):
+        from terra_mem.matching.human_text import human_text
+
+        event = event._replace(text="" if event.agent else human_text(event.text))
+        if not event.text:
+            return Reply()
+    if not journaled and not (event.agent and event.kind != "finished"):
+        journal.append(memory.project, event.session, [event.record()])
+    return _HANDLERS[event.kind](memory, marks, event)
+
+
+def verdict_on(findings: list[Finding], marks: Marks | None, command: str) -> Reply:
+    """The guard's reply to an agent. Without marks a pause could never end, so it only warns."""
+    verdict = strongest(findings)
+    said = list(dict.fromkeys(_line(finding) for finding in findings if finding.verdict == verdict))
+    if verdict == "pause":
+        if marks is None or not marks.put("paused", checksum(command.strip())):
+            return Reply("warn", "\n".join(said))
+        said.append(RETRY_NOTE)
+    return Reply(verdict, "\n".join(said))
+
+
+def _line(finding: Finding) -> str:
+    if finding.memory:
+        return memory_line(finding.memory, finding.message)
+    return f"[terra-mem guard {finding.rule}] {finding.message}"
+
+
+def _before(memory: Memory, marks: Marks, event: Event) -> Reply:
+    from terra_mem.guard.vet import vet
+    from terra_mem.learning import pitfalls
+
+    findings = vet(memory, event.text, event.cwd, marks=marks, by_agent=True)
+    if strongest(findings) == "block":
+        from terra_mem.guard.allowance import spend
+
+        if not spend(memory.project, findings):
+            return verdict_on(findings, marks, event.text)
+        findings = []
+    if marks.get("paused", checksum(event.text.strip())):
+        for finding in findings:
+            if finding.memory and marks.first_time(
+                "overridden", finding.memory + checksum(event.text)
+            ):
+                memory.witness(finding.memory, "overridden", event.at, event.session, event.host)
+        findings = [finding for finding in findings if finding.verdict != "pause"]
+    if strongest(findings) in ("allow", "warn"):
+        findings = [f for f in findings if marks.first_time("warned", f.memory or f.rule)]
+    reply = verdict_on(findings, marks, event.text)
+    if reply.verdict not in ("allow", "warn"):
+        return reply
+    lines = [line for line in (reply.to_model, *pitfalls.before(memory, marks, event)) if line]
+    return Reply("warn" if lines else "allow", "\n".join(lines))
+
+
+def _finished(memory: Memory, marks: Marks, event: Event) -> Reply:
+    from terra_mem.learning import pitfalls
+
+    return Reply(to_model="\n".join(pitfalls.after(memory, marks, event)))
+
+
+def _said(memory: Memory, marks: Marks, event: Event) -> Reply:
+    from terra_mem.learning import corrections
+
+    return Reply(to_user="\n".join(corrections.remember(memory, event)))
+
+
+def _started(memory: Memory, marks: Marks, event: Event) -> Reply:
+    from terra_mem.learning import briefing
+
+    if not event.agent:
+        journal.prune(memory.project)
+        prune_marks(memory.project)
+    return Reply(to_model=briefing.brief(memory, marks, event))
+
+
+def _silent(memory: Memory, marks: Marks, event: Event) -> Reply:
+    return Reply()
+
+
+_HANDLERS = {
+    "started": _started,
+    "prompt": _said,
+    "refusal": _said,
+    "finished": _finished,
+    "compacted": _silent,
+    "ended": _silent,
+}
