@@ -1,0 +1,25 @@
+"""`hook`, for the help. A real call leaves `__main__` before the command line is imported."""
+
+import click
+
+from terra_mem.hooks.entry import main
+
+
+@click.command()
+@click.argument("host")
+@click.option("--stream", is_flag=True, help="A payload a line, and one reply a line.")
+@click.option(
+    "--scope",
+    type=click.Choice(["shared", "user"]),
+    help="Where `install` put this line, so that only one of several acts.",
+)
+def hook(host: str, stream: bool, scope: str | None) -> None:
+    """Answer one hook payload of an agent host. Always exits 0.
+
+    HOST is claude, codex, gemini or cursor. `terra-mem install` writes the lines that call this.
+
+    \b
+    Example:
+      terra-mem hook claude < payload.json
+    """
+    main([host, *(["--stream"] if stream else []), *([f"--scope={scope}"] if scope else [])])

@@ -1,0 +1,84 @@
+"""`terra-mem hook HOST`. Whatever happens it exits 0: hosts take other statuses for a denial."""
+
+import gc
+import json
+import os
+import sys
+from collections.abc import Iterator
+from typing import BinaryIO, NoReturn
+
+MAX_PAYLOAD_BYTES = 16_000_000
+
+
+def main(argv: list[str]) -> NoReturn:
+    try:
+        gc.disable()  # imports make no garbage, and one payload is over before any matters
+        if argv[:1] == ["shell"]:
+            from terra_mem.hooks import shell
+
+            shell.main(argv[1:])
+            sys.stdout.flush()
+        else:
+            _serve(argv)
+    except (BrokenPipeError, KeyboardInterrupt, SystemExit):
+        pass
+    except BaseException as error:
+        _fault(argv[0] if argv else "", error)
+    finally:
+        os._exit(0)  # everything is written, and tearing the interpreter down takes milliseconds
+
+
+def _serve(argv: list[str]) -> None:
+    from terra_mem.hosts.handler import Handler
+
+    host, stream, scope = _options(argv)
+    handler = Handler()
+    if stream:
+        gc.enable()
+    for data in _lines(sys.stdin.buffer) if stream else [_whole(sys.stdin.buffer)]:
+        try:
+            reply = handler.answer(host, _decoded(data), scope)
+        except (ValueError, RecursionError) as error:
+            _fault(host, error)
+            reply = {}
+        sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def _options(argv: list[str]) -> tuple[str, bool, str]:
+    """A flag of a later release is logged and passed over, so that the guard still answers."""
+    host = next((word for word in argv if not word.startswith("-")), "")
+    scope = ""
+    for word in argv:
+        if word.startswith("--scope="):
+            scope = word.removeprefix("--scope=")
+        elif word not in (host, "--stream"):
+            _fault(host, ValueError(f"unknown argument {word!r}"))
+    return host, "--stream" in argv, scope
+
+
+def _whole(source: BinaryIO) -> bytes:
+    data = source.read(MAX_PAYLOAD_BYTES + 1)
+    while len(data) > MAX_PAYLOAD_BYTES and source.read(1 << 20):
+        pass  # the host must not meet a closed pipe
+    return data
+
+
+def _lines(source: BinaryIO) -> Iterator[bytes]:
+    while line := source.readline(MAX_PAYLOAD_BYTES + 1):
+        rest = line
+        while rest and not rest.endswith(b"\n"):
+            rest = source.readline(1 << 20)
+        yield line
+
+
+def _decoded(data: bytes) -> object:
+    if len(data) > MAX_PAYLOAD_BYTES:
+        raise ValueError(f"the payload is larger than the limit of {MAX_PAYLOAD_BYTES:,} bytes")
+    return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+
+
+def _fault(host: str, error: BaseException) -> None:
+    from terra_mem.hosts.handler import note_fault
+
+    note_fault(host, error)

@@ -1,0 +1,89 @@
+"""Claude Code's hook payloads and replies."""
+
+from terra_mem.hosts.payloads import (
+    command_of,
+    event_of,
+    object_of,
+    records_holding,
+    specific_reply,
+    text_of,
+)
+from terra_mem.learning.events import Event, Reply
+from terra_mem.store.files import Json
+
+ADVISES_BEFORE = True
+CAN_ASK = True
+
+_REFUSED, _REASON = "The user doesn't want to", "the user said:"
+_SEARCHED_BYTES = 1_000_000
+
+
+def events(payload: Json) -> list[Event]:
+    name = payload.get("hook_event_name")
+    if command := command_of(payload, "Bash"):
+        if name == "PreToolUse":
+            return [event_of(payload, "claude", "proposed", text=command)]
+        if name in ("PostToolUse", "PostToolUseFailure"):
+            end = _returned(payload) if name == "PostToolUse" else _failed(payload)
+            return [event_of(payload, "claude", "finished", text=command, **end)]
+    match name:
+        case "SessionStart":
+            return [event_of(payload, "claude", "started", source=text_of(payload, "source"))]
+        case "SubagentStart":
+            return [event_of(payload, "claude", "started", source="subagent")]
+        case "UserPromptSubmit":
+            prompt = event_of(payload, "claude", "prompt", text=text_of(payload, "prompt"))
+            return [*_refusals(payload), prompt]
+        case "Stop":
+            return _refusals(payload)
+        case "PostCompact":
+            summary = text_of(payload, "compact_summary")
+            return [event_of(payload, "claude", "compacted", text=summary)]
+        case "SessionEnd":
+            return [event_of(payload, "claude", "ended")]
+    return []
+
+
+def render(payload: Json, reply: Reply) -> Json:
+    return specific_reply(text_of(payload, "hook_event_name"), reply)
+
+
+def _returned(payload: Json) -> Json:
+    """`PostToolUse` also fires for commands that have not ended, and for a harmless non-zero."""
+    response = object_of(payload, "tool_response")
+    output = "\n".join(filter(None, (text_of(response, "stdout"), text_of(response, "stderr"))))
+    for sign, status in (
+        ("interrupted", "interrupted"),
+        ("timedOutAfterMs", "timeout"),
+        ("backgroundTaskId", "background"),
+        ("returnCodeInterpretation", ""),
+    ):
+        if response.get(sign):
+            return {"output": output, "status": status}
+    return {"output": output, "exit_code": 0 if response else None}
+
+
+def _failed(payload: Json) -> Json:
+    error = text_of(payload, "error")
+    first, _, rest = error.partition("\n")
+    code = first.removeprefix("Exit code ").strip()
+    known = first.startswith("Exit code ") and code.isdecimal() and len(code) < 11
+    output = rest if known else error
+    if payload.get("is_interrupt") in (True, "true") or output.startswith("[Request interrupted"):
+        return {"output": output, "status": "interrupted"}
+    if output.startswith("Command timed out"):
+        return {"output": output, "status": "timeout"}
+    return {"output": output, "exit_code": int(code) if known else None}
+
+
+def _refusals(payload: Json) -> list[Event]:
+    """Why the user lately said no to a tool call. No hook is told, but the transcript has it."""
+    found = []
+    for record in records_holding(text_of(payload, "transcript_path"), _REASON, _SEARCHED_BYTES):
+        blocks = object_of(record, "message").get("content")
+        for block in blocks if isinstance(blocks, list) else ():
+            text = text_of(block, "content") if isinstance(block, dict) else ""
+            if text.startswith(_REFUSED) and block.get("is_error"):
+                reason, call = text.partition(_REASON)[2].strip(), text_of(block, "tool_use_id")
+                found.append(event_of(payload, "claude", "refusal", text=reason, call_id=call))
+    return found[::-1]

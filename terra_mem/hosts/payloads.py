@@ -1,0 +1,83 @@
+"""What the hosts' payloads and replies have in common."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from terra_mem.learning.events import Event, Kind, Reply
+from terra_mem.store.files import Json
+
+MAX_OUTPUT_CHARS = 200_000
+DENYING = ("pause", "block")
+
+
+def text_of(fields: Json, name: str) -> str:
+    value = fields.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def object_of(fields: Json, name: str) -> Json:
+    """A nested object. Cursor, and Claude Code's `mcp_tool` hooks, send some as JSON text."""
+    value = fields.get(name)
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def event_of(payload: Json, host: str, kind: Kind, **fields: Any) -> Event:
+    common: Json = {
+        "session": text_of(payload, "session_id"),
+        "cwd": text_of(payload, "cwd"),
+        "call_id": text_of(payload, "tool_use_id"),
+        "agent": text_of(payload, "agent_id"),
+    }
+    event = Event(kind, host=host, at=time.time(), **common | fields)
+    if len(event.output) > MAX_OUTPUT_CHARS:
+        # Only the start is kept, up to a line's end: a secret cut at its front escapes redaction.
+        return event._replace(output=event.output[:MAX_OUTPUT_CHARS].rpartition("\n")[0])
+    return event
+
+
+def command_of(payload: Json, tool: str) -> str:
+    """The command, when the payload is about the host's shell tool."""
+    if payload.get("tool_name") != tool:
+        return ""
+    return text_of(object_of(payload, "tool_input"), "command")
+
+
+def specific_reply(event_name: str, reply: Reply) -> Json:
+    """The reply form that Claude Code and Codex share. Codex runs the command on any other key."""
+    said: Json = {}
+    if reply.verdict in (*DENYING, "ask"):
+        decision = "ask" if reply.verdict == "ask" else "deny"
+        said = {"permissionDecision": decision, "permissionDecisionReason": reply.to_model}
+    elif reply.to_model:
+        said = {"additionalContext": reply.to_model}
+    answer: Json = {"hookSpecificOutput": {"hookEventName": event_name, **said}} if said else {}
+    return answer | ({"systemMessage": reply.to_user} if reply.to_user else {})
+
+
+def records_holding(path: str, needle: str, last_bytes: int) -> Iterator[Json]:
+    """The records near the end of a JSONL transcript that hold a text, the newest first."""
+    if not os.path.isfile(path):
+        return
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - last_bytes, 0))
+            data = file.read(last_bytes)
+    except OSError:
+        return
+    start = len(data)
+    while (found := data.rfind(needle.encode(errors="replace"), 0, start)) >= 0:
+        start, end = data.rfind(b"\n", 0, found) + 1, data.find(b"\n", found)
+        try:
+            record = json.loads(data[start : end if end >= 0 else None])
+        except ValueError:
+            continue
+        if isinstance(record, dict):
+            yield record
