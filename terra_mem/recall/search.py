@@ -1,0 +1,118 @@
+"""Ranked search: the one function behind `recall` and `mem_recall`."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from terra_mem.recall import precedence, relevance, tokens, widening
+from terra_mem.recall.importance import importance
+from terra_mem.recall.index import Index
+from terra_mem.recall.memory import Memory
+from terra_mem.recall.query import Query, parse
+from terra_mem.recall.relevance import Among, scaled
+from terra_mem.store.cards import Card
+
+SPARE_CANDIDATES = 60  # beyond the limit, for passages and importance to lift
+COMMON = 500  # cards
+LANE_WEIGHTS = {"words": 0.5, "passage": 0.5, "thesaurus": 0.2, "spelling": 0.5, "meaning": 0.5}
+
+Lanes = dict[str, dict[int, float]]
+Meaning = Mapping[int, tuple[float, int]]  # by file: the closest passage's similarity and number
+
+
+class Hit(NamedTuple):
+    card: Card
+    score: float  # comparable only within one search
+    lane: str  # why it is here: signature, correction, words, thesaurus, spelling or meaning
+    parts: dict[str, float]  # what the score is made of
+    passage: int = 0
+
+    @property
+    def text(self) -> str:
+        """The passage of the body that matched best."""
+        passages = tokens.windows(tokens.paragraphs(self.card.body))
+        return passages[min(self.passage, len(passages) - 1)]
+
+
+def search(
+    memory: Memory,
+    text: str,
+    limit: int = 10,
+    among: Among = Among(),  # noqa: B008 (immutable)
+    meaning: Meaning | None = None,
+) -> list[Hit]:
+    """The active cards that best answer any text, the best first."""
+    index, query, meaning = memory.index, parse(text), meaning or {}
+    if not query.words:
+        return []
+    size = limit + SPARE_CANDIDATES
+    counts = relevance.frequencies(index, query.terms)
+    terms = relevance.rarest(counts)
+    words = relevance.best_cards(index, terms, among, size)
+    wider = _wider_lanes(memory, query, counts, among, size, max(words.values(), default=0))
+    signed = precedence.by_signature(index, query.text)
+    shared = precedence.corrections_sharing(index, query)
+    others = [*signed, *shared, *meaning, *(file for lane in wider.values() for file in lane)]
+    late = list(relevance.allowed(index, others, among) - words.keys())
+    words |= relevance.card_scores(index, list(terms), late)
+    passages = relevance.best_passages(index, list(terms), list(words))
+    lanes: Lanes = {
+        "words": scaled(words),
+        "passage": scaled({file: score for file, (score, _) in passages.items()}),
+        **wider,
+        "meaning": scaled({file: similarity for file, (similarity, _) in meaning.items()}),
+    }
+    cards = _cards(index, [*words, *late])
+    tallies, now = index.tallies(*(card.id for card in cards.values())), time.time()
+    hits = []
+    for file, card in cards.items():
+        parts = {
+            name: LANE_WEIGHTS[name] * lane[file] for name, lane in lanes.items() if file in lane
+        }
+        matched, weight = sum(parts.values()), importance(card, tallies[card.id], now)
+        lane = "words" if file in words else max(parts, key=parts.__getitem__, default="")
+        if file in signed:
+            lane = "signature"
+        elif file in shared and precedence.overrules(card, query, shared[file], matched):
+            lane = "correction"
+        number = (passages.get(file) or meaning.get(file) or (0, 0))[1]
+        hits.append(Hit(card, matched * weight, lane, parts | {"importance": weight}, number))
+    return _ordered(hits)[:limit]
+
+
+def _wider_lanes(
+    memory: Memory, query: Query, counts: dict[str, int], among: Among, size: int, top: float
+) -> Lanes:
+    """Scores for terms that were not typed, on the scale of those that were."""
+    index = memory.index
+    unknown = [word for word in query.words if not counts.get(word)]
+    lanes = {}
+    for name, terms in (
+        ("thesaurus", widening.related_terms(memory.thesaurus, query)),
+        ("spelling", widening.respellings(index, unknown)),
+    ):
+        found = relevance.rarest(relevance.frequencies(index, terms))
+        if top and name == "thesaurus":  # a word that is everywhere widens to everything
+            found = {term: count for term, count in found.items() if count <= COMMON}
+        lanes[name] = scaled(relevance.best_cards(index, found, among, size), at_least=top)
+    # The more of a query is known as typed, the likelier the rest is simply absent.
+    doubt = min(2 * len(unknown) / len(query.words), 1)
+    return lanes | {"spelling": {file: doubt * score for file, score in lanes["spelling"].items()}}
+
+
+def _cards(index: Index, files: list[int]) -> dict[int, Card]:
+    where, parameters = "file IN (SELECT value FROM json_each(?))", [json.dumps(files)]
+    rows = index.rows(f"SELECT file, scope, name FROM cards WHERE {where}", parameters)
+    by_path = {index.project.folder(scope, "learnings", name): file for file, scope, name in rows}
+    cards = index.cards(where, parameters)
+    return {by_path[card.path]: card for card in cards if card.path in by_path}
+
+
+def _ordered(hits: list[Hit]) -> list[Hit]:
+    """Lift what takes precedence above every other score, so that scores read in order."""
+    for lane in ("correction", "signature"):
+        floor = max((hit.score for hit in hits if hit.lane != lane), default=0) + 0.01
+        hits = [hit._replace(score=hit.score + floor) if hit.lane == lane else hit for hit in hits]
+    found = (hit for hit in hits if hit.lane)
+    return sorted(found, key=lambda hit: (-hit.score, -hit.card.at, hit.card.id))

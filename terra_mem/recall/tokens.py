@@ -1,0 +1,64 @@
+"""Cut text into what is indexed and searched. FTS5 then folds case and accents, and stems."""
+
+import re
+import unicodedata
+
+WINDOW = 3  # paragraphs a passage
+MAX_PASSAGES = 4096
+_LINES_A_PARAGRAPH = 4  # a longer block is a list, a log or a dialogue: each line stands alone
+
+WORD = r"[^\W_]+"
+CJK = "[\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002fa1f]+"
+_CAMEL = r"(?<![^\W_])[a-zA-Z0-9]*?(?:[a-z][A-Z]|[A-Z0-9][A-Z][a-z]{2})[a-zA-Z0-9]*"
+_HUMP = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})"
+_SIGNED = r"(?<![\w-])(?:--?[a-zA-Z][a-zA-Z0-9-]*|[a-zA-Z]+(?:\+\+|#(?!\w)))"
+_SIGNS = str.maketrans({"-": "0dash", "+": "0plus", "#": "0sharp"})
+
+
+def indexed(text: str) -> str:
+    """The text, with the tokens added that splitting at punctuation would lose."""
+    if not text.isascii():
+        text = re.sub(CJK, lambda run: f" {' '.join(pairs(run[0]))} {run[0][-1]} ", folded(text))
+    added = signed_words(text) + [" ".join(humps(name)) for name in camel_names(text)]
+    return " ".join([text, *added])
+
+
+def folded(text: str) -> str:
+    """Full-width letters, ligatures and decomposed accents in their ordinary form."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def pairs(run: str) -> list[str]:
+    """These scripts put no spaces between words, most of which have two characters."""
+    return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+def signed_words(text: str) -> list[str]:
+    """One token each for `--force`, `C++` and `C#`, which are not `force` and `C`."""
+    if not any(sign in text for sign in "-+#"):
+        return []
+    return [word.translate(_SIGNS) for word in re.findall(_SIGNED, text)]
+
+
+def camel_names(text: str) -> list[str]:
+    return re.findall(_CAMEL, text)
+
+
+def humps(name: str) -> list[str]:
+    return re.split(_HUMP, name)
+
+
+def paragraphs(body: str) -> list[str]:
+    found: list[str] = []
+    for block in re.split(r"\n[ \t]*\n", body):
+        lines = block.strip("\n").split("\n")
+        found += lines if len(lines) > _LINES_A_PARAGRAPH else ["\n".join(lines)]
+    found = [paragraph for paragraph in found if paragraph.strip()]
+    step = len(found) // MAX_PASSAGES + 1
+    return ["\n".join(found[start : start + step]) for start in range(0, len(found), step)]
+
+
+def windows(parts: list[str]) -> list[str]:
+    """Every run of three paragraphs; a short text is one passage."""
+    starts = range(max(len(parts) - WINDOW, 0) + 1)
+    return ["\n".join(parts[start : start + WINDOW]) for start in starts]
