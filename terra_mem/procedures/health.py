@@ -1,0 +1,96 @@
+"""How well a procedure works, derived from its runs each time and never stored."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from terra_mem.store.files import Json
+from terra_mem.store.procedures import Procedure
+from terra_mem.store.project import Project
+from terra_mem.store.runs import COUNTED, RESET, Run, read_runs
+
+WINDOW = 20
+RUNS_TO_JUDGE = 3
+RUNS_TO_DISABLE = 5
+HEALTHY = 0.7
+CRITICAL = 0.3
+
+
+class Health(NamedTuple):
+    recent: Sequence[Run]  # the runs that count, oldest first
+    switched_off: bool = False  # by a person
+
+    @property
+    def runs(self) -> int:
+        return len(self.recent)
+
+    @property
+    def successes(self) -> int:
+        return sum(run.succeeded for run in self.recent)
+
+    @property
+    def score(self) -> float:
+        return self.successes / self.runs if self.runs else 0.0
+
+    @property
+    def status(self) -> str:
+        if self.runs < RUNS_TO_JUDGE:
+            return "insufficient"
+        if self.score < CRITICAL:
+            return "critical"
+        return "healthy" if self.score >= HEALTHY else "degraded"
+
+    @property
+    def auto_disabled(self) -> bool:
+        return self.runs >= RUNS_TO_DISABLE and self.score < CRITICAL
+
+    @property
+    def enabled(self) -> bool:
+        return not self.switched_off and not self.auto_disabled
+
+    def summary(self) -> Json:
+        return {
+            "status": self.status,
+            "score": round(self.score, 4),
+            "successes": self.successes,
+            "runs": self.runs,
+            "enabled": self.enabled,
+            "auto_disabled": self.auto_disabled,
+            "recent": [run.outcome for run in self.recent],
+        }
+
+    def __str__(self) -> str:
+        flag = " [AUTO-DISABLED]" if self.auto_disabled else " [DISABLED]" * self.switched_off
+        return f"{self.status.capitalize()} ({self.score:.2f}, {self.successes}/{self.runs}){flag}"
+
+
+def health_of(project: Project, procedure: Procedure) -> Health:
+    return judged(procedure, read_runs(project, procedure))
+
+
+def judged(procedure: Procedure, runs: Sequence[Run]) -> Health:
+    return Health(current_runs(procedure, runs)[-WINDOW:], not procedure.enabled)
+
+
+def current_runs(procedure: Procedure, runs: Sequence[Run]) -> list[Run]:
+    """The counted runs since its steps last changed or it was enabled again."""
+    version = procedure.version
+    current: list[Run] = []
+    for run in runs:
+        if run.version == version and run.outcome == RESET:
+            current.clear()
+        elif run.version == version and run.outcome in COUNTED:
+            current.append(run)
+    return current
+
+
+def history(project: Project, procedure: Procedure) -> list[tuple[Run, Health]]:
+    """Each counted run of any version of the steps, oldest first, and the health just after it."""
+    windows: dict[str, list[Run]] = {}
+    points = []
+    for run in read_runs(project, procedure):
+        if run.outcome == RESET:
+            windows.pop(run.version, None)
+        elif run.outcome in COUNTED:
+            windows[run.version] = [*windows.get(run.version, ()), run][-WINDOW:]
+            points.append((run, Health(windows[run.version])))
+    return points

@@ -1,0 +1,153 @@
+"""Find, create and change a project's procedures. Every change is validated and redacted here."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from terra_mem.errors import BadFile, Refused
+from terra_mem.procedures.health import current_runs, judged
+from terra_mem.procedures.secrets import without_secrets
+from terra_mem.recall.memory import Memory
+from terra_mem.store import runs, trust
+from terra_mem.store.cards import new_id
+from terra_mem.store.files import MAX_FILE_BYTES, remove_file, write_records
+from terra_mem.store.procedure_file import (
+    files_in,
+    name_of,
+    parse_procedure,
+    procedure_records,
+    procedure_text,
+    read_procedure,
+    read_procedures,
+)
+from terra_mem.store.procedures import Procedure, procedure_path, procedures_folder
+from terra_mem.store.project import Project
+
+
+class Saved(NamedTuple):
+    procedure: Procedure
+    notes: list[str]  # what redaction changed; the user must be told
+
+
+def load(project: Project) -> tuple[list[Procedure], list[BadFile]]:
+    return read_procedures(procedures_folder(project))
+
+
+def find(project: Project, name: str) -> Procedure:
+    """By its whole name, in any letter case: a prefix could run the wrong one."""
+    if path := _path_of(project, name):
+        return read_procedure(path)
+    from rapidfuzz import process
+
+    names = [name_of(path) for path in files_in(procedures_folder(project))]
+    near = process.extractOne(name[:200], names, score_cutoff=70)
+    way_out = f"did you mean {near[0]!r}?" if near else "`terra-mem procedure list` shows them"
+    raise Refused(f"no procedure is named {name[:80]!r}; {way_out}")
+
+
+def exists(project: Project, name: str) -> bool:
+    return bool(_path_of(project, name))
+
+
+def free_name(project: Project, name: str) -> str:
+    number, candidate = 1, name
+    while exists(project, candidate):
+        number += 1
+        candidate = f"{name}-{number}"
+    return candidate
+
+
+def is_approved(project: Project, procedure: Procedure) -> bool:
+    return trust.is_approved(project, "procedure", procedure.content)
+
+
+def approve(project: Project, procedure: Procedure) -> None:
+    trust.approve(project, "procedure", procedure.content)
+
+
+def create(memory: Memory, procedure: Procedure, *, approved: bool) -> Saved:
+    """Approve only what was written in this clone; what came from elsewhere is shown first."""
+    path = procedure_path(memory.project, procedure.name)
+    with memory.locked():
+        if taken := _path_of(memory.project, procedure.name):
+            raise Refused(
+                f"the procedure {name_of(taken)!r} exists; change it with"
+                f" `terra-mem procedure edit {name_of(taken)}`, or choose another name"
+            )
+        return _save(memory, procedure._replace(id=procedure.id or new_id(), path=path), approved)
+
+
+def change(
+    memory: Memory, name: str, how: Callable[[Procedure], Procedure], *, foreign: bool = False
+) -> Saved:
+    """The result is approved only if the original was, and the change is not from elsewhere."""
+    project = memory.project
+    with memory.locked():
+        before = find(project, name)
+        after = how(before)._replace(name=before.name, path=before.path)
+        saved = _save(memory, after, not foreign and is_approved(project, before))
+        now = saved.procedure
+        if now.version != before.version and current_runs(now, runs.read_runs(project, now)):
+            _start_afresh(project, now)  # the steps went back to an earlier form
+        return saved
+
+
+def set_enabled(memory: Memory, name: str, enabled: bool) -> Saved:
+    """Enabling a disabled procedure, whoever disabled it, starts its health afresh."""
+    with memory.locked():
+        saved = Saved(procedure := find(memory.project, name), [])
+        health = judged(procedure, runs.read_runs(memory.project, procedure))
+        if procedure.enabled != enabled:
+            saved = change(memory, name, lambda found: found._replace(enabled=enabled))
+        if enabled and not health.enabled:
+            _start_afresh(memory.project, saved.procedure)
+        return saved
+
+
+def delete(memory: Memory, procedure: Procedure) -> None:
+    with memory.locked():
+        remove_file(procedure.path)
+        runs.remove_runs(memory.project, procedure.name)
+
+
+def publish(memory: Memory, procedure: Procedure) -> tuple[str, int]:
+    """Add one file with this clone's new runs. Returns its path, if any, and how many."""
+    with memory.locked():
+        own = [run for run in runs.read_runs(memory.project, procedure) if run.local]
+        return runs.add_published(runs.published_folder(memory.project, procedure.name), own)
+
+
+def _start_afresh(project: Project, procedure: Procedure) -> None:
+    earlier = runs.read_runs(project, procedure)
+    reset = runs.new_run(procedure, runs.RESET, "manual")
+    runs.log_run(project, procedure.name, reset)
+    folder = runs.published_folder(project, procedure.name)
+    if earlier and os.path.isdir(folder):  # or the team would go on counting the published runs
+        runs.add_published(folder, [reset])
+
+
+def _save(memory: Memory, procedure: Procedure, approved: bool) -> Saved:
+    safe, notes = without_secrets(_validated(procedure))
+    words = [safe.name.replace("-", " "), safe.title, safe.description]
+    entities = memory.thesaurus.entities("\n".join([*words, *(p.command for p in safe.parts)]))
+    safe = _validated(safe._replace(entities=entities))
+    write_records(safe.path, procedure_records(safe))
+    if approved:
+        approve(memory.project, safe)
+    return Saved(safe, notes)
+
+
+def _validated(procedure: Procedure) -> Procedure:
+    text = procedure_text(procedure)
+    if len(text.encode(errors="replace")) > MAX_FILE_BYTES:
+        raise Refused(f"{procedure.name} would be over the limit of {MAX_FILE_BYTES:,} bytes")
+    try:
+        return parse_procedure(text, procedure.path)
+    except BadFile as problem:
+        place = f"step {problem.line - 1}: " if problem.line > 1 else ""
+        raise Refused(place + problem.cause) from None
+
+
+def _path_of(project: Project, name: str) -> str:
+    paths = files_in(procedures_folder(project))
+    return next((path for path in paths if name_of(path).casefold() == name.casefold()), "")

@@ -1,0 +1,165 @@
+"""What happened to each procedure: a local log, and published files that never change."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from terra_mem.errors import BadFile, Refused
+from terra_mem.matching.dates import seconds_from
+from terra_mem.store.cards import new_id
+from terra_mem.store.files import (
+    Json,
+    append_records,
+    read_records,
+    read_text,
+    remove_file,
+    write_records,
+)
+from terra_mem.store.json_lines import objects_in
+from terra_mem.store.procedure_file import files_in
+from terra_mem.store.procedures import SUFFIX, Procedure
+from terra_mem.store.project import Project
+
+SUCCESSES = ("success", "partial")
+COUNTED = (*SUCCESSES, "failed")
+RESET = "reset"  # not a run: health starts afresh from here
+OUTCOMES = (*COUNTED, "precondition_failed", "blocked", "cancelled", "dry_run", "refused", RESET)
+MAX_PUBLISHED_BYTES = 50_000_000
+
+_NOTHING: Mapping[str, str] = MappingProxyType({})
+_NEVER_PUBLISHED = ("output", "params", "allowed", "session")
+
+
+class Run(NamedTuple):
+    id: str
+    at: float
+    outcome: str
+    version: str
+    procedure: str = ""  # its id
+    source: str = "replay"  # or manual, session, import
+    seconds: float = 0.0
+    step: int = 0  # where it stopped, with the stage
+    stage: str = ""
+    command: str = ""
+    exit_code: int = 0
+    cause: str = ""
+    commit: str = ""
+    programs: Mapping[str, str] = _NOTHING  # the version of each
+    files: Mapping[str, str] = _NOTHING  # the hash of each
+    output: str = ""
+    params: Mapping[str, str] = _NOTHING
+    allowed: Sequence[str] = ()  # a key for each destructive command that ran
+    session: str = ""
+    local: bool = False  # recorded in this clone; no file can claim that
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome in SUCCESSES
+
+    def record(self, *, shared: bool = False) -> Json:
+        left_out = ("local", *(_NEVER_PUBLISHED if shared else ()))
+        record = {k: v for k, v in self._asdict().items() if v and k not in left_out}
+        at = datetime.fromtimestamp(self.at, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        return record | {"at": at}
+
+
+def new_run(procedure: Procedure, outcome: str, source: str, **details: Any) -> Run:
+    run = Run(new_id() + new_id(), time.time(), outcome, procedure.version, procedure.id, source)
+    return run._replace(local=True, **details)
+
+
+def log_run(project: Project, name: str, run: Run) -> None:
+    append_records(local_log(project, name), [run.record()], durable=True)
+
+
+def read_runs(project: Project, procedure: Procedure) -> list[Run]:
+    """This clone's runs and the published ones, each once, oldest first."""
+    published = read_published(published_folder(project, procedure.name))[0]
+    runs = {run.id: run for run in (*published, *_local(project, procedure.name))}
+    own = (run for run in runs.values() if run.procedure == procedure.id)
+    return sorted(own, key=lambda run: (run.at, run.id))
+
+
+def read_published(folder: str) -> tuple[list[Run], list[BadFile]]:
+    """The runs in a folder, and its first fault in each file. The lines before a fault count."""
+    runs, problems = [], []
+    try:
+        paths = files_in(folder)
+    except BadFile as problem:
+        return [], [problem]
+    for path in paths:
+        line = 1
+        try:
+            for line, record in objects_in(read_text(path, MAX_PUBLISHED_BYTES), path):  # noqa: B007
+                runs.append(_run({key.strip().lower(): value for key, value in record.items()}))
+        except BadFile as problem:
+            problems.append(problem)
+        except Refused as error:
+            problems.append(BadFile(path, line, str(error)))
+    return runs, problems
+
+
+def add_published(folder: str, runs: Iterable[Run]) -> tuple[str, int]:
+    """Put the runs that a folder lacks in one new file. Returns its path, if any, and how many."""
+    known = {run.id for run in read_published(folder)[0]}
+    new = [run for run in runs if run.id not in known and run.outcome in (*COUNTED, RESET)]
+    if not new:
+        return "", 0
+    path = os.path.join(folder, new_id() + new_id() + SUFFIX)
+    write_records(path, (run.record(shared=True) for run in new))
+    return path, sum(run.outcome != RESET for run in new)
+
+
+def remove_runs(project: Project, name: str) -> None:
+    """The published runs. The local log stays, as another branch may still have the procedure."""
+    folder = published_folder(project, name)
+    for path in files_in(folder):
+        remove_file(path)
+    with suppress(OSError):
+        os.rmdir(folder)
+
+
+def local_log(project: Project, name: str) -> str:
+    return project.folder("local", "runs", name + SUFFIX)
+
+
+def published_folder(project: Project, name: str) -> str:
+    return project.folder("team", "runs", name)
+
+
+def _local(project: Project, name: str) -> list[Run]:
+    runs = []
+    for record in read_records(local_log(project, name))[0]:
+        with suppress(Refused):
+            runs.append(_run(record)._replace(local=True))
+    return runs
+
+
+def _run(record: Json) -> Run:
+    for key in ("id", "at", "outcome", "version"):
+        if not isinstance(record.get(key), str) or not record[key].strip():
+            raise Refused(f'a run needs "{key}", a string')
+    outcome = record["outcome"].strip().lower()
+    if outcome not in OUTCOMES:
+        raise Refused(f"the outcome {outcome!r} is none of {', '.join(OUTCOMES)}")
+    if not 0 <= (at := seconds_from(record["at"])) < 1e11:
+        raise Refused(f"{record['at']!r} is not the time of a run")
+    details = {}
+    for key, default in Run._field_defaults.items():
+        if record.get(key) is not None and key != "local":
+            if not _same_kind(record[key], default):
+                raise Refused(f'"{key}" cannot be {str(record[key])[:60]!r}')
+            details[key] = record[key]
+    return Run(record["id"].strip(), at, outcome, record["version"].strip(), **details)
+
+
+def _same_kind(value: Any, default: Any) -> bool:
+    if isinstance(default, Mapping):
+        return isinstance(value, dict) and all(type(item) is str for item in value.values())
+    if isinstance(default, tuple):
+        return isinstance(value, list) and all(type(item) is str for item in value)
+    return type(value) in ((int, float) if type(default) is float else (type(default),))
