@@ -13,7 +13,7 @@ _MAX_CHARS = {"text": 16_000, "output": 2_000}
 
 def append(project: Project, session: str, records: Iterable[Json]) -> None:
     path = path_of(project, session)
-    if append_redacted(path, map(_bounded, records)) > MAX_PART_BYTES:
+    if append_redacted(path, map(bounded, records)) > MAX_PART_BYTES:
         os.replace(path, path + ".1")
         prune(project)
 
@@ -62,7 +62,7 @@ def shortened(text: str, limit: int) -> str:
     return f"{text[: limit // 3]}\n[...]\n{text[len(text) - limit * 2 // 3 + 7 :]}"
 
 
-def _bounded(record: Json) -> Json:
+def bounded(record: Json) -> Json:
     safe: Json = redacted(record)
     for key, limit in _MAX_CHARS.items():
         if len(safe.get(key, "")) > limit:
