@@ -1,0 +1,205 @@
+"""Programs that carry other commands: shells, xargs, find, ssh, containers and their kin."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from terra_mem.shell.expansion import joined
+from terra_mem.shell.invocation import Invocation, Word, after_options, is_option, source_of
+from terra_mem.shell.outputs import output_of
+
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "mksh")
+CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "finch", "docker-compose", "podman-compose")
+GIT_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+
+_SSH = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
+_XARGS = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
+_DOCKER = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
+_DOCKER_RUN = (
+    "-e --env --env-file -u --user -w --workdir -v --volume --mount -p --publish --name --network "
+    "--net --entrypoint --platform -l --label -m --memory --cpus -h --hostname --add-host --link "
+    "--cap-add --cap-drop --device --gpus --restart --pull --tmpfs --volumes-from --index --pid "
+    "--security-opt --shm-size --ulimit"
+)
+_KUBECTL = "-n --namespace -c --container --context --kubeconfig --cluster --user"
+
+
+class Carried(NamedTuple):
+    """Either shell text, or words that are run as they are."""
+
+    script: str | None = None
+    words: tuple[str, ...] = ()
+    parameters: tuple[str, ...] | None = None  # "$0", "$1"...
+    remote: str = ""
+    stdin: str | None = None
+    cwd: str | None = None
+    placeholder: Word | None = None  # `{}`, which knows where its values come from
+    same_shell: bool = False
+
+
+def carried_by(call: Invocation, files: dict[str, str]) -> list[Carried]:
+    """`files` holds the text of those that the line has written so far."""
+    if call.program in SHELLS or call.program in ("source", "."):
+        return list(_shell(call, files))
+    script = files.get(call.path(call.typed) or "") if "/" in call.typed else None
+    if script is not None:
+        first = script.partition("\n")[0]
+        is_shell = not first.startswith("#!") or "sh" in first
+        return [Carried(script, parameters=(call.typed, *call.args))] * is_shell
+    reader = _READERS.get(call.program)
+    return list(reader(call)) if reader else []
+
+
+def _shell(call: Invocation, files: dict[str, str]) -> Iterator[Carried]:
+    rest = after_options(call.args, ("-o", "-O", "--rcfile", "--init-file"))
+    options = call._replace(args=call.args[: len(call.args) - len(rest)])
+    if options.has_flag("-n"):
+        return
+    if options.has_flag("-c", "--command"):
+        if rest:
+            yield Carried(rest[0], parameters=rest[1:], stdin=call.stdin)
+    elif not rest or rest[0] in ("-", "/dev/stdin") or options.has_flag("-s"):
+        if call.stdin is not None:
+            yield Carried(call.stdin, parameters=(call.program, *rest))
+    else:
+        maker = source_of(rest[0])
+        script = output_of(maker, files) if maker else files.get(call.path(rest[0]) or "")
+        if script is not None:
+            yield Carried(script, parameters=rest, same_shell=call.program not in SHELLS)
+
+
+def _eval(call: Invocation) -> Iterator[Carried]:
+    yield Carried(joined(call.args, " "), same_shell=True)
+
+
+def _trap(call: Invocation) -> Iterator[Carried]:
+    if len(operands := call.positionals()) > 1 and operands[0] != "-":
+        yield Carried(operands[0])
+
+
+def _watch(call: Invocation) -> Iterator[Carried]:
+    yield Carried(joined(after_options(call.args, ("-n", "--interval")), " "))
+
+
+def _option(*spellings: str) -> Callable[[Invocation], Iterator[Carried]]:
+    def read(call: Invocation) -> Iterator[Carried]:
+        yield from (Carried(script, stdin=call.stdin) for script in call.values(*spellings))
+
+    return read
+
+
+def _xargs(call: Invocation) -> Iterator[Carried]:
+    words = after_options(call.args, _XARGS.split())
+    options = call._replace(args=call.args[: len(call.args) - len(words)])
+    items = call.stdin.split() if call.stdin is not None else []
+    if ":::" in words:
+        words, items = words[: words.index(":::")], list(words[words.index(":::") + 1 :])
+    mark = options.value("-I", "-J") or "{}"
+    item = Word(mark, unknown=True, source=call.piped_from)
+    if not words:
+        return
+    if call.program == "parallel" and len(words) == 1:
+        words = tuple(words[0].split())
+    if not any(mark in word for word in words):
+        yield Carried(words=(*words, *(items or [item])), placeholder=item)
+    elif 0 < len(items) <= 20:
+        for value in items:
+            yield Carried(words=tuple(word.replace(mark, value) for word in words))
+    else:
+        yield Carried(words=words, placeholder=item)
+
+
+def _find(call: Invocation) -> Iterator[Carried]:
+    starts = ("-exec", "-execdir", "-ok", "-okdir", "-x", "-X", "--exec", "--exec-batch")
+    item, rest = Word("{}", unknown=True, source=call), iter(call.args)
+    for arg in rest:
+        if arg in (starts[:4] if call.program.endswith("find") else starts[4:]):
+            words = []
+            while (word := next(rest, ";")) not in (";", "+"):
+                words.append(word)
+            implied = arg in starts[4:] and not any("{}" in word for word in words)
+            yield Carried(words=(*words, *[item] * implied), placeholder=item)
+
+
+def _ssh(call: Invocation) -> Iterator[Carried]:
+    if rest := after_options(call.args, _SSH.split()):
+        command, remote = after_options(rest[1:], _SSH.split()), f"ssh {rest[0]}"
+        if command:
+            yield Carried(joined(command, " "), remote=remote, stdin=call.stdin)
+        elif call.stdin is not None:
+            yield Carried(call.stdin, remote=remote)
+
+
+def _container(call: Invocation) -> Iterator[Carried]:
+    rest = after_options(call.args, _DOCKER.split())
+    composed = call.program.endswith("compose") or rest[:1] == ("compose",)
+    if rest[:1] in (("compose",), ("container",)):
+        rest = after_options(rest[1:], _DOCKER.split())
+    if rest[:1] not in (("exec",), ("run",)):
+        return
+    inside = after_options(rest[1:], _DOCKER_RUN.split())
+    options = call._replace(args=rest[1 : len(rest) - len(inside)])
+    words = (*options.values("--entrypoint"), *inside[1:])
+    if not inside or not words:
+        return
+    # Without mounts a new container has nothing of its own to lose.
+    fresh = rest[0] == "run" and not composed
+    mounted = options.values("-v", "--volume", "--mount", "--volumes-from")
+    kind = "new container" if fresh and not mounted else f"{call.program} {rest[0]}"
+    cwd = options.value("-w", "--workdir")
+    yield Carried(words=words, remote=f"{kind} {inside[0]}", stdin=call.stdin, cwd=cwd)
+
+
+def _kubectl(call: Invocation) -> Iterator[Carried]:
+    rest = after_options(call.args, _KUBECTL.split())
+    if rest[:1] in (("exec",), ("run",), ("debug",), ("rsh",)):
+        pod = after_options(rest[1:], _KUBECTL.split())
+        words = rest[rest.index("--") + 1 :] if "--" in rest else pod[1:]
+        remote = " ".join((call.program, rest[0], *pod[:1]))
+        if words and not is_option(words[0]):
+            yield Carried(words=words, remote=remote, stdin=call.stdin)
+
+
+def _platform(call: Invocation) -> Iterator[Carried]:
+    """`heroku run CMD`, `fly ssh console -C CMD`, `gcloud compute ssh --command CMD`..."""
+    operands = call.positionals(("-a", "--app", "-r", "--remote", "-s", "--size", "-e"))
+    if call.program == "heroku" and operands[:1] in (["run"], ["run:detached"]):
+        yield Carried(joined(operands[1:], " "), remote="heroku run")
+    elif {"ssh", "execute-command"} & set(operands[:3]):
+        for script in call.values("-C", "-c", "--command"):
+            yield Carried(script, remote=f"{call.program} ssh", stdin=call.stdin)
+
+
+def _ansible(call: Invocation) -> Iterator[Carried]:
+    module = (call.value("-m", "--module-name") or "command").rpartition(".")[2]
+    if module in ("command", "shell", "raw"):
+        yield from (Carried(script, remote="ansible") for script in call.values("-a", "--args"))
+
+
+def _git(call: Invocation) -> Iterator[Carried]:
+    rest = after_options(call.args, GIT_OPTIONS)
+    if rest[:1] == ("submodule",) and "foreach" in rest:
+        yield Carried(joined(after_options(rest[rest.index("foreach") + 1 :]), " "), cwd="")
+    elif rest[:2] == ("bisect", "run"):
+        yield Carried(words=rest[2:])
+    elif rest[:1] == ("rebase",):
+        yield from map(Carried, call._replace(args=rest).values("-x", "--exec"))
+
+
+_READERS: dict[str, Callable[[Invocation], Iterator[Carried]]] = {
+    **dict.fromkeys(("su", "runuser", "script", "flock", "sg"), _option("-c", "--command")),
+    **dict.fromkeys(("npx", "npm"), _option("-c", "--call")),
+    **dict.fromkeys(("xargs", "gxargs", "parallel"), _xargs),
+    **dict.fromkeys(("find", "gfind", "fd", "fdfind"), _find),
+    **dict.fromkeys(CONTAINER_TOOLS, _container),
+    **dict.fromkeys(("kubectl", "oc", "k"), _kubectl),
+    **dict.fromkeys(("heroku", "fly", "flyctl", "gcloud", "vagrant", "aws"), _platform),
+    "fdfind": lambda call: _find(call._replace(program="fd")),
+    "env": _option("-S", "--split-string"),
+    "nix-shell": _option("--run", "--command"),
+    "eval": _eval,
+    "trap": _trap,
+    "watch": _watch,
+    "ssh": _ssh,
+    "ansible": _ansible,
+    "git": _git,
+}

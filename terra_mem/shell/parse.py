@@ -1,0 +1,300 @@
+"""Read a command line as the programs that it would run. Nothing is ever run."""
+
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+
+from terra_mem.shell.carriers import Carried, carried_by
+from terra_mem.shell.expansion import Variables, expand, joined
+from terra_mem.shell.invocation import Invocation, Redirect, Script, Word, rewritten, source_of
+from terra_mem.shell.outputs import output_of
+from terra_mem.shell.syntax import Node, arrange
+from terra_mem.shell.tokens import MAX_DEPTH, Lexer, Part, Token, TooComplex, is_heredoc
+from terra_mem.shell.wrappers import is_assignment, peel
+
+MAX_COMMANDS = 3000
+MAX_TEXT = 4_000_000  # read or expanded, in all
+MAX_ROUNDS = 24  # of a loop; past that its variable is unknown
+
+# Our environment is not the agent's shell's, so only what is surely shared is taken from it.
+_SHARED = ("HOME", "TMPDIR", "USER")
+_DECLARING = ("export", "local", "declare", "readonly", "typeset")
+
+
+def parse(command: str, cwd: str = "", env: Mapping[str, str] | None = None) -> Script:
+    """`env` adds variables whose values are known, such as a procedure's parameters."""
+    known = {name: os.environ[name] for name in _SHARED if os.environ.get(name)}
+    return _parse(command, cwd, tuple({"TMPDIR": "/tmp", **known, **(env or {})}.items()))
+
+
+@lru_cache(maxsize=8)
+def _parse(command: str, cwd: str, env: tuple[tuple[str, str], ...]) -> Script:
+    reader, shell = _Reader(), _Shell({name: [value] for name, value in env})
+    shell.move(cwd or ".")
+    try:
+        reader.script(command, shell)
+    except (TooComplex, RecursionError):
+        reader.complete = False
+    return Script(tuple(reader.found), reader.complete)
+
+
+class _Shell:
+    """What one shell process knows, and what its commands inherit."""
+
+    def __init__(self, variables: Variables) -> None:
+        self.variables = variables
+        self.functions: dict[str, Node] = {}
+        self.folders: tuple[str, ...] = ()
+        self.cwd = self.remote = self.via = ""
+        self.stdin: str | None = None
+        self.piped_from: Invocation | None = None
+        self.placeholder: Word | None = None
+
+    def child(self, *, shared: bool = False) -> "_Shell":
+        child = _Shell({})
+        vars(child).update(vars(self))
+        if not shared:
+            child.variables, child.functions = dict(self.variables), dict(self.functions)
+        return child
+
+    def move(self, folder: str) -> None:
+        self.variables["OLDPWD"] = [self.cwd or Word("$OLDPWD", unknown=True)]
+        self.variables["PWD"] = [folder if os.path.isabs(folder) else Word("$PWD", unknown=True)]
+        self.cwd = folder
+
+    def bind(self, parameters: tuple[str, ...]) -> None:
+        self.variables["@"] = list(parameters[1:])
+        self.variables.update({str(n): [value] for n, value in enumerate(parameters[:10])})
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.found: list[Invocation] = []
+        self.complete = True
+        self._files: dict[str, str] = {}
+        self._commands = self._text = self._depth = self._steps = 0
+
+    def script(self, source: str, shell: _Shell) -> None:
+        self._spend(len(source))
+        lexer = Lexer(source)
+        lexer.steps = self._steps
+        tokens = lexer.tokens()
+        self._steps = lexer.steps
+        self.complete &= lexer.complete
+        self._tokens(tokens, shell)
+
+    def _tokens(self, tokens: list[Token], shell: _Shell) -> str | None:
+        nodes, valid = arrange(tokens)
+        self.complete &= valid
+        if nodes and nodes[-1].joined == ";":
+            nodes[-1].joined = ""
+        return self._nodes(nodes, shell)
+
+    def _nodes(self, nodes: list[Node], shell: _Shell) -> str | None:
+        """Walk a list of commands. Returns what they print, if that can be told."""
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise TooComplex
+        inherited, piped = (shell.stdin, shell.piped_from), False
+        printed: list[str | None] = []
+        for node in nodes:
+            start = len(self.found)
+            own = shell.child() if piped or node.joined == "|" else shell
+            output = self._command(node, own) if node.kind == "command" else self._group(node, own)
+            piped = node.joined == "|"
+            if piped:
+                shell.stdin = output
+                shell.piped_from = self._last_since(start, shell.via)
+            else:
+                shell.stdin, shell.piped_from = inherited
+                printed.append(output)
+        self._depth -= 1
+        known = [text for text in printed if text is not None]
+        return joined(known) if known and len(known) == len(printed) else None
+
+    def _last_since(self, start: int, via: str) -> Invocation | None:
+        return next((call for call in reversed(self.found[start:]) if call.via == via), None)
+
+    def _group(self, node: Node, shell: _Shell) -> str | None:
+        if node.kind == "function":
+            shell.functions.update({word.text: node for word in node.words})
+            return None
+        start, outer_stdin = len(self.found), shell.stdin
+        redirects, shell.stdin = self._redirects(node, shell)
+        if node.kind == "for":
+            output = self._loop(node, shell)
+        else:
+            self._words(node.words, shell)
+            output = self._nodes(node.body, shell.child() if node.kind == "subshell" else shell)
+        shell.stdin = outer_stdin
+        own = [n for n in range(start, len(self.found)) if self.found[n].via == shell.via]
+        for n in own:
+            call = self.found[n]
+            self.found[n] = call._replace(
+                redirects=call.redirects + redirects,
+                joined=node.joined if n == own[-1] else call.joined,
+            )
+        return output
+
+    def _loop(self, node: Node, shell: _Shell) -> str | None:
+        name = node.words[0].text if node.words else ""
+        values = self._words(node.words[2:], shell)
+        if not 0 < len(values) <= MAX_ROUNDS:
+            values = [Word(f"${name}", unknown=True)]
+        start, outputs = len(self.found), []
+        for value in values:
+            shell.variables[name] = [value]
+            outputs.append(self._nodes(node.body, shell))
+        self.found[start:] = dict.fromkeys(self.found[start:])
+        return None if None in outputs else joined([text or "" for text in outputs])
+
+    def _command(self, node: Node, shell: _Shell) -> str | None:
+        count = next((n for n, w in enumerate(node.words) if not is_assignment(w.text)), None)
+        leading, rest = node.words[:count], node.words[count:] if count is not None else []
+        target = shell.child() if rest and leading else shell
+        assignments = [self._assign(token, target) for token in leading]
+        if rest and rest[0].text in _DECLARING:
+            words = [
+                "=".join(self._assign(token, shell)) if is_assignment(token.text) else token.text
+                for token in rest
+            ]
+        else:
+            words = self._words(rest, shell)
+        redirects, stdin = self._redirects(node, shell)
+        call = Invocation(
+            "",
+            words=tuple(words),
+            text=node.text,
+            stdin=stdin,
+            redirects=redirects,
+            joined=node.joined,
+            assignments=tuple(assignments),
+        )
+        return self._run(call, shell)
+
+    def _run(self, call: Invocation, shell: _Shell) -> str | None:
+        self._commands += 1
+        if self._commands > MAX_COMMANDS:
+            raise TooComplex
+        if (mark := shell.placeholder) is not None:
+            marked = (
+                Word(w, unknown=True, source=mark.source) if mark in w else w for w in call.words
+            )
+            call = call._replace(words=tuple(marked))
+        call = peel(
+            call._replace(
+                cwd=shell.cwd, remote=shell.remote, via=shell.via, piped_from=shell.piped_from
+            )
+        )
+        if function := shell.functions.get(call.typed):
+            inner = shell.child()
+            del inner.functions[call.typed]
+            inner.bind((call.typed, *call.args))
+            return self._nodes(function.body, inner)
+        self.found.append(call)
+        self._builtin(call, shell)
+        for carried in carried_by(call, self._files):
+            self._carry(call, carried, shell)
+        return self._print(call)
+
+    def _carry(self, call: Invocation, carried: Carried, shell: _Shell) -> None:
+        inner = shell.child(shared=carried.same_shell)
+        inner.variables.update({name: [value] for name, value in call.assignments})
+        inner.via, inner.stdin, inner.cwd = call.program, carried.stdin, call.cwd
+        inner.placeholder = carried.placeholder or shell.placeholder
+        if carried.remote:
+            inner.remote, inner.variables, inner.functions = carried.remote, {"HOME": ["/~"]}, {}
+            inner.move("/~" if carried.remote.startswith("ssh") else "")
+        if carried.cwd is not None:
+            inner.move(carried.cwd)
+        if carried.parameters is not None:
+            inner.bind(carried.parameters)
+        if carried.script is not None:
+            # `eval "$(tool init)"` was read when it was expanded; its text would only repeat that.
+            if not (source_of(carried.script) and carried.script.startswith(("$(", "`"))):
+                self.script(carried.script, inner)
+        elif carried.words:
+            self._spend(sum(map(len, carried.words)))
+            text = " ".join(carried.words)
+            self._run(Invocation("", words=carried.words, text=text, stdin=carried.stdin), inner)
+        if carried.same_shell:
+            shell.cwd = inner.cwd
+
+    def _builtin(self, call: Invocation, shell: _Shell) -> None:
+        if call.program in ("cd", "pushd"):
+            name = next(iter(call.positionals()), None)
+            if name in (None, "-"):
+                name = shell.variables.get("OLDPWD" if name else "HOME", [""])[0]
+            shell.folders += (shell.cwd,) * (call.program == "pushd")
+            shell.move(call.path(name) or "" if name else "")
+        elif call.program == "popd" and shell.folders:
+            shell.move(shell.folders[-1])
+            shell.folders = shell.folders[:-1]
+        elif call.program == "read":
+            for name in call.positionals(("-d", "-p", "-n", "-t", "-u")):
+                shell.variables[name] = [Word(f"${name}", unknown=True, source=call.piped_from)]
+        elif call.program == "unset":
+            shell.variables.update({name: [""] for name in call.positionals()})
+
+    def _print(self, call: Invocation) -> str | None:
+        """Note the files that a command fills with known text, and return what else it prints."""
+        output = output_of(call, self._files)
+        self._spend(len(output or ""))
+        sinks = [r for r in call.redirects if r.writes and not r.operator.startswith("2")]
+        copies = call.positionals() if call.program == "tee" else []
+        for sink in (*sinks, *(Redirect(">>", name) for name in copies)):
+            if path := call.path(sink.target):
+                earlier = self._files.pop(path, "")
+                if output is not None:
+                    self._files[path] = output if sink.overwrites else earlier + output
+        return "" if sinks or call.program in ("cd", "pushd", "popd") else output
+
+    def _assign(self, token: Token, shell: _Shell) -> tuple[str, str]:
+        name, _, start = token.parts[0].text.partition("=")
+        parts = [Part("text", start), *token.parts[1:]]
+        if parts[-1].kind == "array":
+            values = self._words([t for t in parts[-1].inner or () if t.kind == "word"], shell)
+        else:
+            values = self._expand(parts, shell, split=False)
+        if name.endswith("+"):
+            name = name[:-1]
+            earlier = shell.variables.get(name, [Word(f"${name}", unknown=True)])
+            values = earlier + values if parts[-1].kind == "array" else [joined(earlier + values)]
+        shell.variables[name] = values
+        return name, joined(values, " ")
+
+    def _redirects(self, node: Node, shell: _Shell) -> tuple[tuple[Redirect, ...], str | None]:
+        redirects, stdin = [], shell.stdin
+        for operator, word in node.redirects:
+            target = self._expand(word.parts, shell, split=False)[0]
+            if is_heredoc(operator.text):
+                stdin = self._expand(operator.parts, shell, split=False)[0]
+            elif operator.text.endswith("<<<"):
+                stdin = target
+            elif operator.text in ("<", "0<"):
+                maker = shell.piped_from = source_of(target)
+                path = Invocation("", cwd=shell.cwd).path(target) or ""
+                stdin = output_of(maker, self._files) if maker else self._files.get(path)
+            redirects.append(Redirect(operator.text, target))
+        return tuple(redirects), stdin
+
+    def _words(self, tokens: list[Token], shell: _Shell) -> list[str]:
+        return [word for token in tokens for word in self._expand(token.parts, shell)]
+
+    def _expand(self, parts: list[Part], shell: _Shell, *, split: bool = True) -> list[str]:
+        def substitute(part: Part) -> str:
+            inner, start = shell.child(), len(self.found)
+            inner.via = "$()"
+            output = self._tokens(part.inner or [], inner)
+            if output is not None and part.kind == "command":
+                return rewritten(output, output.rstrip("\n"))
+            return Word(part.text, unknown=True, source=self._last_since(start, "$()"))
+
+        words = expand(parts, shell.variables, substitute, split=split)
+        self._spend(sum(map(len, words)) + 20 * len(words))
+        return words
+
+    def _spend(self, characters: int) -> None:
+        self._text += characters
+        if self._text > MAX_TEXT:
+            raise TooComplex

@@ -1,0 +1,185 @@
+"""Arrange tokens into commands, and commands into loops, branches, groups and functions.
+
+tree-sitter-bash supplies the grammar, but is shown only an outline, in which each simple command
+is one word and there are no line ends. Given real text, version 0.25 takes the line after a long
+pipeline for arguments, rejects a pipe after a heredoc and files arguments under redirections.
+A line that is only a list of commands has no outline to speak of, and does not load it.
+"""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from terra_mem.shell.tokens import MAX_DEPTH, Token, TooComplex
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+_JOINS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", ";": ";", "&": "&"}
+_OPENERS = {"if", "then", "elif", "else", "while", "until", "do", "{"}
+_CLOSERS = {"fi", "done", "esac", "}", ")"}
+_GROUPS = {
+    "subshell": "subshell",
+    "for_statement": "for",
+    "function_definition": "function",
+    "compound_statement": "block",
+    "if_statement": "block",
+    "while_statement": "block",
+    "case_statement": "block",
+}
+
+
+class Node:
+    """A "command", or a "subshell", "block", "for" or "function" with a body.
+
+    The words of a "for" are its variable, `in` and its values; those of a "function", its name.
+    """
+
+    def __init__(self, kind: str = "command") -> None:
+        self.kind, self.text, self.joined = kind, "", ""
+        self.words: list[Token] = []
+        self.redirects: list[tuple[Token, Token]] = []
+        self.body: list[Node] = []
+
+
+def arrange(tokens: list[Token]) -> tuple[list[Node], bool]:
+    """The commands, and whether they are valid. Those of an invalid line come as a flat list."""
+    outline = _Outline(tokens)
+    if all(isinstance(item, Node) or item in _JOINS for item in outline.items):
+        return _flat(outline.items), outline.valid
+    text = " ".join(
+        f"c{number}" if isinstance(item, Node) else item
+        for number, item in enumerate(outline.items)
+    )
+    tree = _grammar().parse(text.encode()).root_node
+    if tree.has_error:
+        return _flat(outline.items), False
+    top = Node("block")
+    _collect(tree, top, outline.items, 0)
+    return top.body, outline.valid
+
+
+class _Outline:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.items: list[Node | str] = []
+        self.valid = True
+        self._tokens, self._at = tokens, 0
+        while self._at < len(tokens):
+            self._read(tokens[self._at])
+
+    def _read(self, token: Token) -> None:
+        text = token.text
+        if token.kind == "operator" or text in _OPENERS or text in _CLOSERS:
+            self._at += 1
+            self._punctuate(text)
+        elif text == "!" or (text == "time" and self._ahead(1) in ("{", "(", "for", "while")):
+            self._at += 1
+        elif text in ("for", "select"):
+            self._at += 1
+            self.items += ["for", self._command(stop="do"), "in x ;"]
+        elif text == "case":
+            self._at += 1
+            self.items += ["case", self._command(stop="in"), "in"]
+            self._at += 1
+            self._skip_pattern()
+        elif text == "function" or (self._ahead(1), self._ahead(2)) == ("(", ")"):
+            self._at += text == "function"
+            self.items += [self._command(stop="{"), "()"]
+            self._at += 2 * (self._ahead(0) == "(")
+        elif self._last() in _CLOSERS:
+            self.items += [">", self._command()]
+        else:
+            self.items.append(self._command())
+
+    def _punctuate(self, text: str) -> None:
+        after_command = isinstance(self._last(), Node) or self._last() in _CLOSERS
+        if text in ("\n", ";"):
+            self.items += [";"] * after_command
+        elif text in (";;", ";&", ";;&"):
+            self.items.append(";;")
+            self._skip_pattern()
+        else:
+            self.valid &= after_command or text not in _JOINS
+            self.items += [";"] * (after_command and text in ("}", "fi", "done", "then", "do"))
+            self.items.append(text)
+
+    def _skip_pattern(self) -> None:
+        while self._ahead(0) == "\n":
+            self._at += 1
+        if self._ahead(0) != "esac":
+            while self._ahead(0) not in (")", ""):
+                self._at += 1
+            self._at += 1
+            self.items.append("x)")
+
+    def _command(self, stop: str = "") -> Node:
+        node, start, testing = Node(), self._at, self._ahead(0) == "[["
+        while self._at < len(self._tokens):
+            token = self._tokens[self._at]
+            if not testing and (token.kind == "operator" or (stop and token.text == stop)):
+                break
+            self._at += 1
+            if testing or token.kind == "word":
+                node.words.append(token)
+                testing &= token.text != "]]"
+            elif self._at < len(self._tokens) and self._tokens[self._at].kind == "word":
+                node.redirects.append((token, self._tokens[self._at]))
+                self._at += 1
+            else:
+                self.valid = False
+        self.valid &= not testing
+        node.text = "".join(t.gap + t.text for t in self._tokens[start : self._at]).lstrip()
+        return node
+
+    def _ahead(self, distance: int) -> str:
+        at = self._at + distance
+        return self._tokens[at].text if at < len(self._tokens) else ""
+
+    def _last(self) -> Node | str:
+        return self.items[-1] if self.items else ""
+
+
+def _flat(items: list[Node | str]) -> list[Node]:
+    nodes: list[Node] = []
+    for item in items:
+        if isinstance(item, Node):
+            nodes.append(item)
+        elif nodes and not nodes[-1].joined:
+            nodes[-1].joined = _JOINS.get(item, ";")
+    return nodes
+
+
+def _collect(tree: "tree_sitter.Node", group: Node, items: list[Node | str], depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise TooComplex
+    pending = tree.children[::-1]  # not recursive: a list of n commands nests n deep
+    while pending:
+        child = pending.pop()
+        if child.type in _GROUPS:
+            group.body.append(Node(_GROUPS[child.type]))
+            _collect(child, group.body[-1], items, depth + 1)
+        elif child.type == "file_redirect":
+            if group.body and (trailer := _named(child.children[-1], items)):
+                group.body[-1].redirects = trailer.redirects
+        elif child.children:
+            pending += child.children[::-1]
+        elif child.type in _JOINS and group.body:
+            group.body[-1].joined = _JOINS[child.type]
+        elif node := _named(child, items):
+            if child.parent and child.parent.type == "command_name":
+                group.body.append(node)
+            else:
+                group.words = node.words
+
+
+def _named(leaf: "tree_sitter.Node", items: list[Node | str]) -> Node | None:
+    name = leaf.text or b""
+    item = items[int(name[1:])] if name[1:].isdigit() else None
+    return item if isinstance(item, Node) else None
+
+
+@cache
+def _grammar() -> "tree_sitter.Parser":
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
