@@ -61,10 +61,10 @@ def named_secrets(text: str, lowered: str) -> Iterator[Span]:
         while found := assigned.search(text, start, end):
             start = found.end("name")
             kind = _kind_of(found["name"])
-            if kind and _gives_a_value(found) and (value := _value(text, found)):
-                if _is_literal(text, found, kind, *value):
-                    yield *value, "password" if kind == "password" else "named secret"
-                    start = value[1]
+            value = _value(text, found) if kind and _gives_a_value(found) else None
+            if value and _is_literal(text, found, kind, *value):
+                yield *value, "password" if kind == "password" else "named secret"
+                start = value[1]
 
 
 def _lines_to_read(text: str, lowered: str) -> list[tuple[int, int]]:
@@ -134,13 +134,11 @@ def _value(text: str, found: re.Match[str]) -> tuple[int, int] | None:
         return quoted.span(3) if closed or quoted[3][:1].isalnum() else None
     if not (bare := re.compile(_BARE).match(text, at, at + 200)):
         return None
-    if stands_in(bare[0]):
+    if stands_in(bare[0]) or bare[0].startswith("[REDACTED]"):
         return None
     end = at + len(bare[0].rstrip(",;)}]\\"))
     if bare.end() == at + 200 and not re.match(_CODE, bare[0]) and _is_random(bare[0]):
         end = (re.compile(_BARE).match(text, at) or bare).end()
-    if text.startswith("[REDACTED]", at):
-        return None
     return at, _end_of_phrase(text, found, end)
 
 

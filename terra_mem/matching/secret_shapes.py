@@ -48,29 +48,32 @@ _PEM_BREAK = r"(?:\s|\\{1,4}[nr])"
 _PLACES = (
     (
         "private key",
-        "private key",
-        r"(?P<secret>-----? ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-----?"
-        r"(?:(?:(?!-----? ?BEGIN )[\s\S]){0,20000}?-----? ?END [A-Z0-9 ]{1,50}-----?"
+        "-begin",
+        r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [A-Z0-9 ]{1,50}-----"
         rf"|(?:{_PEM_BREAK}*+(?:[A-Z][\w-]{{2,20}}: [^\n\\]{{1,80}}|[A-Za-z0-9+/=]{{16,}}+))++"
         r"(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n\\\"']))?))",
     ),
     (
         "private key",  # the end of one whose start was cut off
-        "private key-----",
-        rf"(?<![A-Za-z0-9+/=])(?P<secret>(?:[A-Za-z0-9+/=]{{40,80}}+{_PEM_BREAK}{{1,12}}+){{1,100}}+"
+        "key-----",
+        rf"(?<![A-Za-z0-9+/=])(?P<secret>(?:[A-Za-z0-9+/=]{{40,80}}+{_PEM_BREAK}{{1,12}}+)"
+        r"{1,100}+"
         rf"(?:[A-Za-z0-9+/=]{{1,80}}+{_PEM_BREAK}{{1,12}}+)?-----END [A-Z ]{{0,30}}PRIVATE KEY-----)",
     ),
     (
         "password in a URL",
         "@",
-        r"""://[^\s:/"'\[]{0,200}+:(?!\d{1,5}[/?#,])(?P<secret>[^\s"'@]{1,400}+(?:@[^\s"'@/,]{0,99}+)*)"""
+        r"""://[^\s:/"'\[]{0,200}+:(?!\d{1,5}[/?#,])(?P<secret>[^\s"'@]{1,400}+"""
+        r"""(?:@[^\s"'@/,]{0,99}+)*)"""
         r"@(?=[\w\[${/])",
     ),
     ("token in a URL", "@", rf"https?://(?P<secret>{_DIGIT}[\w-]{{20,400}}+)(?::[\w-]{{0,20}})?@"),
     (
         "webhook",
         "hooks.slack.com /api/webhooks/",
-        r"(?:hooks\.slack\.com/[a-z]{1,12}|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})",
+        r"(?:hooks\.slack\.com/[a-z]{1,12}|discord(?:app)?\.com/api/webhooks)"
+        r"/(?P<secret>[\w/-]{20,})",
     ),
     (
         "authorization header",
@@ -91,31 +94,50 @@ _PLACES = (
         r"""(?P<secret>[\w.-]{1,80}=(?![$\[{<])(?:="[^"\s]{1,400}"|[^\s"'\\;])++"""
         r"""(?:; ?[\w.-]{1,80}(?:="[^"\s]{1,400}"|=[^\s"'\\;]*+))*+)""",
     ),
-    ("cookie", "curl", rf"""\bcurl\b{_LATER}-b ["']?(?P<secret>[\w.-]{{1,80}}=[^\s"'$]{{4,}}(?:; [^\s"']+)*)"""),
+    (
+        "cookie",
+        "curl",
+        rf"""\bcurl\b{_LATER}-b ["']?"""
+        r"""(?P<secret>[\w.-]{1,80}=[^\s"'$]{4,}(?:; [^\s"']+)*)""",
+    ),
     (
         "password flag",
         "curl",
         rf"""\bcurl\b{_LATER}(?:-[a-zA-Z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =])(?P<quote>["'])?"""
-        r"""[^\s:"']{0,200}:(?P<secret>(?(quote)[^"'\n]{1,400}|(?:"[^"\n]{1,400}"|'[^'\n]{1,400}'|[^\s"';|]+)))""",
+        r"""[^\s:"']{0,200}:(?P<secret>(?(quote)[^"'\n]{1,400}"""
+        r"""|(?:"[^"\n]{1,400}"|'[^'\n]{1,400}'|[^\s"';|]+)))""",
     ),
     (
         "token flag",
         "curl",
         rf"""\bcurl\b{_LATER}(?:-u ?|--user[ =])["']?(?P<secret>[\w-]{{20,200}}):["']?(?!\S)""",
     ),
-    ("password flag", "mysql mariadb", rf"\b(?:mysql|mariadb)[a-z-]{{0,9}}(?=\s){_LATER}-p(?!\d+:\d){_WORD}"),
+    (
+        "password flag",
+        "mysql mariadb",
+        rf"\b(?:mysql|mariadb)[a-z-]{{0,9}}(?=\s){_LATER}-p(?!\d+:\d){_WORD}",
+    ),
     ("password flag", "sshpass", rf"\bsshpass(?: -[vP]\S{{0,20}})? {{1,8}}-p ?{_WORD}"),
     (
         "password flag",
         "login",
-        rf"\b(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|acr|oc|cf) login\b{_LATER}-p[ =]?{_WORD}",
+        rf"\b(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|acr|oc|cf) login\b"
+        rf"{_LATER}-p[ =]?{_WORD}",
     ),
-    ("password flag", "mongo", rf"\bmongo(?:sh|dump|restore|export|import)?(?=\s){_LATER}-p ?(?!\d+:\d){_WORD}"),
+    (
+        "password flag",
+        "mongo",
+        rf"\bmongo(?:sh|dump|restore|export|import)?(?=\s){_LATER}-p ?(?!\d+:\d){_WORD}",
+    ),
     ("password flag", "redis-cli valkey-cli", rf"\b(?:redis|valkey)-cli\b{_LATER}-a {_WORD}"),
     ("password flag", "sqlcmd zip", rf"\b(?:sqlcmd|zip|unzip)(?=\s){_LATER}-P ?{_WORD}"),
     ("password flag", "ldap", rf"\bldap[a-z]{{3,8}}(?=\s){_LATER}-w {_WORD}"),
     ("password flag", "twine", rf"\btwine upload\b{_LATER}-p ?{_WORD}"),
-    ("password flag", "htpasswd", rf"\bhtpasswd -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}} (?:\S{{1,200}} ){{1,2}}{_WORD}"),
+    (
+        "password flag",
+        "htpasswd",
+        rf"\bhtpasswd -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}} (?:\S{{1,200}} ){{1,2}}{_WORD}",
+    ),
     ("password flag", "pass:", rf"""-pass(?:in|out|word)? ["']?pass:{_WORD}"""),
     ("secret flag", "secret set", rf"\bgh secret set\b{_LATER}(?:-b|--body)[ =]?{_WORD}"),
     (
@@ -128,7 +150,7 @@ _PLACES = (
         "password",
         "identified password",
         r"(?:(?i:identified (?:with \w{1,40} )?by|(?:with|encrypted|login) password)|PASSWORD)"
-        r" {1,8}'(?P<secret>[^'\s][^'\n]{0,200})'",
+        r" {1,8}'(?P<secret>[^'\s][^'\n]{0,2000})'",
     ),
     ("password", "machine", rf"\bmachine\s+\S{{1,200}}\s+login\s+\S{{1,200}}\s+password\s+{_WORD}"),
     (
@@ -136,12 +158,13 @@ _PLACES = (
         "password passphrase token key secret",
         r"(?i:(?:password|passphrase|api key|token|secret)(?: for [\w.-]{1,40})? is:?) [\"'`]?"
         r"(?=[^\s\d]{0,40}\d)(?=[^\sa-zA-Z]{0,40}[a-zA-Z])(?!\d+-?[a-z]+\b|(?i:base|sha|argon|utf))"
-        r"""(?P<secret>\w[^\s"'`]{4,200}[^\s"'`.,;)])""",
+        r"""(?P<secret>\w[^\s"'`]{4,}[^\s"'`.,;)])""",
     ),
-)  # fmt: skip
+)
 
 _STAND_IN = (
-    r"\\?\$(?:[{(]|[A-Za-z_]+\d{0,2}(?![A-Za-z0-9])|[A-Z_][A-Z0-9_]*(?![a-z])|[\d@*]$)|`|\{\{|\{[\w.\[\]'\"]*\}"
+    r"\\?\$(?:[{(]|[A-Za-z_]+\d{0,2}(?![A-Za-z0-9])|[A-Z_][A-Z0-9_]*(?![a-z])"
+    r"|[\d@*]$)|`|\{\{|\{[\w.\[\]'\"]*\}"
     r"|#\{|<[\w .|-]*>|<[a-z]+$|%\(|%[sv]$|%\w+%$|\[(?:[A-Z]+_)*REDACTED[\w:-]*\]$|[*xX.•…]+$|op://"
     r"|(?i:your[_-][a-z_-]+$)"
 )

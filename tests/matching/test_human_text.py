@@ -1,0 +1,44 @@
+import pytest
+
+from terra_mem.matching.human_text import human_text
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "<task-notification>\n<status>failed</status>\n</task-notification>\nRead the output.",
+        "<system-reminder>Always use the task tool.</system-reminder>",
+        "<system-reminder>Always use the task tool, and this was cut sh",
+        '<teammate-message teammate_id="a">never use npm</teammate-message>',
+        "<command-name>/ship</command-name>\nAlways run the tests first.",
+        "<bash-input>ls</bash-input><bash-stdout>a</bash-stdout>",
+        "<ide_opened_file>a.py</ide_opened_file>\nImplement the following plan:\nNever use npm",
+        "This session is being continued from a previous conversation. Always use bun.",
+        "# AGENTS.md instructions for /srv/shop\nAlways use bun.",
+        '{"task_id": "a", "description": "never use npm"}',
+        "[terra-mem memory abc] this project uses bun, not npm",
+        "[Request interrupted by user for tool use]",
+    ],
+)
+def test_a_machines_prompt_has_no_human_text(prompt):
+    assert human_text(prompt) == ""
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "\ufeffuse bun\r\n",
+        "<system_instruction>Be brief.</system_instruction>\n\nuse bun",
+        "<ide_selection>never\ncall this</ide_selection>use bun<hook_context>a</hook_context>",
+        "<timestamp>Monday</timestamp>\n<user_query>\nuse bun\n</user_query>",
+        "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n## My request for Codex:\nuse bun",
+        "[terra-mem guard git.reset] Never do this\nuse bun",
+    ],
+)
+def test_the_persons_words_are_found_among_injected_text(prompt):
+    assert human_text(prompt) == "use bun"
+
+
+def test_markup_that_the_person_typed_stays():
+    prompt = "why is <div>a</div> inside the <skill> tag?"
+    assert human_text(prompt) == prompt
