@@ -57,6 +57,7 @@ def print_card(memory: Memory, card: Card) -> None:
             if (data[key] or "") not in card.body
         },
         **{key: ", ".join(data[key]) for key in ("tags", "entities")},
+        "grew from": data["promoted_from"],
         "sources": ", ".join(str(s.get("resource") or s.get("id")) for s in data["sources"]),
         "seen": f"{data['repetition']}x, last on {data['last_seen'][:10]}",
         "file": memory.project.relative(card.path),

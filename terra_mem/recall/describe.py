@@ -7,7 +7,7 @@ from terra_mem.store.cards import Card, timestamp
 from terra_mem.store.evidence import Tally
 from terra_mem.store.files import Json
 
-_TEXT_KEYS = ("topic_key", "severity", "command", "error", "fix", "procedure")
+_TEXT_KEYS = ("topic_key", "severity", "command", "error", "fix", "procedure", "promoted_from")
 
 
 def occurrences(card: Card, tallies: dict[str, Tally]) -> tuple[int, float]:

@@ -78,7 +78,7 @@ def _remember(
 def _keys(card: Card) -> Iterator[tuple[str, str]]:
     """What a card can be looked up by."""
     yield "content", content_key(card.type, card.title, card.body)
-    for key in ("signature", "topic_key", "procedure"):
+    for key in ("signature", "topic_key", "procedure", "promoted_from"):
         yield from ((key, value) for value in card.texts(key))
     yield from (("supersedes", old) for old in card.texts("supersedes") if old != card.id)
     for source in card.meta.get("sources", ()):

@@ -7,6 +7,7 @@ from terra_mem.errors import BadFile
 from terra_mem.store.files import Json, line_at, read_text
 
 FORMAT = 1
+KEYS = {"format", "share", "guard"}
 SHARING = ("review", "auto")
 TEMPLATE = f"""\
 format = {FORMAT}

@@ -50,7 +50,7 @@ def load(path: str, header: str) -> Json:
         raise BadFile(path, mark.line + 1 if mark else 1, f"not valid YAML: {cause}") from None
     if not isinstance(loaded, dict):
         raise BadFile(path, 2, "the front matter must be `key: value` lines")
-    return {str(key): value for key, value in loaded.items()}
+    return {str(key): _uncut(header, str(key), value) for key, value in loaded.items()}
 
 
 def line_of(header: str, key: str) -> int:
@@ -82,6 +82,15 @@ def render(path: str, header: str, changes: Json, body: str) -> str:
 @cache
 def _reader() -> YAML:
     return YAML(typ="base")
+
+
+def _uncut(header: str, key: str, value: Any) -> Any:
+    """To YAML `ticket #12` ends in a comment, but people put a space after a comment's `#`."""
+    if " #" not in header or not isinstance(value, str) or not value:
+        return value
+    _, found, rest = header.partition(f"\n{key}: {value} #")
+    rest = rest.partition("\n")[0].partition(" # ")[0].rstrip()
+    return f"{value} #{rest}" if found and rest[:1].strip() else value
 
 
 def _refuse_bombs(path: str, header: str) -> None:
