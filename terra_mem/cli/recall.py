@@ -8,7 +8,8 @@ from terra_mem.cli.output import json_option, print_json, remark, say, styled, t
 from terra_mem.matching.words import one_line
 from terra_mem.recall.describe import described
 from terra_mem.recall.relevance import Among
-from terra_mem.recall.search import Hit, search
+from terra_mem.recall.search import Hit
+from terra_mem.recall.searcher import Searcher
 from terra_mem.recall.trust_level import trust_level
 
 
@@ -61,7 +62,9 @@ def recall(
     memory, text = open_memory(), text_or_stdin(" ".join(words))
     filters = {name: value for name, value in (("type", kind), ("scope", scope)) if value}
     among = Among(" AND ".join(f"{name} = ?" for name in filters) or "1", list(filters.values()))
-    hits = search(memory, text, limit, among)
+    hits, *_, degraded = Searcher().find(memory, text, limit, among)
+    if degraded:
+        remark(f"Meaning search is degraded: {degraded}")
     if as_json:
         cards = [hit.card for hit in hits]
         tallies = memory.index.tallies(*(card.id for card in cards))

@@ -15,6 +15,7 @@ from terra_mem.store.cards import Card
 
 SPARE_CANDIDATES = 60  # beyond the limit, for passages and importance to lift
 COMMON = 500  # cards
+CLOSE = 0.2  # a best similarity under this is no strong match, and is not scaled up to one
 LANE_WEIGHTS = {"words": 0.5, "passage": 0.5, "thesaurus": 0.2, "spelling": 0.5, "meaning": 0.5}
 
 Lanes = dict[str, dict[int, float]]
@@ -61,7 +62,7 @@ def search(
         "words": scaled(words),
         "passage": scaled({file: score for file, (score, _) in passages.items()}),
         **wider,
-        "meaning": scaled({file: similarity for file, (similarity, _) in meaning.items()}),
+        "meaning": scaled({file: near for file, (near, _) in meaning.items()}, at_least=CLOSE),
     }
     cards = _cards(index, [*words, *late])
     tallies, now = index.tallies(*(card.id for card in cards.values())), time.time()

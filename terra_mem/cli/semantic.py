@@ -1,0 +1,73 @@
+"""`semantic on|off|status`."""
+
+import math
+import os
+import sys
+
+import click
+
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.output import json_option, print_json, remark, say
+from terra_mem.errors import Refused
+from terra_mem.recall import semantic as setting
+from terra_mem.recall.memory import Memory
+from terra_mem.recall.searcher import Searcher
+from terra_mem.store.project import find_project
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["on", "off", "status"]), default="status")
+@click.option(
+    "--model",
+    metavar="NAME|FOLDER",
+    help=f"An ONNX model on Hugging Face, or its folder.  [default: {setting.DEFAULT_MODEL}]",
+)
+@json_option
+def semantic(action: str, model: str | None, as_json: bool) -> None:
+    """Search by meaning as well as by words, in all your projects.
+
+    `on` fetches a small model and embeds this project's cards. It needs the extra:
+    pip install 'terra-mem[semantic]'.
+
+    \b
+    Example:
+      terra-mem semantic on
+    """
+    if model and action != "on":
+        raise click.UsageError("--model goes with `semantic on`")
+    memory = open_memory() if find_project(os.getcwd()) else None
+    if action == "on":
+        earlier = setting.chosen_model()
+        setting.turn_on(model or (earlier.name if earlier else setting.DEFAULT_MODEL))
+        if memory:
+            _embed_all(memory)
+    elif action == "off":
+        setting.turn_off()
+    _report(memory, as_json)
+
+
+def _embed_all(memory: Memory) -> None:
+    def progress(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\rEmbedded {done:,} of {total:,} cards", nl=done == total, err=True)
+
+    setting.state(memory)  # drops stored vectors that are damaged
+    if neighbours := Searcher().loaded():
+        neighbours.catch_up(memory, math.inf, progress)
+
+
+def _report(memory: Memory | None, as_json: bool) -> None:
+    chosen = setting.chosen_model()
+    state, detail, recovery = setting.state(memory)
+    if state == "supported":
+        try:
+            Searcher().loaded()
+        except Refused as error:
+            state, detail, recovery = "degraded", str(error), setting.TURN_ON
+    if as_json:
+        facts = {"enabled": bool(chosen), "model": chosen.name if chosen else None}
+        return print_json(facts | {"state": state, "detail": detail, "recovery": recovery})
+    say(f"Meaning search is {'degraded: ' * (state == 'degraded')}{detail}.")
+    if state == "degraded":
+        remark(f"To mend it, {recovery}.")
+    return None
