@@ -23,7 +23,8 @@ _FAULTS = {
         | \btimeouts?\ (?:error|exceeded|expired|occurred|when|while|during|connecting|waiting)\b
         | \b(?:hit|got|gateway|504)\ (?:an?\ )?timeouts?\b(?!\ is)
         | \b(?:hangs|hung|hanging)\b(?!\ off)
-        | ^(?:(?!.*(?:\b(?:is|are|of|set|defaults?)\b|[:=])).{0,200}\btimeout\b(?!.*\d))""",
+        | ^(?!.*(?:\b(?:is|are|of|set|defaults?|has|uses)\b|[:=])).{0,200}\btimeouts?
+          (?:\.?$|\ (?:after|on|in|at|from|with|against|talking|calling)\b)""",
     "a conflict": r"""
         (?:merge|port|version|dependency|lock|rebase)\ conflicts?\b(?!\ (?:are|is)\ (?:re|hand))
         | \bconflict(?:s|ed|ing)?\ (?:with|in|on|between|when|while|during)\b | (?-i:\bCONFLICT\b)
