@@ -64,7 +64,7 @@ def recall(
     among = Among(" AND ".join(f"{name} = ?" for name in filters) or "1", list(filters.values()))
     hits, *_, degraded = Searcher().find(memory, text, limit, among)
     if degraded:
-        remark(f"Meaning search is degraded: {degraded}")
+        remark(f"terra-mem: {degraded}")
     if as_json:
         cards = [hit.card for hit in hits]
         tallies = memory.index.tallies(*(card.id for card in cards))

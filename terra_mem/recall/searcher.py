@@ -36,9 +36,9 @@ class Searcher:
             pending = neighbours.catch_up(memory, CATCH_UP_SECONDS)
             meaning = neighbours.nearest(memory, text, among)
         except Refused as error:
-            degraded = f"answered from words alone: {error}"
+            degraded = f"meaning search is degraded, so words alone answered: {error}"
             return Found(search(memory, text, limit, among), degraded=degraded)
-        behind = f"{counted(pending, 'card')} without vectors, found by words alone"
+        behind = f"meaning search is degraded: {counted(pending, 'card')} without vectors yet"
         degraded = f"{behind}; {semantic.TURN_ON}" if pending else ""
         return Found(search(memory, text, limit, among, meaning), True, pending, degraded)
 

@@ -1,0 +1,99 @@
+"""`mem_get`."""
+
+from terra_mem.errors import Refused
+from terra_mem.learning import continuity, keep
+from terra_mem.matching.words import one_line, printable
+from terra_mem.mcp import filters
+from terra_mem.mcp.parameters import Get
+from terra_mem.mcp.replies import RECORDED, label, origin, preview
+from terra_mem.mcp.save import revision_of
+from terra_mem.mcp.workspace import Call
+from terra_mem.recall.describe import described
+from terra_mem.recall.facts import kind_of
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import Card, timestamp
+
+_SHOWN_KEYS = ("severity", "command", "error", "fix", "avoid", "prefer", "procedure")
+
+
+def mem_get(call: Call, given: Get) -> str:
+    if given.kind == "prompt" or given.id.startswith("prompt:"):
+        return _prompt(call, given)
+    memory = call.memory
+    card = card_named(memory, given.id)
+    lines = [f"# [{kind_of(card)}] {one_line(card.title, 300)} (obs:{card.id})", *call.notes]
+    lines += [*_facts(memory, card), RECORDED, "", _page(card.body, given)]
+    if given.include_timeline:
+        lines += ["", "## Timeline", *_timeline(memory, card, given)]
+    return "\n".join(lines)
+
+
+def card_named(memory: Memory, name: str) -> Card:
+    try:
+        return memory.index.resolve(name.removeprefix("obs:"))
+    except Refused as error:
+        hidden = "; team cards are hidden until a person runs `terra-mem trust`"
+        raise Refused(f"{error}{hidden * memory.index.hide_team}") from None
+
+
+def _prompt(call: Call, given: Get) -> str:
+    if given.include_timeline:
+        raise Refused("include_timeline is for observations; a prompt has no timeline")
+    project = call.memory.project
+    prompt = continuity.find_prompt(project, given.id.removeprefix("prompt:"))
+    session, created = one_line(prompt.session), timestamp(prompt.at)
+    facts = f"project: {project.name} | session: {session} | created: {created}"
+    return "\n".join(
+        [f"# [prompt] prompt:{prompt.id}", *call.notes, facts, "", _page(prompt.text, given)]
+    )
+
+
+def _facts(memory: Memory, card: Card) -> list[str]:
+    data, earlier = described(memory, [card])[0], keep.earlier_texts(memory, card)
+    personal = memory.index.cards(*_personal(card), inactive=True)
+    facts = {
+        "project": memory.project.name,
+        "scope": f"{filters.PERSONAL if personal else 'project'} ({origin(card)})",
+        "created": card.text("created") or timestamp(earlier[0]["at"] if earlier else card.at),
+        "topic": card.text("topic_key") or "none",
+        "revision": revision_of(memory, card),
+        "duplicates": memory.index.tally(card.id, "repeated").times,
+    }
+    more = {key: value for key in _SHOWN_KEYS if (value := data[key]) and value not in card.body}
+    more |= {
+        "tags": ", ".join(data["tags"]),
+        "supersedes": " ".join(f"obs:{old}" for old in data["supersedes"]),
+        "superseded by": card.superseded_by and f"obs:{card.superseded_by}",
+    }
+    first = " | ".join(f"{key}: {one_line(str(value))}" for key, value in facts.items())
+    return [first, *(f"{key}: {one_line(value, 1000)}" for key, value in more.items() if value)]
+
+
+def _personal(card: Card) -> tuple[str, list[object]]:
+    where, parameters = filters.among(scope=filters.PERSONAL)
+    return f"id = ? AND {where}", [card.id, *parameters]
+
+
+def _page(text: str, given: Get) -> str:
+    text = printable(text)
+    start, end = given.offset, min(given.offset + given.max_length, len(text))
+    if start and start >= len(text):
+        raise Refused(f"offset {start} is past the end; the text has {len(text)} characters")
+    if (start, end) == (0, len(text)):
+        return text
+    more = f"next offset: {end}" if end < len(text) else "this is the end"
+    return f"{text[start:end]}\n\n[characters {start}-{end} of {len(text)}; {more}]"
+
+
+def _timeline(memory: Memory, card: Card, given: Get) -> list[str]:
+    sources = [str(s.get("resource") or s.get("id")) for s in card.meta.get("sources", ())]
+    if not sources:
+        return ["none: this card names no session"]
+    among = filters.among(session_id=sources[-1].removeprefix("session:"))
+    cards = memory.index.cards(*among, order="at, file", inactive=True)
+    place = next((number for number, other in enumerate(cards) if other.id == card.id), 0)
+    before, after = cards[max(place - given.before, 0) : place], cards[place + 1 :][: given.after]
+    omitted = (
+        f"omitted: {place - len(before)} earlier, {len(cards[place + 1 :]) - len(after)} later"
+    )
+    return [*map(preview, before), f"> {label(card)} (this one)", *map(preview, after), omitted]

@@ -1,0 +1,220 @@
+"""What each tool takes. The names and defaults are thoth-mem's, so that its recipes work here."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import CoreSchema, core_schema
+
+from terra_mem.errors import Refused
+from terra_mem.matching.words import one_line
+from terra_mem.store.files import Json
+
+Type = Literal[
+    "decision",
+    "architecture",
+    "bugfix",
+    "pattern",
+    "config",
+    "discovery",
+    "learning",
+    "session_summary",
+    "manual",
+    "failure_scenario",
+    "error_resolution",
+    "success_playbook",
+    "environment_fact",
+    "human_correction",
+    "preference",
+    "reference_doc",
+]
+Scope = Literal["project", "personal"]
+Relation = Literal[
+    "HAS_TYPE", "IN_PROJECT", "HAS_TOPIC_KEY", "HAS_WHAT", "HAS_WHY", "HAS_WHERE", "HAS_LEARNED"
+]
+
+MAX_NAME_CHARS = 1000
+_AN_ID = {"anyOf": [{"type": "string"}, {"type": "number"}]}
+
+
+def _trimmed(value: Any) -> Any:
+    return value.strip() if isinstance(value, str) else value
+
+
+def _about(text: str, **rules: Any) -> Any:
+    return Field(description=text, **rules)
+
+
+class _Id:
+    """A string or a number, read as a string."""
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: object) -> Json:
+        return dict(_AN_ID)
+
+
+Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), BeforeValidator(_trimmed)]
+Id = Annotated[Name, _Id()]
+Project = Annotated[Name, _about("This project's name; the server's own by default.")]
+SessionId = Annotated[Id, _about("The host's id of the root session. Never invent one.")]
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @classmethod
+    def schema_for_hosts(cls) -> Json:
+        schema = cls.model_json_schema(schema_generator=_PlainSchema)
+        return {key: schema[key] for key in ("type", "properties", "required") if key in schema}
+
+    def given(self, name: str) -> bool:
+        return name in self.model_fields_set
+
+    def unused(self) -> set[str]:
+        """The parameters that mean nothing beside the others."""
+        return set()
+
+
+class Save(Parameters):
+    content: str = _about("Markdown. Best as **What**: **Why**: **Where**: **Learned**: lines.")
+    kind: Literal["observation", "prompt", "session_summary", "passive_learnings"] = _about(
+        "passive_learnings saves each list item under a '## Key Learnings' heading.",
+        default="observation",
+    )
+    title: str = _about("Needed for an observation.", default="")
+    type: Type = "manual"
+    scope: Scope = _about("personal never leaves this clone.", default="project")
+    project: Project = ""
+    session_id: SessionId = ""
+    topic_key: Name = _about("A stable key; saving to it again updates that card.", default="")
+
+    def unused(self) -> set[str]:
+        return {
+            "observation": set(),
+            "prompt": {"title", "type", "scope", "topic_key"},
+            "session_summary": {"topic_key"} | ({"type"} if self.type != self.kind else set()),
+            "passive_learnings": {"title", "type", "topic_key"},
+        }[self.kind]
+
+
+class Recall(Parameters):
+    query: str = _about("A question, some words or a pasted error; never syntax.", min_length=1)
+    project: Project = ""
+    session_id: SessionId = ""
+    scope: Scope | None = None
+    topic_key: Name = _about("Only the card with exactly this key.", default="")
+    type: Type | None = None
+    time_from: Name = _about("Created on or after this ISO date or time.", default="")
+    time_to: Name = _about("Created on or before this ISO date or time.", default="")
+    limit: int = Field(5, ge=1, le=20)
+    mode: Literal["compact", "context"] = _about(
+        "compact is a line a card; context adds the matching text.", default="compact"
+    )
+    hyde: bool = _about("Unsupported: it needs a language model.", default=False)
+    debug: bool = _about("Show the search terms and the parts of each score.", default=False)
+
+
+class Context(Parameters):
+    project: Project = ""
+    session_id: SessionId = ""
+    scope: Scope | None = None
+    limit: int = _about("Recent cards to show.", default=20, ge=1, le=10**9)
+    max_chars: int = _about("0 is no cap.", default=8000, ge=0)
+    recall_query: str = _about("Adds the three best cards for this text.", default="")
+
+
+class Get(Parameters):
+    id: Id = _about("A card's id, with or without obs:, or a prompt's.")
+    kind: Literal["observation", "prompt"] = "observation"
+    offset: int = _about("The character to start at.", default=0, ge=0)
+    max_length: int = Field(50_000, ge=100)
+    include_timeline: bool = _about("Add what its session saved before and after.", default=False)
+    before: int = Field(5, ge=0, le=20)
+    after: int = Field(5, ge=0, le=20)
+
+    def unused(self) -> set[str]:
+        return set() if self.include_timeline else {"before", "after"}
+
+
+class Overview(Parameters):
+    action: Literal["list", "summary", "graph", "topics", "topic", "health"]
+    project: Project = ""
+    topic_key: Name = _about("Needed for topic; a filter for graph.", default="")
+    navigation: Literal["ledger", "neighborhood", "lineage", "community", "superseded"] = _about(
+        "The view of the graph.", default="ledger"
+    )
+    relation: Relation | None = _about("A filter for ledger and neighborhood.", default=None)
+    limit: int | None = _about(
+        "100 by default; 25 for neighborhood and lineage; 10 for community, summary and topic.",
+        default=None,
+        ge=1,
+        le=500,
+    )
+    max_chars: int | None = _about(
+        "6,000 by default; 8,000 for summary; 4,000 for health."
+        " At least 200 for graph and topic; elsewhere 0 is no cap.",
+        default=None,
+        ge=0,
+        le=20_000,
+    )
+    focus_node_id: Id = _about(
+        "Needed for neighborhood: obs:ID, proc:NAME, concept:NAME or topic:KEY.", default=""
+    )
+    observation_id: Id = _about("The card, for lineage and superseded.", default="")
+    continuation: Name = _about("The token that a partial reply ended with.", default="")
+    include_superseded: bool = _about("Also cards that are no longer active.", default=False)
+
+    def unused(self) -> set[str]:
+        used = {
+            "list": "",
+            "summary": "",
+            "health": "",
+            "topics": "continuation include_superseded",
+            "topic": "continuation include_superseded topic_key",
+            "graph": "continuation include_superseded topic_key navigation "
+            + {
+                "ledger": "relation",
+                "neighborhood": "relation focus_node_id",
+                "lineage": "observation_id",
+                "superseded": "observation_id",
+                "community": "",
+            }[self.navigation],
+        }[self.action]
+        return self.model_fields_set - {"action", "project", "limit", "max_chars", *used.split()}
+
+
+class Session(Parameters):
+    action: Literal["start", "checkpoint", "summary"]
+    project: Name = _about("This project's name.")
+    id: SessionId = ""
+    directory: Name = _about("Where the session works, for start.", default="")
+    content: str = _about("The summary, in markdown; needed for summary.", default="")
+    summary: str = _about("Where the work stands, for checkpoint.", default="")
+
+    def unused(self) -> set[str]:
+        used = {"start": "directory", "checkpoint": "summary", "summary": "content"}[self.action]
+        return {"directory", "summary", "content"} - {used}
+
+
+def validated(model: type[Parameters], arguments: Json) -> Parameters:
+    """Models often send null or "" for what they mean to leave out."""
+    required = {name for name, field in model.model_fields.items() if field.is_required()}
+    given = {k: v for k, v in arguments.items() if v is not None and (v != "" or k in required)}
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        faults = (f"{fault['loc'][0]}: {one_line(fault['msg'], 400)}" for fault in error.errors())
+        raise Refused("; ".join(faults)) from None
+
+
+class _PlainSchema(GenerateJsonSchema):
+    """Without null types, which some hosts' models reject, or titles, which only cost tokens."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> Json:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> Json:
+        described = super().default_schema(schema)
+        return {k: v for k, v in described.items() if k != "default" or v not in (None, "")}
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
