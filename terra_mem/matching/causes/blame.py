@@ -1,0 +1,114 @@
+"""Which part of a command line printed a message, if any part meant it."""
+
+import re
+from collections.abc import Sequence
+
+from terra_mem.matching.causes.jobs import head, job, layers
+from terra_mem.matching.causes.masking import masked
+from terra_mem.matching.causes.red import has_red_tests
+from terra_mem.matching.causes.roles import is_plumbing, only_looks, prepares, shows_text
+from terra_mem.matching.causes.sightings import Sighting
+from terra_mem.shell.invocation import Invocation, is_glob, is_option
+from terra_mem.shell.parse import parse
+
+LAST_LINES = 12  # where a failure is, when the same line also printed a file
+NOBODY = Invocation("")  # the shell itself, or a command that is not known
+_WALKERS = ("find", "fd", "grep", "rg", "du", "ls", "tree")  # they meet closed folders all day
+
+
+class Blame:
+    def __init__(self, command: str, exit_code: int | None, output: str) -> None:
+        self.command, self.exit_code, self.output = command, exit_code, output
+        self.calls = parse(command).invocations
+        self._suspects = masked(self.calls) if exit_code == 0 else self.calls
+        self._quoting = any(
+            shows_text(c) and not is_plumbing(c) and only_looks(c) for c in self.calls
+        )
+
+    def culprit(self, seen: Sighting) -> Invocation | None:
+        """The command, or the wrapper or job within one, that this message is about."""
+        if seen.line in self.command:
+            return None
+        if seen.pattern.kind == "shell":
+            return self._misread(seen)
+        named = [
+            layer for call in self._suspects for layer in layers(call) if _is_about(seen, layer)
+        ]
+        if named:
+            chosen = max(named, key=lambda layer: self._evidence(seen, layer))
+            noise = seen.pattern.kind == "permission" and chosen.program in _WALKERS
+            return None if noise else chosen
+        if not seen.pattern.in_tests and has_red_tests(self.output):
+            return None
+        workers = self._workers(seen)
+        return max(reversed(workers), key=lambda c: self._evidence(seen, c)) if workers else None
+
+    def _misread(self, seen: Sighting) -> Invocation | None:
+        globs = (c for c in self.calls if any(is_glob(a) and a == seen.subject for a in c.args))
+        call = next(globs, NOBODY)
+        if self.exit_code == 0:
+            # A glob for files that may not exist is a question; one in an option is a mistake.
+            meant = call is not NOBODY and (is_option(seen.subject) or not only_looks(call))
+            return call if meant else None
+        said_here = not self._quoting or seen.subject in self.command or self._ends_with(seen)
+        return call if said_here else None
+
+    def _workers(self, seen: Sighting) -> list[Invocation]:
+        """Those that could have printed it themselves, or run something that did."""
+        if self._quoting and not (self.exit_code and self._ends_with(seen)):
+            return []
+        calls = [call for call in self._suspects if not is_plumbing(call)]
+        working = [call for call in calls if not only_looks(call) and not shows_text(call)]
+        if working:
+            return working
+        # git exits 1 to say that there are differences, and 128 when it fails.
+        failing = [c for c in calls if c.program != "git" or self.exit_code != 1]
+        return [c for c in failing if len(head(c)) > 1 or c.has_flag("--help", "--version")]
+
+    def _ends_with(self, seen: Sighting) -> bool:
+        return any(seen.line in line for line in self.output.rstrip().split("\n")[-LAST_LINES:])
+
+    def _evidence(self, seen: Sighting, call: Invocation) -> tuple[bool, ...]:
+        inner = job(call)
+        return (
+            seen.line.startswith(f"{call.program}:"),
+            bool(named_operands(call.args, seen.line, self.output)),
+            len(head(inner)) > 1 and " ".join(head(inner)) in self.output,
+            not prepares(call),
+            bool(re.search(rf"(?<![\w-]){re.escape(inner.program)}\b", self.output)),
+        )
+
+
+def named_operands(args: Sequence[str], line: str, output: str) -> list[str]:
+    """The paths among the arguments, or their folders, that the error singles out."""
+    names = {*output.split("\n")[:40], *re.findall(r"['‘`\"]([^\s'’`\"]+)['’`\"]", line)}
+    paths = [arg for arg in args[:50] if "." in arg or "/" in arg]
+    found = (n for n in names if n and any(p == n or p.startswith(n + "/") for p in paths))
+    return sorted(found)
+
+
+def flag_in(call: Invocation, subject: str) -> str:
+    """A flag as this command spells it: messages print `Z`, `quick` or `--quick`."""
+    name = subject.lstrip("-") or subject
+    for spelling in (subject, f"--{name}", f"-{name}"):
+        if is_option(spelling) and call.has_flag(spelling):
+            return spelling
+    listed = any(subject in arg.split(",") for arg in call.args)  # a field in `--json a,b`
+    return subject if listed else ""
+
+
+def _is_about(seen: Sighting, layer: Invocation) -> bool:
+    kind, subject = seen.pattern.kind, seen.subject
+    if kind == "program":
+        return layer.typed == subject
+    if kind == "flag":
+        return bool(flag_in(layer, subject))
+    if kind in ("subcommand", "script"):
+        return subject == layer.typed or (subject in layer.args and not shows_text(layer))
+    if kind == "module":
+        return False
+    if layer.program and seen.line.startswith(f"{layer.program}: "):
+        return True
+    return "/" in layer.typed and bool(
+        re.search(rf": {re.escape(layer.typed)}(?:: Permission denied)?$", seen.line)
+    )

@@ -1,0 +1,102 @@
+"""From a finished command to the cause of its failure."""
+
+import re
+
+from terra_mem.matching.causes.cause import Cause
+from terra_mem.matching.causes.masking import may_mask
+from terra_mem.matching.causes.sightings import Sighting, bounded, sightings
+from terra_mem.matching.causes.wording import key_words, levelled, with_short_paths
+from terra_mem.matching.words import one_line
+from terra_mem.shell.invocation import Invocation
+
+MAX_CAUSES = 4
+MAX_SIGHTINGS = 24
+MAX_TRIGGER_CHARS = 200
+INTERRUPTED = (130, 143, -2, -15)
+_NAMING = ("program", "module", "script", "flag", "subcommand")  # their subject is a name
+
+
+def cause_of(command: str, exit_code: int | None, output: str) -> Cause | None:
+    """None for a success, and for ordinary work such as red tests, which is never a lesson."""
+    return next(iter(causes_of(command, exit_code, output)), None)
+
+
+def causes_of(command: str, exit_code: int | None, output: str) -> list[Cause]:
+    """Every cause that the output shows, the most telling first."""
+    if not output or exit_code in INTERRUPTED or (exit_code == 0 and not may_mask(command)):
+        return []
+    text = bounded(output)
+    if not (found := sightings(text)):
+        return []
+    from terra_mem.matching.causes.blame import Blame
+
+    blame = Blame(command, exit_code, text)
+    causes: dict[str, Cause] = {}
+    for seen in found[:MAX_SIGHTINGS]:
+        if len(causes) < MAX_CAUSES and (call := blame.culprit(seen)) is not None:
+            cause = _cause(seen, call, blame.calls, command, text)
+            causes.setdefault(cause.signature, cause)
+    return list(causes.values())
+
+
+def signatures_in(text: str) -> list[str]:
+    """The signatures of a pasted error. With no command to blame, they name no program."""
+    found = sightings(text)[:MAX_SIGHTINGS]
+    return list(dict.fromkeys(_family(seen, _subject(seen)) for seen in found))
+
+
+def _cause(
+    seen: Sighting, call: Invocation, calls: tuple[Invocation, ...], command: str, output: str
+) -> Cause:
+    from terra_mem.matching.causes.blame import flag_in, named_operands
+    from terra_mem.matching.causes.jobs import head, job, source
+    from terra_mem.matching.causes.triggers import triggers_for
+
+    kind, subject = seen.pattern.kind, _subject(seen)
+    if kind == "flag":
+        subject = flag_in(call, seen.subject) or subject
+    words = head(call if kind in ("module", "program") else job(call))
+    if kind in ("subcommand", "script") and subject in words[1:]:
+        words = words[: words.index(subject, 1)]
+    program = " ".join(words)
+    scope = {"flag": program, "usage": program, "subcommand": program}.get(kind, "")
+    if kind in ("script", "permission", "network"):
+        scope = words[0]
+    named = named_operands(call.args, seen.line, output)
+    about = subject if kind in _NAMING else seen.subject
+    triggers = triggers_for(kind, about, call, calls, named)
+    return Cause(
+        kind,
+        subject,
+        program,
+        _title(seen, "" if kind == "shell" else program),
+        one_line(with_short_paths(seen.line), 300),
+        source(call) or command.strip(),
+        _family(seen, subject) + (f" in {one_line(scope, 60)}" if scope else ""),
+        tuple(t for t in triggers if len(t) <= MAX_TRIGGER_CHARS and "\n" not in t),
+        seen.pattern.hint,
+    )
+
+
+def _subject(seen: Sighting) -> str:
+    pattern, subject = seen.pattern, seen.subject
+    if pattern.name or (pattern.kind == "shell" and subject == pattern.gate):
+        return pattern.name or subject
+    if pattern.kind == "flag" and subject[0] != "-" and "field" not in pattern.gate:
+        return f"-{subject}" if len(subject) == 1 else f"--{subject}"
+    if pattern.kind in _NAMING and subject.startswith(("/", "~", "../")):
+        return "/".join(subject.split("/")[-2:])
+    return subject
+
+
+def _family(seen: Sighting, subject: str) -> str:
+    kind = seen.pattern.kind
+    is_name = kind in _NAMING or re.fullmatch(r"[A-Z][A-Z\d_]+|-[\w-]+", subject)
+    words = subject.split() if is_name else levelled(subject).split()[:12]
+    return f"{kind}/{'-'.join(words)[:120]}"
+
+
+def _title(seen: Sighting, program: str) -> str:
+    said = key_words(seen.line, seen.line[slice(*seen.span)])
+    named = re.search(rf"(?<![\w-]){re.escape(program)}(?![\w-])", said)
+    return said if named or not program else f"{one_line(program, 40)}: {said}"

@@ -1,0 +1,80 @@
+"""Find the known messages in a command's output. Whether to believe them is decided elsewhere."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from terra_mem.matching.causes.cause import Pattern
+from terra_mem.matching.words import printable
+
+HEAD_CHARS, TAIL_CHARS = 6_000, 10_000
+MAX_LINE_CHARS = 500
+MAX_LINES_A_PATTERN = 12
+
+# Source, diffs, assertions and passing tests only mention an error.
+_MENTION = (
+    r"\[terra-mem |\((?:pass|skip|fail)\) |[✓✔] |\bPASSED\b|\.\.\. ok$|\bAssertionError\b"
+    r"|^(?:\S+: )?\s*(?:[Rr]eceived|[Ee]xpected|[Aa]ctual|got|want|left|right)\b[\w ]{0,20}:"
+    r"|^(?:[>E]\s+)?(?:assert|raise|throw|return|echo|printf?|except|expect|self\.assert\w+)[ (]"
+    r"|^(?:[+>-]\s|[+-][\w'\"]+[ (]|//|# |['\"]|--- |=== |\d+\s*[|│])"
+)
+_WARNING = r"(?i)^(?:\S+ ){0,2}\W{0,2}(?:\w*warn(?:ing)?|hint|note|info|debug)\b"
+
+
+class Sighting(NamedTuple):
+    pattern: Pattern
+    subject: str  # as printed
+    line: str
+    span: tuple[int, int]  # of the message, within the line
+
+
+def bounded(output: str) -> str:
+    """Whole lines from the start and the end of an output, without colours."""
+    if len(output) > HEAD_CHARS + TAIL_CHARS:
+        head, tail = output[:HEAD_CHARS], output[-TAIL_CHARS:]
+        output = f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
+    if "\r" in output:
+        output = output.replace("\r\n", "\n").replace("\r", "\n")
+    return printable(output) if "\x1b" in output else output
+
+
+def sightings(output: str) -> list[Sighting]:
+    """Every known message, the most telling kind first."""
+    text = bounded(output)
+    lowered = text.lower()
+    present = [pattern for pattern in all_patterns() if pattern.gate in lowered]
+    lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True)) if present else []
+    return [found for pattern in present for found in _matches(pattern, lines)]
+
+
+@cache
+def all_patterns() -> list[Pattern]:
+    from terra_mem.matching.causes import missing, misuse, surroundings
+
+    return [
+        *misuse.SHELL,
+        *missing.SCRIPTS,
+        *missing.PROGRAMS,
+        *misuse.FLAGS,
+        *misuse.SUBCOMMANDS,
+        *misuse.USAGE,
+        *surroundings.NETWORK,
+        *missing.MODULES,
+        *surroundings.PERMISSION,
+        *surroundings.SETUP,
+        *surroundings.UNLISTED,
+    ]
+
+
+def _matches(pattern: Pattern, lines: list[tuple[str, str]]) -> Iterator[Sighting]:
+    holding = [(line, low.index(pattern.gate)) for line, low in lines if pattern.gate in low]
+    for whole, position in holding[:MAX_LINES_A_PATTERN]:
+        start = max(position - MAX_LINE_CHARS // 2, 0) if len(whole) > MAX_LINE_CHARS else 0
+        line = re.sub(r"^\[[\w:.-]+\] ", "", whole[start : start + MAX_LINE_CHARS].strip())
+        match = re.search(pattern.regex or re.escape(pattern.gate), line, re.IGNORECASE)
+        if not match or "[terra-mem " in whole or re.search(_MENTION, line):
+            continue
+        if pattern.kind == "network" or not re.search(_WARNING, line):
+            subject = next((group for group in match.groups() if group), pattern.gate)
+            yield Sighting(pattern, subject, line, match.span())

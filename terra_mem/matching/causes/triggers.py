@@ -1,0 +1,164 @@
+"""Triggers: short commands that stand for every command that would meet a cause again."""
+
+import re
+from collections.abc import Sequence
+
+from terra_mem.matching.causes.cause import MISUSE
+from terra_mem.matching.causes.jobs import head, interpreter, job, layers, runners
+from terra_mem.matching.causes.roles import is_plumbing
+from terra_mem.shell.invocation import Invocation, is_glob, is_option, is_unknown
+from terra_mem.shell.parse import parse
+
+IMPORT = "import"  # `python import yaml`: Python, with code on the command line that names yaml
+_CODE_OPTIONS = ("-c", "-e", "-m", "--eval")
+
+
+def triggers_for(
+    kind: str, subject: str, call: Invocation, calls: Sequence[Invocation], named: Sequence[str]
+) -> tuple[str, ...]:
+    """`named` holds the operands that the error singles out."""
+    if kind == "shell":
+        return _glob_triggers(subject, call)
+    if not call.program or is_unknown(call.program) or call.remote:
+        return ()
+    if kind in ("flag", "subcommand") and (subject in call.args or call.has_flag(subject)):
+        words = head(call)
+        return (_joined(*words[: words.index(subject) if subject in words else None], subject),)
+    if kind == "flag" and any(subject in arg.split(",") for arg in call.args):
+        return (_joined(*head(call), subject),)
+    if kind == "usage":
+        flags = [arg.partition("=")[0] for arg in call.args if is_option(arg)]
+        return (_joined(*head(call), *flags[:3]),) if flags else ()
+    launch = " ".join(filter(None, [*_settings(kind, call), *runners(call), _joined(call.typed)]))
+    if kind == "program" and call.typed == subject:
+        return (launch,)
+    whole = f"{launch} {_joined(*_telling_args(kind, subject, call, named))}".strip()
+    if kind == "program" and re.fullmatch(r"[\w.+-]+", subject):
+        return (whole, subject)
+    if kind == "module" and interpreter(call.program):
+        imports = f"{launch} {IMPORT} {_joined(subject)}"
+        return (imports,) if _names_module(call, calls, subject) else (whole, imports)
+    return (whole,)
+
+
+def fired(trigger: str, kind: str, calls: Sequence[Invocation]) -> Invocation | None:
+    """The command among `calls` that a trigger stands for."""
+    parts = parse(trigger).invocations
+    found = None
+    for wanted in [p for p in parts if not is_plumbing(p) and not p.via] or parts[-1:]:
+        found = next((call for call in calls if _stands_for(wanted, kind, call, calls)), None)
+        if found is None:
+            break
+    return found
+
+
+def _stands_for(
+    wanted: Invocation, kind: str, call: Invocation, calls: Sequence[Invocation]
+) -> bool:
+    for layer in layers(call):
+        if not _same_program(wanted, layer, kind) or not _same_launch(wanted, layer, kind):
+            continue
+        if kind == "module" and wanted.args[:1] == (IMPORT,):
+            return _names_module(layer, calls, wanted.args[-1])
+        words = head(wanted)
+        if head(layer)[1 : len(words)] == words[1:] and _has_args(wanted, layer, kind):
+            return True
+    return False
+
+
+def _same_program(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    if kind != "program" and {wanted.program, call.program} == {"python", "python3"}:
+        return True
+    return wanted.program == call.program
+
+
+def _same_launch(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    if kind in MISUSE:
+        return not call.remote
+    if kind in ("", "error"):  # a person's trigger, or an error that no pattern explains
+        return set(runners(wanted)) <= set(runners(call))
+
+    def launch(one: Invocation) -> tuple[object, ...]:
+        folder = one.typed.rpartition("/")[0] if kind in ("program", "module", "script") else ""
+        names = {setting.partition("=")[0] for setting in _settings(kind, one)}
+        return one.remote, runners(one), folder.removeprefix("./"), names
+
+    return launch(wanted) == launch(call)
+
+
+def _has_args(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    rest = iter(call.args)
+    for word in wanted.args:
+        if is_glob(word):
+            from fnmatch import fnmatchcase
+
+            unquoted = [arg for arg in call.args if is_glob(arg) or kind != "shell"]
+            present = any(fnmatchcase(arg, word) for arg in unquoted)
+        elif is_option(word):
+            present = word in call.args or call.has_flag(word)
+        else:
+            present = any(_same_operand(word, arg) for arg in rest)
+        if not present:
+            return False
+    return True
+
+
+def _same_operand(word: str, arg: str) -> bool:
+    word, arg = word.removeprefix("./").rstrip("/"), arg.removeprefix("./")
+    return arg == word or arg.startswith(word + "/") or word in arg.split(",")
+
+
+def _names_module(call: Invocation, calls: Sequence[Invocation], module: str) -> bool:
+    """In `-m`, `-c`, a heredoc, or a script that the same line writes."""
+    if call.value("-m") == module:
+        return True
+    written = (
+        other.stdin
+        for other in calls
+        if any(r.writes and r.target in call.args for r in other.redirects)
+    )
+    name = re.escape(module)
+    naming = rf"\b(?:import|from) (?:\w+, ?){{0,9}}{name}(?![\w-])|(?<![=] )(?<!=)['\"]{name}['\"/]"
+    codes = (*call.values(*_CODE_OPTIONS), call.stdin, *written)
+    return any(code and re.search(naming, code) for code in codes)
+
+
+def _settings(kind: str, call: Invocation) -> list[str]:
+    """The variables set for this command that could bear on this kind of failure."""
+    searching = kind in ("program", "module")
+    return [
+        f"{name}={_joined(value)}"
+        for name, value in call.assignments
+        if name.endswith("PATH") or not searching
+    ]
+
+
+def _telling_args(kind: str, subject: str, call: Invocation, named: Sequence[str]) -> list[str]:
+    inner = job(call)
+    script = call.args[: len(call.args) - len(inner.args)]
+    words = [*script[-2 if "-m" in script else -1 :], *head(inner)[1:]]
+    if kind == "script" and subject in call.args and subject not in words:
+        return [*words, subject]
+    if kind == "network" and not words:
+        addresses = (re.match(r"\w+://[^/?]+", arg) for arg in call.args)
+        return [address[0] for address in addresses if address][:1]
+    if interpreter(call.program) and not words:
+        return list(call.args[:2])  # inline code stands only for itself
+    if len(named) == 1 and named[0] not in words:
+        return [*words, *named]
+    return words
+
+
+def _glob_triggers(word: str, call: Invocation) -> tuple[str, ...]:
+    """Only a glob that was never meant for the shell fails every time."""
+    if not call.program:
+        return ()
+    if is_option(word) and "=" in word:
+        return (f"{_joined(*head(call), word.partition('=')[0])}=*",)
+    return (f"{_joined(*head(call))} *[?]*=*",) if re.search(r"\?\w+=", word) else ()
+
+
+def _joined(*words: str) -> str:
+    import shlex
+
+    return shlex.join(words)

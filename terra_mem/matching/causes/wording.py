@@ -1,0 +1,65 @@
+"""An error's own words: shortened for a reader, and levelled so that repeats compare equal."""
+
+import re
+
+from terra_mem.matching.causes.sightings import bounded
+from terra_mem.matching.words import one_line
+
+KEY_CHARS = 90
+_SPEAKER = (
+    r"^(?:(?:\S*/)?(?:(?:ba|z|da|fi)?sh|\(eval\))(?::\d+)?: (?:-c: )?(?:(?:line )?\d+: )?"
+    r"|(?:[\w.]*(?:Error|Exception)|error|fatal|ERROR|E {2}):? |[\w]+(?:\.\w+)+\.(?=[A-Z]\w+: )|npm (?:error|ERR!) )+"
+)  # fmt: skip
+_ABSOLUTE_PATH = r"(?<![\w.:/@~-])~?(?:/[^\s/:'\"`,()]+){4,}"
+_LOOKS_WRONG = (
+    r"(?i)error|fatal|fail|panic|exception|denied|refus|cannot|can't|unable|not found|invalid"
+)
+
+
+def with_short_paths(line: str) -> str:
+    """Long absolute paths cut to their last two names, as the rest differs by machine."""
+
+    def short(match: re.Match[str]) -> str:
+        names = match[0].split("/")
+        while len(names) > 3 and re.fullmatch(r"[\da-f]{2}|.*[\da-f]{16}.*", names[-1]):
+            names.pop()
+        return "…/" + "/".join(names[-2:])
+
+    return re.sub(_ABSOLUTE_PATH, short, line)
+
+
+def key_words(line: str, message: str) -> str:
+    """As much of an error's line as fits a title, with `message` in it as printed."""
+    text = " ".join(re.sub(_SPEAKER, "", with_short_paths(line)).split())
+    message = " ".join(re.sub(_SPEAKER, "", with_short_paths(message)).split())
+    start = max(text.find(message), 0)
+    end = start + len(message)
+    if sentence_end := re.search(r"[.;] (?=[A-Z'\"`])|\.$", text[end:]):
+        text = text[: end + sentence_end.start()]
+    if len(text) > KEY_CHARS:
+        begin = text.rfind(" ", 0, max(min(start, len(text) - KEY_CHARS), end - KEY_CHARS, 0)) + 1
+        begin = min(max(begin, text.rfind(" ", 0, max(start - 40, 0)) + 1), start)
+        text = ("…" if begin else "") + text[begin:]
+        return one_line(text, min(max(KEY_CHARS, end - begin + 3), 2 * KEY_CHARS))
+    return text
+
+
+def levelled(text: str) -> str:
+    """Lower-case words, without the paths, numbers, ids and times that change between runs."""
+    words = (word for word in text.lower().split() if "/" not in word)
+    plain = re.sub(r"\b[\da-f]*\d[\da-f]*\b", " ", " ".join(words))
+    return " ".join(re.findall(r"[^\W\d]+", plain))
+
+
+def telling_line(text: str) -> str:
+    """The line that says most of an error which no pattern knows."""
+    lines = [line.strip()[:1000] for line in bounded(text).split("\n") if line.strip()]
+    if any(line.startswith("Traceback (") for line in lines):
+        lines.reverse()
+    worded = [line for line in lines if len(levelled(line).split()) > 1] or lines or [""]
+    return next((line for line in worded if re.search(_LOOKS_WRONG, line)), worded[0])
+
+
+def lookup_word(error: str) -> str:
+    """The word by which the index finds a card from its error's text."""
+    return max(levelled(telling_line(error)).split(), key=len, default="")

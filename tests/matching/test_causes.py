@@ -1,0 +1,218 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from terra_mem.matching.causes.diagnose import cause_of, signatures_in
+from terra_mem.matching.causes.outcome import failed, succeeded
+from terra_mem.matching.causes.sightings import all_patterns
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "/srv/shop/app.py", line 3, in <module>\n'
+
+# command, output, signature
+LESSONS = [
+    ("yq . a.yml", "bash: line 1: yq: command not found", "program/yq"),
+    ("yq . a.yml", "zsh:1: command not found: yq", "program/yq"),
+    ("yq . a.yml", "(eval):1: command not found: yq", "program/yq"),
+    ("yq . a.yml", "/bin/sh: 1: yq: not found", "program/yq"),
+    ("yq . a.yml", "fish: Unknown command: yq", "program/yq"),
+    ("sudo yq . a.yml", "sudo: yq: command not found", "program/yq"),
+    ("timeout 9 make", "zsh: command not found: timeout", "program/timeout"),
+    ("uv run ruff check", "bash: uv: command not found", "program/uv"),
+    ("uv run ruff check", "error: Failed to spawn: `ruff`\n  Caused by: No such file", "program/ruff"),
+    ("npm test", "> shop@1.0.0 test\n> vitest\n\nsh: 1: vitest: not found", "program/vitest"),
+    ("make docs", "make: mkdocs: No such file or directory\nmake: *** [docs] Error 127", "program/mkdocs"),
+    ("./gen.py", "/usr/bin/env: ‘python’: No such file or directory", "program/python"),
+    (".venv/bin/tox", "bash: .venv/bin/tox: No such file or directory", "program/.venv/bin/tox"),
+    ("cargo build", "error: linker `cc` not found", "program/cc"),
+    ("docker run app bash", 'docker: exec: "bash": executable file not found in $PATH', "program/bash"),
+    ("python app.py", TRACEBACK + "ModuleNotFoundError: No module named 'redis'", "module/redis"),
+    ("python3 -m tox -e py", "/usr/local/bin/python3: No module named tox", "module/tox"),
+    ("pytest", "E   ModuleNotFoundError: No module named 'redis'\n== 1 error in 0.1s ==", "module/redis"),
+    ("node a.js", "Error: Cannot find module 'express'\nRequire stack:", "module/express"),
+    ("node a.mjs", "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod' imported from /a", "module/zod"),
+    ("go build", "a.go:4:2: no required module provides package example.com/x/y; to add it:", "module/example.com/x/y"),
+    ("cargo build", "error[E0463]: can't find crate for `core`", "module/core"),
+    ("ruby a.rb", "a.rb:1:in `require': cannot load such file -- sinatra (LoadError)", "module/sinatra"),
+    ("rake", "Could not find rack-3.0.8, puma-6.4.0 in locally installed gems", "module/rack"),
+    ("java -jar a.jar", "Caused by: java.lang.ClassNotFoundException: org.h2.Driver", "module/org.h2.Driver"),
+    ("cc a.c", "a.c:1:10: fatal error: zlib.h: No such file or directory", "module/zlib.h"),
+    ("npm run check", 'npm error Missing script: "check"', "script/check in npm"),
+    ("pnpm run check", " ERR_PNPM_NO_SCRIPT  Missing script: check", "script/check in pnpm"),
+    ("yarn check-all", 'error Command "check-all" not found.', "script/check-all in yarn"),
+    ("make check", "make: *** No rule to make target `check'.  Stop.", "script/check in make"),
+    ("just ci", "error: Justfile does not contain recipe `ci`.", "script/ci in just"),
+    ("./gradlew lint", "Task 'lint' not found in root project 'shop'.", "script/lint in gradlew"),
+    ("ls --color -Z", "ls: illegal option -- Z\nusage: ls [-ABC]", "flag/-Z in ls"),
+    ("du -sQ .", "du: invalid option -- 'Q'", "flag/-Q in du"),
+    ("git push --quick", "error: unknown option `quick'\nusage: git push", "flag/--quick in git push"),
+    ("gh run list --all-jobs", "unknown flag: --all-jobs", "flag/--all-jobs in gh run list"),
+    ("pytest --cov=src", "pytest: error: unrecognized arguments: --cov=src", "flag/--cov in pytest"),
+    ("python -m pytest -n 4", "__main__.py: error: unrecognized arguments: -n", "flag/-n in pytest"),
+    ("cargo test --nocapture", "error: unexpected argument '--nocapture' found", "flag/--nocapture in cargo test"),
+    ("go vet -fast ./...", "flag provided but not defined: -fast", "flag/-fast in go vet"),
+    ("find . -printf %p", "find: -printf: unknown primary or operator", "flag/-printf in find"),
+    ("npx jest --silentt", "Unknown option '--silentt'", "flag/--silentt in jest"),
+    ("uv run --fast pytest", "error: unexpected argument '--fast' found\n\nUsage: uv run", "flag/--fast in uv run"),
+    ("git lfs pull", "git: 'lfs' is not a git command. See 'git --help'.", "subcommand/lfs in git"),
+    ("docker compose up", "docker: 'compose' is not a docker command.", "subcommand/compose in docker"),
+    ("cargo nextest run", "error: no such command: `nextest`", "subcommand/nextest in cargo"),
+    ("sed -i s/a/b/ x.txt", 'sed: 1: "x.txt": extra characters at the end of x command', "usage/extra-characters-at-the-end in sed"),
+    ("ls logs/*.gz", "zsh: no matches found: logs/*.gz", "shell/no-matches-found"),
+    ("echo 'a", "bash: -c: line 1: unexpected EOF while looking for matching `''", "shell/unexpected-eof"),
+    ("echo (a)", "sh: 1: Syntax error: word unexpected", "shell/syntax-error"),
+    ("./ship.sh", "bash: ./ship.sh: Permission denied", "permission/permission-denied in ship.sh"),
+    ("npm i -g tsx", "npm error code EACCES", "permission/permission-denied in npm"),
+    ("git fetch", "git@example.com: Permission denied (publickey).", "permission/permission-denied-publickey in git"),
+    ("curl https://example.com", "curl: (6) Could not resolve host: example.com", "network/could-not-resolve-host in curl"),
+    ("psql shop", "psql: error: connection to server failed: Connection refused", "network/connection-refused in psql"),
+    ("pip install rich", "error: externally-managed-environment", "setup/externally-managed-environment"),
+    ("git push", "fatal: The current branch tax has no upstream branch.", "setup/has-no-upstream-branch"),
+    ("docker ps", "Cannot connect to the Docker daemon at unix:///run/d.sock.", "setup/cannot-connect-to-the-docker-daemon"),
+    ("mvn verify", "The operation couldn’t be completed. Unable to locate a Java Runtime.", "setup/unable-to-locate-a-java-runtime"),
+    ("./migrate", "Error: DATABASE_URL is not set", "setup/DATABASE_URL"),
+    ("acme deploy", "Error: you are not logged in", "setup/you-are-not-logged-in"),
+]  # fmt: skip
+
+ORDINARY = [
+    ("grep -rn tax src", 1, ""),
+    ("sleep 100", 130, "^C"),
+    ("python app.py", 130, "ModuleNotFoundError: No module named 'x'\nKeyboardInterrupt"),
+    ("pytest", 1, "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed, 3 passed in 0.2s"),
+    ("pytest", 1, "E   AssertionError: assert 'bash: yq: command not found' == ''\n1 failed"),
+    ("pytest", 1, "E   PermissionError: [Errno 13] Permission denied: 'a'\n1 failed in 0.1s"),
+    ("go test ./...", 1, "--- FAIL: TestCli (0.0s)\n    cli_test.go:9: unknown flag: --x\nFAIL"),
+    ("npm test", 1, "Received: \"Error: Cannot find module 'x'\"\nTests: 1 failed, 2 total"),
+    ("ruff check", 1, "a.py:1:8: F401 `os` imported but unused\nFound 1 error."),
+    ("tsc", 2, "a.ts(1,20): error TS2307: Cannot find module './b' or its type declarations."),
+    ("python a.py", 1, TRACEBACK + "    raise E('permission denied')\nZeroDivisionError: by zero"),
+    ("cat notes.txt", 1, "cat: notes.txt: No such file or directory"),
+    ("git merge tax", 1, "CONFLICT (content): Merge conflict in a.py"),
+    ("find / -name x", 1, "find: ‘/root’: Permission denied"),
+    ("cat build.log", 0, "bash: yq: command not found"),
+    ("cat build.log | tail -3", 0, "ModuleNotFoundError: No module named 'redis'"),
+    ("cat build.log; ls gone", 2, "bash: yq: command not found\nls: cannot access 'gone'"),
+    ("make; cat old.log", 0, "ModuleNotFoundError: No module named 'redis'"),
+    ("grep -h 'not found' *.log | head", 0, "zsh: command not found: yq"),
+    ("git log -3 | cat", 0, "    Mend: Cannot find module 'zod'"),
+    ("git diff --exit-code", 1, "+fatal: not a git repository\n Permission denied"),
+    ("gh run view 7 --log-failed | tail", 0, "Error: Cannot find module 'zod'"),
+    ("docker logs web 2>&1 | tail", 0, "connection refused"),
+    ("./hint.sh", 1, "[terra-mem memory abc] Known failure: yq: command not found."),
+    ("echo 'bash: yq: command not found'; false", 1, "bash: yq: command not found"),
+    ("terra-mem recall redis | head", 0, "abc  python: No module named 'redis'"),
+    ("python app.py", 0, "No module named 'ujson', using json"),
+    ("ls old/*.gz 2>/dev/null | wc -l", 0, "zsh: no matches found: old/*.gz\n0"),
+]
+
+
+@pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
+def test_a_failure_is_known_by_its_cause(command, output, signature):
+    assert cause_of(command, 1, output).signature == signature
+
+
+@pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
+def test_colours_and_crlf_change_nothing(command, output, signature):
+    noisy = "".join(f"\x1b[31m{line}\x1b[0m\r\n" for line in output.split("\n"))
+    assert cause_of(command, 1, noisy).signature == signature
+
+
+@pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
+def test_a_pasted_error_has_the_signature_without_the_program(command, output, signature):
+    assert signature.partition(" in ")[0] in signatures_in(output)
+
+
+@pytest.mark.parametrize(("command", "exit_code", "output"), ORDINARY)
+def test_ordinary_work_and_errors_merely_shown_are_no_lesson(command, exit_code, output):
+    assert cause_of(command, exit_code, output) is None
+
+
+def test_the_failing_part_of_a_compound_line_is_named():
+    command = "cd web && git status && npm run check 2>&1 | tail -5"
+    cause = cause_of(command, 0, 'On branch main\nnpm error Missing script: "check"')
+    assert (cause.part, cause.triggers) == ("npm run check", ("npm run check",))
+
+
+def test_the_program_that_spoke_is_blamed_when_two_have_the_flag():
+    cause = cause_of("ls -P src | grep -P x", 2, "grep: invalid option -- P")
+    assert cause.signature == "flag/-P in grep"
+
+
+def test_a_signature_ignores_paths_numbers_and_times():
+    def signature(home, number):
+        line = f"Error: agent {number} at /home/{home}/run is not running since 12:{number}"
+        return cause_of("acme sync", 1, line).signature
+
+    assert signature("ann", 17) == signature("bo", 45)
+
+
+def test_key_words_are_quoted_as_printed():
+    line = "RuntimeError: " + "very " * 30 + "long, and Apps aren't loaded yet. Read the manual."
+    assert cause_of("python a.py", 1, line).title.endswith("Apps aren't loaded yet")
+
+
+def test_an_error_is_found_at_either_end_of_a_huge_output():
+    noise, error = "compiling\n" * 500_000, "sh: 1: protoc: not found\n"
+    assert cause_of("make", 2, noise + error).subject == "protoc"
+    assert cause_of("make", 2, error + noise).subject == "protoc"
+
+
+def test_an_unknown_exit_code_is_judged_by_the_output_and_is_never_success():
+    assert cause_of("yq .", None, "zsh: command not found: yq").subject == "yq"
+    assert not failed("make", None, "done")
+    assert not succeeded("make", None, "done")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest 2>&1 | tail -3", "== 2 failed, 9 passed in 1.2s =="),
+        ("go test ./... | head", "--- FAIL: TestTax (0.00s)\nFAIL"),
+        ("go build ./... 2>&1 | head", "tax/rate.go:9:2: undefined: vat"),
+        ("cargo build 2>&1 | tail", "error: could not compile `shop` due to 2 previous errors"),
+        ("npx tsc | head", "a.ts(3,1): error TS2304: Cannot find name 'x'."),
+        ("make || true", "make: *** [Makefile:3: all] Error 1"),
+        ("python a.py; echo done", TRACEBACK + "ValueError: bad\ndone"),
+        ("mvn -q verify | tail", "[INFO] BUILD FAILURE"),
+        ("rspec | tail", "12 examples, 1 failure"),
+        ('./ship; echo "exit: $?"', "exit: 3"),
+        ("yq . a.yml | head", "zsh: command not found: yq"),
+    ],
+)
+def test_a_failure_behind_a_pipe_is_noticed(command, output):
+    assert failed(command, 0, output)
+    assert not succeeded(command, 0, output)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest | tail -1", "== 9 passed in 1.2s =="),
+        ("cargo test | tail -1", "test result: ok. 9 passed; 0 failed; 0 ignored"),
+        ("rspec | tail", "12 examples, 0 failures"),
+        ("tail -20 ci.log | grep FAIL", "--- FAIL: TestTax (0.00s)\nFAIL"),
+        ("./selftest", "FAIL (as this check expects)"),
+        ("cd web && ./selftest", "FAIL"),
+    ],
+)
+def test_success_is_not_mistaken_for_a_hidden_failure(command, output):
+    assert succeeded(command, 0, output)
+
+
+def test_a_masked_command_whose_errors_were_thrown_away_is_neither():
+    assert not failed("yq . a.yml 2>/dev/null || true", 0, "")
+    assert not succeeded("yq . a.yml 2>/dev/null || true", 0, "")
+
+
+def test_every_gate_is_in_lower_case():
+    assert [p.gate for p in all_patterns() if p.gate != p.gate.lower()] == []
+
+
+GATES = st.sampled_from([pattern.gate for pattern in all_patterns()])
+PIECES = st.sampled_from([text for lesson in LESSONS for text in lesson[:2]])
+TEXTS = st.lists(st.text(max_size=12) | GATES | PIECES, max_size=5).map(" ".join)
+
+
+@given(TEXTS, st.sampled_from([0, 1, 127, None]), TEXTS)
+def test_any_text_gives_a_one_line_cause_or_none(command, exit_code, output):
+    cause = cause_of(command, exit_code, output)
+    assert cause is None or (cause.title and "\n" not in cause.title + cause.signature)
