@@ -95,7 +95,7 @@ def _kind_of(name: str) -> str:
     words = re.sub(r"(?:_?\d+|_(?:prod|production|staging|dev|test|value|b64|old|new))$", "", words)
     if re.search(_ABOUT_ONE, words):
         return ""
-    if re.search(_PASSWORD, words) or name == "--pass":
+    if re.search(_PASSWORD, words) or name in ("--pass", "PASS"):
         return "password"
     if re.search(_SECRET, words):
         return "secret"
@@ -111,7 +111,7 @@ def _gives_a_value(found: re.Match[str]) -> bool:
         )
     if "," in joint and "value" not in joint:  # a pair of arguments, but not a list of names
         return name.startswith("--") or before.lower().endswith(('setenv("', "setdefault('"))
-    if before.endswith("${"):
+    if before.endswith("${") or (name == "PASS" and joint != "="):  # the latter is a test's result
         return False
     if joint.startswith("=") and joint != joint.rstrip() and joint[:2] != "=>":
         return False  # `TOKEN= make` sets nothing
@@ -168,6 +168,8 @@ def _is_literal(text: str, found: re.Match[str], kind: str, start: int, end: int
         return _is_random(value) and not is_hash
     if quoted and "\n" not in value and _is_sentence(value):
         return False
+    if name == "PASS" and value.isdigit():
+        return False  # a count of passed tests
     if setting or (name.isupper() and "_" in name and quoted):
         return kind == "password" or not (value.isdigit() and len(value) < 6)
     if kind == "secret" and len(value) < (8 if name.lower() in ("token", "credentials") else 4):
@@ -187,7 +189,7 @@ def _is_bare_literal(found: re.Match[str], kind: str, value: str, after: str) ->
         return False
     if joint.isspace():
         return not value.isupper()  # the placeholder in a usage line
-    if after[:1] in (",", ")", ";") and not (joint == "=" and after[:1] == ";"):
+    if after[:1] in (",", ")", ";", "}") and not (joint == "=" and after[:1] == ";"):
         return False
     if joint in ("=", ">"):
         return value.lower() != name.lower()

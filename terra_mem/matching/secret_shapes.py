@@ -39,7 +39,8 @@ _PREFIXES = (
 )
 
 _WORD = r"""(?P<secret>"[^"\n]{1,400}"|'[^'\n]{1,400}'|[^\s"'`;|&<>()-][^\s"'`;|]*+)"""
-_LATER = r"(?:[^\n;|&]|(?<=\\)\n){0,300}?\s"  # further on in the same command
+# Up to a later option of the same command.
+_LATER = r"(?:[^\n;|&-]{0,400}+(?:-|(?<=\\)\n)){0,40}?[^\n;|&-]{0,400}+(?<=\s)"
 _HEADER = r"""\\{0,3}["']?\]?[ \t]{0,8}[:=][ \t]{0,8}\\{0,3}["']?"""
 _CREDENTIAL = r"[\w.~+/=:%-]"
 _PEM_BREAK = r"(?:\s|\\{1,4}[nr])"
@@ -59,7 +60,8 @@ _PLACES = (
         "key-----",
         rf"(?<![A-Za-z0-9+/=])(?P<secret>(?:[A-Za-z0-9+/=]{{40,80}}+{_PEM_BREAK}{{1,12}}+)"
         r"{1,100}+"
-        rf"(?:[A-Za-z0-9+/=]{{1,80}}+{_PEM_BREAK}{{1,12}}+)?-----END [A-Z ]{{0,30}}PRIVATE KEY-----)",
+        rf"(?:[A-Za-z0-9+/=]{{1,80}}+{_PEM_BREAK}{{1,12}}+)?"
+        rf"-----END [A-Z ]{{0,30}}PRIVATE KEY-----)",
     ),
     (
         "password in a URL",

@@ -101,7 +101,7 @@ HARMLESS = [
     "password: must be 8 characters",
     '{"password": "This field is required."}',
     "SyntaxError: Unexpected token: '}'",
-    "--- PASS: TestLogin2 (0.00s)",
+    "--- PASS: TestLoginWith2FactorsAndNoHelper (0.00s); PASS=0",
     "cat: /etc/passwd: Permission denied",
     "src/auth/token.go:12:3: undefined: secret",
     "pass the --token flag, or --password PASSWORD",

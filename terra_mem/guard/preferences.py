@@ -1,0 +1,115 @@
+"""Pause a command that runs a tool which the project, or a person, has said not to use."""
+
+import os
+from typing import NamedTuple
+
+from terra_mem.guard.verdict import Finding
+from terra_mem.matching.words import command_words, one_line
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import Card
+
+RULE = "project.preference"
+OVERRIDES_TO_WARN = 2
+
+_KINDS = ("human_correction", "preference")
+
+
+class _Preference(NamedTuple):
+    memory: str
+    avoid: str
+    prefer: list[str]
+    card: Card | None = None  # None for a synonym in the thesaurus
+    file: str = ""
+
+
+def findings(memory: Memory, command: str) -> list[Finding]:
+    """One finding for each rule that the command breaks. Most commands are not even parsed."""
+    preferences = _corrections(memory, command) + _synonyms(memory, command)
+    if not preferences:
+        return []
+    from terra_mem.guard.running import runs
+    from terra_mem.shell.parse import parse
+
+    calls = [call for call in parse(command).invocations if not call.remote]
+    found: dict[str, Finding] = {}
+    for rule in preferences:
+        call = next((call for call in calls if runs(call, rule.avoid, unless=rule.prefer)), None)
+        if call and rule.avoid.lower() not in found and not _is_overruled(memory, rule):
+            verdict, message = _verdict(memory, rule), _message(rule)
+            found[rule.avoid.lower()] = Finding(
+                RULE, verdict, message, call.text, False, rule.memory
+            )
+    return list(found.values())
+
+
+def _corrections(memory: Memory, command: str) -> list[_Preference]:
+    return [
+        _Preference(card.id, avoid, card.texts("prefer"), card)
+        for card in memory.index.mentioned_by(command, "avoid")
+        if _is_about_tools(card)
+        for avoid in card.texts("avoid")
+    ]
+
+
+def _synonyms(memory: Memory, command: str) -> list[_Preference]:
+    """By words and not by the automaton, since options may come between a synonym's words."""
+    words = set(command_words(command))
+    return [
+        _Preference(concept.name, synonym, [concept.name], file=concept.file)
+        for concept in memory.thesaurus.concepts
+        for synonym in concept.synonyms
+        if words.issuperset(synonym.split()) or synonym in command
+    ]
+
+
+def _is_about_tools(card: Card) -> bool:
+    return card.type in _KINDS and card.subtype in ("", "tool_preference")
+
+
+def _is_overruled(memory: Memory, rule: _Preference) -> bool:
+    """Of two rules that would pause each other's tool, only the later speaks."""
+    avoided = rule.avoid.lower()
+    if not rule.card:
+        rivals = memory.index.cards(
+            "type = 'human_correction' AND instr(lower(meta), ?)", [avoided]
+        )
+        return any(_contradicts(card, rule) and _outranks(memory, card, rule) for card in rivals)
+    for preferred in rule.prefer:
+        for card in memory.index.mentioned_by(preferred, "avoid"):
+            if _contradicts(card, rule) and (card.at, card.id) > (rule.card.at, rule.card.id):
+                return True
+        for synonym in _synonyms(memory, preferred):
+            if synonym.memory.lower() == avoided and not _outranks(memory, rule.card, synonym):
+                return True
+    return False
+
+
+def _contradicts(card: Card, rule: _Preference) -> bool:
+    preferred = [phrase.lower() for phrase in card.texts("prefer")]
+    return _is_about_tools(card) and rule.avoid.lower() in preferred
+
+
+def _outranks(memory: Memory, card: Card, synonym: _Preference) -> bool:
+    """A file's time is that of the checkout, so it only counts against an unreviewed draft."""
+    if not card.draft:
+        return True
+    try:
+        return card.at + 1 > os.stat(memory.project.folder("team", "kg", synonym.file)).st_mtime
+    except OSError:
+        return True
+
+
+def _verdict(memory: Memory, rule: _Preference) -> str:
+    if not (rule.card and rule.card.draft):
+        return "pause"
+    overridden = memory.index.tally(rule.memory, "overridden")
+    said_again = memory.index.tally(rule.memory, "repeated").last_seq > overridden.last_seq
+    return "warn" if overridden.times >= OVERRIDES_TO_WARN and not said_again else "pause"
+
+
+def _message(rule: _Preference) -> str:
+    avoid, prefer = one_line(rule.avoid, 80), one_line(" or ".join(rule.prefer), 80)
+    fact = f"this project uses {prefer}, not {avoid}" if prefer else f"this project avoids {avoid}"
+    if not rule.card:
+        return f"{fact} (.memory/kg/{one_line(rule.file)})"
+    return f'{fact} (a recorded {rule.card.scope} note: "{one_line(rule.card.title)}")'

@@ -1,0 +1,71 @@
+"""Whether an invocation runs a command that a person named, such as `pip install`."""
+
+import re
+from collections.abc import Iterable
+
+from terra_mem.shell.invocation import Invocation, is_option
+from terra_mem.shell.wrappers import program_name
+
+# Options that may take a value between a program and its subcommand.
+_VALUED = ("-C", "-c", "-f", "-F", "-n", "-p", "-w", "--prefix", "--filter", "--cwd", "--dir",
+           "--file", "--namespace", "--context", "--project", "--directory", "--workspace")  # fmt: skip
+_SHORT_FORMS = {"npm": {"i": "install"}, "pnpm": {"i": "install"}, "bun": {"i": "install"}}
+
+
+def runs(call: Invocation, command: str, unless: Iterable[str] = ()) -> bool:
+    """`unless` are the preferred forms, which may contain the command: `uv run pytest`."""
+    layers = _layers(call)
+    depth = _depth(layers, command)
+    if depth is None:
+        return False
+    for preferred in unless:
+        outer = _depth(layers, preferred)
+        if outer is None:
+            continue
+        # `git push` is no excuse for `git push --force`, but `pytest -x` is one for `pytest`.
+        if outer != depth or len(preferred.split()) >= len(command.split()):
+            return False
+    return True
+
+
+def _layers(call: Invocation) -> list[Invocation]:
+    """Each program that takes part, outermost first, with all the words that follow it."""
+    layers, start = [], 0
+    names = [program_name(word) for word in call.words]
+    for wrapper in call.wrappers:
+        name = wrapper.split()[0]
+        if name in names[start:]:
+            start = names.index(name, start) + 1
+            layers.append(Invocation(name, call.words[start:], call.words[start - 1]))
+        else:  # it wraps the shell that runs this
+            layers.append(Invocation(name, tuple(wrapper.split()[1:]), name))
+    layers.append(call)
+    if re.fullmatch(r"python[\d.]*|py", call.program) and "-m" in call.args[:-1]:
+        at = call.args.index("-m")
+        if all(map(is_option, call.args[:at])):
+            layers.append(Invocation(call.args[at + 1], call.args[at + 2 :], call.args[at + 1]))
+    return layers
+
+
+def _depth(layers: list[Invocation], command: str) -> int | None:
+    program, *words = command.split() or [""]
+    return next((n for n, layer in enumerate(layers) if _is(layer, program, words)), None)
+
+
+def _is(call: Invocation, program: str, words: list[str]) -> bool:
+    name, wanted = call.program.lower(), program_name(program).lower()
+    if "/" in program and not call.typed.endswith(program.removeprefix("./")):
+        return False
+    if not wanted or (
+        name != wanted and not (wanted == "pip" and re.fullmatch(r"pip[\d.]+", name))
+    ):
+        return False
+    if not all(call.has_flag(word) or word in call.args for word in words if is_option(word)):
+        return False
+    short = _SHORT_FORMS.get(name, {})
+    needed = [short.get(word, word).lower() for word in words if not is_option(word)]
+    for valued in (_VALUED, ()):
+        given = [short.get(word, word).lower() for word in call.positionals(valued)]
+        if given[: len(needed)] == needed:
+            return True
+    return False
