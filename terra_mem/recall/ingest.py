@@ -10,7 +10,7 @@ from terra_mem.matching.dates import seconds_from
 from terra_mem.matching.words import command_words
 from terra_mem.recall import fulltext
 from terra_mem.recall.cache import Cache
-from terra_mem.store.cards import Card
+from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.store.project import checksum
 
 BATCH = 250  # files a transaction, so that other writers get their turn
@@ -83,6 +83,10 @@ def _keys(card: Card) -> Iterator[tuple[str, str]]:
     yield from (("supersedes", old) for old in card.texts("supersedes") if old != card.id)
     for source in card.meta.get("sources", ()):
         yield from (("source", str(source[k])) for k in ("id", "resource") if source.get(k))
+    if card.type in PITFALL_TYPES:
+        from terra_mem.matching.causes.lookup import failure_keys
+
+        yield from failure_keys(card.text("signature"), card.text("error"), card.text("fix"))
     triggers = card.texts("trigger") or ([] if card.texts("signature") else card.texts("command"))
     for kind, phrases in (("trigger", triggers), ("avoid", card.texts("avoid"))):
         # A phrase matches only if all its words do, and its last is the most telling.

@@ -5,7 +5,7 @@ import re
 from terra_mem.matching.causes.cause import Cause
 from terra_mem.matching.causes.masking import may_mask
 from terra_mem.matching.causes.sightings import Sighting, bounded, sightings
-from terra_mem.matching.causes.wording import key_words, levelled, with_short_paths
+from terra_mem.matching.causes.wording import key_words, levelled, telling_line, with_short_paths
 from terra_mem.matching.words import one_line
 from terra_mem.shell.invocation import Invocation
 
@@ -43,6 +43,31 @@ def signatures_in(text: str) -> list[str]:
     """The signatures of a pasted error. With no command to blame, they name no program."""
     found = sightings(text)[:MAX_SIGHTINGS]
     return list(dict.fromkeys(_family(seen, _subject(seen)) for seen in found))
+
+
+def unexplained(command: str, error: str) -> Cause:
+    """A cause of kind `error`, for a failure that a person reports and no pattern knows."""
+    from terra_mem.matching.causes.jobs import head, job, source
+    from terra_mem.matching.causes.roles import is_plumbing
+    from terra_mem.shell.parse import parse
+
+    calls = [call for call in parse(command).invocations if not call.via]
+    call = ([c for c in calls if not is_plumbing(c)] or calls or [Invocation("")])[-1]
+    program, part = one_line(" ".join(head(job(call))), 60), source(call) or command.strip()
+    line = one_line(with_short_paths(telling_line(error)), 300)
+    words = levelled(line).split()[:12] or line.split()[:12]
+    exact = len(part) <= MAX_TRIGGER_CHARS and "\n" not in part and "REDACTED" not in part
+    trigger = part if exact else " ".join(head(call))
+    return Cause(
+        "error",
+        " ".join(words),
+        program,
+        f"{one_line(part, 60)}: {one_line(line, 120)}",
+        line,
+        part,
+        f"error/{'-'.join(words)[:120]} in {program or 'shell'}",
+        (trigger,) if trigger else (),
+    )
 
 
 def _cause(

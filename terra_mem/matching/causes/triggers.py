@@ -33,12 +33,14 @@ def triggers_for(
     if kind == "program" and call.typed == subject:
         return (launch,)
     whole = f"{launch} {_joined(*_telling_args(kind, subject, call, named))}".strip()
+    # Code fed to an interpreter is different each time, so `python -` foretells nothing.
+    again = () if interpreter(call.program) and call.args in ((), ("-",)) else (whole,)
     if kind == "program" and re.fullmatch(r"[\w.+-]+", subject):
-        return (whole, subject)
+        return (*again, subject)
     if kind == "module" and interpreter(call.program):
         imports = f"{launch} {IMPORT} {_joined(subject)}"
-        return (imports,) if _names_module(call, calls, subject) else (whole, imports)
-    return (whole,)
+        return (imports,) if _names_module(call, calls, subject) else (*again, imports)
+    return again
 
 
 def fired(trigger: str, kind: str, calls: Sequence[Invocation]) -> Invocation | None:

@@ -60,6 +60,6 @@ def telling_line(text: str) -> str:
     return next((line for line in worded if re.search(_LOOKS_WRONG, line)), worded[0])
 
 
-def lookup_word(error: str) -> str:
-    """The word by which the index finds a card from its error's text."""
-    return max(levelled(telling_line(error)).split(), key=len, default="")
+def own_lines(output: str) -> str:
+    """An output without the advice of ours that it may echo."""
+    return "\n".join(line for line in bounded(output).split("\n") if "[terra-mem " not in line)
