@@ -1,0 +1,66 @@
+"""`backtest`."""
+
+import click
+
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.output import json_option, print_json, remark, say
+from terra_mem.cli.progress import progress_bars
+from terra_mem.learning.backtest import Backtest
+from terra_mem.learning.backtest import backtest as play
+from terra_mem.learning.sessions import all_sessions
+from terra_mem.matching.words import counted, one_line
+
+
+@click.command()
+@json_option
+def backtest(as_json: bool) -> None:
+    """Show what memory would have done over the imported history.
+
+    The sessions are played in time order through an empty scratch memory. No command is run, and
+    this project's memory is not changed.
+
+    \b
+    Example:
+      terra-mem session import && terra-mem backtest
+    """
+    memory = open_memory()
+    sessions = all_sessions(memory)
+    with progress_bars() as progress:
+        result = play(memory.project, sessions, progress("Playing", sum(s.size for s in sessions)))
+    if not sessions:
+        remark("There is no history to play; `terra-mem session import` reads it.")
+    if as_json:
+        print_json(result._asdict() | {"top_causes": [c._asdict() for c in result.top_causes]})
+    elif sessions:
+        _print_figures(result)
+        _print_causes(result)
+
+
+def _print_figures(result: Backtest) -> None:
+    played = counted(result.sessions, "session"), counted(result.commands, "command")
+    say(f"Played {played[0]} and {played[1]}, of which {result.failures:,} failed.\n")
+    say(f"Repeated mistakes: {result.repeats:,}", bold=True)
+    if result.repeats:
+        for label, part in (
+            ("caught", result.caught),
+            ("  named in the session's briefing", result.briefed),
+            ("  warned of before the command", result.warned),
+            ("  warned of, or recognised after it", result.recognised),
+        ):
+            say(f"  {label:<37}{part:>6,} {part / result.repeats:>5.0%}")
+    successes = counted(result.successes, "successful command")
+    share = result.needless_warnings / max(result.successes, 1)
+    say(f"Needless warnings: {result.needless_warnings:,} in {successes} ({share:.2%})", bold=True)
+    say(f"Corrections kept: {result.corrections:,}", bold=True)
+
+
+def _print_causes(result: Backtest) -> None:
+    if result.top_causes:
+        say("\nTop causes", bold=True)
+    for cause in result.top_causes:
+        caught = f", {cause.caught} of {counted(cause.repeats, 'repeat')} caught" * bool(
+            cause.repeats
+        )
+        say(f"  {one_line(cause.title, 120)}")
+        say(f"    {counted(cause.times, 'time')} in {counted(cause.sessions, 'session')}{caught}")
+        say(f"    fix: {one_line(cause.fix, 160)}" if cause.fix else "    no fix was seen")

@@ -1,0 +1,201 @@
+"""`session import|list|show`, and `procedure from-session`."""
+
+from collections.abc import Sequence
+
+import click
+
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.output import (
+    agreed,
+    at_terminal,
+    json_option,
+    print_json,
+    print_table,
+    remark,
+    say,
+)
+from terra_mem.cli.progress import progress_bars
+from terra_mem.hosts.transcripts.finding import project_transcripts
+from terra_mem.hosts.transcripts.history import (
+    FORMATS,
+    Imported,
+    files_named,
+    import_transcripts,
+    not_yet_imported,
+)
+from terra_mem.learning.events import Event
+from terra_mem.learning.sessions import Session, all_sessions, events_of, find_session
+from terra_mem.matching.words import counted, one_line
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import timestamp
+from terra_mem.store.files import size_of
+from terra_mem.store.project import Project
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@json_option
+@click.pass_context
+def import_sessions(ctx: click.Context, paths: tuple[str, ...], as_json: bool) -> None:
+    """Read agent transcripts, and learn from what is new in them.
+
+    A PATH is a file or folder of Claude Code, Codex, Gemini CLI, Cursor, SpecStory or Aider
+    transcripts. Without one, this project's transcripts are found where each host keeps them.
+
+    \b
+    Example:
+      terra-mem session import ~/.codex/sessions/2026
+    """
+    memory = open_memory()
+    files = files_named(paths) if paths else project_transcripts(memory.project)
+    result = _import(memory, files, paths)
+    found = result.files or result.unchanged_files
+    if as_json:
+        print_json(result._asdict())
+    elif found:
+        say(_import_summary(result))
+    if not found and not result.problems:
+        place = f"in {', '.join(paths)}" if paths else "for this project; name a file or folder"
+        remark(f"No transcripts of {FORMATS} were found {place}.")
+    if result.problems or (paths and not found):
+        ctx.exit(1)
+
+
+def offer_import(project: Project) -> None:
+    """For `init`. All that it prints goes to stderr."""
+    files = not_yet_imported(project, project_transcripts(project))
+    if not files:
+        return
+    megabytes = max(sum(map(size_of, files)) / 1e6, 0.1)
+    found = (
+        f"Found {counted(len(files), 'agent transcript')} of this project ({megabytes:,.1f} MB)."
+    )
+    if at_terminal() and agreed(f"{found} Learn from them now?"):
+        remark(_import_summary(_import(Memory(project).refresh(), files, ())))
+    else:
+        remark(f"{found} `terra-mem session import` learns from them.")
+
+
+@click.command()
+@click.option("--undistilled", is_flag=True, help="Only sessions that are not distilled yet.")
+@json_option
+def list_sessions(undistilled: bool, as_json: bool) -> None:
+    """List the recorded and imported sessions, the latest first.
+
+    \b
+    Example:
+      terra-mem session list --undistilled
+    """
+    sessions = [s for s in all_sessions(open_memory()) if not (undistilled and s.distilled)]
+    if as_json:
+        return print_json([session.summary() for session in sessions])
+    if not sessions:
+        remark(
+            "No undistilled sessions."
+            if undistilled
+            else "No sessions; try `terra-mem session import`."
+        )
+    rows = [
+        (s.id, s.host, timestamp(s.ended)[:10], s.commands, s.failures, _distilled(s), s.title)
+        for s in sessions
+    ]
+    return print_table(("id", "host", "last", "commands", "failures", "distilled", "title"), rows)
+
+
+@click.command()
+@click.argument("session_id", metavar="ID")
+@json_option
+def show(session_id: str, as_json: bool) -> None:
+    """Show what was said and run in a session, and the cards that came of it.
+
+    \b
+    Example:
+      terra-mem session show 9f8fa2aa
+    """
+    memory = open_memory()
+    session = find_session(memory, session_id)
+    events = [event for event in events_of(memory.project, session.id) if event.text]
+    cards = memory.index.by_key("source", session.id)
+    if as_json:
+        listed = [event._asdict() | {"at": timestamp(event.at)} for event in events]
+        return print_json(session.summary() | {"events": listed, "cards": [c.id for c in cards]})
+    say(f"{session.id} ({session.host}), {timestamp(session.started)}", bold=True)
+    unknown = f", {session.unknown:,} with unknown outcome" if session.unknown else ""
+    reason = f" ({session.skipped_reason})" if session.skipped_reason else ""
+    counts = f"{counted(session.commands, 'command')}, {session.failures:,} failed{unknown}"
+    say(f"{counts}; distilled: {_distilled(session)}{reason}\n")
+    for event in events:
+        _print_event(event)
+    for card in cards:
+        say(f"{'card':<12} {card.id}: {card.title}")
+    return None
+
+
+@click.command()
+@click.argument("session_id", metavar="SESSION")
+@click.option("--name", help="The procedure's name; by default it comes from the first prompt.")
+@click.option("--force", is_flag=True, help="Record it even if it is a near copy of another.")
+@json_option
+def from_session(session_id: str, name: str | None, force: bool, as_json: bool) -> None:
+    """Make a procedure of the commands that worked in a session.
+
+    Failures, retries and looking around are left out. Where the transcript has no exit codes, the
+    steps are marked unverified.
+
+    \b
+    Example:
+      terra-mem procedure from-session 9f8fa2aa --name set-up
+    """
+    from terra_mem.cli.procedure_views import described, print_procedure
+    from terra_mem.learning.session_steps import procedure_from
+
+    memory = open_memory()
+    made = procedure_from(memory, find_session(memory, session_id), name or "", force=force)
+    for note in made.notes:
+        remark(note)
+    if as_json:
+        print_json(described(memory, made.procedure) | {"outcome": made.outcome})
+    elif made.outcome == "duplicate":
+        say(f"already known as {made.procedure.name}")
+    else:
+        say(f"Recorded {made.procedure.name}: {memory.project.relative(made.procedure.path)}")
+        print_procedure(memory, made.procedure)
+
+
+def _import(memory: Memory, files: Sequence[str], named: Sequence[str]) -> Imported:
+    with progress_bars() as progress:
+        result = import_transcripts(memory, files, required=named, progress=progress)
+    for problem in result.problems:
+        remark(f"terra-mem: {problem}")
+    if result.broken_lines or result.unknown_records:
+        broken = counted(result.broken_lines, "broken line")
+        remark(f"Skipped {broken} and {counted(result.unknown_records, 'unknown record')}.")
+    return result
+
+
+def _import_summary(result: Imported) -> str:
+    files = counted(result.files + result.unchanged_files, "transcript")
+    if not result.sessions:
+        return f"Nothing new in {files}."
+    commands = f"{counted(result.commands, 'command')} ({result.failures:,} failed)"
+    said = f"{counted(result.sessions, 'session')} from {files}: {commands}"
+    learned = f" Learned {counted(result.cards, 'draft card')}; `terra-mem review` shows them."
+    return f"Imported {said}, {counted(result.prompts, 'prompt')}.{learned * bool(result.cards)}"
+
+
+def _print_event(event: Event) -> None:
+    if event.kind != "finished":
+        say(f"{event.kind:<12} {one_line(event.text, 300)}", fg="cyan")
+        return
+    code = "unknown" if event.exit_code is None else f"exit {event.exit_code}"
+    by = "  (subagent)" if event.agent else ""
+    say(
+        f"{event.status or code:<12} $ {one_line(event.text, 300)}{by}",
+        fg="red" if event.exit_code else None,
+    )
+    for line in event.output.strip().splitlines()[-3:] if event.exit_code else ():
+        say(f"{'':<15}{one_line(line)}", dim=True)
+
+
+def _distilled(session: Session) -> str:
+    return "skipped" if session.skipped_reason else "yes" if session.distilled else "no"

@@ -1,0 +1,214 @@
+"""Bring the events of transcripts into the journal, and learn from the new ones in time order.
+
+Events wait, redacted, in a temporary database, so memory use does not grow with the history.
+"""
+
+import json
+import os
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from hashlib import blake2b
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from terra_mem.errors import Refused
+from terra_mem.learning.agents import OWN_RUN
+from terra_mem.learning.events import Event
+from terra_mem.learning.learner import observe
+from terra_mem.learning.ledger import Ledger
+from terra_mem.learning.reconciling import Trace, news_in
+from terra_mem.learning.sessions import current, ran_to_an_end
+from terra_mem.matching.human_text import human_text
+from terra_mem.recall.memory import Memory
+from terra_mem.store import journal
+from terra_mem.store.files import Json, append_redacted
+
+BATCH = 200
+_HEAD_CHARS, _TAIL_CHARS = 1000, 2000  # more than the journal keeps of an output
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE events (
+    file INTEGER, session TEXT, key TEXT, trace TEXT, at REAL, record TEXT,
+    new INTEGER DEFAULT 0, amends REAL, judged INTEGER DEFAULT 0);
+"""
+
+
+class Sighting(NamedTuple):
+    event: Event
+    family: str = ""  # where a host copies events between sessions: a name that all copies share
+
+
+class _File(NamedTuple):
+    """Sorts a host's own file before a mirror of it, and an original before its copies."""
+
+    mirror: bool
+    began: float
+    ended: float
+    number: int
+
+
+class Learned(NamedTuple):
+    sessions: int
+    commands: int
+    failures: int
+    prompts: int
+
+
+def clipped(output: str) -> str:
+    """Drop the middle of a long output, unless that could tear what redaction must see whole."""
+    if len(output) <= 2 * (_HEAD_CHARS + _TAIL_CHARS):
+        return output
+    if "-----BEGIN" in output or "<private" in output.lower():
+        return output
+    head, tail = output.find("\n", _HEAD_CHARS), output.rfind("\n", 0, -_TAIL_CHARS)
+    return output[:head] + output[tail:] if 0 <= head < tail else output
+
+
+@contextmanager
+def importing(memory: Memory) -> Iterator["Import"]:
+    """One import at a time. It has its own lock, as hooks must not wait for it."""
+    os.makedirs(memory.project.local, exist_ok=True)
+    try:
+        lock = FileLock(memory.project.folder("local", "import.lock")).acquire(timeout=600)
+    except Timeout:
+        raise Refused("another `terra-mem session import` is still running") from None
+    with lock, closing(sqlite3.connect("")) as spool:
+        spool.executescript(_SCHEMA)
+        try:
+            yield Import(memory, spool)
+        except sqlite3.OperationalError as error:
+            raise Refused(f"cannot hold the events in the temporary folder: {error}") from None
+
+
+class Import:
+    """`add` each transcript, then `learn`."""
+
+    def __init__(self, memory: Memory, spool: sqlite3.Connection) -> None:
+        self.memory, self.ledger, self._spool = memory, Ledger(memory.project), spool
+        self._files: list[_File] = []
+        self._parents: dict[str, str] = {}  # of subagents, which can have their own
+
+    def add(self, sightings: Iterable[Sighting], form: str, *, mirror: bool) -> set[str]:
+        """Take one file's events, and return the sessions that they belong to."""
+        number, sessions, times = len(self._files), set(), []
+        for record in self._records(sightings, form):
+            row = (number, record["session"], record["key"], json.dumps(Trace.of(record)))
+            self._spool.execute(
+                "INSERT INTO events (file, session, key, trace, at, record) VALUES (?,?,?,?,?,?)",
+                (*row, record["at"], json.dumps(record)),
+            )
+            sessions.add(record["session"])
+            times = [min([*times, record["at"]]), max([*times, record["at"]])]
+        began, ended = times or (0, 0)
+        self._files.append(_File(mirror, began, ended, number))
+        return sessions
+
+    def sift(self) -> int:
+        """Find the events that are new, and return their number."""
+        db = self._spool
+        db.execute("CREATE INDEX by_session ON events (session)")
+        for agent in self._parents:
+            db.execute("UPDATE events SET session = ? WHERE session = ?", (self.root(agent), agent))
+        rank = {file.number: place for place, file in enumerate(sorted(self._files))}
+        owners: dict[str, tuple[int, int]] = {}
+        for row, file, key in db.execute("SELECT rowid, file, key FROM events"):
+            owners[key] = min(owners.get(key, (rank[file], row)), (rank[file], row))
+        for (session,) in db.execute("SELECT DISTINCT session FROM events").fetchall():
+            found = db.execute("SELECT rowid, key, trace FROM events WHERE session = ?", (session,))
+            own = sorted((owners[key], trace) for row, key, trace in found if owners[key][1] == row)
+            self._sift(session, [(row, Trace(*json.loads(trace))) for (_, row), trace in own])
+        return int(db.execute("SELECT count(*) FROM events WHERE new").fetchone()[0])
+
+    def learn(self, advance: Callable[[int], None]) -> Learned:
+        """An interrupted import keeps what it learned, and the next one goes on from there."""
+        counts, sessions = Counter[str](), set()
+        found = self._spool.execute(
+            "SELECT session, record, amends, judged FROM events WHERE new ORDER BY at, rowid"
+        )
+        while rows := found.fetchmany(BATCH):
+            self.memory.refresh(full=False)
+            for event in self._learned(rows):
+                sessions.add(event.session)
+                counts["commands"] += ran_to_an_end(event)
+                counts["failures"] += ran_to_an_end(event) and bool(event.exit_code)
+                counts["prompts"] += event.kind in ("prompt", "refusal")
+            advance(len(rows))
+        others = self._spool.execute("SELECT DISTINCT key FROM events WHERE NOT new")
+        self.ledger.note(events=(key for (key,) in others if key not in self.ledger.events))
+        return Learned(len(sessions), counts["commands"], counts["failures"], counts["prompts"])
+
+    def root(self, session: str) -> str:
+        for _ in self._parents:
+            if (parent := self._parents.get(session, session)) == session:
+                break
+            session = parent
+        return session
+
+    def _records(self, sightings: Iterable[Sighting], form: str) -> Iterator[Json]:
+        ours, repeats = set(), Counter[str]()
+        for event, family in sightings:
+            if event.kind == "prompt" and OWN_RUN in event.text[:200]:
+                ours.add(event.session)
+            if event.kind in ("prompt", "refusal"):
+                event = event._replace(text="" if event.agent else human_text(event.text))
+            if not event.session or not event.text.strip() or event.session in ours:
+                continue
+            if event.agent and event.host == "codex":
+                self._parents[event.agent] = event.session
+            key = _key(event, f"{form} {family or event.session + event.agent}", repeats)
+            cwd = os.path.normpath(os.path.join(self.memory.project.root, event.cwd))
+            session = event.session.encode(errors="replace").decode()
+            event = event._replace(session=session, cwd=cwd, output=clipped(event.output))
+            yield journal.bounded(event.record()) | {"key": key, "format": form}
+
+    def _sift(self, session: str, rows: list[tuple[int, Trace]]) -> None:
+        known = map(Trace.of, current(journal.read(self.memory.project, session)))
+        for place, twin in news_in([trace for _, trace in rows], known):
+            row, trace = rows[place]
+            if trace.key not in self.ledger.events:
+                self._spool.execute(
+                    "UPDATE events SET new = 1, amends = ?, judged = ? WHERE rowid = ?",
+                    (twin and twin.at, bool(twin and twin.judged), row),
+                )
+
+    def _learned(self, rows: list[tuple[str, str, float | None, bool]]) -> list[Event]:
+        done: dict[str, list[Json]] = defaultdict(list)
+        events = []
+        try:
+            for session, stored, amends, judged in rows:
+                record = json.loads(stored) | {"session": session}
+                done[session].append(record if amends is None else record | {"amends": amends})
+                events.append(Event.from_record(record))
+                if not judged:
+                    observe(self.memory, events[-1], journaled=True)
+        finally:
+            for session, records in done.items():
+                self._journal(session, records)
+                self.ledger.note(events=(record["key"] for record in records))
+        return events
+
+    def _journal(self, session: str, records: list[Json]) -> None:
+        """The file takes the session's time, so that history does not pass for recent work."""
+        path = journal.path_of(self.memory.project, session)
+        written = os.path.getmtime(path) if os.path.exists(path) else 0
+        append_redacted(path, records)
+        latest = max(written, records[-1]["at"])
+        os.utime(path, (latest, latest))
+
+
+def _key(event: Event, family: str, repeats: Counter[str]) -> str:
+    """A name that an event keeps when its file grows, moves, or is copied into another session."""
+    call = event.call_id if event.kind != "prompt" else ""
+    key = _digest(f"{family}\0{event.kind}\0{call}\0{event.status == 'background'}\0{event.text}")
+    if call:
+        return key
+    repeats[key] += 1
+    return _digest(f"{key} {repeats[key]}")
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
