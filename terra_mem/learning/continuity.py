@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.learning.events import Event, Kind
+from terra_mem.recall.chronology import written_at
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import Card
@@ -154,15 +155,13 @@ def last_summary(memory: Memory, session: str) -> Card | None:
     """
     if own := summary_of(memory, session):
         return own
-    found = memory.index.cards(
-        "scope = 'local' AND subtype = ?", [SUMMARY], order="at DESC, file DESC", limit=1
-    )
+    found = memory.index.cards("scope = 'local' AND subtype = ?", [SUMMARY], limit=5)
     for path in journal.session_files(memory.project)[:_BRIEFED_SESSIONS]:
         last = Session("", _read(path, _BRIEFED_BYTES)).last_word
         # A host hands a session the text of its own compaction.
         if last and (last.session != session or last.host == REPORTED_BY):
             found += [] if summary_of(memory, last.session) else [_as_card(last)]
-    return max(found, key=lambda card: card.at, default=None)
+    return max(found, key=written_at, default=None)
 
 
 def _as_card(last: Event) -> Card:

@@ -12,6 +12,7 @@ from terra_mem.mcp.parameters import Context
 from terra_mem.mcp.recall import hit_line
 from terra_mem.mcp.replies import PREVIEW_CHARS, RECORDED, cut, echoed, preview, tally
 from terra_mem.mcp.workspace import Call
+from terra_mem.recall.chronology import oldest_first
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import timestamp
@@ -40,7 +41,7 @@ def mem_context(call: Call, given: Context) -> str:
         if given.max_chars
         else given.limit
     )
-    cards = memory.index.cards(*among, order="at DESC, file DESC", limit=limit)
+    cards = oldest_first(memory.index.cards(*among, order="at DESC, file DESC", limit=limit))[::-1]
     sections = [
         Section("Recent sessions", [_session(memory, s, given.scope) for s in sessions[:SESSIONS]]),
         Section("Recent prompts", [_prompt(prompt) for prompt in prompts]),

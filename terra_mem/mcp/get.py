@@ -8,6 +8,7 @@ from terra_mem.mcp.parameters import Get
 from terra_mem.mcp.replies import RECORDED, label, origin, preview
 from terra_mem.mcp.save import revision_of
 from terra_mem.mcp.workspace import Call
+from terra_mem.recall.chronology import oldest_first
 from terra_mem.recall.describe import described
 from terra_mem.recall.facts import kind_of
 from terra_mem.recall.memory import Memory
@@ -90,7 +91,7 @@ def _timeline(memory: Memory, card: Card, given: Get) -> list[str]:
     if not sources:
         return ["none: this card names no session"]
     among = filters.among(session_id=sources[-1].removeprefix("session:"))
-    cards = memory.index.cards(*among, order="at, file", inactive=True)
+    cards = oldest_first(memory.index.cards(*among, inactive=True))
     place = next((number for number, other in enumerate(cards) if other.id == card.id), 0)
     before, after = cards[max(place - given.before, 0) : place], cards[place + 1 :][: given.after]
     omitted = (

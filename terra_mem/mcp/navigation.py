@@ -11,6 +11,7 @@ from terra_mem.mcp.parameters import Overview
 from terra_mem.mcp.replies import echoed, label, origin
 from terra_mem.mcp.workspace import Call
 from terra_mem.recall import facts
+from terra_mem.recall.chronology import oldest_first
 from terra_mem.recall.graph import MAX_CARDS, MAX_CLUSTERED, Community, Graph, newest_cards
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card, timestamp
@@ -132,18 +133,20 @@ def _chosen(memory: Memory, given: Overview) -> Iterable[Card]:
     if not given.topic_key:
         return newest_cards(memory)
     among = filters.among(topic_key=given.topic_key)
-    return memory.index.cards(*among, order="at DESC, file DESC", inactive=True)
+    return memory.index.cards(*among, inactive=True)
 
 
 def _family(memory: Memory, given: Overview) -> list[Card]:
-    """The cards asked about, the oldest first. A card comes with its whole chain."""
+    """The cards asked about, the oldest first, each in the midst of its whole chain."""
     if given.observation_id:
         chain = keep.chain(memory, card_named(memory, given.observation_id))
         return [card for card in chain if given.topic_key in ("", card.text("topic_key"))]
-    cards = list(_chosen(memory, given))[::-1]
-    if given.topic_key:
-        return list({c.id: c for card in cards for c in keep.chain(memory, card)}.values())
-    return cards
+    ordered: dict[str, Card] = {}
+    for card in oldest_first(_chosen(memory, given)):
+        if card.id not in ordered:
+            linked = card.superseded_by or card.texts("supersedes")
+            ordered |= {link.id: link for link in (keep.chain(memory, card) if linked else [card])}
+    return list(ordered.values())
 
 
 def _earlier(memory: Memory, card: Card) -> list[Json]:

@@ -3,10 +3,14 @@
 import asyncio
 import json
 import sys
+from collections.abc import AsyncIterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
+import anyio
+from anyio.abc import ObjectSendStream
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -30,6 +34,7 @@ class MemoryServer:
     def __init__(self) -> None:
         self._workspace, self._handler = Workspace(), Handler()
         self._tools, self._hooks = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._calls: set[asyncio.Task[Any]] = set()
 
     async def serve(self) -> None:
         """Answer until stdin ends."""
@@ -41,30 +46,31 @@ class MemoryServer:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
-        upkeep = asyncio.create_task(self._keep_up())
-        async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
-        upkeep.cancel()
-        last = [asyncio.wrap_future(thread.submit(int)) for thread in (self._tools, self._hooks)]
-        await asyncio.wait(last, timeout=LAST_CALL_SECONDS)
+        forward, requests = anyio.create_memory_object_stream[Any]()
+        async with stdio_server() as (reader, writer), anyio.create_task_group() as background:
+            background.start_soon(self._keep_up)
+            background.start_soon(self._relay, reader, forward)
+            await server.run(requests, writer, server.create_initialization_options())
+            background.cancel_scope.cancel()
+
+    async def _relay(self, reader: AsyncIterable[Any], forward: ObjectSendStream[Any]) -> None:
+        """Hold the end of stdin back briefly: the SDK would disown a save that is under way."""
+        async with forward:
+            async for message in reader:
+                await forward.send(message)
+            await asyncio.sleep(0.02)  # for the last request to reach its handler
+            if self._calls:
+                await asyncio.wait(self._calls, timeout=LAST_CALL_SECONDS)
 
     async def _list_tools(self, context: object, params: object) -> types.ListToolsResult:
-        listed = [
-            types.Tool(
-                name=name,
-                description=tool.description,
-                input_schema=tool.takes.schema_for_hosts(),
-                annotations=types.ToolAnnotations(
-                    read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
-                ),
-            )
-            for name, tool in TOOLS.items()
-        ]
-        return types.ListToolsResult(tools=listed)
+        return types.ListToolsResult(tools=_listed())
 
     async def _call_tool(
         self, context: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if task := asyncio.current_task():
+            self._calls.add(task)
+            task.add_done_callback(self._calls.discard)
         arguments, run = params.arguments or {}, asyncio.get_running_loop().run_in_executor
         if params.name == RESIDENT_TOOL:
             reply = await run(self._hooks, self._handler.resident, arguments)
@@ -79,3 +85,18 @@ class MemoryServer:
             with suppress(Exception):  # the next call meets the same fault, and reports it
                 await asyncio.wrap_future(self._tools.submit(self._workspace.keep_up))
             await asyncio.sleep(UPKEEP_SECONDS)
+
+
+@cache
+def _listed() -> list[types.Tool]:
+    return [
+        types.Tool(
+            name=name,
+            description=tool.description,
+            input_schema=tool.takes.schema_for_hosts(),
+            annotations=types.ToolAnnotations(
+                read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
+            ),
+        )
+        for name, tool in TOOLS.items()
+    ]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 from terra_mem.errors import Refused
 from terra_mem.matching.words import one_line
@@ -21,9 +21,9 @@ _CHARS_A_TOKEN = 8  # generous: longer text would be cut anyway
 class Embedder:
     def __init__(self, weights: str, tokenizer: str) -> None:
         with _as_refusal(f"cannot load the model in {os.path.dirname(tokenizer)}"):
-            self._tokenizer = Tokenizer.from_file(tokenizer)
-            self._tokenizer.enable_truncation(MAX_TOKENS)
-            self._tokenizer.no_padding()
+            settings = Tokenizer.from_file(tokenizer)
+            settings.truncation, settings.padding = Truncation(max_length=MAX_TOKENS), None
+            self._tokenizer = settings.compile()
             options = onnxruntime.SessionOptions()
             options.log_severity_level = 4
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -35,7 +35,8 @@ class Embedder:
         """A row of unit length for each text."""
         with _as_refusal("the model failed"):
             rows: Vectors = numpy.stack([self._embed(text) for text in texts])
-        return rows / numpy.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)  # type: ignore[no-any-return,unused-ignore]
+        rows /= numpy.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)
+        return rows
 
     def _embed(self, text: str) -> Vectors:
         # One text at a time: on a CPU, padding a batch costs more than batching saves.

@@ -142,11 +142,10 @@ class Graph:
 
 def newest_cards(memory: Memory) -> Iterator[Card]:
     """The cards of the graph, active or not, read a page at a time."""
-    for offset in range(0, MAX_CARDS, _PAGE):
-        page = memory.index.cards(
-            "file IN (SELECT file FROM cards ORDER BY at DESC, file DESC LIMIT ? OFFSET ?)",
+    held = sum(count for (count,) in memory.index.rows("SELECT count(*) FROM cards"))
+    for offset in range(0, min(held, MAX_CARDS), _PAGE):
+        yield from memory.index.cards(
+            "file IN (SELECT file FROM cards ORDER BY at DESC, id LIMIT ? OFFSET ?)",
             [_PAGE, offset],
-            order="at DESC, file DESC",
             inactive=True,
         )
-        yield from page

@@ -58,7 +58,7 @@ def words_in(text: str) -> list[str]:
 
 def any_of(terms: list[str]) -> str:
     """An FTS5 expression. Terms hold only letters, digits and spaces, so quoting them is enough."""
-    return " OR ".join(f'"{term}"' + "*" * _is_half_a_pair(term) for term in terms)
+    return " OR ".join(f'"{tokens.regular(term)}"' + "*" * _is_half_a_pair(term) for term in terms)
 
 
 def _is_half_a_pair(term: str) -> bool:

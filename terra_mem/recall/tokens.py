@@ -14,13 +14,33 @@ _HUMP = r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})"
 _SIGNED = r"(?<![\w-])(?:--?[a-zA-Z][a-zA-Z0-9-]*|[a-zA-Z]+(?:\+\+|#(?!\w)))"
 _SIGNS = str.maketrans({"-": "0dash", "+": "0plus", "#": "0sharp"})
 
+# Stemming takes "failed" to "fail", but cannot take "broke" to "break".
+_IRREGULAR = """
+began:begin begun:begin bought:buy broke:break broken:break brought:bring built:build came:come
+caught:catch children:child chose:choose chosen:choose drew:draw drawn:draw drove:drive felt:feel
+flew:fly forgot:forget forgotten:forget found:find froze:freeze frozen:freeze gave:give given:give
+gone:go got:get grew:grow grown:grow heard:hear held:hold hid:hide hidden:hide hung:hang
+indices:index kept:keep knew:know learnt:learn lost:lose made:make meant:mean met:meet
+overrode:override overwritten:overwrite overwrote:overwrite paid:pay ran:run rebuilt:rebuild
+reran:rerun rewritten:rewrite rewrote:rewrite said:say saw:see seen:see sent:send shown:show
+slept:sleep sold:sell spent:spend spoke:speak taken:take taught:teach thought:think threw:throw
+thrown:throw told:tell took:take went:go won:win written:write wrote:write
+"""
+_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
+
+
+def regular(text: str) -> str:
+    """The text with each irregular word in its base form; cards and queries both pass through."""
+    pieces = re.split(f"({WORD}(?:['’]t\\b)?)", text.lower())
+    return "".join(map(_BASE_FORMS.get, pieces, pieces))
+
 
 def indexed(text: str) -> str:
     """The text, with the tokens added that splitting at punctuation would lose."""
     if not text.isascii():
         text = re.sub(CJK, lambda run: f" {' '.join(pairs(run[0]))} {run[0][-1]} ", folded(text))
     added = signed_words(text) + [" ".join(humps(name)) for name in camel_names(text)]
-    return " ".join([text, *added])
+    return regular(" ".join([text, *added]))
 
 
 def folded(text: str) -> str:
