@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from terra_mem.recall.index import Index
@@ -9,7 +10,7 @@ from terra_mem.recall.query import any_of
 from terra_mem.recall.tokens import MAX_PASSAGES
 
 TITLE_WEIGHT = 2.0
-MAX_TERMS = 32  # the rarest of a long query
+MAX_TERMS = 24  # the rarest of a long query
 SCORED_CARDS = 2000  # about this many are worth scoring; the others have only the commonest words
 
 _IN = "IN (SELECT value FROM json_each(?))"
@@ -29,9 +30,14 @@ def frequencies(index: Index, terms: list[str]) -> dict[str, int]:
     return {term: count for term, (count,) in zip(terms, rows, strict=False)}
 
 
-def rarest(counts: dict[str, int]) -> dict[str, int]:
-    found = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
-    return {term: counts[term] for term in found[:MAX_TERMS]}
+def rarest(index: Index, counts: dict[str, int]) -> dict[str, int]:
+    """The terms worth scoring, the rarest first."""
+    found = sorted((term for term in counts if counts[term]), key=counts.__getitem__)[:MAX_TERMS]
+    if found and counts[found[-1]] > SCORED_CARDS:
+        # BM25 gives no weight to a word that half the cards hold, and it costs the most to read.
+        half = sum(count for (count,) in index.rows("SELECT count(*) FROM cards")) / 2
+        found = [term for term in found if counts[term] <= max(half, SCORED_CARDS)] or found[:3]
+    return {term: counts[term] for term in found}
 
 
 def best_cards(index: Index, terms: dict[str, int], among: Among, limit: int) -> dict[int, float]:
@@ -98,14 +104,13 @@ def _scored(
 
 
 def _telling(terms: dict[str, int]) -> str:
-    """In a large store, what a card needs to be scored: a rarer word, or all the common ones."""
-    rare: list[str] = []
-    total = 0
-    for term, count in terms.items():
-        total += count
-        if total <= SCORED_CARDS or not rare:
-            rare.append(term)
+    """What a card needs to be scored, where too many match: a rarer word, or the common ones."""
+    totals = zip(terms, accumulate(terms.values()), strict=True)
+    rare = [term for term, total in totals if total <= SCORED_CARDS]
     common = [any_of([term]) for term in list(terms)[len(rare) :]]
-    if len(common) < 2:
-        return any_of(rare) if common else ""
-    return f"{any_of(rare)} OR ({' AND '.join(common)})"
+    if not common:
+        return ""
+    ways = [any_of(rare) or f"title : {common[0]}"]
+    if len(common) > 1:
+        ways.append(f"({' AND '.join(common[:3])})")
+    return " OR ".join(ways)

@@ -13,7 +13,7 @@ from terra_mem.recall.query import Query, parse
 from terra_mem.recall.relevance import Among, scaled
 from terra_mem.store.cards import Card
 
-SPARE_CANDIDATES = 60  # beyond the limit, for passages and importance to lift
+SPARE_CANDIDATES = 45  # beyond the limit, for passages and importance to lift
 COMMON = 500  # cards
 CLOSE = 0.2  # a best similarity under this is no strong match, and is not scaled up to one
 LANE_WEIGHTS = {"words": 0.5, "passage": 0.5, "thesaurus": 0.2, "spelling": 0.5, "meaning": 0.5}
@@ -49,7 +49,7 @@ def search(
         return []
     size = limit + SPARE_CANDIDATES
     counts = relevance.frequencies(index, query.terms)
-    terms = relevance.rarest(counts)
+    terms = relevance.rarest(index, counts)
     words = relevance.best_cards(index, terms, among, size)
     wider = _wider_lanes(memory, query, counts, among, size, max(words.values(), default=0))
     signed = precedence.by_signature(index, query.text)
@@ -93,7 +93,7 @@ def _wider_lanes(
         ("thesaurus", widening.related_terms(memory.thesaurus, query)),
         ("spelling", widening.respellings(index, unknown)),
     ):
-        found = relevance.rarest(relevance.frequencies(index, terms))
+        found = relevance.rarest(index, relevance.frequencies(index, terms))
         if top and name == "thesaurus":  # a word that is everywhere widens to everything
             found = {term: count for term, count in found.items() if count <= COMMON}
         lanes[name] = scaled(relevance.best_cards(index, found, among, size), at_least=top)

@@ -20,7 +20,8 @@ def test_none_is_an_answer(agent, navigation):
 
 
 def test_the_ledger_states_each_fact_of_a_card(agent):
-    content = "**What**: Pool size 20\nWhy: spikes\n- **Where:** db.py\n## Learned\nRedis\nhelps\n## Other\nx"
+    content = "**What**: Pool size 20\nWhy: spikes\n- **Where:** db.py\n"
+    content += "## Learned\nRedis\nhelps\n## Other\nx"
     card = agent.save("Pool", content, type="config", topic_key="db/pool")
     agent.save("Unrelated", "What a day")
     assert [

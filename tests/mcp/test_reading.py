@@ -13,10 +13,10 @@ def write_card(project, name, body, header=""):
 def test_a_compact_hit_is_one_line_without_the_body(agent):
     card = agent.save("Retry webhooks", "With a secret ingredient.", type="pattern")
     *head, hit = agent.call("mem_recall", query="webhook retries").splitlines()
-    keys = "query filters pending degraded_fallback evidence_lanes graph_enrichment measurement evidence"
-    assert [line.partition(":")[0] for line in head] == keys.split()
-    line = rf"1\. obs:{card} \[reference_doc/pattern\] Retry webhooks \(words/local draft\) score=[\d.]+"
-    assert re.fullmatch(line, hit)
+    keys = "query filters pending degraded_fallback evidence_lanes graph_enrichment"
+    assert [line.partition(":")[0] for line in head] == [*keys.split(), "measurement", "evidence"]
+    line = rf"1\. obs:{card} \[reference_doc/pattern\] Retry webhooks \(words/local draft\)"
+    assert re.fullmatch(rf"{line} score=[\d.]+", hit)
     assert "importance=" in agent.call("mem_recall", query="webhook", debug=True)
 
 

@@ -103,7 +103,7 @@ def test_secrets_and_private_text_reach_no_file(agent, project, kind):
 
 def test_key_learnings_become_one_card_each(agent, project):
     long = "The staging database is restored from a snapshot every night"
-    content = f"- not this\n## Key Learnings:\n1. {long}\n* Wrapped\n  onto two lines\n## Next\n- nor this"
+    content = f"- no\n## Key Learnings:\n1. {long}\n* Wrapped\n  onto two lines\n## Next\n- no"
     first = agent.call("mem_save", kind="passive_learnings", content=content.replace("\n", "\r\n"))
     assert first.startswith("learnings: 2 found, 2 saved, 0 duplicate: obs:")
     assert [shown(project, card, "title", "subtype", "body") for card in ids(first)] == [
