@@ -1,6 +1,7 @@
 """The one learner: hooks, shells, imports and the backtest all feed it the same events."""
 
 from terra_mem.guard.verdict import Finding, strongest
+from terra_mem.learning import by_hand, procedure_hints
 from terra_mem.learning.events import Event, Reply, memory_line
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
@@ -70,19 +71,22 @@ def _before(memory: Memory, marks: Marks, event: Event) -> Reply:
     if reply.verdict not in ("allow", "warn"):
         return reply
     lines = [line for line in (reply.to_model, *pitfalls.before(memory, marks, event)) if line]
+    lines += procedure_hints.for_command(memory, marks, event)
     return Reply("warn" if lines else "allow", "\n".join(lines))
 
 
 def _finished(memory: Memory, marks: Marks, event: Event) -> Reply:
     from terra_mem.learning import pitfalls
 
+    by_hand.follow(memory, marks, event)
     return Reply(to_model="\n".join(pitfalls.after(memory, marks, event)))
 
 
 def _said(memory: Memory, marks: Marks, event: Event) -> Reply:
     from terra_mem.learning import corrections
 
-    return Reply(to_user="\n".join(corrections.remember(memory, event)))
+    hints = procedure_hints.for_prompt(memory, marks, event) if event.kind == "prompt" else []
+    return Reply(to_model="\n".join(hints), to_user="\n".join(corrections.remember(memory, event)))
 
 
 def _started(memory: Memory, marks: Marks, event: Event) -> Reply:

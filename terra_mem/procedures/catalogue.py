@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     successes: int
     runs: int
     enabled: bool
+    auto_disabled: bool
     ready: bool  # approved in this clone, with nothing cut out of it
     needs: list[str]  # the parameters that have no default
 
@@ -54,5 +55,7 @@ def _read(memory: Memory) -> list[Any]:
         figures = health.status, health.score, health.successes, health.runs, health.enabled
         ready = is_approved(memory.project, procedure) and not cut_parts(procedure)
         needs = [name for name, default in procedure.params.items() if default is None]
-        found.append(Entry(procedure.name, procedure.title, *figures, ready, needs))
+        found.append(
+            Entry(procedure.name, procedure.title, *figures, health.auto_disabled, ready, needs)
+        )
     return found

@@ -10,7 +10,7 @@ from terra_mem.procedures.secrets import without_secrets
 from terra_mem.recall.memory import Memory
 from terra_mem.store import runs, trust
 from terra_mem.store.cards import new_id
-from terra_mem.store.files import MAX_FILE_BYTES, remove_file, write_records
+from terra_mem.store.files import MAX_FILE_BYTES, read_text, remove_file, write_records
 from terra_mem.store.procedure_file import (
     files_in,
     name_of,
@@ -34,9 +34,13 @@ def load(project: Project) -> tuple[list[Procedure], list[BadFile]]:
 
 
 def find(project: Project, name: str) -> Procedure:
+    return read_procedure(path_of(project, name))
+
+
+def path_of(project: Project, name: str) -> str:
     """By its whole name, in any letter case: a prefix could run the wrong one."""
-    if path := _path_of(project, name):
-        return read_procedure(path)
+    if path := _existing(project, name):
+        return path
     from rapidfuzz import process
 
     names = [name_of(path) for path in files_in(procedures_folder(project))]
@@ -46,7 +50,7 @@ def find(project: Project, name: str) -> Procedure:
 
 
 def exists(project: Project, name: str) -> bool:
-    return bool(_path_of(project, name))
+    return bool(_existing(project, name))
 
 
 def free_name(project: Project, name: str) -> str:
@@ -55,6 +59,11 @@ def free_name(project: Project, name: str) -> str:
         number += 1
         candidate = f"{name}-{number}"
     return candidate
+
+
+def concepts_of(memory: Memory, procedure: Procedure) -> list[str]:
+    words = [procedure.name, procedure.title, procedure.description]
+    return memory.thesaurus.entities("\n".join([*words, *(p.command for p in procedure.parts)]))
 
 
 def is_approved(project: Project, procedure: Procedure) -> bool:
@@ -69,7 +78,7 @@ def create(memory: Memory, procedure: Procedure, *, approved: bool) -> Saved:
     """Approve only what was written in this clone; what came from elsewhere is shown first."""
     path = procedure_path(memory.project, procedure.name)
     with memory.locked():
-        if taken := _path_of(memory.project, procedure.name):
+        if taken := _existing(memory.project, procedure.name):
             raise Refused(
                 f"the procedure {name_of(taken)!r} exists; change it with"
                 f" `terra-mem procedure edit {name_of(taken)}`, or choose another name"
@@ -92,6 +101,20 @@ def change(
         return saved
 
 
+def rewrite(memory: Memory, name: str, original: str, edited: str) -> Saved:
+    """Replace the text that a person opened in an editor, which may have been unreadable."""
+    with memory.locked():
+        path = path_of(memory.project, name)
+        after = parse_procedure(edited, path)
+        if read_text(path) != original:
+            raise Refused(f"{memory.project.relative(path)} changed while you were editing it")
+        try:
+            parse_procedure(original, path)
+        except BadFile:
+            return _save(memory, after, approved=False)
+        return change(memory, name, lambda before: after._replace(id=after.id or before.id))
+
+
 def set_enabled(memory: Memory, name: str, enabled: bool) -> Saved:
     """Enabling a disabled procedure, whoever disabled it, starts its health afresh."""
     with memory.locked():
@@ -104,10 +127,10 @@ def set_enabled(memory: Memory, name: str, enabled: bool) -> Saved:
         return saved
 
 
-def delete(memory: Memory, procedure: Procedure) -> None:
+def delete(memory: Memory, name: str) -> None:
     with memory.locked():
-        remove_file(procedure.path)
-        runs.remove_runs(memory.project, procedure.name)
+        remove_file(path := path_of(memory.project, name))
+        runs.remove_runs(memory.project, name_of(path))
 
 
 def publish(memory: Memory, procedure: Procedure) -> tuple[str, int]:
@@ -128,9 +151,7 @@ def _start_afresh(project: Project, procedure: Procedure) -> None:
 
 def _save(memory: Memory, procedure: Procedure, approved: bool) -> Saved:
     safe, notes = without_secrets(_validated(procedure))
-    words = [safe.name.replace("-", " "), safe.title, safe.description]
-    entities = memory.thesaurus.entities("\n".join([*words, *(p.command for p in safe.parts)]))
-    safe = _validated(safe._replace(entities=entities))
+    safe = _validated(safe._replace(entities=concepts_of(memory, safe)))
     write_records(safe.path, procedure_records(safe))
     if approved:
         approve(memory.project, safe)
@@ -148,6 +169,6 @@ def _validated(procedure: Procedure) -> Procedure:
         raise Refused(place + problem.cause) from None
 
 
-def _path_of(project: Project, name: str) -> str:
+def _existing(project: Project, name: str) -> str:
     paths = files_in(procedures_folder(project))
     return next((path for path in paths if name_of(path).casefold() == name.casefold()), "")

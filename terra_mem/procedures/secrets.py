@@ -3,12 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from terra_mem.matching.redaction import redact
+from terra_mem.matching.redaction import MARK, redact
 from terra_mem.store.files import redacted
 from terra_mem.store.procedure_file import parse_procedure, procedure_text
 from terra_mem.store.procedures import Part, Procedure
 
-MARK = "[REDACTED]"
 WAY_OUT = "use a parameter such as $TOKEN in its place, and give the value when you replay"
 
 _MARKS = r"\[(?:[A-Z]{1,20}_){0,4}REDACTED[^\]\s]{0,40}\]"  # ours, and those of imported tools
@@ -56,6 +55,10 @@ def masked(text: str, values: Mapping[str, str]) -> str:
         if len(value) >= _SHORTEST_SECRET and is_secret(name, value):
             text = text.replace(value, MARK)
     return redact(text)
+
+
+def masked_values(values: Mapping[str, str]) -> dict[str, str]:
+    return {name: MARK if is_secret(name, value) else value[:200] for name, value in values.items()}
 
 
 def _marked(command: str) -> str:

@@ -213,6 +213,7 @@ _HEADER_KEYS: dict[str, Callable[[Any], Any]] = {
     "params": _parameters,
     "validate": _command,
     "rollback": _command,
+    "acknowledged": _reason,
     "tags": _list,
     "entities": _list,
     "source": _words,

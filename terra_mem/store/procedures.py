@@ -66,6 +66,7 @@ class Procedure(NamedTuple):
     extra: Mapping[str, Any] = _NOTHING
     path: str = ""
     line: int = 1  # of the header
+    acknowledged: str = ""  # as a step's, for the validation and the rollback
 
     @property
     def version(self) -> str:
@@ -77,7 +78,7 @@ class Procedure(NamedTuple):
     def content(self) -> str:
         """What a person approves: all that is run or shown, however the file is laid out."""
         steps = [[*s.behaviour, s.acknowledged, s.requires, s.expects] for s in self.steps]
-        words = [self.title, self.description]
+        words = [self.title, self.description, self.acknowledged]
         return json.dumps([words, sorted(self.params.items()), steps, self.validate, self.rollback])
 
     @property
@@ -89,7 +90,8 @@ class Procedure(NamedTuple):
             for stage in ("pre", "command", "post")
         ]
         for stage, command in (("validate", self.validate), ("rollback", self.rollback)):
-            parts.append(Part(0, stage, command, Step(command, line=self.line)))
+            step = Step(command, acknowledged=self.acknowledged, line=self.line)
+            parts.append(Part(0, stage, command, step))
         return [part for part in parts if part.command]
 
 
@@ -97,6 +99,10 @@ def part_label(number: int, stage: str) -> str:
     if not number:
         return "the rollback" if stage == "rollback" else "the validation"
     return f"step {number}" if stage == "command" else f"the {stage} check of step {number}"
+
+
+def directory_of(project: Project, step: Step) -> str:
+    return os.path.normpath(os.path.join(project.root, os.path.expanduser(step.cwd)))
 
 
 def procedures_folder(project: Project) -> str:

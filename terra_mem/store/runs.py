@@ -31,7 +31,7 @@ OUTCOMES = (*COUNTED, "precondition_failed", "blocked", "cancelled", "dry_run", 
 MAX_PUBLISHED_BYTES = 50_000_000
 
 _NOTHING: Mapping[str, str] = MappingProxyType({})
-_NEVER_PUBLISHED = ("output", "params", "allowed", "session")
+_NEVER_PUBLISHED = ("ignored", "output", "params", "allowed", "session")
 
 
 class Run(NamedTuple):
@@ -47,9 +47,11 @@ class Run(NamedTuple):
     command: str = ""
     exit_code: int = 0
     cause: str = ""
+    signature: str = ""
     commit: str = ""
     programs: Mapping[str, str] = _NOTHING  # the version of each
     files: Mapping[str, str] = _NOTHING  # the hash of each
+    ignored: Mapping[str, str] = _NOTHING  # likewise, for those that git ignores
     output: str = ""
     params: Mapping[str, str] = _NOTHING
     allowed: Sequence[str] = ()  # a key for each destructive command that ran

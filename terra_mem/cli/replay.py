@@ -1,0 +1,198 @@
+"""`procedure replay`."""
+
+import codecs
+import sys
+
+import click
+
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.mending import explain_disabling
+from terra_mem.cli.output import (
+    agreed,
+    at_terminal,
+    json_option,
+    print_json,
+    remark,
+    say,
+    yes_option,
+)
+from terra_mem.cli.procedure_views import (
+    health_line,
+    name_argument,
+    named,
+    print_procedure,
+    visible,
+)
+from terra_mem.procedures import library
+from terra_mem.procedures.replay import Replay
+from terra_mem.procedures.vetting import Vetted
+from terra_mem.recall.memory import Memory
+from terra_mem.store.files import Json
+from terra_mem.store.procedure_file import parameters_from
+from terra_mem.store.procedures import Part, Procedure
+from terra_mem.store.runs import COUNTED, SUCCESSES
+
+
+class Console:
+    """The operator of a replay: the steps' output and our remarks on stderr, and questions."""
+
+    def __init__(self, memory: Memory, *, yes: bool) -> None:
+        self.at_terminal = at_terminal()
+        self._memory, self._yes = memory, yes
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._mid_line = False
+
+    def note(self, text: str) -> None:
+        self.end_line()
+        remark(text)
+
+    def present(self, procedure: Procedure) -> None:
+        print_procedure(self._memory, procedure, remark)
+
+    def objection(self, vetted: Vetted) -> None:
+        self.note(f"The guard on {vetted.part.label}: {visible(vetted.part.command)}")
+        for finding in vetted.findings:
+            remark(f"  {finding.verdict} [{finding.rule}] {finding.message}", fg="yellow")
+        if reason := vetted.part.step.acknowledged:
+            remark(f"  Acknowledged: {visible(reason)}")
+        if vetted.standing:
+            remark(f"  Trust: {vetted.standing}.")
+
+    def starting(self, part: Part) -> None:
+        self.end_line()
+        stage = "" if part.stage == "command" else part.stage
+        place = f"{part.number or ''} {stage}".strip()
+        if part.stage == "command" and part.step.requires:
+            remark(f"[{place}] requires (not checked): {visible(part.step.requires)}")
+        remark(f"[{place}] $ {visible(part.command)}", bold=True)
+
+    def output(self, data: bytes) -> None:
+        sys.stderr.write(self._decoder.decode(data))
+        sys.stderr.flush()
+        self._mid_line = not data.endswith(b"\n")
+
+    def answer(self, question: str) -> bool | None:
+        if not (self._yes or self.at_terminal):
+            return None
+        try:
+            return agreed(question, yes=self._yes)
+        except click.Abort:
+            raise KeyboardInterrupt from None
+
+    def end_line(self) -> None:
+        if self._mid_line:
+            self.output(b"\n")
+
+
+@click.command()
+@name_argument
+@click.option(
+    "--dry-run", is_flag=True, help="Say what would happen. Nothing runs, not even checks."
+)
+@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="A parameter's value.")
+@yes_option
+@click.option(
+    "--allow-step",
+    "allowed",
+    multiple=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="Run this step though it is blocked or privileged; may be repeated.",
+)
+@json_option
+@click.pass_context
+def replay(
+    ctx: click.Context,
+    name: str,
+    dry_run: bool,
+    settings: tuple[str, ...],
+    yes: bool,
+    allowed: tuple[int, ...],
+    as_json: bool,
+) -> None:
+    """Run a procedure behind the guard.
+
+    --yes approves a new or changed procedure, confirms what the guard pauses, and accepts the
+    rollback after a failure. It never lets a blocked step run.
+
+    \b
+    Example:
+      terra-mem procedure replay deploy --set TARGET=staging --dry-run
+    """
+    memory = open_memory()
+    procedure = named(memory, name)
+    if (last := max(allowed, default=0)) > len(procedure.steps):
+        ctx.fail(f"--allow-step {last}: {procedure.name} has no step {last}.")
+    console = Console(memory, yes=yes)
+    run = Replay(memory, procedure, _values(ctx, settings), console, allowed)
+    was_enabled = run.health.enabled
+    if dry_run:
+        run.rehearse()
+        if not library.is_approved(memory.project, procedure):
+            remark("It is not approved in this clone yet; a replay will ask.")
+    else:
+        run.run()
+        console.end_line()
+        run.offer_rollback()
+    if as_json:
+        print_json(_report(run) | {"dry_run": dry_run})
+    else:
+        _print_steps(run, dry_run)
+    _print_outcome(run, dry_run, as_json)
+    if was_enabled and run.health.auto_disabled:
+        explain_disabling(memory, procedure, remark if as_json else say)
+    ctx.exit(130 if run.interrupted else 0 if run.outcome in (*SUCCESSES, "dry_run") else 1)
+
+
+def _values(ctx: click.Context, settings: tuple[str, ...]) -> dict[str, str]:
+    if bare := [setting for setting in settings if "=" not in setting]:
+        ctx.fail(f"--set takes NAME=VALUE, not {bare[0]!r}.")
+    return {name: value or "" for name, value in parameters_from(settings).items()}
+
+
+def _report(run: Replay) -> Json:
+    steps = [
+        {"number": number, "command": step.command, "status": status}
+        for number, (step, status) in enumerate(
+            zip(run.procedure.steps, run.statuses, strict=True), 1
+        )
+    ]
+    findings = [
+        {"step": number, "stage": stage, "rule": f.rule, "verdict": f.verdict, "message": f.message}
+        for (number, stage), vetted in run.clearance.vetted.items()
+        for f in vetted.findings
+    ]
+    rollback = {"command": run.procedure.rollback, "status": run.rollback}
+    return {
+        "name": run.procedure.name,
+        "outcome": run.outcome,
+        "reason": run.reason,
+        "steps": steps,
+        "findings": findings,
+        "rollback": rollback if run.rollback else None,
+        "health": run.health.summary(),
+    }
+
+
+def _print_steps(run: Replay, dry_run: bool) -> None:
+    if run.outcome == "refused" and not dry_run:
+        return
+    for part in run.procedure.parts:
+        if part.stage == "command":
+            status = run.statuses[part.number - 1].replace("_", " ")
+            say(f"{part.number:>3}. {status:<9}  {visible(part.command, 18)}")
+        elif dry_run:
+            say(f"     {part.stage:<9}  {visible(part.command, 18)}")
+
+
+def _print_outcome(run: Replay, dry_run: bool, as_json: bool) -> None:
+    to = remark if as_json else say
+    if skipped := [str(n) for n, status in enumerate(run.statuses, 1) if status == "skipped"]:
+        to(f"Skipped as privileged: step {', '.join(skipped)}. A person can pass --allow-step N.")
+    outcome = run.outcome.replace("_", " ") + (f": {run.reason}" if run.reason else "")
+    if dry_run:
+        to(f"Dry run, nothing was run. {f'It would be {outcome}' if run.reason else ''}".strip())
+    else:
+        (to if run.outcome != "refused" else remark)(outcome[0].upper() + outcome[1:])
+    if run.outcome in COUNTED:
+        click.echo(health_line(run.procedure, run.health), err=as_json)

@@ -1,0 +1,144 @@
+"""A command line as the things that it does, in a form in which two spellings compare equal."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from terra_mem.matching.causes.roles import only_looks, prepares
+from terra_mem.shell.invocation import Invocation
+from terra_mem.shell.parse import parse
+
+MAX_LINE_CHARS = 8000
+
+_MOVING = ("cd", "pushd", "popd", "set")
+_SETTING = ("export", "source", ".")
+_TRIMMING = ("tail", "head", "tee", "cat", "less", "grep", "wc")
+_PATIENCE = ("time", "timeout", "nice", "stdbuf", "command")
+_CHECKING = ("test", "[", "[[", "which", "pg_isready")
+_CHECKS = (("command", "-v"), ("docker", "info"), ("nc", "-z"), ("redis-cli", "ping"))
+_CHORES = (
+    "add branch checkout commit config diff fetch log mv pull push rebase restore rm stash switch"
+)
+_INSTALLING = ("install", "ci", "i", "sync")
+_TESTING = ("pytest", "jest", "vitest", "ruff", "mypy", "eslint", "tsc", "test", "lint", "check")
+
+
+class Action(NamedTuple):
+    """One pipeline, without what only trims its output."""
+
+    words: list[str]
+    variables: dict[str, str]  # set for it alone
+    cwd: str  # from the project's root, which is ""
+    text: str
+    kind: str  # look, check, setting, edit, chore or work
+    portable: bool  # its text means the same outside the line that it was in
+    call: Invocation
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.cwd, *(f"{name}={value}" for name, value in self.variables.items()), *self.words
+
+    @property
+    def prepares(self) -> bool:
+        return prepares(self.call)
+
+    @property
+    def everyday(self) -> bool:
+        """Run for so many reasons that it is no sign of any one procedure."""
+        if self.kind != "work":
+            return self.kind != "edit" and self.call.program not in ("echo", "printf", "curl")
+        words = [self.call.program, *self.call.positionals()]
+        return not {*_INSTALLING, *_TESTING}.isdisjoint(words[:3] if "run" in words else words[:2])
+
+
+def actions_in(
+    command: str, cwd: str, root: str, env: Mapping[str, str] | None = None
+) -> list[Action]:
+    """Nothing for a line that is too long to be anyone's step, or that cannot be read."""
+    if len(command) > MAX_LINE_CHARS or not (script := parse(command, cwd, env)).complete:
+        return []
+    calls = [call for call in script.invocations if not call.via]
+    rest = command
+    for call in calls:
+        rest = rest.replace(call.text, "", 1)
+    plain = not re.sub(r"#.*", "", rest).strip("&|;\\ \t\n") and all(call.typed for call in calls)
+    actions, after = [], ""
+    for pipeline in _pipelines(calls):
+        first, joined = pipeline[0], pipeline[-1].joined
+        while len(pipeline) > 1 and pipeline[-1].program in _TRIMMING and not _writes(pipeline[-1]):
+            pipeline.pop()
+        if first.program not in _MOVING:
+            # In `a || b` the line's success says of neither that it ran and held.
+            words = ["||"] * (after == "||") + _words(pipeline) + [joined] * (joined in ("||", "&"))
+            text = re.sub(r" 2>&1$", "", " | ".join(call.text for call in pipeline))
+            portable = plain and "||" not in words and "&" not in words and "\n" not in text
+            place = _place(first.cwd, cwd, root)
+            kind = _kind(pipeline)
+            actions.append(
+                Action(words, dict(first.assignments), place, text, kind, portable, first)
+            )
+        after = joined
+    return actions
+
+
+def _pipelines(calls: Sequence[Invocation]) -> Iterator[list[Invocation]]:
+    pipeline: list[Invocation] = []
+    for call in calls:
+        pipeline.append(call)
+        if call.joined != "|":
+            yield pipeline
+            pipeline = []
+
+
+def _words(pipeline: list[Invocation]) -> list[str]:
+    words: list[str] = []
+    for call in pipeline:
+        bare = call.typed and all(wrapper in (*_PATIENCE, "env") for wrapper in call.wrappers)
+        own = [call.typed, *call.args] if bare else call.words
+        words += ["|"] * bool(words) + [str(word).removeprefix("./") for word in own]
+        for redirect in call.redirects:
+            if redirect.operator == "<" or (redirect.writes and not _is_scratch(redirect.target)):
+                words += [redirect.operator, redirect.target.removeprefix("./")]
+    return words
+
+
+def _writes(call: Invocation) -> bool:
+    return any(r.writes and not _is_scratch(r.target) for r in call.redirects)
+
+
+def _is_scratch(path: str) -> bool:
+    return path.startswith("/dev/") or (
+        path.startswith("/tmp/") and path.endswith((".log", ".out"))
+    )
+
+
+def _kind(pipeline: list[Invocation]) -> str:
+    call = pipeline[0]
+    if call.program in _SETTING:
+        return "setting"
+    if call.program in _CHECKING or call.words[:2] in _CHECKS:
+        return "check"
+    if call.program == "terra-mem" or all(only_looks(stage) for stage in pipeline):
+        return "look"
+    if call.program in ("sed", "perl", "patch", "apply_patch") or (
+        call.stdin and "<<" in call.text
+    ):
+        return "edit"
+    if call.program.startswith(("python", "node", "ruby")) and call.args[:1] in (("-c",), ("-e",)):
+        return "look"
+    verb = next(iter(call.positionals(("-C", "-c"))), "")
+    return "chore" if call.program == "git" and verb in _CHORES.split() else "work"
+
+
+def _place(directory: str, start: str, root: str) -> str:
+    if not directory:
+        return "?"
+    inside = (start + os.sep).startswith(root + os.sep)
+    moved = directory.removeprefix(start)
+    # After `cd web && make`, a host already reports web as the directory.
+    if inside and moved and start.endswith(moved) and not os.path.isdir(directory):
+        directory = start
+    # A transcript may come from a checkout elsewhere.
+    place = os.path.relpath(directory, root if inside else start)
+    return "" if place == "." else place

@@ -1,0 +1,163 @@
+"""Line a session's commands up with a procedure's steps, and find where it did otherwise."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from terra_mem.procedures.actions import Action
+from terra_mem.procedures.shapes import ANY, Shape
+
+MAX_GAP = 12  # commands between two steps; more, and the session has moved on to other work
+MAX_ADDED = 3  # in one place
+MAX_TRIES = 30
+ALIKE = 70
+ALIKE_IN_ITS_PLACE = 40
+
+
+class Done(NamedTuple):
+    action: Action
+    worked: bool | None
+    line: int  # the same for the actions of one command line
+    step: int | None = None  # the index of the step that this is
+
+
+class Attempt(NamedTuple):
+    """How a session got through. Keys are indexes into the shape's steps."""
+
+    changed: dict[int, Action]
+    dropped: list[int]
+    before: dict[int, list[Action]]  # what else it did before a step, or after the last
+    struggled: set[int]  # the steps that had failed first
+
+
+def last_attempt(shape: Shape, session: Sequence[Done], broken: int | None) -> Attempt | None:
+    """The last time that the session got to the end. `broken` is the step that fails in replay."""
+    done = _labelled(shape, session)
+    ends = [at for at, item in enumerate(done) if item.step is not None and item.worked]
+    chains = [_chain(done, end) for end in reversed(ends[-MAX_TRIES:])]
+    if not ends and (broken is not None or any(item.step is not None for item in done)):
+        chains.append({})
+    return next(filter(None, (_attempt(shape, done, chain, broken) for chain in chains)), None)
+
+
+def _labelled(shape: Shape, session: Sequence[Done]) -> list[Done]:
+    """One item for each step, and none for looking around or editing."""
+    done, at = [], 0
+    spans = shape.steps_in([item.action for item in session])
+    for index, start, end in [*spans, (None, len(session), len(session))]:
+        done += [item for item in session[at:start] if item.action.kind not in ("look", "edit")]
+        if index is not None:
+            outcomes = [item.worked for item in session[start:end]]
+            worked = None if None in outcomes else all(outcomes)
+            done.append(session[start]._replace(worked=worked, step=index))
+        at = end
+    return done
+
+
+def _chain(done: list[Done], end: int) -> dict[int, int]:
+    """Where each step succeeded, walking back from one of them."""
+    chain: dict[int, int] = {}
+    lowest, latest = 0, end
+    for at in range(end, -1, -1):
+        index = done[at].step
+        if latest - at > MAX_GAP:
+            break
+        if index is not None and done[at].worked and (not chain or index < lowest):
+            chain[index], lowest, latest = at, index, at
+    tight: dict[int, int] = {}
+    for index in sorted(chain):  # a step that was run twice counts where it first succeeded
+        start = max(tight.values(), default=chain[index] - 1) + 1
+        places = range(start, chain[index] + 1)
+        tight[index] = next(at for at in places if done[at].step == index and done[at].worked)
+    return tight
+
+
+def _attempt(
+    shape: Shape, done: list[Done], exact: dict[int, int], broken: int | None
+) -> Attempt | None:
+    count, places = len(shape.steps), dict(exact)
+    first = min(exact.values(), default=len(done))
+    nearby = done[max(first - MAX_GAP, 0) : max(exact.values(), default=first) + MAX_GAP]
+    struggled = {i.step for i in nearby if i.step is not None and i.worked is False}
+    suspect = struggled | ({broken} if broken is not None else set())
+    for index in range(count):
+        if index not in places:
+            at = _stand_in(shape, done, places, index, index in suspect)
+            places |= {} if at is None else {index: at}
+    dropped = [index for index in range(count) if index not in places]
+    unexplained = [index for index in dropped if index not in suspect]
+    # Stopping early is not success, and neither is the odd step run for its own sake.
+    if count - 1 in dropped or (unexplained and len(places) < max(2, count / 2)):
+        return None
+    changed = {index: done[at].action for index, at in places.items() if index not in exact}
+    if not exact and not suspect.intersection(changed):
+        return None
+    return Attempt(changed, dropped, dict(_extras(done, places, count, bool(suspect))), struggled)
+
+
+def _stand_in(
+    shape: Shape, done: list[Done], places: dict[int, int], index: int, suspect: bool
+) -> int | None:
+    """The command that took a step's place: between its neighbours, and the most like it."""
+    after = max((at for other, at in places.items() if other < index), default=None)
+    until = min((at for other, at in places.items() if other > index), default=None)
+    if after is not None:
+        span = range(after + 1, min(after + MAX_GAP, len(done)) if until is None else until)
+    else:
+        span = range(len(done)) if until is None else range(max(until - MAX_GAP, 0), until)
+    candidates = [at for at in span if _adoptable(done[at]) and done[at].action.kind != "setting"]
+    wanted = " ".join(shape.steps[index].actions[0][2]).replace(ANY, "")
+    scored = [(_likeness(wanted, done[at].action), at) for at in candidates]
+    enclosed = after is not None and until is not None
+    needed = ALIKE_IN_ITS_PLACE if enclosed or (suspect and places) else ALIKE
+    score, at = max(scored, default=(-1.0, 0))
+    return at if score >= needed else None
+
+
+def _likeness(wanted: str, action: Action) -> float:
+    words = " ".join(action.words)
+    same_job = wanted.split()[:2] == action.words[:2] or f" {wanted} " in f" {words} "
+    return max(fuzz.ratio(wanted, words), ALIKE * same_job, ALIKE * words.startswith(wanted + " "))
+
+
+def _extras(
+    done: list[Done], places: dict[int, int], count: int, troubled: bool
+) -> Iterator[tuple[int, list[Action]]]:
+    previous = None
+    for index, at in sorted(places.items()):
+        if previous is None:
+            gap = _lead_up(done[max(at - MAX_GAP, 0) : at], done[at].line, troubled)
+        else:
+            gap = done[previous + 1 : at]
+        yield index, _needed(gap)
+        previous = at
+    last = max(places.values())
+    yield count, _needed([item for item in done[last + 1 :] if item.line == done[last].line])
+
+
+def _lead_up(earlier: list[Done], line: int, troubled: bool) -> list[Done]:
+    """Of what came before the first step, the part that was done for its sake."""
+    failures = [at for at, i in enumerate(earlier) if i.step is not None and i.worked is False]
+    if failures:
+        return earlier[failures[-1] :]
+    start = len(earlier)
+    while start and earlier[start - 1].step is None:
+        item = earlier[start - 1]
+        if not (troubled or item.line == line or item.action.prepares):
+            break
+        start -= 1
+    return earlier[start:]
+
+
+def _needed(gap: list[Done]) -> list[Action]:
+    useful = (item.action for item in gap if _adoptable(item) and item.action.kind != "chore")
+    actions = list({action.key: action for action in useful}.values())
+    if sum(action.kind == "work" for action in actions) > MAX_ADDED:
+        actions = [action for action in actions if action.prepares][-MAX_ADDED:]
+    return actions
+
+
+def _adoptable(item: Done) -> bool:
+    inside = not item.action.cwd.startswith(("..", "?"))
+    return item.step is None and item.worked is True and item.action.portable and inside

@@ -1,0 +1,87 @@
+"""What the guard says of each command of a procedure, and what that means for a replay."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from terra_mem.errors import Refused
+from terra_mem.guard.verdict import Finding
+from terra_mem.guard.vet import vet
+from terra_mem.procedures.graduation import CONFIRM_AT, UNASKED_AT, confidence, exact_step
+from terra_mem.recall.memory import Memory
+from terra_mem.store.marks import Marks
+from terra_mem.store.procedures import Part, Procedure, directory_of
+from terra_mem.store.runs import Run
+
+
+class Vetted(NamedTuple):
+    part: Part
+    findings: list[Finding]
+    key: str  # names this exact command with these objections; empty when there are none
+    wins: int = 0
+
+    @property
+    def blocks(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.verdict in ("block", "ask")]
+
+    @property
+    def catastrophic(self) -> bool:
+        return any(finding.catastrophic for finding in self.blocks)
+
+    @property
+    def need(self) -> str:
+        """`run`, `confirm` or `allow`: what it takes for this command to run."""
+        if self.blocks and (self.catastrophic or self.wins < CONFIRM_AT):
+            return "allow"
+        paused = any(finding.verdict == "pause" for finding in self.findings)
+        return "confirm" if paused or (self.blocks and self.wins < UNASKED_AT) else "run"
+
+    @property
+    def standing(self) -> str:
+        """Where a destructive step is on its way to running unasked."""
+        if not self.blocks or not self.part.number:
+            return ""
+        if self.catastrophic:
+            return "it is catastrophic, so it never earns trust"
+        if self.wins >= UNASKED_AT:
+            return f"it has earned trust in {self.wins} runs here"
+        goal, then = (
+            (CONFIRM_AT, "a confirmation is enough")
+            if self.wins < CONFIRM_AT
+            else (UNASKED_AT, "it runs unasked")
+        )
+        return f"{self.wins} of the {goal} successful runs after which {then}"
+
+
+def vet_part(
+    memory: Memory,
+    procedure: Procedure,
+    part: Part,
+    env: Mapping[str, str],
+    runs: Sequence[Run] = (),
+    marks: Marks | None = None,
+) -> Vetted:
+    directory = directory_of(memory.project, part.step)
+    findings = vet(memory, part.command, directory, env=dict(env), marks=marks)
+    findings = [finding for finding in findings if finding.verdict != "allow"]
+    stops = [finding for finding in findings if finding.verdict != "warn"]
+    blocks = [finding for finding in stops if finding.verdict != "pause"]
+    key = exact_step(part, (finding.rule for finding in blocks or stops), env) if stops else ""
+    return Vetted(part, findings, key, confidence(procedure, runs, key) if blocks else 0)
+
+
+def bound(procedure: Procedure, given: Mapping[str, str]) -> dict[str, str]:
+    """Each parameter's value: the one given, else its default, else the environment's."""
+    if unknown := [name for name in given if name not in procedure.params]:
+        known = f"it has {', '.join(procedure.params)}" if procedure.params else "it has none"
+        raise Refused(f"{procedure.name} has no parameter {unknown[0]!r}; {known}")
+    values = {name: os.environ[name] for name in procedure.params if os.environ.get(name)}
+    values |= {**defaults(procedure), **given}
+    if missing := [name for name in procedure.params if name not in values]:
+        flags = " ".join(f"--set {name}=..." for name in missing)
+        raise Refused(f"{procedure.name} needs a value for {', '.join(missing)}; pass {flags}")
+    return values
+
+
+def defaults(procedure: Procedure) -> dict[str, str]:
+    return {name: value for name, value in procedure.params.items() if value is not None}
