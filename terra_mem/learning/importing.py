@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import OWN_RUN
 from terra_mem.learning.events import Event
+from terra_mem.learning.excerpts import record_of
 from terra_mem.learning.learner import observe
 from terra_mem.learning.ledger import Ledger
 from terra_mem.learning.reconciling import Trace, news_in
@@ -27,7 +28,6 @@ from terra_mem.store import journal
 from terra_mem.store.files import Json, append_redacted
 
 BATCH = 200
-_HEAD_CHARS, _TAIL_CHARS = 1000, 2000  # more than the journal keeps of an output
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -56,16 +56,6 @@ class Learned(NamedTuple):
     commands: int
     failures: int
     prompts: int
-
-
-def clipped(output: str) -> str:
-    """Drop the middle of a long output, unless that could tear what redaction must see whole."""
-    if len(output) <= 2 * (_HEAD_CHARS + _TAIL_CHARS):
-        return output
-    if "-----BEGIN" in output or "<private" in output.lower():
-        return output
-    head, tail = output.find("\n", _HEAD_CHARS), output.rfind("\n", 0, -_TAIL_CHARS)
-    return output[:head] + output[tail:] if 0 <= head < tail else output
 
 
 @contextmanager
@@ -160,10 +150,7 @@ class Import:
             if event.agent and event.host == "codex":
                 self._parents[event.agent] = event.session
             key = _key(event, f"{form} {family or event.session + event.agent}", repeats)
-            cwd = os.path.normpath(os.path.join(self.memory.project.root, event.cwd))
-            session = event.session.encode(errors="replace").decode()
-            event = event._replace(session=session, cwd=cwd, output=clipped(event.output))
-            yield journal.bounded(event.record()) | {"key": key, "format": form}
+            yield record_of(event, self.memory.project.root) | {"key": key, "format": form}
 
     def _sift(self, session: str, rows: list[tuple[int, Trace]]) -> None:
         known = map(Trace.of, current(journal.read(self.memory.project, session)))

@@ -13,8 +13,8 @@ from terra_mem.store.project import Project
 def scratch_memory(project: Project) -> Iterator[Memory]:
     """It has the project's root, so that paths read the same, and none of its three scopes."""
     with tempfile.TemporaryDirectory(prefix="terra-mem-") as folder:
-        scopes = (os.path.join(folder, name) for name in ("team", "local", "user"))
-        team, local, user = scopes
+        team, local, user = (os.path.join(folder, name) for name in ("team", "local", "user"))
+        os.mkdir(team)
         memory = Memory(Project(project.root, team, local, user)).refresh()
         with closing(memory.index):
             yield memory

@@ -19,7 +19,8 @@ from terra_mem.store.files import Json
 _IGNORED_TYPES = """
     system summary file-history-snapshot file-history-delta pr-link last-prompt permission-mode mode
     ai-title custom-title agent-name agent-color agent-setting bridge-session tag atis-latch
-    tools-used call-started cost-state worktree-state"""
+    tools-used call-started cost-state worktree-state api-request api-request-route
+    api-request-blob api-request-shape"""
 _IGNORED = frozenset(_IGNORED_TYPES.split())
 _EXIT_CODES_SINCE = (2, 0, 64)  # earlier versions flag a failure without always naming its code
 _LOOKS_PRINTED = re.compile(r"\n|: |error|fail|not found|denied", re.IGNORECASE)

@@ -1,0 +1,179 @@
+"""Distil a ticket or post-mortem with no model, by its headings and by telltale phrases."""
+
+import re
+from collections.abc import Iterator
+
+from terra_mem.learning.distilling.documents import Document
+from terra_mem.learning.distilling.lessons import Lesson
+from terra_mem.learning.distilling.transients import is_transient
+from terra_mem.matching.causes.diagnose import signatures_in
+from terra_mem.matching.corrections.detect import rules_in
+from terra_mem.matching.corrections.rule import read_rule
+from terra_mem.matching.faults import fault_in
+from terra_mem.store.files import Json
+from terra_mem.store.journal import shortened
+
+SECTION_CHARS = 1200
+MAX_RULES = 5
+
+_CUES = {
+    "cause": r"root cause|caused by|the cause (?:was|is)|turned out|was due to|happened because|culprit",
+    "fix": r"(?:fixed|resolved|solved) (?:it |this )?(?:by|with)|the (?:fix|solution) (?:was|is)"
+    r"|(?:fixed|resolved|solved|cured) (?:it|this|the \w+)|went away (?:after|when|once)",
+    "decision": r"\bwe (?:have )?(?:decided|agreed|chose)\b|\bit was (?:decided|agreed)\b",
+}  # fmt: skip
+_DEAD_END = (
+    r"(?i)(?:did ?n.t|did not|does ?n.t|does not|failed to) (?:help|work|fix|resolve|change)"
+    r"|(?:no|without) (?:effect|luck|difference|change)|red herring|dead end|ruled out|\btried\b"
+)
+_UNSOLVED = (
+    r"(?i)\W*(?:none|n/?a|tbd|todo|unknown|pending|unresolved|open|not (?:yet|found|known|fixed)"
+    r"|no (?:known |permanent )?(?:fix|solution|resolution)|still |under investigation|won.?t fix"
+    r"|can(?:not|.t) reproduce|duplicate|\?|$)"
+)
+_STILL_OPEN = r"(?i)open|new|in progress|investigating|unresolved|to ?do|reopened|triage"
+_OVERRULING = r"(?i)^(?:no|nope|stop|wrong|don.?t|do not|never|actually)\b|overrul|correction"
+_STANDING = (
+    r"(?i)\b(?:always|never|must|should(?: not)?|from now on|going forward)\b|^(?:do not|don.t)\b"
+)
+_CHORE = r"(?i)\[[ x]\]|\b(?:owner|due|assignee|eta)\b|@\w|should have|\bby \d{4}-"
+_SPEAKER = r"[*_@]*[^\W\d][\w .@()/:-]{0,50}?[*_]*:[*_]* +(?=\S)"
+_SEVERITIES = {
+    "critical": r"critical|blocker|highest|(?:sev|s)\W?[01]|p0",
+    "high": r"high|major|(?:sev|s)\W?2|p1",
+    "low": r"low|minor|trivial|(?:sev|s|p)\W?[45]",
+}
+
+
+def document_lessons(document: Document) -> list[Lesson]:
+    parts = _parts(document)
+    corrections = list(_corrections(document))
+    said = {lesson.title for lesson in corrections}
+    others = [*_decisions(document, parts), *_standards(document)]
+    return [*_fault(document, parts), *corrections, *(o for o in others if o.title not in said)]
+
+
+def _parts(document: Document) -> dict[str, str]:
+    """The sections without their dead ends, and from loose prose those that have no heading."""
+    parts = {role: _without_dead_ends(text) for role, text in document.sections.items()}
+    loose = [s for role in ("text", "fault", "comments") for s in _sentences(parts.get(role, ""))]
+    for role, cue in _CUES.items():
+        if not parts.get(role):
+            cued = [_unspoken(s) for s in loose if re.search(cue, s, re.I) and s[-1] != "?"]
+            doubted = (
+                r"(?i)\b(?:not|never|n.t|might|may|could|maybe|perhaps|should)\b[\w ]{0,12}(?:%s)"
+            )
+            parts[role] = " ".join(s for s in cued if not re.search(doubted % cue, s))
+    if not parts.get("fault"):
+        told = " ".join(parts.get(role, "") for role in _CUES)
+        faults = [s for s in _sentences(parts.get("text", "")) if fault_in(s) and s not in told]
+        parts["fault"] = " ".join(faults[:3]) or parts.get("impact", "")
+    return {role: text for role, text in parts.items() if text.strip()}
+
+
+def _fault(document: Document, parts: dict[str, str]) -> Iterator[Lesson]:
+    symptom = parts.get("fault", "")
+    if not (fault_in(f"{document.title}\n{symptom}") or "cause" in parts or "stopgap" in parts):
+        return
+    remedy = parts.get("fix") or parts.get("stopgap", "")
+    still_open = re.fullmatch(_STILL_OPEN, document.facts.get("status", "").strip())
+    solved = not re.match(_UNSOLVED, remedy) and not still_open
+    shown = {
+        "Fault": symptom,
+        "Cause": parts.get("cause"),
+        "Fix" if solved else "Fix, not yet confirmed": parts.get("fix"),
+        "Workaround": parts.get("stopgap"),
+        "Validation": parts.get("check"),
+        "Rollback": parts.get("rollback"),
+    }
+    body = "\n\n".join(
+        f"## {heading}\n\n{_brief(text)}"
+        for heading, text in shown.items()
+        if text and not (re.match(_UNSOLVED, text) and len(text) < 40)
+    )
+    title = document.title or next(iter(_sentences(symptom or parts.get("cause", ""))), "")
+    fields = _fault_fields(document, symptom, remedy if solved else "")
+    yield Lesson("error_resolution" if solved else "failure_scenario", title, body, fields)
+
+
+def _fault_fields(document: Document, symptom: str, remedy: str) -> Json:
+    """What lets a hook recognise the error, and offer its fix."""
+    quoted = [text for text in _code_in(symptom) if signatures_in(text)]
+    commands = [c for c in _code_in(remedy) if re.match(r"[a-z./][\w./-]* [^=]", c)]
+    sure = len(commands) == 1 and not is_transient(commands[0])
+    stated = document.facts.get("severity", "").lower()
+    severity = next((name for name, form in _SEVERITIES.items() if re.match(form, stated)), "")
+    return {"error": "".join(quoted[:1]), "fix": commands[0] if sure else "", "severity": severity}
+
+
+def _corrections(document: Document) -> Iterator[Lesson]:
+    """Somebody in the thread says no, and lays down a rule."""
+    thread = "\n".join(document.sections.get(role, "") for role in ("comments", "text", "fault"))
+    for remark in _items(thread)[:300]:
+        words = _unspoken(remark)
+        if re.search(_OVERRULING, words) or re.search(r"(?i)overrul|correction", remark):
+            stated = [read_rule(words)] if words != remark and _is_rule(words) else []
+            for rule in rules_in(words) or stated:
+                fields = {"subtype": rule.subtype, "avoid": list(rule.avoid), "prefer": rule.prefer}
+                yield Lesson("human_correction", rule.text, "", fields)
+
+
+def _standards(document: Document) -> list[Lesson]:
+    """Lessons that state how things are to be done, as opposed to tasks that somebody was given."""
+    items = _items(document.sections.get("lessons", ""))
+    rules = [item for item in items if _is_rule(item) and not re.search(_CHORE, item)]
+    learned = f"Learned from: {document.title}" if document.title else ""
+    return [_headed("preference", rule, learned, {}) for rule in rules[:MAX_RULES]]
+
+
+def _decisions(document: Document, parts: dict[str, str]) -> Iterator[Lesson]:
+    if not re.match(_UNSOLVED, decided := parts.get("decision", "")):
+        about = f"Decided in: {document.title}" if document.title else ""
+        yield _headed("reference_doc", _brief(decided), about, {"subtype": "decision"})
+
+
+def _headed(kind: str, text: str, context: str, fields: Json) -> Lesson:
+    """The first sentence is the title."""
+    first, *rest = _sentences(text) or [text]
+    body = "\n\n".join(filter(None, (text if rest or len(first) > 150 else "", context)))
+    return Lesson(kind, first.rstrip("."), body, fields)
+
+
+def _is_rule(text: str) -> bool:
+    return bool(re.search(_STANDING, text)) and 3 < len(text.split()) < 80 and text[-1] != "?"
+
+
+def _without_dead_ends(text: str) -> str:
+    kept = []
+    for line in text.split("\n"):
+        sentences = re.split(r"(?<=[.!?]) +(?=[A-Z])", line)
+        living = [sentence for sentence in sentences if not re.search(_DEAD_END, sentence)]
+        kept += [" ".join(living)] if living else []
+    return "\n".join(kept).strip("\n")
+
+
+def _items(text: str) -> list[str]:
+    """Each bullet, remark or paragraph as one line. Code is left out."""
+    prose = "".join(text.split("```")[::2])
+    pieces = re.split(rf"\n\s*\n|(?:^|\n)[ \t]*(?:[-*•>]|\d+[.)]) +|\n(?={_SPEAKER})", prose)
+    return [" ".join(piece.split()) for piece in pieces if piece.strip()]
+
+
+def _sentences(text: str) -> list[str]:
+    return [s for item in _items(text) for s in re.split(r"(?<=[.!?]) +(?=[A-Z`])", item)]
+
+
+def _unspoken(remark: str) -> str:
+    """Without the name and the time before it."""
+    return re.sub(rf"^(?:\[?[\d:T -]{{5,20}}\]? *)?{_SPEAKER}", "", remark).strip('"“”')
+
+
+def _code_in(text: str) -> list[str]:
+    pieces = text.split("```")
+    fenced = [line for piece in pieces[1::2] for line in piece.split("\n")[1:] if line.strip()]
+    inline = re.findall(r"`([^`\n]+)`", "".join(pieces[::2]))
+    return [code.strip().removeprefix("$ ") for code in (*fenced, *inline)]
+
+
+def _brief(text: str) -> str:
+    return shortened(text.strip("\n"), SECTION_CHARS)

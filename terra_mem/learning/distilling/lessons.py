@@ -1,0 +1,40 @@
+"""A card that distilling proposes, before it has been held against what is known."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from terra_mem.learning.distilling.transients import lasting
+from terra_mem.matching.faults import fault_in
+from terra_mem.matching.words import one_line
+from terra_mem.store.files import Json, redacted
+
+MAX_LESSONS = 12
+MAX_TAGS = 12
+TITLE_CHARS = 160
+_WORDED = ("command", "error", "fix")
+
+
+class Lesson(NamedTuple):
+    type: str
+    title: str
+    body: str
+    fields: Json  # further front matter
+    merges: str = ""  # the id of a card that it adds to
+    supersedes: str = ""  # the id of a card that it replaces
+
+
+def finished(lesson: Lesson, tags: Sequence[str]) -> Lesson:
+    """Redacted, without what was true of one day only, tagged, and of the type that fits it."""
+    fields = {key: value for key, value in redacted(lesson.fields).items() if value}
+    fields |= {
+        key: lasting(fields[key], runnable=key != "error") for key in _WORDED if key in fields
+    }
+    if all_tags := list(dict.fromkeys([*tags, *fields.get("tags", ())]))[:MAX_TAGS]:
+        fields["tags"] = all_tags
+    title, body = redacted(lesson.title), redacted(lesson.body)
+    if lesson.type != "human_correction":  # a person's rule is kept word for word
+        title, body = one_line(lasting(title), TITLE_CHARS), lasting(body)
+    kind = lesson.type
+    if kind == "environment_fact" and fault_in(f"{title}\n{body}"):
+        kind = "error_resolution" if "fix" in fields else "failure_scenario"
+    return lesson._replace(type=kind, title=title, body=body, fields=fields)

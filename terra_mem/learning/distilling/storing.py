@@ -1,0 +1,203 @@
+"""Hold lessons against what is known, and write all of the outcome or none of it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from terra_mem.learning import keep, known
+from terra_mem.learning.distilling.lessons import Lesson
+from terra_mem.matching.corrections.compare import agree, disagree
+from terra_mem.matching.corrections.rule import Rule
+from terra_mem.matching.likeness import same_point
+from terra_mem.recall.duplicates import near_duplicates
+from terra_mem.recall.ingest import content_key
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
+from terra_mem.store.files import Json, read_text, remove_file, replace_file
+
+CORRECTION = "human_correction"
+
+
+class Verdict(NamedTuple):
+    action: str  # stored, merged, superseded or skipped
+    title: str
+    card: Card | None = None
+    reason: str = ""
+
+
+class Origin(NamedTuple):
+    source: Json  # an entry of a card's `sources`
+    by: str
+    at: float
+
+
+@contextmanager
+def drafting(memory: Memory, origin: Origin) -> Iterator["Drafts"]:
+    """If anything goes wrong inside, every file is put back as it was."""
+    drafts = Drafts(memory, origin)
+    with memory.locked():
+        memory.index.refresh(full=True)
+        try:
+            yield drafts
+        except BaseException:
+            drafts.undo()
+            raise
+
+
+class Drafts:
+    """Only local drafts are ever written. A reviewed card can be superseded, but not changed."""
+
+    def __init__(self, memory: Memory, origin: Origin) -> None:
+        self.memory, self.origin = memory, origin
+        self._before: dict[str, str | None] = {}
+
+    def place(self, lesson: Lesson) -> Verdict:
+        if reason := self._why_unwanted(lesson):
+            return Verdict("skipped", lesson.title, reason=reason)
+        outdated = self._outdated(lesson)
+        newer = [card for card in outdated if card.at > self.origin.at + 1]
+        if newer and not lesson.supersedes:
+            return Verdict("skipped", lesson.title, newer[0], "a newer card says otherwise")
+        twin = self._twin(lesson)
+        if twin and twin not in outdated and not (outdated and lesson.supersedes):
+            return self._known(lesson, twin)
+        card = self._create(lesson, outdated)
+        replaced = f"in place of {', '.join(old.id for old in outdated)}" * bool(outdated)
+        return Verdict("superseded" if outdated else "stored", card.title, card, replaced)
+
+    def undo(self) -> None:
+        for path, text in self._before.items():
+            if text is not None:
+                replace_file(path, text)
+            elif os.path.exists(path):
+                remove_file(path)
+        self.memory.index.refresh(full=True)
+
+    def _why_unwanted(self, lesson: Lesson) -> str:
+        index, content = self.memory.index, content_key(lesson.type, lesson.title, lesson.body)
+        signature = lesson.fields.get("signature", "")
+        subjects = filter(None, (signature, f"content:{content}"))
+        if any("rejected" in tallies for tallies in index.tallies(*subjects).values()):
+            return "it was dropped in review"
+        same = index.by_key("content", content, inactive=True)
+        same += [
+            c for c in known.with_signature(self.memory, signature, inactive=True) if signature
+        ]
+        if same and all(card.state != "active" for card in same):
+            return f"its card {same[0].id} is {same[0].state}"
+        return ""
+
+    def _outdated(self, lesson: Lesson) -> list[Card]:
+        index = self.memory.index
+        cards = index.cards("id = ?", [lesson.supersedes])
+        if lesson.type == CORRECTION:
+            rule = _rule(lesson.title, lesson.fields)
+            cards += [c for c in self._corrections() if disagree(rule, _rule(c.title, c.meta))]
+        if topic := lesson.fields.get("topic_key"):
+            cards += [c for c in index.by_key("topic_key", topic) if not _says_the_same(lesson, c)]
+        # Only a person's word replaces a person's word.
+        return list(
+            {c.id: c for c in cards if CORRECTION != c.type or CORRECTION == lesson.type}.values()
+        )
+
+    def _twin(self, lesson: Lesson) -> Card | None:
+        memory, signature = self.memory, lesson.fields.get("signature", "")
+        cards = memory.index.cards("id = ?", [lesson.merges])
+        if signature:
+            alike = known.with_signature(memory, signature)
+            cards += [card for card in alike if card.text("signature") == signature]
+        if lesson.type == CORRECTION:
+            rule = _rule(lesson.title, lesson.fields)
+            cards += [c for c in self._corrections() if agree(rule, _rule(c.title, c.meta))]
+        cards += memory.index.by_key("content", content_key(lesson.type, lesson.title, lesson.body))
+        cards += memory.index.by_key("topic_key", lesson.fields.get("topic_key", ""))
+        near = near_duplicates(memory, lesson.title, lesson.body, threshold=0.3)
+        cards += [
+            card for card, _ in near if _says_the_same(lesson, card) or _continues(lesson, card)
+        ]
+        return next(iter(cards), None)
+
+    def _known(self, lesson: Lesson, card: Card) -> Verdict:
+        solves = lesson.type == "error_resolution" and card.type == "failure_scenario"
+        if card.draft:
+            return self._merge(lesson, card, solves)
+        if solves and not card.text("fix"):
+            newer = self._create(lesson, [card])
+            return Verdict("superseded", newer.title, newer, f"it adds a fix to {card.id}")
+        if lesson.merges and not _holds(card.body, lesson.body):
+            added = self._create(lesson._replace(body=f"{lesson.body}\n\nAdds to {card.id}."), [])
+            return Verdict("stored", added.title, added, f"beside {card.id}, which is reviewed")
+        return Verdict("skipped", card.title, card, "already known")
+
+    def _merge(self, lesson: Lesson, card: Card, solves: bool) -> Verdict:
+        changes: Json = {}
+        for key, more in (
+            ("sources", [self.origin.source]),
+            ("tags", lesson.fields.get("tags", [])),
+        ):
+            had = card.meta.get(key, [])
+            if new := [item for item in more if not _among(item, had)]:
+                changes[key] = [*had, *new]
+        body = None
+        if solves:
+            changes |= {"type": lesson.type} | {
+                k: v for k, v in lesson.fields.items() if k in _FAULT
+            }
+            body = lesson.body
+        if lesson.merges and not _holds(card.body, lesson.body):
+            body = f"{card.body}\n\n{lesson.body}"
+        if not changes and body is None:
+            return Verdict("skipped", card.title, card, "already known")
+        self._before.setdefault(card.path, read_text(card.path))
+        card = keep.revise(self.memory, card, changes, body)
+        return Verdict("merged", card.title, card)
+
+    def _create(self, lesson: Lesson, replaced: Sequence[Card]) -> Card:
+        fields = {"type": lesson.type, "title": lesson.title, **lesson.fields, "status": "draft"}
+        fields["generated"] = {"by": self.origin.by, "at": timestamp(self.origin.at)}
+        fields["sources"] = [self.origin.source]
+        if replaced:
+            fields["supersedes"] = [card.id for card in replaced]
+        card = keep.create(self.memory, "local", fields, lesson.body)
+        self._before[card.path] = None
+        return card
+
+    def _corrections(self) -> list[Card]:
+        return self.memory.index.cards("type = ?", [CORRECTION])
+
+
+_FAULT = ("command", "error", "fix")
+
+
+def _rule(title: str, fields: Json) -> Rule:
+    avoid, prefer = (_listed(fields.get(key)) for key in ("avoid", "prefer"))
+    return Rule(title, fields.get("subtype", ""), tuple(avoid), "".join(prefer[:1]))
+
+
+def _listed(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _says_the_same(lesson: Lesson, card: Card) -> bool:
+    if same_point(f"{lesson.title}\n{lesson.body}", f"{card.title}\n{card.body}"):
+        return True
+    return same_point(lesson.title, card.title) and _holds(card.body, lesson.body)
+
+
+def _continues(lesson: Lesson, card: Card) -> bool:
+    """The same fault, told once with its fix and once without."""
+    return {lesson.type, card.type} == set(PITFALL_TYPES) and same_point(lesson.title, card.title)
+
+
+def _holds(body: str, addition: str) -> bool:
+    return " ".join(addition.lower().split()) in " ".join(body.lower().split())
+
+
+def _among(item: Json | str, items: Sequence[Json | str]) -> bool:
+    def name(each: Json | str) -> str:
+        return (
+            each.lower() if isinstance(each, str) else str(each.get("id") or each.get("resource"))
+        )
+
+    return name(item) in map(name, items)

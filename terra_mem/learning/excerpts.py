@@ -1,0 +1,67 @@
+"""What the journal keeps of an imported event.
+
+Redaction and the search for causes cost by the character, and most of a history's output is source
+code that was only looked at. So that is cut first.
+"""
+
+import os
+import re
+from functools import lru_cache
+
+from terra_mem.learning.events import Event
+from terra_mem.matching.causes.masking import may_mask
+from terra_mem.matching.redaction import redact
+from terra_mem.store import journal
+from terra_mem.store.files import Json
+
+HEAD_CHARS, TAIL_CHARS = 700, 1400  # a little more than the journal keeps
+GLIMPSE_CHARS = 120
+_VIEWERS = (
+    "cd,echo,cat,nl,sed,head,tail,grep,rg,ls,find,wc,sort,pwd,git diff,git log,git show,git status"
+)
+_VIEWING = (" ", *(f"{name} " for name in _VIEWERS.split(",")))
+
+
+def record_of(event: Event, root: str) -> Json:
+    """Redacted and bounded. A directory that the transcript does not name is the project's."""
+    output = event.output
+    if len(output) > 4 * GLIMPSE_CHARS:
+        glimpse = _surely_fine(event)
+        output = clipped(output, GLIMPSE_CHARS, GLIMPSE_CHARS) if glimpse else clipped(output)
+    placed = event._replace(
+        session=_name(event.session),
+        host=_name(event.host),
+        agent=_name(event.agent),
+        cwd=_directory(root, event.cwd),
+    )
+    said = {"text": event.text, "output": output} if output else {"text": event.text}
+    return placed.record() | journal.bounded(said)
+
+
+def clipped(output: str, head: int = HEAD_CHARS, tail: int = TAIL_CHARS) -> str:
+    """Drop whole lines from the middle, unless that could tear what redaction must see whole."""
+    start, end = output.find("\n", head), output.rfind("\n", 0, -tail)
+    if not 0 <= start < end or "PRIVATE KEY" in output or "<private" in output.lower():
+        return output
+    return f"{output[:start]}\n[...]{output[end:]}"
+
+
+def _surely_fine(event: Event) -> bool:
+    """Exit 0, and no part of the line that could have failed unseen does more than look.
+
+    Parsing would cost what this saves. Splitting inside quotes only errs towards keeping more.
+    """
+    if event.exit_code != 0:
+        return False
+    parts = (part.lstrip() + " " for part in re.split(r"(?<!\\)\||[;\n`]|&&|\$\(", event.text))
+    return not may_mask(event.text) or all(part.startswith(_VIEWING) for part in parts)
+
+
+@lru_cache(256)
+def _name(text: str) -> str:
+    return redact(text).encode(errors="replace").decode()
+
+
+@lru_cache(256)
+def _directory(root: str, cwd: str) -> str:
+    return redact(os.path.normpath(os.path.join(root, cwd)))
