@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from terra_mem.errors import Refused
 from terra_mem.learning.events import Event
 from terra_mem.matching.corrections.detect import rules_in
-from terra_mem.matching.corrections.rule import Rule, command_in, read_rule
+from terra_mem.matching.corrections.rule import Rule, command_in, read_rule, with_rival
 from terra_mem.matching.redaction import redact
 from terra_mem.matching.words import one_line
 from terra_mem.recall.memory import Memory
@@ -23,7 +23,8 @@ _TITLE_CHARS = 300
 def remember(memory: Memory, event: Event) -> list[str]:
     """Keep the rules in a prompt or a refusal as local drafts. Returns what to tell the user."""
     lines = []
-    for rule in rules_in(redact(event.text)):
+    said = with_rival(event.text, event.output) if event.kind == "refusal" else event.text
+    for rule in rules_in(redact(said)):
         with memory.locked():
             memory.index.refresh()
             lines.append(_draft(memory, rule, event))

@@ -9,6 +9,7 @@ import re
 from terra_mem.matching.corrections.vocabulary import (
     ACT,
     ARTEFACT,
+    ARTEFACTS,
     CODE,
     DOING,
     LIBRARIES,
@@ -38,7 +39,7 @@ _NOT_NOUN = any_of(
 )
 # "branch names", "all new endpoints", "every migration"
 _CLASS = (
-    rf"(?:(?:all |our |any )?(?:(?!{_NOT_NOUN} |{ACT} (?!{ARTEFACT}s))[\w/.-]+ ){{0,2}}{ARTEFACT}s"
+    rf"(?:(?:all |our |any )?(?:(?!{_NOT_NOUN} |{ACT} (?!{ARTEFACTS}))[\w/.-]+ ){{0,2}}{ARTEFACTS}"
     rf"(?: and \w+)?|(?:every|each|any|a new) (?:[\w-]+ ){{0,2}}{ARTEFACT}"
     r"|everything|anything|(?:all|new) (?:\w+ )?(?:code|work|sql|\w+ing|access)|money)"
     r"(?: (?:in|for|under|to|on|that|with) (?:[\w/.-]+ ){0,2}[\w/.-]+| here| you \w+)?"
@@ -57,7 +58,7 @@ FOR: Cues = {
     "lasting": (
         (3, r"from (?:now|here|today) on|(?:going|moving) forward|henceforth|from here out"),
         (3, r"for (?:the )?future(?: \w+)?$|future reference|(?:for|in) (?:all |any )?future \w+s"),
-        (3, r"^in (?:the )?future|in (?:the )?future$|^(?:for )?next time|next time you"),
+        (3, r"^in (?:the )?future|in (?:the )?future$|^(?:for )?next time(?! (?:it|the|i)\b)|next time you"),
         (3, r"as a (?:general )?(?:rule|habit)|rule of thumb|make (?:it|that|this) a (?:habit|rule)"),
         (3, r"(?:standing|general|ground|hard|house|golden|new) (?:rule|instruction|order)s?$"),
         (3, r"^(?:can you )?(?:remember|memori[sz]e)(?:$| (?:that|this|we|i|our|not)\b)|note to self"),
@@ -67,7 +68,8 @@ FOR: Cues = {
         (3, r"under (?:no|any) circumstances|not just (?:this|here|now|today)|never again"),
         (2, r"in general|^generally|(?:keep|bear) in mind|for the record|^remember|^reminder"),
         (2, r"(?:i|you) ever|cant ever|as always|at all times|by default$|^default to|^rule$"),
-        (2, r"(?:dont|never) .* (?:again|anymore)$|^(?:fyi|heads up|psa)|you know$|^note$"),
+        (2, r"(?:dont|never) .* (?:again|anymore)$|^(?:fyi|heads up|psa|you know|worth knowing)|so you know|worth (?:writing|noting|remembering)|write (?:that|this) down|make a note|keep (?:it|that) in mind|^note$"),
+        (2, r"ages ago|a while (?:back|ago)|long ago|phased out|its all \w+ now|(?:note|record|write) in the .* that"),
         (1, r"always|never|any ?more|no longer|these days|nowadays|even (?:for|if|when)"),
     ),
     "habit": (
@@ -76,7 +78,7 @@ FOR: Cues = {
             rf"forward|now on|here|{PLACE}) (?:always|never) {ACT}"),
         (3, rf"^(?:always|never) {_KIT}|^(?:its )?always \S+\nnever|and never (?:use|commit|push)"),
         (3, rf"(?:whenever|any ?time|every ?time|each time) you (?!are\b){ACT}"),
-        (3, rf"^(?:when|if|before|after) you (?:\w+ )?(?:an?|any|new|{ARTEFACT}s|something|anything)"),
+        (3, rf"^(?:when|if|before|after) you (?:\w+ )?(?:an?|any|new|{ARTEFACTS}|something|anything)"),
         (3, r"^(?:when|if) (?:you are (?:unsure|not sure)|in doubt|unsure)|^when i (?:say|ask)"),
         (3, r"(?:unless|until|only (?:\w+ ){0,4}(?:when|if)) i (?:\w+ly )?(?:ask|tell you to)"),
         (3, r"without (?:asking|checking with me|my (?:ok|approval|permission|say))|ask me (?:first|before)"),
@@ -84,11 +86,11 @@ FOR: Cues = {
         (2, rf"^(?:when|before|after|for) {DOING}(?! {_POINTING}\b)|(?:ask|check with me) before"),
         (2, rf"(?:when|before) (?:you {ACT}|{DOING})(?! {_POINTING}\b)|no need to ask"),
         (2, r"(?:when|whenever|if) you (?:touch|change|edit|add|modify)|unless (?:asked|told)"),
-        (2, rf"^for (?:all |any |new )?(?:\w+ )?{ARTEFACT}s|^one \w+(?: \w+)? per (?:commit|pr|file)"),
-        (2, rf"^(?:no|avoid|prefer) (?:more )?(?:[\w-]+ ){{0,2}}(?:{STYLE}|{CODE}|{ARTEFACT}s)(?: in .*| please| anywhere.*| over .*)?$"),
+        (2, rf"^for (?:all |any |new )?(?:\w+ )?{ARTEFACTS}|^one \w+(?: \w+)? per (?:commit|pr|file)"),
+        (2, rf"^(?:no|avoid|prefer) (?:more )?(?:[\w-]+ ){{0,2}}(?:{STYLE}|{CODE}|{ARTEFACTS})(?: in .*| please| anywhere.*| over .*)?$"),
         (2, rf"^(?:keep|write|name|prefix|put|use \S+(?: \S+)? (?:for|in)) (?:all |your |every )?"
-            rf"(?:(?!{_NOT_NOUN} )[\w-]+ )?{ARTEFACT}s"),
-        (2, rf"^dont {ACT} (?:(?!{_NOT_NOUN} |any )[\w-]+ ){{0,2}}(?:{ARTEFACT}s|{STYLE})"),
+            rf"(?:(?!{_NOT_NOUN} )[\w-]+ )?{ARTEFACTS}"),
+        (2, rf"^dont {ACT} (?:(?!{_NOT_NOUN} |any )[\w-]+ ){{0,2}}(?:{ARTEFACTS}|{STYLE})"),
     ),
     "custom": (
         (3, r"(?:thats|its|is) (?:just )?(?:the|our|a) (?:\w+ )?(?:convention|standard|policy|rule|norm)$"),
@@ -118,9 +120,9 @@ FOR: Cues = {
         (3, r"you (?:keep|kept) (?!getting|timing|crashing|failing|stopping|going|hitting|cutting)\w+ing"),
         (3, r"i (?:have )?(?:already |just )?(?:told|keep telling|keep reminding) you|how many times"),
         (3, r"been over this|(?:talked|spoke) about this|keep having to|(?:tired|sick) of|for the \w+ time$"),
-        (3, r"(?:second|third|fourth|\dth|\drd|last) time (?:i|you)|(?:said|asked) (?:this |you )?before"),
+        (3, r"(?:second|third|fourth|\dth|\drd|last) time (?:i|you|now)|thats twice|again with the|(?:said|asked) (?:this |you )?before"),
         (3, r"you (?:always|never) (?:forget|\w+ (?!it\b))|(?<!to )(?:stop|quit) (?:using|adding|putting|writing)(?! th[ie]s| that| the)"),
-        (2, rf"^(?:(?:can|could) you (?:please )?)?(?:stop|quit) \w+ing(?! (?:it|this|that)$)"),
+        (2, rf"^(?:(?:can|could) (?:you|we) (?:please )?)?(?:stop|quit) (?:with the|(?:force )?\w+ing)(?! (?:it|this|that)$)"),
         (2, r"you (?:\w+ed|ran|did|wrote|put|forgot|are \w+ing) .*again$|^no more \w+|as i said"),
         (2, r"your (?:\w+ )?(?:\w+s) are (?:way |far |much )?too?"),
         (1, r"thats (?:wrong|not right|incorrect|outdated)|^wrong|you (?:assumed|used)"),
@@ -134,7 +136,8 @@ FOR: Cues = {
     "ban": (
         (3, r"off[- ]limits|(?:an?|are) no[- ](?:go|no)|(?:is|are) (?:banned|forbidden|prohibited|mandatory)"),
         (2, r"(?:isnt|arent|not|never) (?:allowed|permitted|acceptable|ok)|hands off|non-negotiable"),
-        (2, r"by hand|(?:is|are) (?:auto-?)?generated|(?:is|are) (?:deprecated|frozen|dead|legacy|read-?only)"),
+        (2, r"(?:not|never) to be|doe?s?nt belong|off the table|not (?:how|something) we|get overwritten"),
+        (2, r"by hand|hand[- ]edit\w*|(?:is|are) (?:auto-?)?generated|(?:is|are) (?:deprecated|frozen|dead|legacy|read-?only)"),
     ),
     "reach": (
         (2, rf"(?:in|for|on|across|throughout|of) (?:this|these|our|my) (?:whole |entire )?{PLACE}"),
@@ -181,7 +184,7 @@ AGAINST: Cues = {
     ),
     "symptom": (
         (2, r"(?:it|this|that) (?:always |never |still |just )?(?:fails|crashes|hangs|breaks|throws|returns|shows|says|dies)"),
-        (2, r"(?:is|are) (?:still )?(?:failing|broken|missing|red|flaky|slow)|still|doesnt work|not working|i (?:get|see|got)|seems?|looks like|failed|crashed"),
+        (2, r"(?:is|are) (?:still )?(?:failing|broken|missing|red|flaky|slow)|still (?:not|no|fail\w+|broken)|doesnt work|not working|i (?:get|see|got)|seems?|looks like|failed|crashed"),
     ),
     "doubt": (
         (3, r"maybe|perhaps|might|may want|i wonder|wondering|not sure (?:if|whether|why)|what if|we could|would be nice|eventually|at some point|someday|i guess|i thought|used to"),
@@ -189,7 +192,7 @@ AGAINST: Cues = {
     ),
     "hearsay": (
         (4, r"(?:readme|docs?|guide|linter|comment|reviewer|article|blog|he|she|they|bot|copilot|it|error|\w+\.md) (?:says?|said|recommends?|suggests?|claims?|wants)"),
-        (3, r"according to|i (?:read|heard) |you (?:said|told me|mentioned)|^(?:he|she|they) "),
+        (3, r"according to|i (?:read|heard) |you (?:said|told me|mentioned)|^(?:he|she) |\w+ thinks"),
     ),
 }  # fmt: skip
 

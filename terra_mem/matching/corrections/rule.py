@@ -8,6 +8,7 @@ from terra_mem.matching.corrections.vocabulary import (
     CODE,
     LIBRARIES,
     NAMING,
+    RIVALS,
     SETTING,
     STYLE,
     SUBCOMMANDS,
@@ -30,23 +31,25 @@ _ENDS_PHRASE = any_of(
     """instead rather not never over in on for here when whenever because since so but from at
     anymore again please pls unless until without before after if as is are it its it's that which
     ever anywhere everywhere going now directly and or with to like only too you we i any_more
-    around across throughout then always use"""
+    around across throughout then always use yourself thanks last these anything by ages a_while"""
 )
 _WORD = (
     rf"""(?:`[^`]+`|"[^"]+"|(?!{_ENDS_PHRASE}(?![\w-]))(?!-+\s)[^\s,;:!?()`"—]*[^\s,;:!?()`".—])"""
 )
-_PHRASE = rf"({_WORD}(?: (?:or |and (?=\S+(?:[,.]|$)))?{_WORD}){{0,5}})"
+_PHRASE = rf"(?<![\w'./-])({_WORD}(?: (?:or |and (?=\S+(?:[,.]|$)))?{_WORD}){{0,5}})"
 _USE = r"(?:use|uses|using|run|runs|call(?: it| them)?|stick (?:to|with)|go with|prefer|with|via|through)"
 _DONT = r"(?:don'?t|do not|doesn'?t|never|stop|quit|no longer|shouldn'?t|must not)(?: ever)?"
 _AVOIDED = (
     rf"\b(?:instead of|rather than)(?: using| running)? {_PHRASE}",
-    rf"\b{_DONT} (?:use|using|run|running|call|calling|have|want|like)(?: anything with| with)? {_PHRASE}",
+    rf"\b{_DONT} (?:use|using|run|running|call|calling|have|want(?: you (?:using|to use))?|like"
+    rf"|reach(?:ing)? for)(?: anything with| with)? {_PHRASE}",
     rf"\byou (?:keep |always )?(?:used|use|using|ran|running|assuming|reaching for) {_PHRASE}",
     rf"\b(?:prefer|use|choose) .{{1,60}}? over {_PHRASE}|\bprefer (?!to ).{{1,60}}? to {_PHRASE}",
-    rf"\b(?:(?:moved|switched|migrated) (?:away from|off(?: of)?|from)|dropped) {_PHRASE}",
+    rf"\b(?:(?:moved|switched|migrated) (?:away from|off(?: of)?|from)|dropped|ditched|replaced) "
+    rf"{_PHRASE}",
     rf"(?<!\bdo )(?<!\bis )(?<!\bare )(?<!'s )\bnot (?:with |on |in |via )?{_PHRASE}",
     rf"\b(?:never|avoid|hate|no(?: more)?(?! need| exceptions| go| we\b)|{_DONT}) {_PHRASE}",
-    rf"{_PHRASE} (?:is|are)(?: banned| forbidden| off.limits|(?:n'?t| not) allowed)",
+    rf"{_PHRASE} (?:is|are)(?: banned| gone|n'?t used| forbidden| off.limits|(?:n'?t| not) allowed)",
 )
 _PREFERRED = (
     rf"\b(?:this is|we'?re|we are|it'?s) an? {_PHRASE} (?:repo|project|shop|codebase|monorepo)",
@@ -55,7 +58,11 @@ _PREFERRED = (
     rf"{_PHRASE},? (?:not|never|instead|rather than|only)\b",
     rf"\b(?:it'?s|is) always {_PHRASE}|\bwe(?:'re| are) on {_PHRASE}",
 )
-_CONDITION = r"\b(?:without|before|after|unless|until|first|while|when(?:ever)? you)\b"
+_CONDITION = (
+    r"\b(?:without|before|after|unless|until|first|while|when(?:ever)? you|locally"
+    r"|(?:to|on|against|in) (?:the )?(?:main|master|trunk|prod|production|staging|release|shared|ci))\b"
+)
+_SET_AGAINST = r"(?i)\b(?:instead of|rather than|over|not|use|using|used) "
 _FACT = (
     rf"\b(?:{SETTING}|app|service)(?: \w+)? (?:runs? on|is|are|listens|lives|has lived|shares?|has no)\b"
     r"|\b(?:theres no|assuming|we (?:still |only )?(?:support|target)|we are (?:still )?on|thats wrong)\b"
@@ -78,14 +85,32 @@ def read_rule(text: str) -> Rule:
     shunned = tuple(
         filter(None, map(command_in, re.split(r" or | and |(?<=\w)/(?=[a-z]+$)", avoided)))
     )
-    chosen = command_in(preferred)
-    if not shunned and chosen and _is_one_name(avoided):
+    chosen = command_in(preferred) or next((w for w in preferred.split()[:1] if w in TOOLS), "")
+    if (
+        not shunned
+        and chosen
+        and re.search(_SET_AGAINST + re.escape(avoided), said)
+        and _is_one_name(avoided)
+    ):
         shunned = (_bare(avoided),)  # what is set against a tool is a tool
     subtype = _subtype(plain, bool(shunned), bool(chosen), bool(preferred))
     if subtype == "tool_preference":
         chosen = chosen or _bare(preferred)
         return Rule(text, subtype, tuple(c for c in shunned if c != chosen), chosen)
     return Rule(text, subtype, (_bare(avoided),) if avoided else (), _bare(preferred))
+
+
+def with_rival(reason: str, refused: str) -> str:
+    """Complete "use bun instead", said of a refused command, with the tool that it replaces."""
+    short = re.fullmatch(
+        r"(?i)(?:no\W+)?(?:please )?(?:we )?use `?([\w-]+)`?(?: instead| here)?\W*", reason
+    )
+    ran = re.findall(r"(?:^|[;&|(]) ?([\w-]+)", refused)
+    for family in RIVALS if short else ():
+        rival = next((program for program in ran if program in family), "")
+        if short and rival and short[1].lower() in family and short[1].lower() not in ran:
+            return f"Use {short[1]} instead of {rival}"
+    return reason
 
 
 def command_in(phrase: str) -> str:
@@ -124,7 +149,7 @@ def _first(patterns: tuple[str, ...], said: str) -> str:
 
 
 def _is_one_name(phrase: str) -> bool:
-    return re.fullmatch(r"`[a-z][\w -]*`|[a-z][a-z0-9-]+", phrase) is not None
+    return re.fullmatch(r"`[a-z][\w -]*`|[a-z][a-z0-9-]+(?<!ing)", phrase) is not None
 
 
 def _bare(phrase: str) -> str:
@@ -138,7 +163,7 @@ def _subtype(plain: str, avoids_tool: bool, prefers_tool: bool, prefers: bool) -
     conditional = re.search(_CONDITION, plain)
     if avoids_tool and (prefers_tool or not conditional) and (prefers or "theres no" not in plain):
         return "tool_preference"
-    if count(NAMING):
+    if count(NAMING) > count("named (?:ex|im)ports|called (?:master|main|trunk)"):
         return "naming"
     if re.search(_FACT, plain) and not re.search(r"(?m)^(?:always|never|dont) ", plain):
         return "fact_correction"

@@ -25,6 +25,19 @@ WORDLIKE_TOOLS = frozenset(
     """make just task go black prettier poetry hatch rye find cat bat helm bundle composer rake mix
     ninja fish trash pod""".split()  # noqa: SIM905
 )
+# Programs that do the same job.
+RIVALS = (
+    ("npm", "pnpm", "yarn", "bun"),
+    ("npx", "pnpx", "bunx"),
+    ("pip", "pip3", "uv", "poetry", "pipenv", "pdm", "conda"),
+    ("docker", "podman", "nerdctl"),
+    ("grep", "rg", "ag"),
+    ("find", "fd"),
+    ("black", "flake8", "ruff"),
+    ("eslint", "prettier", "biome"),
+    ("jest", "vitest", "mocha"),
+    ("terraform", "tofu"),
+)
 LIBRARIES = any_of(
     r"""axios lodash underscore moment(?:\.?js)? dayjs date-fns luxon jquery redux zustand mobx zod yup
     joi tailwind styled-components sass httpx aiohttp urllib3? pathlib os\.path pandas polars numpy
@@ -68,15 +81,16 @@ DOING = any_of(
 # Things that recur in a developer's work. Their bare plural speaks of all of them.
 ARTEFACT = any_of(
     """commit message branch pr mr pull_request test spec migration name file filename folder
-    directory directorie module package function method class classe component hook helper type
+    directory module package function method class component hook helper type
     interface enum constant variable var flag import export comment docstring doc dependency
-    dependencie dep error exception log query querie table column endpoint route handler script
-    fixture mock secret credential config change fix fixe release deploy title description header
+    dep error exception log query table column endpoint route handler script
+    fixture mock secret credential config change fix release deploy title description header
     heading timestamp date amount id key string style struct service model schema answer response
-    replie summarie explanation line boolean asset feature hotfix hotfixe ticket tag util selector
-    prop field event metric image version snapshot controller acronym bug entrie identifier
+    reply summary explanation line boolean asset feature hotfix ticket tag util selector
+    prop field event metric image version snapshot controller acronym bug entry identifier
     subject call adr value time price crate job environment translation color colour icon"""
 )
+ARTEFACTS = rf"(?:{ARTEFACT}e?s|(?:director|dependenc|quer|repl|summar|entr)ies)"
 PLACE = any_of(
     r"""repo repository project codebase code_base monorepo team company org shop house machines?
     box boxes laptop workspace stack"""
@@ -97,7 +111,7 @@ WORKFLOW = any_of(
 )
 NAMING = any_of(
     r"""names? named naming prefix\w* suffix\w* \w*(?:camel|snake|kebab|pascal)[-_\x5f]?case\w*
-    abbreviat\w+ call_(?:it|them|these|those) called terminology term plural singular acronyms?"""
+    abbreviat\w+ call_(?:it|them|these|those) called terminology term (?:start|end)s?_(?:with|in) plural singular acronyms?"""
 )
 STYLE = any_of(
     r"""emojis? comments? docstrings? jsdoc tabs spaces indent\w* semicolons? quotes commas?
@@ -112,7 +126,7 @@ CODE = any_of(
     singletons? mock\w* fixtures? logging logger prints? hard-?cod\w+ magic_numbers? sql orm async
     await callbacks? promises inheritance composition inline barrel wrappers? helpers utc floats?
     decimals? cents secrets? functions panic\w* fallbacks? abstractions? try/\w+ assert\w* code
-    env_vars? css queries"""
+    env_vars? css queries except errors? modules? layers? handlers? controllers?"""
 )
 # The product as its users meet it. A rule about these is a requirement, not a way of working.
 PRODUCT = any_of(

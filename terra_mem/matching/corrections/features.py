@@ -1,0 +1,88 @@
+"""Describe a passage by its cues and its grammar, in the terms that `weights.tsv` prices."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from terra_mem.matching.corrections import vocabulary
+from terra_mem.matching.corrections.cues import AGAINST, FOR, weigh
+
+# Words that do one job in a sentence stand for each other.
+_ROLES = {
+    "THIS": "this these those",
+    "IT": "it them that",
+    "A": "a an",
+    "BE": "is are",
+    "WAS": "was were did didnt had wasnt been",
+    "MUST": "must need needs ought supposed meant",
+    "SHOULD": "should shouldnt",
+    "DONT": "dont doesnt",
+    "ISNT": "isnt arent",
+    "EVERY": "every each any all",
+    "ANYTHING": "anything everything nothing nobody everyone",
+    "ANYWHERE": "anywhere everywhere wherever throughout across whenever altogether",
+    "ALWAYS": "always never ever",
+    "USUALLY": "usually normally generally typically deliberately general",
+    "WHEN": "when if once",
+    "BEFORE": "before after until unless without",
+    "IN": "in on at under inside",
+    "VIA": "through via",
+    "INSTEAD": "instead rather over",
+    "GO": "go goes get gets live lives belong belongs come comes stay stays follow follows",
+    "USE": "use uses using used",
+    "LIKE": "prefer like hate fan",
+    "WILL": "will would could can",
+}
+_GRAMMAR = """i we you us our your my me the not no only here there to for of with from by and or
+    than as be have has do its thats theres now still again lets stop keep want please too first
+    own how what so just new old other same more"""
+_CLASSES = (
+    "PLACE",
+    "ARTEFACTS",
+    "PRODUCT",
+    "STYLE",
+    "NAMING",
+    "CODE",
+    "WORKFLOW",
+    "SETTING",
+    "ACT",
+)
+_SHAPES = (("NUMBER", r".*\d.*"), ("PATH", r".*[/._].*"), ("ING", r"..+ing"), ("ED", r"..+ed"),
+           ("PLURAL", r"..+[^su]s"))  # fmt: skip
+_ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
+_ROLE_OF |= {word: word for word in _GRAMMAR.split()}
+
+
+def features_of(clauses: str) -> dict[str, float]:
+    """`clauses` has one clause to a line."""
+    found, against = weigh(clauses, FOR), weigh(clauses, AGAINST)
+    cues: dict[str, float] = {f"for:{kind}": weight for kind, weight in found.items()}
+    cues |= {f"against:{kind}": weight for kind, weight in against.items()}
+    cues["balance"] = sum(found.values()) - sum(against.values())
+    patterns: list[str] = []
+    for clause in clauses.split("\n"):
+        words = re.findall(r"\w+(?:[./-]\w+)*", clause)
+        tags = ["^", *(_tags(word)[0] for word in words), "$"]
+        patterns += [f"word:{word}" for word in words]
+        patterns += [f"class:{tag}" for word in words for tag in _tags(word)]
+        patterns += [f"pair:{one} {other}" for one, other in pairwise(tags)]
+        patterns += [f"opening:{' '.join(tags[1:3])}", f"first:{''.join(words[:1])}"]
+    # A long passage must not add up to a rule through many faint signs.
+    distinct = dict.fromkeys(patterns)
+    return cues | dict.fromkeys(distinct, min(1.0, (40 / len(distinct)) ** 0.5))
+
+
+@lru_cache(maxsize=4096)
+def _tags(word: str) -> tuple[str, ...]:
+    """Every class that a word is in, the most telling first."""
+    if word in _ROLE_OF:
+        return (_ROLE_OF[word],)
+    if (
+        word in vocabulary.TOOLS
+        or word == "somecommand"
+        or re.fullmatch(vocabulary.LIBRARIES, word)
+    ):
+        return ("TOOL",)
+    shapes = [name for name, shape in _SHAPES if re.fullmatch(shape, word)][:1]
+    classes = [name for name in _CLASSES if re.fullmatch(getattr(vocabulary, name), word)]
+    return (*shapes, *classes) if shapes in (["ING"], ["ED"]) else (*classes, *shapes) or ("WORD",)
