@@ -4,22 +4,125 @@ import os
 
 import click
 
-from terra_mem.cli.output import json_option, print_json, say
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.output import (
+    agreed,
+    at_terminal,
+    json_option,
+    print_json,
+    remark,
+    require_agreement,
+    say,
+    yes_option,
+)
+from terra_mem.cli.procedure_views import print_procedure
+from terra_mem.cli.sessions import offer_import
+from terra_mem.hosts.presence import HOOK_FILES
+from terra_mem.matching.words import counted, one_line
+from terra_mem.recall.memory import Memory
+from terra_mem.store.files import Json
+from terra_mem.store.project import Project
 from terra_mem.store.setup import initialise
 from terra_mem.store.trust import is_trusted
+from terra_mem.team import approval
+
+_CARDS_SHOWN = 30
 
 
 @click.command()
+@click.option(
+    "--host",
+    "hosts",
+    multiple=True,
+    type=click.Choice(list(HOOK_FILES), case_sensitive=False),
+    help="An agent to wire up, for you alone; may be repeated.",
+)
 @json_option
-def init(as_json: bool) -> None:
-    """Create .memory/ for this project.
+def init(hosts: tuple[str, ...], as_json: bool) -> None:
+    """Create .memory/ at the top of this repository.
 
     \b
     Example:
       terra-mem init --host claude
     """
     project, created = initialise(os.getcwd())
-    if as_json:
-        print_json({"path": project.team, "created": created, "trusted": is_trusted(project)})
-    else:
+    trusted, asking = is_trusted(project), at_terminal() and not as_json
+    if not as_json:
         say(f"{'Created' if created else 'Found'} {project.team}")
+    if not trusted:
+        remark("Agents are told nothing from it until you have read it and run `terra-mem trust`.")
+    chosen = list(dict.fromkeys(hosts)) or (_ask_for_hosts() if asking else [])
+    installed = _install(project, chosen, as_json) if chosen else []
+    if as_json:
+        return print_json(
+            {"path": project.team, "created": created, "trusted": trusted, "hosts": installed}
+        )
+    if not chosen:
+        remark(f"Wire up an agent with `terra-mem install {'|'.join(HOOK_FILES)}`.")
+    return offer_import(project)
+
+
+def _install(project: Project, hosts: list[str], as_json: bool) -> list[Json]:
+    from terra_mem.cli.install import install_and_report
+
+    return [install_and_report(project, host, as_json) for host in hosts]
+
+
+def _ask_for_hosts() -> list[str]:
+    from shutil import which
+
+    present = [host for host in HOOK_FILES if which(host)]
+    return [host for host in present if agreed(f"Wire up {host} for this project, for you alone?")]
+
+
+@click.command()
+@yes_option
+@json_option
+def trust(yes: bool, as_json: bool) -> None:
+    """Show this clone's memory, then let agents use it.
+
+    This also approves, as they are now, its procedures and any config that relaxes the guard.
+
+    \b
+    Example:
+      terra-mem trust
+    """
+    memory = open_memory()
+    waiting = approval.awaiting(memory)
+    if waiting.anything:
+        _show(memory, waiting, as_json)
+        require_agreement("Trust all of this?", yes=yes)
+        approval.grant(memory, waiting)
+    if as_json:
+        approved = {
+            "procedures": [p.name for p in waiting.procedures],
+            "guard_config": bool(waiting.relaxing),
+        }
+        print_json({"trusted": True, "cards": len(waiting.cards), **approved})
+    else:
+        say("Trusted." if waiting.anything else "Everything here is trusted already.")
+
+
+def _show(memory: Memory, waiting: approval.Awaiting, as_json: bool) -> None:
+    show = remark if as_json else say
+    if waiting.clone:
+        show(
+            f"{counted(len(waiting.cards), 'card')} for agents, and any pulled later:",
+            bold=True,
+        )
+    for card in waiting.cards[:_CARDS_SHOWN]:
+        show(f"  {card.id}  {card.type}  {one_line(card.title, 120)}")
+        if said := one_line(" ".join([card.text("fix"), card.body]), 160):
+            show(f"      {said}", dim=True)
+    if len(waiting.cards) > _CARDS_SHOWN:
+        show(
+            f"  and {len(waiting.cards) - _CARDS_SHOWN:,} more: `terra-mem learn list --scope team`"
+        )
+    for concept in waiting.rules:
+        show(f"A rule: use {concept.name}, and pause {', '.join(concept.synonyms)}")
+    for procedure in waiting.procedures:
+        show("\nA procedure that may then be replayed without asking:", bold=True)
+        print_procedure(memory, procedure, to=show)
+    if waiting.relaxing:
+        show("\nConfig that relaxes the guard:", bold=True)
+        show(waiting.relaxing)
