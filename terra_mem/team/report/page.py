@@ -1,0 +1,161 @@
+"""One HTML page about a project's memory, which needs nothing but itself."""
+
+import base64
+import hashlib
+import time
+from html import escape
+from importlib.resources import files
+from typing import NamedTuple
+
+from terra_mem.learning import ladder
+from terra_mem.learning.skills import skill_names
+from terra_mem.learning.standing import standings
+from terra_mem.matching.words import counted, one_line
+from terra_mem.procedures import library
+from terra_mem.procedures.health import health_of, history
+from terra_mem.recall.describe import occurrences
+from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
+from terra_mem.store.files import redacted
+from terra_mem.team.report.charts import concept_graph, health_chart
+
+MAX_PITFALLS = 25
+MAX_CARDS = 2_000
+MAX_BODY_CHARS = 2_000
+
+
+class Section(NamedTuple):
+    title: str
+    items: list[str]  # HTML
+    total: int = 0
+    layout: str = "list"
+
+
+def render(memory: Memory, *, team_only: bool = False) -> str:
+    cards = memory.index.cards("scope = 'team'" if team_only else "1")
+    procedures = _procedures(memory)
+    concepts = {card.id: memory.thesaurus.entities(f"{card.title}\n{card.body}") for card in cards}
+    mentions = [*concepts.values(), *(list(p.entities) for p in library.load(memory.project)[0])]
+    graph = concept_graph([[redacted(name) for name in names] for names in mentions])
+    sections = [
+        procedures,
+        _pitfalls(memory, cards),
+        _corrections(cards),
+        _ladder(memory, cards),
+        Section("Concepts", [graph] if graph else []),
+        Section("All cards", [_card(c, concepts[c.id]) for c in cards[:MAX_CARDS]], len(cards)),
+    ]
+    facts = [counted(len(cards), "card"), counted(len(procedures.items), "procedure")]
+    facts += ["team scope only" if team_only else "all scopes", timestamp(time.time())[:10]]
+    return _document(memory.project.name, " · ".join(facts), sections)
+
+
+def _document(name: str, facts: str, sections: list[Section]) -> str:
+    style, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("css", "js")
+    )
+    policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    links = "".join(f'<a href="#s{n}">{section.title}</a>' for n, section in enumerate(sections))
+    return f"""<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{_text(name)}: terra-mem</title><style>{style}</style></head>
+<body><header><div><h1>{_text(name)}</h1><p>{facts}</p></div>
+<input id="search" type="search" placeholder="Search this page" aria-label="Search this page">
+<button id="theme" type="button">Light or dark</button></header>
+<nav>{links}</nav><main>{"".join(map(_section, range(len(sections)), sections))}
+<p id="nothing" hidden>Nothing matches.</p></main><script>{script}</script></body></html>
+"""
+
+
+def _section(number: int, section: Section) -> str:
+    left_out = section.total - len(section.items)
+    more = f'<p class="quiet">{left_out:,} more are not shown.</p>' if left_out > 0 else ""
+    items = "\n".join(section.items) or '<p class="quiet">None yet.</p>'
+    body = f'<h2>{section.title}</h2><div class="{section.layout}">{items}</div>{more}'
+    return f'<section id="s{number}">{body}</section>\n'
+
+
+def _procedures(memory: Memory) -> Section:
+    items = []
+    for procedure in library.load(memory.project)[0]:
+        health = health_of(memory.project, procedure)
+        status = f'<p>{_text(procedure.title)}</p><p class="status {health.status}">{health}</p>'
+        chart = health_chart(history(memory.project, procedure))
+        items.append(_article(procedure.name, status + chart))
+    return Section("Procedure health", items, layout="grid")
+
+
+def _pitfalls(memory: Memory, cards: list[Card]) -> Section:
+    found = standings(memory, [card for card in cards if card.type in PITFALL_TYPES])
+    found.sort(key=lambda standing: occurrences(standing.card, standing.tallies), reverse=True)
+    items = []
+    for standing in found[:MAX_PITFALLS]:
+        card = standing.card
+        times, last = occurrences(card, standing.tallies)
+        note = f"seen {counted(times, 'time')}, last on {timestamp(last)[:10]}"
+        unsolved = (
+            "" if card.type == "error_resolution" else '<p class="quiet">No fix is known.</p>'
+        )
+        fix = _labelled("Fix", standing.fix) or unsolved or _labelled("Fix", card.body)
+        items.append(_item(card, note, _labelled("Error", card.text("error")) + fix))
+    return Section("Top pitfalls", items, len(found))
+
+
+def _corrections(cards: list[Card]) -> Section:
+    found = [card for card in cards if card.type == "human_correction"]
+    items = [
+        _item(
+            card,
+            card.subtype,
+            "".join(_labelled(k.title(), ", ".join(card.texts(k))) for k in ("avoid", "prefer")),
+        )
+        for card in found[:MAX_CARDS]
+    ]
+    return Section("Corrections", items, len(found), "grid")
+
+
+def _ladder(memory: Memory, cards: list[Card]) -> Section:
+    rungs = {rung: [c.title for c in cards if ladder.rung_of(c) == rung] for rung in ladder.RUNGS}
+    rungs["skill"] = sorted(set(skill_names(memory).values()))
+    items = []
+    for number, (rung, titles) in enumerate(rungs.items(), 1):
+        shown = [_text(one_line(title, 90)) for title in titles[:5]]
+        shown += [f"and {len(titles) - 5:,} more"] if len(titles) > 5 else []
+        entries = "".join(f"<li>{title}</li>" for title in shown)
+        items.append(
+            _article(f"Rung {number}: {counted(len(titles), rung)}", f"<ul>{entries}</ul>")
+        )
+    return Section("The ladder", items, layout="rungs")
+
+
+def _card(card: Card, concepts: list[str]) -> str:
+    about = " · ".join([card.type, card.scope, card.id, *card.texts("tags"), *concepts])
+    return (
+        f'<details class="item"><summary>{_text(card.title)} <span class="quiet">'
+        f"{_text(about)}</span></summary><pre>{_text(card.body)}</pre></details>"
+    )
+
+
+def _item(card: Card, note: str, inner: str) -> str:
+    about = " · ".join(filter(None, [card.id, "draft" if card.draft else card.scope, note]))
+    return _article(card.title, f'<p class="quiet">{_text(about)}</p>{inner}')
+
+
+def _article(title: str, inner: str) -> str:
+    return f'<article class="item"><h3>{_text(title)}</h3>{inner}</article>'
+
+
+def _labelled(label: str, value: str) -> str:
+    return f'<p class="labelled"><b>{label}</b><code>{_text(value)}</code></p>' if value else ""
+
+
+def _text(text: str) -> str:
+    """Redacted again, since a card written by hand never passed the write path."""
+    safe = redacted(text)
+    return escape(safe[:MAX_BODY_CHARS] + "…" * (len(safe) > MAX_BODY_CHARS))
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
