@@ -1,0 +1,193 @@
+"""`demo`: the whole loop, through the installed program, in a project that is thrown away."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+
+import click
+
+from terra_mem.cli.output import say
+from terra_mem.errors import Refused
+from terra_mem.store.files import Json
+from terra_mem.store.project import TEAM_FOLDER, shipped
+
+FAILING = "python3 -m invoices --month 2026-11"
+FIXED = f"PYTHONPATH=src {FAILING}"
+
+
+@click.command()
+def demo() -> None:
+    """Play the whole loop for real, in a temporary copy of the example project.
+
+    \b
+    Example:
+      terra-mem demo
+    """
+    with tempfile.TemporaryDirectory(prefix="terra-mem-demo-") as scratch:
+        stage = Stage(os.path.realpath(scratch))
+        for number, (title, scene) in enumerate(_SCENES, 1):
+            say(f"\n{number}. {title}", bold=True)
+            scene(stage)
+    say(
+        "\nAll of that really ran, in a folder that is now gone. To start in your own project:",
+        bold=True,
+    )
+    say("   terra-mem init --host claude")
+
+
+class Stage:
+    """A scratch home and project, and a stand-in for an agent's host."""
+
+    def __init__(self, home: str) -> None:
+        self.root, self.session, self._calls = os.path.join(home, "shop"), "monday", 0
+        path = os.pathsep.join(
+            [os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)]
+        )
+        self._env = {
+            "HOME": home,
+            "PATH": path,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        self._env |= {"PYTHONPATH": os.environ["PYTHONPATH"]} if "PYTHONPATH" in os.environ else {}
+        shutil.copytree(shipped(".memory-example"), os.path.join(self.root, TEAM_FOLDER))
+        self.shell(
+            "git init -q && git config user.name demo && git config user.email demo@example.com"
+            " && mkdir src && echo 'print(\"wrote 42 invoices\")' > src/invoices.py"
+            " && git add -A && git commit -qm 'Add the invoice job'"
+        )
+        self.terra_mem("trust --yes", shown=False)
+
+    def shell(self, command: str) -> None:
+        done = self._call(["bash", "-c", command])
+        expect(done.returncode == 0, f"`{command}` failed: {done.stdout}")
+
+    def terra_mem(self, arguments: str, *, shown: bool = True) -> str:
+        output = self._program(shlex.split(arguments))
+        if shown:
+            _show("$", f"terra-mem {arguments}", "cyan")
+            _show("", output)
+        return output
+
+    def agent_runs(self, command: str) -> str:
+        """Send a command through the hooks as Claude Code does, and return what they said."""
+        self._calls += 1
+        call = {
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+            "tool_use_id": str(self._calls),
+        }
+        _show("agent $", command, "cyan")
+        before = self.hook("PreToolUse", call)
+        if "permissionDecision" in before:
+            _show("denied", before["permissionDecisionReason"], "red")
+            return str(before["permissionDecisionReason"])
+        done = self._call(["bash", "-c", command])
+        _show("", done.stdout.replace(os.path.dirname(sys.executable) + os.sep, ""))
+        if done.returncode:
+            after = self.hook(
+                "PostToolUseFailure",
+                call | {"error": f"Exit code {done.returncode}\n{done.stdout}"},
+            )
+        else:
+            after = self.hook("PostToolUse", call | {"tool_response": {"stdout": done.stdout}})
+        told = "\n".join(reply["additionalContext"] for reply in (before, after) if reply)
+        _show("advice", told, "yellow")
+        return told
+
+    def hook(self, event: str, fields: Json) -> Json:
+        payload = {"hook_event_name": event, "session_id": self.session, "cwd": self.root, **fields}
+        reply: Json = json.loads(self._program(["hook", "claude"], json.dumps(payload)))
+        inner: Json = reply.get("hookSpecificOutput", reply)
+        return inner
+
+    def _program(self, arguments: list[str], stdin: str = "") -> str:
+        return self._call([sys.executable, "-P", "-m", "terra_mem", *arguments], stdin).stdout
+
+    def _call(self, argv: list[str], stdin: str = "") -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            argv,
+            cwd=self.root,
+            env=self._env,
+            input=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+
+
+def expect(held: bool, otherwise: str) -> None:
+    if not held:
+        raise Refused(f"the demo went wrong: {otherwise}")
+
+
+def _show(label: str, text: str, colour: str | None = None) -> None:
+    for line in text.strip("\n").splitlines():
+        say(f"{label:>10} {line}".rstrip(), fg=colour)
+        label = ""
+
+
+def _fail_and_fix(stage: Stage) -> None:
+    stage.agent_runs(FAILING)
+    stage.agent_runs(FIXED)
+    expect("error_resolution" in stage.terra_mem("learn list --scope local"), "no fix was kept")
+
+
+def _advise(stage: Stage) -> None:
+    stage.session = "tuesday"
+    briefing = stage.hook("SessionStart", {"source": "startup"}).get("additionalContext", "")
+    _show("briefing", briefing, "yellow")
+    expect("PYTHONPATH=src" in briefing, "the briefing left the fix out")
+    expect("PYTHONPATH=src" in stage.agent_runs(FAILING), "the fix was not advised")
+
+
+def _pause(stage: Stage) -> None:
+    prompt = "from now on use rg instead of grep"
+    _show("you say", prompt, "cyan")
+    _show("", stage.hook("UserPromptSubmit", {"prompt": prompt}).get("systemMessage", ""))
+    expect("rg" in stage.agent_runs("grep -rn invoices src"), "the correction did not pause grep")
+    expect("bun" in stage.agent_runs("npm --version"), "the thesaurus did not pause npm")
+
+
+def _replay(stage: Stage) -> None:
+    stage.terra_mem(
+        "procedure record invoices --title 'Write invoices' --step 'python3 src/invoices.py'"
+    )
+    expect("success" in stage.terra_mem("procedure replay invoices"), "the replay did not succeed")
+
+
+def _block(stage: Stage) -> None:
+    stage.terra_mem("procedure record tidy --step 'rm -rf src'")
+    stage.terra_mem("procedure replay tidy")
+    expect(os.path.isdir(os.path.join(stage.root, "src")), "the guard let the step run")
+
+
+def _break(stage: Stage) -> None:
+    change = "git mv src/invoices.py src/billing.py && git commit -qm 'Rename the invoice job'"
+    _show("$", change, "cyan")
+    stage.shell(change)
+    for _ in range(3):
+        stage.terra_mem("procedure replay invoices", shown=False)
+    _show("", "(three replays fail, and then a fourth)")
+    stage.terra_mem("procedure replay invoices")
+    health = stage.terra_mem("procedure health").splitlines()
+    expect(
+        any("invoices" in line and "AUTO-DISABLED" in line for line in health),
+        "it was not disabled",
+    )
+
+
+_SCENES = (
+    ("A command fails, and the agent finds the fix", _fail_and_fix),
+    ("The next session is told", _advise),
+    ("Your corrections and the project's rules pause a command", _pause),
+    ("A procedure is recorded and replayed", _replay),
+    ("A destructive step is blocked", _block),
+    ("A commit breaks the procedure, which disables itself and says why", _break),
+)
