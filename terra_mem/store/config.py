@@ -4,7 +4,7 @@ import os
 import re
 
 from terra_mem.errors import BadFile
-from terra_mem.store.files import Json, line_at, read_text
+from terra_mem.store.files import Json, line_at, read_text, unseen_spaces
 
 FORMAT = 1
 KEYS = {"format", "share", "guard"}
@@ -34,7 +34,8 @@ def read_config(path: str) -> Json:
         loaded = json.loads(json.dumps(tomllib.loads(text), default=str))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
-        raise BadFile(path, int(line[1]) if line else 1, f"not valid TOML: {error}") from None
+        cause = f"not valid TOML: {error}{unseen_spaces(text)}"
+        raise BadFile(path, int(line[1]) if line else 1, cause) from None
     config: Json = {key.lower(): value for key, value in loaded.items()}
     version = str(config.get("format", FORMAT)).strip().removesuffix(".0")
     if not version.isdecimal() or not int(version):

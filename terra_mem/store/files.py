@@ -68,6 +68,11 @@ def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
+def unseen_spaces(text: str) -> str:
+    """For a syntax error's message: text pasted from a web page can look right and not be."""
+    return "; replace its no-break spaces with plain ones" if "\xa0" in text else ""
+
+
 def write_text(path: str, text: str) -> None:
     """Redact prose and put it in place."""
     replace_file(path, redacted(text))

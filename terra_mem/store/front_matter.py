@@ -14,7 +14,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from terra_mem.errors import BadFile
-from terra_mem.store.files import Json
+from terra_mem.store.files import Json, unseen_spaces
 
 MAX_HEADER_CHARS = 100_000
 MAX_NESTING = 20
@@ -47,6 +47,7 @@ def load(path: str, header: str) -> Json:
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         if "mapping values are not allowed" in cause:
             cause = "a value that holds `: ` needs quotes"
+        cause += unseen_spaces(header)
         raise BadFile(path, mark.line + 1 if mark else 1, f"not valid YAML: {cause}") from None
     if not isinstance(loaded, dict):
         raise BadFile(path, 2, "the front matter must be `key: value` lines")

@@ -77,6 +77,7 @@ BOMB = "a: &a [x, x]\n" + "".join(f"b{n}: [*a, *a]\n" for n in range(9))
         (CLEAN.replace("false", "perhaps"), 5, "'perhaps' is not one of"),
         (CLEAN.replace("tags", "type"), 4, "duplicate key"),
         (CLEAN + "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n", 11, "conflict markers"),
+        (CLEAN.replace("tags: ", "tags:\xa0"), 5, "no-break spaces"),
         (CLEAN.encode("utf-16"), 1, "UTF-8"),
         (CLEAN.encode() + b"caf\xe9", 11, "UTF-8"),
         ("---\ntype: preference\nformat: 2\n---\n", 3, "newer"),
