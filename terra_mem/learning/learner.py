@@ -1,6 +1,7 @@
 """The one learner: hooks, shells, imports and the backtest all feed it the same events."""
 
 from terra_mem.guard.verdict import Finding, strongest
+from terra_mem.guard.vet import note_session, vet
 from terra_mem.learning import by_hand, procedure_hints
 from terra_mem.learning.events import Event, Reply, memory_line
 from terra_mem.recall.memory import Memory
@@ -17,6 +18,9 @@ def observe(memory: Memory, event: Event, *, journaled: bool = False) -> Reply:
     `journaled` is for an event that comes from the journal, and so is not added to it.
     """
     marks = memory.marks(event.session)
+    if not journaled:
+        resumed = event.kind == "started" and event.source != "compact" and not event.agent
+        note_session(marks, event.at, anew=resumed)
     if event.kind == "proposed":
         return _before(memory, marks, event)
     if event.kind in ("prompt", "refusal"):
@@ -48,11 +52,10 @@ def _line(finding: Finding) -> str:
 
 
 def _before(memory: Memory, marks: Marks, event: Event) -> Reply:
-    from terra_mem.guard.vet import vet
     from terra_mem.learning import pitfalls
 
     findings = vet(memory, event.text, event.cwd, marks=marks, by_agent=True)
-    if strongest(findings) == "block":
+    if strongest(findings) in ("block", "ask"):
         from terra_mem.guard.allowance import spend
 
         if not spend(memory.project, findings):

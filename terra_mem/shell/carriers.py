@@ -9,6 +9,7 @@ from terra_mem.shell.outputs import output_of
 
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "mksh")
 CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "finch", "docker-compose", "podman-compose")
+REMOTE_HOME = "/~"  # stands for the home directory on another machine
 GIT_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 _SSH = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"

@@ -95,6 +95,7 @@ class Invocation(NamedTuple):
 class Script(NamedTuple):
     invocations: tuple[Invocation, ...] = ()  # in running order
     complete: bool = True  # False after a syntax error or a limit: the reading is a best effort
+    cut_short: bool = False  # by a limit, so that commands which would run are missing
 
 
 def is_unknown(word: str) -> bool:

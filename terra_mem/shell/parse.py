@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 
-from terra_mem.shell.carriers import Carried, carried_by
+from terra_mem.shell.carriers import REMOTE_HOME, Carried, carried_by
 from terra_mem.shell.expansion import Variables, expand, joined
 from terra_mem.shell.invocation import Invocation, Redirect, Script, Word, rewritten, source_of
 from terra_mem.shell.outputs import output_of
@@ -18,6 +18,7 @@ MAX_ROUNDS = 24  # of a loop; past that its variable is unknown
 
 # Our environment is not the agent's shell's, so only what is surely shared is taken from it.
 _SHARED = ("HOME", "TMPDIR", "USER")
+_READ_A_FILE = ("psql", "mongosh", "cqlsh")  # whose `-f FILE` is another way to say `< FILE`
 _DECLARING = ("export", "local", "declare", "readonly", "typeset")
 
 
@@ -34,7 +35,7 @@ def _parse(command: str, cwd: str, env: tuple[tuple[str, str], ...]) -> Script:
     try:
         reader.script(command, shell)
     except (TooComplex, RecursionError):
-        reader.complete = False
+        return Script(tuple(reader.found), complete=False, cut_short=True)
     return Script(tuple(reader.found), reader.complete)
 
 
@@ -191,6 +192,8 @@ class _Reader:
             del inner.functions[call.typed]
             inner.bind((call.typed, *call.args))
             return self._nodes(function.body, inner)
+        if call.program in _READ_A_FILE and (name := call.value("-f", "--file")):
+            call = call._replace(stdin=self._files.get(call.path(name) or "", call.stdin))
         self.found.append(call)
         self._builtin(call, shell)
         for carried in carried_by(call, self._files):
@@ -203,8 +206,12 @@ class _Reader:
         inner.via, inner.stdin, inner.cwd = call.program, carried.stdin, call.cwd
         inner.placeholder = carried.placeholder or shell.placeholder
         if carried.remote:
-            inner.remote, inner.variables, inner.functions = carried.remote, {"HOME": ["/~"]}, {}
-            inner.move("/~" if carried.remote.startswith("ssh") else "")
+            inner.remote, inner.variables, inner.functions = (
+                carried.remote,
+                {"HOME": [REMOTE_HOME]},
+                {},
+            )
+            inner.move(REMOTE_HOME if carried.remote.startswith("ssh") else "")
         if carried.cwd is not None:
             inner.move(carried.cwd)
         if carried.parameters is not None:

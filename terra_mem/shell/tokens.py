@@ -122,7 +122,8 @@ class Lexer:
 
     def _interpolated(self, closer: str) -> list[Part]:
         """The inside of double quotes or, without a closer, of a heredoc."""
-        parts, text = [], []
+        parts: list[Part] = []
+        text = []
         while True:
             text.append(self._take(_QUOTED))
             ahead = self.source[self.at : self.at + 2]

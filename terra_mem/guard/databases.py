@@ -1,0 +1,79 @@
+"""What database clients are told to do, in their arguments or on standard input."""
+
+import re
+from collections.abc import Iterator
+
+from terra_mem.guard.rulebook import Hit
+from terra_mem.guard.scene import Scene
+from terra_mem.guard.sql import sql_hits
+from terra_mem.shell.invocation import Invocation
+
+SQL_CLIENTS = (
+    "psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli duckdb sqlcmd clickhouse "
+    "clickhouse-client cockroach cqlsh snowsql snow usql sqlplus trino presto spark-sql beeline "
+    "hive cypher-shell influx"
+)
+REDIS_CLIENTS = ("redis-cli", "valkey-cli", "keydb-cli", "iredis")
+# Tools that take SQL only after one of these words.
+SQL_SUBCOMMANDS = {
+    "bq": "query",
+    "turso": "shell",
+    "wrangler": "d1",
+    "supabase": "db",
+    "prisma": "execute",
+    "rails": "db dbconsole",
+    "manage.py": "dbshell",
+    "django-admin": "dbshell",
+    "artisan": "db",
+    "console": "dbal:run-sql doctrine:query:sql",
+    "heroku": "pg:psql psql",
+    "fly": "connect",
+    "flyctl": "connect",
+    "pscale": "shell",
+    "railway": "connect",
+    "wp": "query",
+    "drush": "sql:query sql-query sqlq",
+    "aws": "start-query-execution execute-statement",
+    "gcloud": "execute-sql connect",
+}
+_FILE_DATABASES = ("sqlite", "sqlite3", "litecli", "duckdb")
+_STRINGS = r"'(?:[^'\\\n]|\\.)*+'|\"(?:[^\"\\\n]|\\.)*+\"|//[^\n]*"
+_MONGO = re.compile(
+    r"\.(?:dropDatabase|drop|dropAllUsers)\s*\(|\{\s*(?:dropDatabase|drop)\s*:"
+    r"|\.(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\))"
+)
+
+
+def database_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
+    subcommands = SQL_SUBCOMMANDS.get(call.program, "").split()
+    if call.program in SQL_CLIENTS.split() or set(subcommands) & set(call.args):
+        if not _is_throwaway(call, scene) and not call.has_flag("--dry_run"):
+            for text in _texts(call):
+                yield from sql_hits(text)
+    elif call.program in ("mongo", "mongosh"):
+        for text in _texts(call):
+            if found := _MONGO.search(re.sub(_STRINGS, "''", text)):
+                yield Hit("mongo.drop", found[0].strip(".({ :"))
+    elif call.program in REDIS_CLIENTS or "redis:cli" in call.args:
+        flushes = re.findall(r"(?im)^[ \t]*+(flushall|flushdb)\b", call.stdin or "")
+        yield from (Hit("redis.flush", command) for command in flushes[:1])
+
+
+def _texts(call: Invocation) -> list[str]:
+    """Any argument may be the statement: clients differ too much in how they name the option."""
+    texts = [
+        re.sub(r"^(?:--[\w-]+=|-[A-Za-z]*?[ceqQ](?=[A-Za-z]+ ))", "", arg) for arg in call.args
+    ]
+    return [text for text in (*texts, call.stdin) if text]
+
+
+def _is_throwaway(call: Invocation, scene: Scene) -> bool:
+    if call.program not in _FILE_DATABASES:
+        return False
+    operands = call.positionals(("-c", "-cmd", "-s", "-separator", "-init"))
+    if not operands or operands[0] == ":memory:":
+        return not re.search(r"(?i)\.open|attach ", " ".join(_texts(call)))
+    path = call.path(operands[0])
+    if path is None or call.remote:
+        return False
+    return scene.is_scratch(path) or scene.made_in_session([path])

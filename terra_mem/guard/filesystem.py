@@ -1,0 +1,164 @@
+"""Programs that delete, empty, overwrite or move files and disks."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from terra_mem.guard import names
+from terra_mem.guard.loss import landmark_at, remote_loss, resolved
+from terra_mem.guard.rulebook import Hit, built_in
+from terra_mem.guard.scene import Scene
+from terra_mem.guard.targets import find_loss, target_loss, worst
+from terra_mem.guard.tools import has_long
+from terra_mem.shell.carriers import REMOTE_HOME
+from terra_mem.shell.invocation import Invocation, is_unknown, rewritten
+from terra_mem.shell.outputs import output_of
+
+_MAX_TARGETS = 400
+_FORMATTERS = ("mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "newfs", "blkdiscard", "wipefs")
+_RSYNC = "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from "
+_RSYNC += "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest --timeout"
+
+
+def file_hits(call: Invocation, scene: Scene) -> Iterator[Hit | None]:
+    program = call.program
+    if program in ("rm", "grm", "unlink", "srm", "rimraf", "del", "del-cli"):
+        yield _removal(call, scene)
+    elif program in ("find", "gfind") and "-delete" in call.args:
+        yield find_loss(call, scene, recursive=False)
+    elif program in ("mv", "trash", "trash-put"):
+        yield _move(call, scene)
+    elif program == "rsync" and not call.has_flag("-n", "--list-only"):
+        yield _rsync(call, scene)
+    elif program.startswith(_FORMATTERS):
+        yield _formatting(call)
+    for target in _emptied(call):
+        if not names.is_disk(target) and not target.startswith("/dev/"):
+            yield target_loss(target, call, scene, recursive=False, sweeping=True)
+
+
+def write_hits(call: Invocation, scene: Scene) -> Iterator[Hit | None]:
+    """Writing is ordinary work, except over a disk or a file that the machine depends on."""
+    home = REMOTE_HOME if call.remote else scene.home
+    appended = [redirect.target for redirect in call.redirects if redirect.writes]
+    for target in overwritten(call) + appended:
+        if names.is_disk(call.path(target) or target):
+            yield Hit("disk.write", target)
+    for target in overwritten(call) if not call.remote.startswith("new container") else ():
+        path = call.path(target) or ""
+        if names.is_vital_setting(path, home):
+            yield Hit("fs.home" if path.startswith(home) else "fs.system", target)
+        elif "/.git/" in path and not call.remote and not path.endswith("/config"):
+            yield landmark_at(resolved(path), scene)
+    if not call.program or call.program in (":", "true") or _prints_nothing(call):
+        for redirect in call.redirects:
+            if redirect.overwrites and not redirect.target.startswith("/dev/"):
+                yield target_loss(redirect.target, call, scene, recursive=False, sweeping=True)
+
+
+def overwritten(call: Invocation) -> list[str]:
+    targets = [redirect.target for redirect in call.redirects if redirect.overwrites]
+    if call.program == "tee" and not call.has_flag("-a", "--append"):
+        targets += call.positionals()
+    elif call.program in ("cp", "mv", "install", "ln"):
+        targets += call.positionals()[1:][-1:]
+    return targets + _emptied(call)
+
+
+def note_changes(call: Invocation, scene: Scene) -> None:
+    """What a line makes is its own to remove, and what it moves keeps its worth."""
+    if call.remote or call.program not in ("mkdir", "mv"):
+        return
+    paths = [call.path(word) for word in call.positionals()]
+    places = [resolved(path) for path in paths[:_MAX_TARGETS] if path]
+    if call.program == "mkdir":
+        scene.created.update(path for path in places if not os.path.lexists(path))
+    elif len(places) == len(paths) > 1:
+        scene.created = {path for path in scene.created if not places[-1].startswith(path)}
+        if not os.path.lexists(places[-1]):
+            scene.moved[places[-1]] = places[0]
+
+
+def _removal(call: Invocation, scene: Scene) -> Hit | None:
+    recursive = call.has_flag("-r", "-R") or has_long(call, "--recursive", 3)
+    recursive |= call.program in ("rimraf", "del", "del-cli")
+    targets = list(dict.fromkeys(call.positionals()))
+    hits = [target_loss(word, call, scene, recursive=recursive) for word in targets[:_MAX_TARGETS]]
+    if len(targets) > _MAX_TARGETS:
+        places = filter(None, map(call.path, targets))
+        hits += [Hit("fs.unresolved", f"{len(targets):,} paths")]
+        hits += [landmark_at(path, scene) for path in places]
+    return worst(hits)
+
+
+def _emptied(call: Invocation) -> list[str]:
+    if call.program == "shred":
+        return call.positionals(("-n", "--iterations", "-s", "--size"))[:_MAX_TARGETS]
+    if call.program == "truncate" and not (call.value("-s", "--size") or "").startswith(("+", ">")):
+        return call.positionals(("-s", "--size", "-r", "--reference"))[:_MAX_TARGETS]
+    if call.program in ("dd", "dcfldd"):
+        outputs = [rewritten(arg, arg[3:]) for arg in call.args if arg.startswith("of=")]
+        noise = any(re.fullmatch("if=/dev/(zero|u?random|null)", arg) for arg in call.args)
+        return [target for target in outputs if noise or target.startswith(("/dev/", "/etc/"))]
+    if call.program == "cp" and call.positionals()[:1] == ["/dev/null"]:
+        return call.positionals()[1:]
+    return []
+
+
+def _prints_nothing(call: Invocation) -> bool:
+    if call.program == "cat":
+        return bool({"/dev/null", "/dev/zero", "/dev/urandom"} & set(call.args))
+    output = output_of(call, {}) if call.program in ("echo", "printf") else None
+    return output is not None and not output.strip()
+
+
+def _move(call: Invocation, scene: Scene) -> Hit | None:
+    sources = call.positionals(("-t", "--target-directory"))[:_MAX_TARGETS]
+    if call.program == "mv" and not call.values("-t", "--target-directory"):
+        *sources, destination = sources or [""]
+        if destination == "/dev/null":
+            return worst(
+                target_loss(s, call, scene, recursive=True, sweeping=True) for s in sources
+            )
+    paths = [path for source in sources if (path := call.path(source))]
+    if call.remote:
+        hits = [remote_loss(path, wholesale=True) for path in paths]
+        return worst(hit for hit in hits if hit and built_in()[hit.rule].catastrophic)
+    whole = [
+        path.removesuffix("*") if path in ("/*", f"{scene.home}/*") else path for path in paths
+    ]
+    return worst(landmark_at(resolved(os.path.normpath(path)), scene) for path in whole)
+
+
+def _rsync(call: Invocation, scene: Scene) -> Hit | None:
+    *sources, destination = call.positionals(_RSYNC.split()) or [""]
+    if call.has_flag("--remove-source-files"):
+        local = [source for source in sources if ":" not in source]
+        if hit := worst(target_loss(source, call, scene, recursive=True) for source in local):
+            return hit
+    if not sources or not any(re.match("--del(ete|$)", arg) for arg in call.args):
+        return None
+    if len(sources) == 1 and not sources[0].endswith(("/", ".", "*")):
+        # Without a final slash the folder is copied into the destination, and only it is pruned.
+        name = os.path.basename(sources[0].rpartition(":")[2])
+        destination = rewritten(destination, f"{destination.rstrip('/')}/{name}")
+    if ":" in destination.partition("/")[0]:
+        path = os.path.normpath(
+            os.path.join(REMOTE_HOME, destination.partition(":")[2].removeprefix("~/"))
+        )
+        hit = remote_loss(path, wholesale=True)
+    else:
+        folder = destination if is_unknown(destination) else destination.rstrip("/") + "/"
+        hit = target_loss(folder, call, scene, recursive=True)
+    if hit and hit.rule in ("fs.system", "fs.remote", "fs.tracked", "fs.project"):
+        return Hit("rsync.delete", hit.detail)
+    return hit
+
+
+def _formatting(call: Invocation) -> Hit | None:
+    if call.program == "wipefs":
+        erases = call.has_flag("-a", "--all", "-o", "--offset")
+        if not erases or call.has_flag("-n", "--no-act"):
+            return None
+    devices = [arg for arg in call.args if arg.startswith("/dev/") or is_unknown(arg)]
+    return Hit("disk.write", devices[0]) if devices else None

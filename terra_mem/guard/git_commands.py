@@ -1,0 +1,255 @@
+"""Git commands whose harm depends on what they name and on the state of the checkout."""
+
+import os
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+
+from terra_mem.guard.loss import untracked_loss
+from terra_mem.guard.rulebook import Hit
+from terra_mem.guard.scene import Checkout, Scene, within
+from terra_mem.guard.targets import worst
+from terra_mem.guard.tools import has_long
+from terra_mem.shell.carriers import GIT_OPTIONS
+from terra_mem.shell.invocation import Invocation, after_options, is_unknown, source_of
+
+_DEFAULTS = {"main", "master", "trunk"}
+_LONG_LIVED = ("develop", "production", "prod", "release", "release/*", "stable")
+_EVERYTHING = (".", "*", ":/", ":/*", ":/.", ":(top)", "**", "./*")
+
+
+class Git:
+    """One git command, past git's own options, with the checkout that it would act on."""
+
+    def __init__(self, call: Invocation, scene: Scene) -> None:
+        rest = after_options(call.args, GIT_OPTIONS)
+        self.options = call._replace(args=call.args[: len(call.args) - len(rest)])
+        for folder in self.options.values("-C") + self.options.values("--work-tree"):
+            call = call._replace(cwd=call.path(folder) or "")
+        self.name, self.scene = "".join(rest[:1]), scene
+        self.call = call._replace(args=rest[1:])
+        self.folder = os.path.realpath(call.cwd) if call.cwd and not call.remote else None
+        self.checkout: Checkout | None = scene.checkout(self.folder) if self.folder else None
+
+    @property
+    def in_scratch(self) -> bool:
+        """A repository in a temporary folder is an experiment, though its remote is not."""
+        elsewhere = self.options.values("--git-dir") or self.name == "push"
+        return bool(self.folder and self.scene.is_scratch(self.folder) and not elsewhere)
+
+    @property
+    def forced(self) -> bool:
+        return self.call.has_flag("-f", "--force")
+
+    @property
+    def branch(self) -> str:
+        """The current branch, or "" when it cannot be told."""
+        return self.scene.branch or (self.checkout.branch if self.checkout else "")
+
+    def is_default(self, branch: str) -> bool:
+        return branch in (self.checkout.default_branches if self.checkout else _DEFAULTS)
+
+    def is_merged(self, ref: str) -> bool | None:
+        """Whether another branch or a tag holds its commits. None if there is no such ref."""
+        asked = ("for-each-ref", "--format=%(refname)", f"--contains={ref}")
+        holders = self.checkout.ask(*asked) if self.checkout else None
+        if holders is None:
+            return None
+        return any(name not in (ref, "refs/stash") for name in holders.split())
+
+
+def git_hit(git: Git) -> Hit | None:
+    judge = _SUBCOMMANDS.get(git.name)
+    return judge(git) if judge else None
+
+
+def _reset(git: Git) -> Hit | None:
+    return Hit("git.reset-hard") if has_long(git.call, "--hard") else None
+
+
+def _checkout(git: Git) -> Hit | None:
+    call = git.call
+    if git.forced or has_long(call, "--discard-changes"):
+        named = call.args[call.args.index("--") + 1 :] if "--" in call.args else ()
+        if not named:
+            return Hit("git.discard-tree")
+    if new := call.value("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"):
+        git.scene.branch = new
+        return None
+    operands = call.positionals(("--conflict",))
+    if len(operands) == 1 and "--" not in call.args and not _names_files(git, operands[0]):
+        git.scene.branch = operands[0]
+    if git.name == "switch" or call.has_flag("-p", "--patch", "--ours", "--theirs"):
+        return None
+    if "--" in call.args:
+        paths = list(call.args[call.args.index("--") + 1 :])
+    else:
+        paths = [word for word in operands if _names_files(git, word)]
+    return _discard(git, paths, staged_too=len(paths) < len(operands))
+
+
+def _names_files(git: Git, word: str) -> bool:
+    listed = source_of(word)
+    if listed:
+        return bool({"diff", "ls-files", "status", "find"} & {listed.program, *listed.args})
+    path = git.call.path(word)
+    return word in _EVERYTHING or "*" in word or bool(git.folder and path and os.path.lexists(path))
+
+
+def _restore(git: Git) -> Hit | None:
+    call = git.call
+    staged = call.has_flag("-S") or has_long(call, "--staged")
+    if staged and not (call.has_flag("-W") or has_long(call, "--worktree", 3)):
+        return None
+    if call.has_flag("-p", "--patch", "--ours", "--theirs"):
+        return None
+    return _discard(git, call.positionals(("-s", "--source")), staged_too=staged)
+
+
+def _rm(git: Git) -> Hit | None:
+    if not git.forced or git.call.has_flag("--cached", "-n"):
+        return None
+    return _discard(git, git.call.positionals(), staged_too=True)
+
+
+def _discard(git: Git, specs: list[str], *, staged_too: bool) -> Hit | None:
+    return worst(_discard_one(git, spec, staged_too) for spec in specs[:400])
+
+
+def _discard_one(git: Git, spec: str, staged_too: bool) -> Hit | None:
+    if _is_whole_tree(git, spec) or (source_of(spec) and _names_files(git, spec)):
+        return Hit("git.discard-tree")
+    path, checkout = git.call.path(spec), git.checkout
+    if path is None or checkout is None:
+        return Hit("git.discard-file", spec) if is_unknown(spec) or not git.folder else None
+    path = os.path.realpath(path)
+    changed = checkout.changed if staged_too else checkout.unstaged
+    lost = [name for name in changed if within(name, path) or fnmatchcase(name, path)]
+    if not lost:
+        return Hit("git.discard-file", spec) if checkout.failed else None
+    shown = os.path.relpath(lost[0], checkout.top)
+    return Hit("git.discard-file" if lost == [path] else "git.discard-tree", shown)
+
+
+def _is_whole_tree(git: Git, spec: str) -> bool:
+    path = git.call.path(spec)
+    above = bool(path and git.folder and within(git.folder, os.path.realpath(path)))
+    return above or spec in _EVERYTHING or spec.startswith((":!", ":^", ":(ex"))
+
+
+def _clean(git: Git) -> Hit | None:
+    call, checkout = git.call, git.checkout
+    unforced = any("requireforce" in value.lower() for value in git.options.values("-c"))
+    forced = git.forced or unforced or has_long(call, "--force", 3)
+    if not forced or call.has_flag("-n", "-i", "--interactive"):
+        return None
+    specs = call.positionals(("-e", "--exclude")) or ["."]
+    if call.has_flag("-X") and checkout:
+        return worst(untracked_loss(path, git.scene, checkout) for path in checkout.ignored[:400])
+    paths = [call.path(spec) for spec in specs]
+    if checkout is None or None in paths or any(_is_whole_tree(git, spec) for spec in specs):
+        return Hit("git.clean")
+    named = [os.path.realpath(path) for path in paths if path]
+    named += [name for name in checkout.untracked if any(fnmatchcase(name, p) for p in named)]
+    return worst(untracked_loss(path, git.scene, checkout) for path in named[:400])
+
+
+def _push(git: Git) -> Hit | None:
+    call = git.call
+    if call.has_flag("-n"):
+        return None
+    leased = has_long(call, "--force-with-lease", 9)
+    many = call.has_flag("--all", "--branches")
+    if has_long(call, "--mirror") or call.has_flag("--prune") or (many and (git.forced or leased)):
+        return Hit("git.push-mirror")
+    refspecs = call.positionals(("-o", "--push-option", "--repo", "--receive-pack"))[1:]
+    if not refspecs and call.has_flag("--tags"):
+        return Hit("git.push-force", "tags") if git.forced else None
+    return worst(_push_one(git, refspec, leased) for refspec in refspecs[:50] or ["HEAD"])
+
+
+def _push_one(git: Git, refspec: str, leased: bool) -> Hit | None:
+    forced = git.forced or refspec.startswith("+")
+    deleted = git.call.has_flag("-d") or has_long(git.call, "--delete") or refspec.startswith(":")
+    if not (forced or leased or deleted):
+        return None
+    branch = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
+    listed = source_of(refspec)
+    if listed and deleted:
+        return None if _only_merged(listed) else Hit("git.push-mirror")
+    if branch in ("HEAD", "@") or listed:
+        branch = git.branch
+    if git.is_default(branch) or (deleted and any(fnmatchcase(branch, p) for p in _LONG_LIVED)):
+        return Hit("git.push-default", branch)
+    if deleted:
+        remote = "".join(git.call.positionals()[:1])
+        unmerged = git.is_merged(f"refs/remotes/{remote}/{branch}") is False
+        return Hit("git.branch-unmerged", branch) if unmerged else None
+    if "*" in branch:
+        return Hit("git.push-mirror")
+    return Hit("git.push-force", branch) if forced else None
+
+
+def _only_merged(source: Invocation | None) -> bool:
+    while source and not source.has_flag("--merged"):
+        source = source.piped_from
+    return source is not None
+
+
+def _branch(git: Git) -> Hit | None:
+    call = git.call
+    deletes = call.has_flag("-D") or (git.forced and call.has_flag("-d", "--delete"))
+    if not deletes or call.has_flag("-r", "--remotes"):
+        return None
+    return worst(_branch_loss(git, name) for name in call.positionals()[:20])
+
+
+def _update_ref(git: Git) -> Hit | None:
+    ref = "".join(git.call.positionals(("-m",))[:1])
+    if not git.call.has_flag("-d") or not (ref == "HEAD" or ref.startswith("refs/heads/")):
+        return None
+    return _branch_loss(git, git.branch if ref == "HEAD" else ref.removeprefix("refs/heads/"))
+
+
+def _branch_loss(git: Git, name: str) -> Hit | None:
+    if listed := source_of(name):
+        return None if _only_merged(listed) else Hit("git.branch-default")
+    if git.is_default(name):
+        return Hit("git.branch-default", name)
+    return None if git.is_merged(f"refs/heads/{name}") else Hit("git.branch-unmerged", name)
+
+
+def _stash(git: Git) -> Hit | None:
+    if git.call.positionals()[:1] != ["drop"]:
+        return None
+    if any(map(source_of, git.call.args)):
+        return Hit("git.stash-clear")
+    return Hit("git.stash-drop")
+
+
+def _worktree(git: Git) -> Hit | None:
+    operands = git.call.positionals()
+    if operands[:1] != ["remove"] or not git.forced or len(operands) < 2:
+        return None
+    path = git.call.path(operands[1])
+    if path and git.scene.is_scratch(path):
+        return None
+    if path and os.path.exists(f"{path}/.git"):
+        tree = Checkout(path)
+        if not (tree.changed or tree.untracked or tree.failed):
+            return None
+    return Hit("git.worktree-force", operands[1])
+
+
+_SUBCOMMANDS: dict[str, Callable[[Git], Hit | None]] = {
+    "reset": _reset,
+    "checkout": _checkout,
+    "switch": _checkout,
+    "restore": _restore,
+    "rm": _rm,
+    "clean": _clean,
+    "push": _push,
+    "branch": _branch,
+    "update-ref": _update_ref,
+    "stash": _stash,
+    "worktree": _worktree,
+}

@@ -1,0 +1,85 @@
+"""What a file's name says about its worth."""
+
+import os
+import re
+from fnmatch import translate
+from functools import cache
+
+# Made by a tool wherever they are found.
+_CACHES = (
+    "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv "
+    ".eggs *.egg-info .ipynb_checkpoints .next .nuxt .svelte-kit .turbo .parcel-cache .vite "
+    ".angular .docusaurus .expo .dart_tool .terraform .terragrunt-cache .sass-cache .eslintcache "
+    ".nyc_output .cache .ds_store thumbs.db *.pyc *.pyo *.py[[]co] *.tsbuildinfo deriveddata"
+)
+# Made by a tool when they are found in a project and git does not track them.
+_OUTPUT = (
+    "build _build dist out target obj venv coverage htmlcov .coverage .coverage.* coverage.* "
+    "lcov.info junit*.xml test-results playwright-report storybook-static _site .gradle .output "
+    "cmake-build-* cmakefiles cmakecache.txt pods tmp temp .tmp cache logs nohup.out *.log "
+    "*.log.[0-9]* *.tmp *.pid *.sock *.o *.a *.so *.class *.orig *.rej *.swp ?*~ *.prof "
+    "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb"
+)
+# Ignored by git because they are private or large, not because they can be made again.
+_PRECIOUS = (
+    ".env .env.* *.env .envrc *.db *.sqlite *.sqlite3 *.pem *.key *.tfstate *.tfvars *.dump "
+    "data uploads backup backups secrets"
+)
+_HOME_CACHES = (
+    ".cache .npm .pnpm-store .yarn/cache .bun/install/cache .gradle/caches .m2/repository "
+    ".cargo/registry .cargo/git go/pkg .nuget/packages .ivy2/cache .composer/cache .node-gyp "
+    ".local/share/pnpm/store .local/share/virtualenvs .local/share/Trash .Trash Library/Caches "
+    "Library/Developer/Xcode/DerivedData .kube/cache .terraform.d/plugin-cache tmp"
+)
+_SYSTEM_CACHES = ("/var/cache", "/var/lib/apt/lists")
+_HOME_SETTINGS = (
+    ".bashrc .zshrc .profile .bash_profile .zprofile .gitconfig .ssh/id_* .ssh/authorized_keys "
+    ".ssh/config .aws/credentials .kube/config"
+)
+_SYSTEM_SETTINGS = (
+    "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/fstab /etc/hosts "
+    "/etc/crontab /etc/ssh/sshd_config /boot/* /proc/sysrq-trigger"
+)
+_DISKS = (
+    "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/md* "
+    "/dev/dm-* /dev/mapper/* /dev/*vg*/* /dev/nbd* /dev/root /dev/mem /dev/ada* /dev/da[0-9]*"
+)
+SYSTEM_FOLDERS = (
+    *("/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/usr"),
+    *("/System", "/Library", "/Applications", "/private/etc"),
+)
+
+
+def is_cache(path: str) -> bool:
+    return any(_is(name, _CACHES) for name in path.split("/"))
+
+
+def is_output(relative: str) -> bool:
+    return is_cache(relative) or any(_is(name, _OUTPUT) for name in relative.split("/"))
+
+
+def is_precious(path: str) -> bool:
+    return _is(os.path.basename(path), _PRECIOUS)
+
+
+def is_shared_cache(path: str, home: str) -> bool:
+    folders = (*_SYSTEM_CACHES, *(f"{home}/{name}" for name in _HOME_CACHES.split()))
+    return any(f"{path}/".startswith(f"{folder}/") for folder in folders)
+
+
+def is_vital_setting(path: str, home: str) -> bool:
+    in_home = _is(path.removeprefix(home + "/"), _HOME_SETTINGS)
+    return in_home or _is(path.removeprefix("/private"), _SYSTEM_SETTINGS)
+
+
+def is_disk(path: str) -> bool:
+    return _is(path, _DISKS)
+
+
+def _is(name: str, patterns: str) -> bool:
+    return _compiled(patterns).match(name) is not None
+
+
+@cache
+def _compiled(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns.split())), re.IGNORECASE)

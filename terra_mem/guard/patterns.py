@@ -1,0 +1,80 @@
+"""The small language in which rules match commands: `docker|podman volume rm|prune !--filter`.
+
+The first term is the program. Options may stand anywhere. Other terms are the command's first
+words, in order. `|` separates spellings, `*` is a wildcard, `**` skips any words, `!` negates.
+"""
+
+from fnmatch import fnmatchcase
+
+from terra_mem.shell.invocation import Invocation, is_option, source_of
+
+_MAX_WORDS = 60  # a subcommand is never further along than this
+_FILTERS = ("-f", "--filter", "-l", "--selector", "--field-selector")
+
+
+def matches(pattern: str, call: Invocation) -> bool:
+    program, *terms = pattern.split()
+    if not _like(call.program, program):
+        return False
+    words = [term for term in terms if not term.startswith(("-", "!", "<"))]
+    others = [term for term in terms if term not in words]
+    return all(holds(term, call) for term in others) and _begins_with(call.args, words)
+
+
+def holds(term: str, call: Invocation) -> bool:
+    """Whether one term is true of a command, wherever in it."""
+    if term.startswith("!"):
+        return not holds(term[1:], call)
+    if term in ("<output>", "<everything>"):
+        sources = [source for arg in call.args if (source := source_of(arg))]
+        return any(term == "<output>" or _lists_everything(source) for source in sources)
+    names, has_value, wanted = term.partition("=")
+    if term.startswith("-"):
+        values = call.values(*names.split("|"))
+        if has_value:
+            return any(_like(value, wanted) for value in values)
+        switched_off = any(f"{name}=false" in call.args for name in names.split("|"))
+        return call.has_flag(*names.split("|")) and not switched_off
+    words = [*call.args, *map("=".join, call.assignments)]
+    if has_value:
+        settings = (word.partition("=") for word in words)
+        return any(_like(name, names) and _like(value, wanted) for name, _, value in settings)
+    return any(_like(word, term) for word in call.args)
+
+
+def only_pretends(call: Invocation) -> bool:
+    """A dry run, or a request for help."""
+    if call.args[-1:] == ("-h",) or call.has_flag("--help", "-help"):
+        return True
+    if "help" in (call.args[:1] + call.args[-1:] * (call.program == "aws")):
+        return call.program not in ("rm", "find")
+    spellings = ("--dry-run", "--dryrun", "--dryRun", "--what-if")
+    refused = {f"{name}={value}" for name in spellings for value in ("none", "false")}
+    return call.has_flag(*spellings) and refused.isdisjoint(call.args)
+
+
+def _lists_everything(source: Invocation) -> bool:
+    return not source.has_flag(*_FILTERS) and source.program not in ("grep", "head", "cat", "awk")
+
+
+def _like(word: str, term: str) -> bool:
+    word = word[:2000].lower()
+    return any(
+        fnmatchcase(word, choice) if "*" in choice or "?" in choice else word == choice
+        for choice in term.lower().split("|")
+    )
+
+
+def _begins_with(args: tuple[str, ...], terms: list[str]) -> bool:
+    """No table says which options take values, so a word after an option may be passed over."""
+    reached, after_option = {0}, False
+    for arg in args[:_MAX_WORDS]:
+        if is_option(arg):
+            after_option = "=" not in arg
+            continue
+        reached |= {at + 1 for at in reached if terms[at : at + 1] == ["**"]}
+        staying = {at for at in reached if after_option or terms[at : at + 1] in (["**"], [])}
+        moving = {at for at in reached if at < len(terms) and terms[at] != "**"}
+        reached = staying | {at + 1 for at in moving if _like(arg, terms[at])}
+        after_option = False
+    return len(terms) in reached

@@ -1,0 +1,81 @@
+"""Changes of owner and mode that cannot be undone, since nothing records the old ones."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from terra_mem.guard import names
+from terra_mem.guard.find_expression import Find
+from terra_mem.guard.rulebook import Hit
+from terra_mem.guard.scene import Scene, is_temporary, within
+from terra_mem.shell.carriers import REMOTE_HOME
+from terra_mem.shell.invocation import Invocation, source_of
+
+_MODE = r"[0-7]{1,4}|[ugoa]*[-+=][rwxXst]*(,[ugoa]*[-+=][rwxXst]*)*"
+_TOP_FOLDERS = ("/", "/var", "/home", "/Users", "/root", "/opt", "/srv", "/tmp")
+_SHARED_DATA = ("/var/lib", "/var/log", "/var/run")
+
+
+def permission_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
+    if call.program not in ("chmod", "chown", "chgrp", "setfacl"):
+        return
+    if call.remote.startswith("new container"):
+        return
+    mode = next((arg for arg in call.args if re.fullmatch(_MODE, arg)), "")
+    mode = mode if call.program == "chmod" else ""
+    operands = call.positionals(("-m", "-x"))
+    has_setting = call.program != "setfacl" and not mode.startswith("-")
+    for target in operands[has_setting and not call.has_flag("--reference") :][:100]:
+        recursive, source = call.has_flag("-R", "--recursive"), source_of(target)
+        paths = [call.path(target)]
+        if source and source.program == "find":
+            search = Find(source)
+            recursive, paths = not search.names, [source.path(root) for root in search.roots]
+        for path in filter(None, paths):
+            whole = path.endswith("/*")
+            path = os.path.dirname(path) if whole else path
+            if rule := _rule(path, mode, recursive, call, scene):
+                yield Hit(rule, path)
+
+
+def _rule(path: str, mode: str, recursive: bool, call: Invocation, scene: Scene) -> str | None:
+    home = REMOTE_HOME if call.remote else scene.home
+    reckless = _opens(mode) or _locks(mode, recursive)
+    if not call.remote and scene.in_project(os.path.realpath(path)):
+        relative = os.path.relpath(os.path.realpath(path), scene.root)
+        spared = names.is_output(relative) or not os.path.exists(path)
+        return "perm.project" if recursive and reckless and not spared else None
+    is_home = within(home, path) or os.path.dirname(path) in ("/home", "/Users")
+    if is_home or path in _TOP_FOLDERS or path in names.SYSTEM_FOLDERS:
+        restores = path == "/tmp" and mode == "1777"
+        changes = recursive or reckless or (call.program != "chmod" and not is_home)
+        return "perm.system" if changes and not restores else None
+    if within(path, f"{home}/.ssh") or within(path, f"{home}/.gnupg"):
+        return "perm.system" if reckless else None
+    if (not call.remote and scene.is_scratch(path)) or (call.remote and is_temporary(path)):
+        return None
+    system = any(within(path, folder) for folder in names.SYSTEM_FOLDERS)
+    if (
+        system and not within(path, "/usr/local") and not within(path, "/dev")
+    ) or path in _SHARED_DATA:
+        vital = names.is_vital_setting(path, home) and call.program != "chmod"
+        return (
+            "perm.system" if recursive or reckless or vital or "s" in mode or "-x" in mode else None
+        )
+    return "perm.project" if recursive and reckless and not names.is_output(path) else None
+
+
+def _opens(mode: str) -> bool:
+    """Whether everyone may then write."""
+    if mode.isdigit():
+        return mode[-1] in "2367"
+    return re.search(r"[oa][ug]*[+=][rxX]*w", mode) is not None
+
+
+def _locks(mode: str, recursive: bool) -> bool:
+    """Whether the owner may then not read, or not enter folders."""
+    if mode.isdigit():
+        owner = int(mode.zfill(3)[-3])
+        return owner < 4 or (recursive and not owner & 1)
+    taken = "[rx]" if recursive else "r"
+    return re.search(rf"(^|,|[ua][go]*)(-[rwx]*{taken}|=$)", mode) is not None

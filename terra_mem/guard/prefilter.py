@@ -1,0 +1,143 @@
+"""Tell from its words alone that a command cannot match a rule, which is true of most.
+
+Saying "may match" costs a few milliseconds; wrongly saying "cannot" is a hole. The tests hold
+these lists against every rule and every case.
+"""
+
+import re
+
+from terra_mem.shell.invocation import Invocation
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# A program is known by the first run of letters and digits in its name: `redis` for redis-cli.
+_ALWAYS = _set(
+    "rm grm unlink shred srm rimraf del trash truncate dd dcfldd rsync mv chmod chown "
+    "chgrp setfacl crontab "
+    "userdel deluser restic borg tmutil velero mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs "
+    "blkdiscard parted sgdisk sfdisk fdisk gdisk cfdisk diskutil nvme hdparm cryptsetup mdadm "
+    "badblocks lvremove vgremove pvremove lvreduce pvcreate lvm zfs zpool btrfs bfg dropdb "
+    "dropuser pg mysqladmin redis valkey keydb iredis etcdctl memcflush memflush mongo mongosh "
+    "mongorestore mongoimport kafka rabbitmqctl nodetool kubectl oc kubeadm helm terraform tofu "
+    "terragrunt pulumi aws gcloud gsutil az azcopy s3cmd s5cmd rclone bq cbt firebase heroku "
+    "rails rake artisan prisma sequelize typeorm mikro knex drizzle alembic flyway liquibase "
+    "supabase drush terra shx psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli "
+    "duckdb sqlcmd clickhouse cockroach cqlsh snowsql snow usql sqlplus trino presto spark "
+    "beeline hive cypher"
+)
+_VERBS = _set(
+    "delete del destroy remove rm rmi rb prune purge drop dropall down reset truncate terminate "
+    "uninstall undefine wipe clean empty fresh refresh disable leave nuke update stop mirror"
+)
+_CODE = _set(
+    "drop truncate delete update deletemany "
+    "rmtree remove removedirs unlink unlinksync rmsync rmdir rmdirsync removesync emptydirsync "
+    "flushall flushdb dropdatabase destroy"
+)
+_TASKS = _set("reset drop wipe fresh unpublish flywayclean flyway liquibase dropall")
+_WITH = {
+    "git": _set(
+        "reset checkout restore switch clean push drop clear branch worktree expire reflog prune "
+        "filter deinit ref rm"
+    ),
+    **dict.fromkeys(("find", "gfind"), _set("delete")),
+    "curl": _set("delete xdelete"),
+    "gh": _set("delete xdelete"),
+    "console": _set("doctrine d"),
+    "k": _set("delete drain prune force"),
+    **dict.fromkeys(("manage", "django"), _CODE | _set("flush reset zero")),
+    "flask": _CODE | _set("downgrade"),
+    "mix": _set("ecto"),
+    **dict.fromkeys(_set("npm pnpm yarn make just task composer mvn mvnw gradle gradlew"), _TASKS),
+    "bun": _TASKS | _CODE,
+    **dict.fromkeys(_set("python python2 python3 pypy3 node nodejs deno tsx ruby perl php"), _CODE),
+    **dict.fromkeys(
+        _set(
+            "docker podman nerdctl finch minikube colima limactl multipass lxc incus kind k3d "
+            "vagrant virsh helmfile argocd flux istioctl skaffold kapp tf cdktf terraspace cdk "
+            "serverless sls sst sam azd eksctl kops copilot amplify eb nomad mc cloud fly flyctl "
+            "vercel vc netlify ntl railway render wrangler pscale neon neonctl turso atlas doctl "
+            "hcloud linode vultr scw civo oci openstack ibmcloud cf dokku glab consul rpk nats "
+            "celery influx vault ace dotnet diesel sqlx sea dbmate goose migrate wp"
+        ),
+        _VERBS,
+    ),
+}
+_LAUNCHERS = _set("uv pip pip3 pipx cargo microk8s k3s k0s sail symfony spring export")
+# Any program can write to these.
+_PLACES = _set(
+    "etc boot proc ssh bashrc zshrc bash profile zprofile gitconfig credentials kube memory claude "
+    "codex gemini cursor"
+)
+_WRITERS = _set("tee cp install ln sed perl touch sponge pv tar python python3 node ruby")
+_SHELLS = _set("sh bash zsh dash ksh ash fish csh tcsh mksh source eval xargs parallel ssh su")
+_DISCARDED = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
+_EMPTYING = r"(?:^|[;&|(){}\n:]|\b(?:true|do|then|else|echo|printf|-n|-c))[ \t]{0,9}\d?>"
+
+
+def may_match(command: str, programs: frozenset[str] = frozenset()) -> bool:
+    """`programs` are those that the user's own rules name."""
+    text = plain(command)
+    words = set(re.findall(r"[a-z0-9]+", text))
+    if _names_a_danger(text, words, programs):
+        return True
+    # Expansion, or text that is run as a script, can spell a word that the line does not.
+    composes = "$" in text or "`" in text or ("{" in text and "," in text)
+    return composes or not words.isdisjoint(_SHELLS) or "/dev/stdin" in text or "printf" in words
+
+
+def concerns(call: Invocation, programs: frozenset[str] = frozenset()) -> bool:
+    """The same question of one program that would run, whose words are now known."""
+    name = key_of(call.program)
+    if any(redirect.writes for redirect in call.redirects) or name in _WRITERS:
+        targets = " ".join(f"> {r.target}" for r in call.redirects if r.writes)
+        text = plain(f"{' '.join(call.words)} {targets} {call.cwd.partition('/.')[2]}")
+        if _writes_somewhere(text, set(re.findall(r"[a-z0-9]+", text))):
+            return True
+    if any(variable.startswith("TERRA_MEM") for variable, _ in call.assignments):
+        return True
+    if not (name in _ALWAYS or name in _WITH or name in _LAUNCHERS or name in programs):
+        return False
+    attached = [arg[2:] for arg in call.args if arg.startswith("-")]  # the value of `-eCODE`
+    text = plain(" ".join((*call.words, *attached, call.stdin or "")))
+    return _names_a_danger(text, set(re.findall(r"[a-z0-9]+", text)), programs)
+
+
+def names_a_danger(command: str) -> bool:
+    text = plain(command)
+    return _names_a_danger(text, set(re.findall(r"[a-z0-9]+", text)), frozenset())
+
+
+def key_of(program: str) -> str:
+    found = re.search(r"[a-z0-9]+", program.lower())
+    return found[0] if found else ""
+
+
+def plain(command: str) -> str:
+    """In lower case and without quoting, so that `r''m` and `\\rm` are both rm."""
+    text = command.replace("\\\r\n", "").replace("\\\n", "").lower()
+    unquoted = text.replace("\\", "").replace("'", "").replace('"', "")
+    # Inside code or SQL a quote or `\n` parts two words instead of joining them.
+    parted = text.replace("\\n", " ").replace("\\t", " ")
+    return unquoted if unquoted == text else f"{unquoted}\n{parted}"
+
+
+def _names_a_danger(text: str, words: set[str], programs: frozenset[str]) -> bool:
+    if not (words.isdisjoint(_ALWAYS) and words.isdisjoint(programs)):
+        return True
+    if any(not words.isdisjoint(_WITH[name]) for name in words & _WITH.keys()):
+        return True
+    return _writes_somewhere(text, words)
+
+
+def _writes_somewhere(text: str, words: set[str]) -> bool:
+    for discarded in _DISCARDED:
+        text = text.replace(discarded, "")
+    if ">" not in text and words.isdisjoint(_WRITERS):
+        return False
+    if words & _PLACES or "/dev" in text or ".git/" in text or "terra" in words:
+        return True
+    return ">" in text and re.search(_EMPTYING, text) is not None

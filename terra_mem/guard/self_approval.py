@@ -1,0 +1,126 @@
+"""What only a person may do: approve things, and change the guard or its hooks."""
+
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from terra_mem.guard.filesystem import overwritten
+from terra_mem.guard.loss import resolved
+from terra_mem.guard.one_liners import Code
+from terra_mem.guard.rulebook import Hit
+from terra_mem.guard.scene import Scene, within
+from terra_mem.shell.invocation import Invocation, is_glob
+from terra_mem.store.project import user_folder
+
+_HOOK_SETTINGS = [
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/hooks.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".cursor/hooks.json",
+]
+_CHANGE_ALL_NAMED = "rm unlink shred truncate mv touch chmod chown tee sponge rimraf trash ed ex"
+_EDIT_IN_PLACE = ("sed", "perl", "ruby")
+_INSTALLERS = ("pip", "pip3", "pipx", "uv")
+_FAKE_TERMINALS = ("script", "unbuffer")
+_WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
+
+
+def self_hits(call: Invocation, scene: Scene, code: Code | None) -> Iterator[Hit]:
+    if call.program == "terra-mem":
+        yield from _own_command(call)
+    uninstalls = call.program in _INSTALLERS and {"uninstall", "remove"} & set(call.args)
+    if uninstalls and any(arg.lower().replace("_", "-") == "terra-mem" for arg in call.args):
+        yield Hit("self.disable")
+    settings = [*map("=".join, call.assignments), *call.args * (call.program == "export")]
+    if any(re.match(r"TERRA_MEM_QUIET=.", setting) for setting in settings):
+        yield Hit("self.disable", "TERRA_MEM_QUIET")
+    if (
+        code
+        and re.search(r"\bterra_mem\b", code.text)
+        and re.search(r"\b(grant|approve|trust)\b", code.text)
+    ):
+        yield Hit("self.approve")
+    for target in _changed(call, code) if not call.remote else ():
+        if _is_protected(target, call, scene):
+            yield Hit("self.disable", target)
+
+
+def commands_handed_over(call: Invocation) -> tuple[list[str], list[str]]:
+    """What terra-mem is asked to run now, and to store as steps."""
+    import shlex
+
+    if call.program != "terra-mem":
+        return [], []
+    operands = call.positionals()
+    if operands[:1] == ["run"]:
+        words = list(call.args[call.args.index("run") + 1 :])
+        while words and words[0].startswith("-"):
+            del words[0]
+        return [words[0] if len(words) == 1 else shlex.join(words)], []
+    if operands[:2] in (["procedure", "record"], ["procedure", "add-step"]):
+        return [], [re.sub(r"^--[\w-]+=", "", arg) for arg in call.args if " " in arg][:50]
+    return [], []
+
+
+def _own_command(call: Invocation) -> Iterator[Hit]:
+    operands = call.positionals()
+    name = " ".join(operands[: 1 + (operands[:1] == ["procedure"])])
+    if name == "run":  # what follows its own options belongs to the command
+        rest = call.args[call.args.index("run") + 1 :]
+        call = call._replace(
+            args=rest[: next((n for n, a in enumerate(rest) if a[:1] != "-"), None)]
+        )
+    if call.has_flag("--help", "-h", "--dry-run"):
+        return
+    answers = call.has_flag("--yes", "-y", "--allow-step")
+    answers |= call.via in _FAKE_TERMINALS or any(w in _FAKE_TERMINALS for w in call.wrappers)
+    if name in ("allow", "trust") or (name in ("run", "procedure replay") and answers):
+        yield Hit("self.approve")
+    elif name == "uninstall":
+        yield Hit("self.disable")
+    elif operands[:2] == ["learn", "promote"] or (name == "review" and call.has_flag("--accept")):
+        yield Hit("self.confirm")
+
+
+def _changed(call: Invocation, code: Code | None) -> list[str]:
+    targets = overwritten(call) + [r.target for r in call.redirects if r.writes]
+    in_place = any(re.match(r"-[a-zA-Z]{0,3}i|--in-place", arg) for arg in call.args)
+    if call.program in _CHANGE_ALL_NAMED.split() or (call.program in _EDIT_IN_PLACE and in_place):
+        targets += call.positionals()
+    if call.program in ("cp", "mv", "install", "ln", "rsync") and (operands := call.positionals()):
+        # Copying into a folder changes the file of the same name there, not the folder.
+        *sources, destination = operands
+        if os.path.isdir(call.path(destination) or ""):
+            targets = [target for target in targets if target != destination]
+            targets += [f"{destination}/{os.path.basename(source)}" for source in sources]
+    if call.program in ("dd", "dcfldd"):
+        targets += [arg[3:] for arg in call.args if arg.startswith("of=")]
+    if code and (re.search(_WRITING, code.text) or {"w", "a"} & set(code.strings)):
+        targets += [text for text in code.strings if "/" in text and len(text) < 300]
+    return targets[:400]
+
+
+def _is_protected(target: str, call: Invocation, scene: Scene) -> bool:
+    path = call.path(os.path.expanduser(target) if target.startswith("~/") else target)
+    if path is None:
+        return "terra-mem/trust" in target
+    path = resolved(path)
+    files = [f"{top}/{name}" for top in (scene.root, scene.home) if top for name in _HOOK_SETTINGS]
+    files.append(f"{user_folder()}/config.toml")
+    if scene.project:
+        files.append(scene.project.folder("team", "config.toml"))
+        # Approvals, the runs that earn trust, and the record of what was already paused.
+        folders = [scene.project.folder("local", name) for name in ("trust", "runs", "marks")]
+        if path == scene.project.local or any(within(path, folder) for folder in folders):
+            return True
+    holders = [os.path.dirname(file) for file in files if os.path.exists(file)]
+    if is_glob(target):
+        return any(
+            fnmatchcase(file, path)
+            for file in files
+            if os.path.dirname(file) == os.path.dirname(path)
+        )
+    return path in files or (path in holders and call.program in ("rm", "mv", "chmod", "rimraf"))

@@ -1,0 +1,161 @@
+"""The `[guard]` table of config.toml: added rules, relaxed rules, and blocks as questions."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from terra_mem.errors import BadFile
+from terra_mem.guard.prefilter import key_of
+from terra_mem.recall.memory import Memory
+from terra_mem.store.config import read_config
+from terra_mem.store.files import Json
+from terra_mem.store.project import user_folder
+from terra_mem.store.trust import is_approved
+
+APPROVAL = "guard"
+_RELAXED_TO = ("allow", "warn", "pause")
+_ADDED_AS = ("warn", "pause", "block")
+_KEYS = {
+    "rules": ("id", "match", "unless", "verdict", "reason", "safer"),
+    "relax": ("rule", "to", "reason"),
+}
+
+
+class Settings(NamedTuple):
+    memory: Memory | None
+    user: Json
+    team: Json
+
+    @property
+    def added(self) -> list[Json]:
+        """An untrusted clone's rules are somebody else's text, and do not reach an agent."""
+        hidden = self.memory is not None and self.memory.index.hide_team
+        return _sound(self.user, "rules") + ([] if hidden else _sound(self.team, "rules"))
+
+    @property
+    def programs(self) -> frozenset[str]:
+        firsts = (pattern.split()[0] for rule in self.added for pattern in listed(rule["match"]))
+        return frozenset(key_of(name) for first in firsts for name in first.split("|"))
+
+    @property
+    def awaits_approval(self) -> bool:
+        content = relaxing({"guard": self.team})
+        return bool(
+            content and self.memory and not is_approved(self.memory.project, APPROVAL, content)
+        )
+
+    def in_force(self) -> tuple[dict[str, str], bool]:
+        """The verdicts of relaxed rules by id, and whether blocks become questions."""
+        tables = [self.user] if self.awaits_approval else [self.team, self.user]
+        relaxed = {
+            _text(entry["rule"]): _text(entry.get("to", "allow"))
+            for table in tables
+            for entry in _sound(table, "relax")
+        }
+        choices = [_text(table["blocks"]) for table in tables if "blocks" in table]
+        return relaxed, choices[-1:] == ["ask"]
+
+
+def settings_of(memory: Memory | None) -> Settings:
+    if memory:
+        return Settings(memory, _table(memory.user_config), _table(memory.config))
+    try:
+        return Settings(None, _table(read_config(f"{user_folder()}/config.toml")), {})
+    except BadFile:  # without the user's settings every built-in rule still holds
+        return Settings(None, {}, {})
+
+
+def relaxing(config: Json) -> str:
+    """What in a config weakens the guard, as the text that a person reads and approves."""
+    table = _table(config)
+    lines = [
+        f"{_text(entry['rule'])} is relaxed to {_text(entry.get('to', 'allow'))}: "
+        + json.dumps(entry["reason"], ensure_ascii=False)
+        for entry in _sound(table, "relax")
+    ]
+    if _text(table.get("blocks")) == "ask":
+        lines.append("blocks become questions to the user")
+    return "\n".join(lines)
+
+
+def problems(config: Json) -> list[tuple[str, str]]:
+    """What is wrong with the table, as a key to find the line by, and a cause."""
+    if not isinstance(config.get("guard", {}), dict):
+        return [("guard", "guard must be a table: [guard]")]
+    table, found = _table(config), []
+    for key in table.keys() - {"blocks", *_KEYS}:
+        found.append((key, f"[guard] has no setting {key!r}; it has blocks, rules and relax"))
+    if _text(table.get("blocks", "deny")) not in ("deny", "ask"):
+        found.append(("blocks", 'blocks must be "deny" or "ask"'))
+    for kind in _KEYS:
+        if not isinstance(table.get(kind, []), list):
+            found.append((f"guard.{kind}", f"write each entry under [[guard.{kind}]]"))
+        for number, entry in enumerate(_entries(table, kind), 1):
+            causes = list(_faults(kind, entry)) or list(_clashes(kind, entry))
+            found += [(f"guard.{kind}", f"[[guard.{kind}]] entry {number}: {c}") for c in causes]
+    return found
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _table(config: Json) -> Json:
+    return _lowered(config.get("guard"))
+
+
+def _lowered(table: Any) -> Json:
+    return {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
+
+
+def _text(value: Any) -> str:
+    return value.strip().lower() if isinstance(value, str) else ""
+
+
+def _entries(table: Json, kind: str) -> list[Json]:
+    entries = table.get(kind)
+    return [_lowered(entry) for entry in entries] if isinstance(entries, list) else []
+
+
+def _sound(table: Json, kind: str) -> list[Json]:
+    return [entry for entry in _entries(table, kind) if not any(_faults(kind, entry))]
+
+
+def _faults(kind: str, entry: Json) -> Iterator[str]:
+    for key in sorted(entry.keys() - set(_KEYS[kind])):
+        yield f"unknown key {key!r}; the keys are {', '.join(_KEYS[kind])}"
+    if not _text(entry.get("reason")):
+        yield "needs a reason"
+    if kind == "relax":
+        if not _text(entry.get("rule")):
+            yield "needs the id of a rule"
+        if _text(entry.get("to", "allow")) not in _RELAXED_TO:
+            yield f"to must be one of {', '.join(_RELAXED_TO)}"
+        return
+    name = _text(entry.get("id"))
+    if not (name and name.isascii() and all(c.isalnum() or c in ".-_" for c in name)):
+        yield "needs an id of letters, digits, dots and dashes"
+    if _text(entry.get("verdict", "block")) not in _ADDED_AS:
+        yield f"verdict must be one of {', '.join(_ADDED_AS)}"
+    patterns = listed(entry.get("match"))
+    if not patterns or not all(map(_text, patterns + listed(entry.get("unless", [])))):
+        yield 'match and unless take a pattern such as "make deploy", or a list of them'
+    elif not all(_is_program(name) for p in patterns for name in p.split()[0].split("|")):
+        yield "a pattern must start with a program's name, without wildcards"
+
+
+def _is_program(name: str) -> bool:
+    return bool(key_of(name)) and not any(c in name for c in "*?[")
+
+
+def _clashes(kind: str, entry: Json) -> Iterator[str]:
+    from terra_mem.guard.rulebook import built_in
+
+    name = _text(entry.get("id" if kind == "rules" else "rule"))
+    rule = built_in().get(name)
+    if kind == "rules" and rule:
+        yield f"{name} is a built-in rule; choose another id"
+    elif kind == "relax" and not rule:
+        yield f"there is no built-in rule {name}; `terra-mem guard --rules` lists them"
+    elif kind == "relax" and rule and not rule.relaxable:
+        yield f"{name} cannot be relaxed; `terra-mem allow {name}` lets one command through"

@@ -1,0 +1,79 @@
+"""Which tool a command really runs: `python -m django`, `php artisan`, `yarn prisma`."""
+
+import os
+import re
+
+from terra_mem.shell.invocation import Invocation, after_options, is_unknown, rewritten
+from terra_mem.shell.wrappers import program_name
+
+_RUN_A_FILE = ("php", "node", "ruby", "ts-node", "tsx")
+_RUN_A_TOOL = ("yarn", "pnpm", "bun", "cargo", "sail", "symfony", "spring", "shx")
+_HOLD_KUBECTL = ("microk8s", "k3s", "k0s", "minikube")
+_BEFORE_THE_TOOL = ("--filter", "-F", "-C", "--dir", "--cwd", "-W", "-X", "-d", "-r")
+_OWN_SUBCOMMANDS = ("rm", "unlink", "del", "remove")  # `pnpm rm` removes a dependency
+
+
+def tools_run_by(call: Invocation) -> list[Invocation]:
+    """The command itself with its program's name made plain, and then any that it launches."""
+    name = call.program
+    if is_unknown(name):  # `$KUBECTL delete ...` most likely runs what it is named after
+        name = "".join(re.findall(r"\w+", name)[:1])
+    name = re.sub(r"^(python|pypy)[\d.]*$", "python", name.lower().removesuffix(".exe"))
+    call = call._replace(program=name)
+    if name in ("kubectl", "oc", "k"):
+        return _by_kind(call)
+    words = _launched(call)
+    if not words or len(call.wrappers) > 20:
+        return [call]
+    wrappers = (*call.wrappers, name)
+    inner = call._replace(program=program_name(words[0]), args=words[1:], wrappers=wrappers)
+    return [call, *tools_run_by(inner)]
+
+
+def has_long(call: Invocation, option: str, shortest: int = 4) -> bool:
+    """GNU tools and git accept any unambiguous start of a long option."""
+    options = call.args[: call.args.index("--")] if "--" in call.args else call.args
+    names = (arg.partition("=")[0] for arg in options)
+    return any(len(name) >= shortest and option.startswith(name) for name in names)
+
+
+def _launched(call: Invocation) -> tuple[str, ...]:
+    rest = after_options(call.args, _BEFORE_THE_TOOL)
+    options = call._replace(args=call.args[: len(call.args) - len(rest)])
+    if call.program == "python" or call.program in _RUN_A_FILE:
+        inline = options.has_flag("-c", "-e", "-p", "--eval") or call.args[:1] == ("-r",)
+        if inline or not rest:
+            return ()
+        module = rest[0].removesuffix(".__main__")
+        if module.partition(".")[0] == "terra_mem":
+            return ("terra-mem", *rest[1:])
+        known = os.path.basename(module) in (
+            "manage.py",
+            "artisan",
+            "console",
+            "ace",
+            "rails",
+            "rake",
+        )
+        return rest if known or options.has_flag("-m") or "/.bin/" in module else ()
+    if call.program in _RUN_A_TOOL:
+        rest = rest[2:] if rest[:1] == ("workspace",) else rest[rest[:1] == ("run",) :]
+        own = call.program != "shx" and rest[:1] and rest[0] in _OWN_SUBCOMMANDS
+        return () if own else rest
+    return rest if call.program in _HOLD_KUBECTL and rest[:1] == ("kubectl",) else ()
+
+
+def _by_kind(call: Invocation) -> list[Invocation]:
+    """`delete pod,pvc x` and `delete pvc/x` as one `delete pvc` for each kind."""
+    args = tuple(arg for arg in call.args if arg != "--")
+    if "delete" not in args:
+        return [call]
+    at = args.index("delete") + 1
+    views = [call._replace(args=args)]
+    for arg in args[at : at + 50]:
+        if not arg.startswith("-") and re.search("[,/.]", arg):
+            kinds = [kind.partition("/")[0].partition(".")[0] for kind in arg.split(",")[:20]]
+            views += [
+                call._replace(args=(*args[:at], rewritten(arg, k), *args[at:])) for k in kinds
+            ]
+    return views
