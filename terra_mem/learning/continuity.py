@@ -17,7 +17,7 @@ from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import Card
 from terra_mem.store.files import redacted
-from terra_mem.store.project import Project, checksum
+from terra_mem.store.project import Project, checksum, safe_name
 
 SUMMARY = "session_summary"  # the subtype of a summary's card
 REPORTED_BY = "mcp"  # the host of events that an agent reports itself
@@ -166,7 +166,7 @@ def last_summary(memory: Memory, session: str) -> Card | None:
 
 def _as_card(last: Event) -> Card:
     title = f"Checkpoint of session {last.session}"
-    card_id = f"session-{checksum(last.session)[:8]}"
+    card_id = safe_name(last.session)  # `session show` finds it
     return Card(card_id, "reference_doc", SUMMARY, title, last.text, "local", "", last.at, {})
 
 

@@ -87,7 +87,11 @@ def _page(text: str, given: Get) -> str:
 
 
 def _timeline(memory: Memory, card: Card, given: Get) -> list[str]:
-    sources = [str(s.get("resource") or s.get("id")) for s in card.meta.get("sources", ())]
+    sources = [
+        str(source.get("id") or source["resource"])
+        for source in card.meta.get("sources", ())
+        if str(source.get("resource")).startswith("session:")
+    ]
     if not sources:
         return ["none: this card names no session"]
     among = filters.among(session_id=sources[-1].removeprefix("session:"))

@@ -22,7 +22,7 @@ def near_duplicates(
 ) -> list[tuple[Card, float]]:
     """Active cards and their likeness from 0 to 1, the closest first."""
     index, text = memory.index, f"{title}\n{body}"
-    terms = relevance.rarest(index, relevance.frequencies(index, parse(text).words))
+    terms = relevance.rarest(relevance.frequencies(index, parse(text).words))
     files = list(relevance.best_cards(index, terms, among, _CANDIDATES))
     cards = index.cards("file IN (SELECT value FROM json_each(?))", [json.dumps(files)])
     scored = [(card, likeness(text, f"{card.title}\n{card.body}")) for card in cards]

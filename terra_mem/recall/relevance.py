@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from terra_mem.recall import bm25
 from terra_mem.recall.index import Index
 from terra_mem.recall.query import any_of
 from terra_mem.recall.tokens import MAX_PASSAGES
 
-TITLE_WEIGHT = 2.0
 MAX_TERMS = 24  # the rarest of a long query
 SCORED_CARDS = 2000  # about this many are worth scoring; the others have only the commonest words
 
@@ -30,14 +30,18 @@ def frequencies(index: Index, terms: list[str]) -> dict[str, int]:
     return {term: count for term, (count,) in zip(terms, rows, strict=False)}
 
 
-def rarest(index: Index, counts: dict[str, int]) -> dict[str, int]:
-    """The terms worth scoring, the rarest first."""
-    found = sorted((term for term in counts if counts[term]), key=counts.__getitem__)[:MAX_TERMS]
-    if found and counts[found[-1]] > SCORED_CARDS:
-        # BM25 gives no weight to a word that half the cards hold, and it costs the most to read.
-        half = sum(count for (count,) in index.rows("SELECT count(*) FROM cards")) / 2
-        found = [term for term in found if counts[term] <= max(half, SCORED_CARDS)] or found[:3]
-    return {term: counts[term] for term in found}
+def rarest(counts: dict[str, int]) -> dict[str, int]:
+    """The terms that some card holds, the rarest first."""
+    found = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
+    return {term: counts[term] for term in found[:MAX_TERMS]}
+
+
+def weighty(index: Index, terms: dict[str, int]) -> dict[str, int]:
+    """Without the words of half a large store: BM25 gives them nothing, and they cost the most."""
+    if max(terms.values(), default=0) <= SCORED_CARDS:
+        return terms
+    most = max(SCORED_CARDS, *(n // 2 for (n,) in index.rows("SELECT count(*) FROM cards")), 0)
+    return {term: count for term, count in terms.items() if count <= most} or terms
 
 
 def best_cards(index: Index, terms: dict[str, int], among: Among, limit: int) -> dict[int, float]:
@@ -48,7 +52,7 @@ def best_cards(index: Index, terms: dict[str, int], among: Among, limit: int) ->
     everyone = "SELECT rowid FROM words WHERE words MATCH ?"
     telling = _telling(terms)
     among_telling = (f"+rowid IN ({everyone})", [telling]) if telling else ("1", [])
-    scores = _scored(index, list(terms), *among_telling, limit)
+    scores = bm25.scores(index, "words", list(terms), *among_telling, limit)
     active = allowed(index, list(scores), among)
     if len(active) * 2 < limit and (telling or len(scores) == limit):
         return _best(index, terms, among, limit)
@@ -63,20 +67,17 @@ def allowed(index: Index, files: list[int], among: Among) -> set[int]:
 def card_scores(index: Index, terms: list[str], files: list[int]) -> dict[int, float]:
     if not (terms and files):
         return {}
-    return _scored(index, terms, f"+rowid {_IN}", [json.dumps(files)], -1)
+    return bm25.scores(index, "words", terms, f"+rowid {_IN}", [json.dumps(files)])
 
 
 def best_passages(index: Index, terms: list[str], files: list[int]) -> dict[int, tuple[float, int]]:
     """The BM25 and the number of each card's best passage."""
     if not (terms and files):
         return {}
-    rows = index.rows(
-        "SELECT rowid, -bm25(passages) FROM passages"
-        f" WHERE passages MATCH ? AND rowid / {MAX_PASSAGES} {_IN}",
-        [any_of(terms), json.dumps(files)],
-    )
+    of_these = f"rowid / {MAX_PASSAGES} {_IN}"
+    rows = bm25.scores(index, "passages", terms, of_these, [json.dumps(files)])
     best: dict[int, tuple[float, int]] = {}
-    for row, score in rows:
+    for row, score in rows.items():
         file, number = divmod(row, MAX_PASSAGES)
         if score > best.get(file, (0, 0))[0]:
             best[file] = score, number
@@ -90,17 +91,9 @@ def scaled(scores: dict[int, float], at_least: float = 0.0) -> dict[int, float]:
 
 def _best(index: Index, terms: dict[str, int], among: Among, limit: int) -> dict[int, float]:
     wanted = f"SELECT file FROM cards WHERE ({among.where}) AND {index.visible()}"
-    return _scored(index, list(terms), f"+rowid IN ({wanted})", among.parameters, limit)
-
-
-def _scored(
-    index: Index, terms: list[str], condition: str, parameters: Sequence[Any], limit: int
-) -> dict[int, float]:
-    sql = (
-        f"SELECT rowid, -bm25(words, {TITLE_WEIGHT}, 1) AS score FROM words"
-        f" WHERE words MATCH ? AND {condition} ORDER BY score DESC, rowid DESC LIMIT ?"
+    return bm25.scores(
+        index, "words", list(terms), f"+rowid IN ({wanted})", among.parameters, limit
     )
-    return dict(index.rows(sql, [any_of(terms), *parameters, limit]))
 
 
 def _telling(terms: dict[str, int]) -> str:

@@ -19,7 +19,7 @@ CLOSE = 0.2  # a best similarity under this is no strong match, and is not scale
 LANE_WEIGHTS = {"words": 0.5, "passage": 0.5, "thesaurus": 0.2, "spelling": 0.5, "meaning": 0.5}
 
 Lanes = dict[str, dict[int, float]]
-Meaning = Mapping[int, tuple[float, int]]  # by file: the closest passage's similarity and number
+BestPassages = Mapping[int, tuple[float, int]]  # by file: the score and the number of the best
 
 
 class Hit(NamedTuple):
@@ -41,45 +41,63 @@ def search(
     text: str,
     limit: int = 10,
     among: Among = Among(),  # noqa: B008 (immutable)
-    meaning: Meaning | None = None,
+    meaning: BestPassages | None = None,
 ) -> list[Hit]:
     """The active cards that best answer any text, the best first."""
     index, query, meaning = memory.index, parse(text), meaning or {}
     if not query.words:
         return []
-    size = limit + SPARE_CANDIDATES
     counts = relevance.frequencies(index, query.terms)
-    terms = relevance.rarest(index, counts)
-    words = relevance.best_cards(index, terms, among, size)
-    wider = _wider_lanes(memory, query, counts, among, size, max(words.values(), default=0))
+    terms, words = _by_words(index, counts, among, limit)
+    top = max(words.values(), default=0)
+    wider = _wider_lanes(memory, query, counts, among, limit + SPARE_CANDIDATES, top)
     signed = precedence.by_signature(index, query.text)
     shared = precedence.corrections_sharing(index, query)
     others = [*signed, *shared, *meaning, *(file for lane in wider.values() for file in lane)]
     late = list(relevance.allowed(index, others, among) - words.keys())
-    words |= relevance.card_scores(index, list(terms), late)
-    passages = relevance.best_passages(index, list(terms), list(words))
-    lanes: Lanes = {
-        "words": scaled(words),
-        "passage": scaled({file: score for file, (score, _) in passages.items()}),
-        **wider,
-        "meaning": scaled({file: near for file, (near, _) in meaning.items()}, at_least=CLOSE),
-    }
-    cards = _cards(index, [*words, *late])
-    tallies, now = index.tallies(*(card.id for card in cards.values())), time.time()
+    words |= relevance.card_scores(index, terms, late)
+    passages = relevance.best_passages(index, terms, list(words))
+    lanes = {"words": scaled(words), "passage": _scaled(passages), **wider}
+    lanes["meaning"] = _scaled(meaning, at_least=CLOSE)
     hits = []
-    for file, card in cards.items():
-        parts = {
-            name: LANE_WEIGHTS[name] * lane[file] for name, lane in lanes.items() if file in lane
-        }
-        matched, weight = sum(parts.values()), importance(card, tallies[card.id], now)
-        lane = "words" if file in words else max(parts, key=parts.__getitem__, default="")
+    for file, hit in _weighed(index, [*words, *late], lanes).items():
+        lane, matched = hit.lane, hit.score / hit.parts["importance"]
         if file in signed:
             lane = "signature"
-        elif file in shared and precedence.overrules(card, query, shared[file], matched):
+        elif file in shared and precedence.overrules(hit.card, query, shared[file], matched):
             lane = "correction"
-        number = (passages.get(file) or meaning.get(file) or (0, 0))[1]
-        hits.append(Hit(card, matched * weight, lane, parts | {"importance": weight}, number))
+        _, passage = passages.get(file) or meaning.get(file) or (0, 0)
+        hits.append(hit._replace(lane=lane, passage=passage))
     return _ordered(hits)[:limit]
+
+
+def _by_words(
+    index: Index, counts: dict[str, int], among: Among, limit: int
+) -> tuple[list[str], dict[int, float]]:
+    """The terms that were scored, and the best cards. The commonest join only to fill the list."""
+    known = relevance.rarest(counts)
+    terms = relevance.weighty(index, known)
+    words = relevance.best_cards(index, terms, among, limit + SPARE_CANDIDATES)
+    if len(words) < limit and terms != known:
+        terms, words = known, relevance.best_cards(index, known, among, limit + SPARE_CANDIDATES)
+    return list(terms), words
+
+
+def _scaled(best: BestPassages, at_least: float = 0.0) -> dict[int, float]:
+    return scaled({file: score for file, (score, _) in best.items()}, at_least)
+
+
+def _weighed(index: Index, files: list[int], lanes: Lanes) -> dict[int, Hit]:
+    cards, hits, now = _cards(index, files), {}, time.time()
+    tallies = index.tallies(*(card.id for card in cards.values()))
+    for file, card in cards.items():
+        parts = {
+            name: LANE_WEIGHTS[name] * lanes[name][file] for name in lanes if file in lanes[name]
+        }
+        weight = importance(card, tallies[card.id], now)
+        lane = "words" if "words" in parts else max(parts, key=parts.__getitem__, default="")
+        hits[file] = Hit(card, sum(parts.values()) * weight, lane, parts | {"importance": weight})
+    return hits
 
 
 def _wider_lanes(
@@ -93,7 +111,7 @@ def _wider_lanes(
         ("thesaurus", widening.related_terms(memory.thesaurus, query)),
         ("spelling", widening.respellings(index, unknown)),
     ):
-        found = relevance.rarest(index, relevance.frequencies(index, terms))
+        found = relevance.rarest(relevance.frequencies(index, terms))
         if top and name == "thesaurus":  # a word that is everywhere widens to everything
             found = {term: count for term, count in found.items() if count <= COMMON}
         lanes[name] = scaled(relevance.best_cards(index, found, among, size), at_least=top)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DATA
 
-from terra_mem.recall import relevance
+from terra_mem.recall import bm25, relevance
 from terra_mem.recall.duplicates import near_duplicates
 from terra_mem.recall.relevance import Among
 from terra_mem.recall.search import search
@@ -29,7 +29,9 @@ def found(project):
     return lambda *arguments: [card["id"] for card in project.json("recall", *arguments)]
 
 
-def test_operational_queries_find_their_card_first(project, card):
+@pytest.mark.parametrize("few", [0, 100], ids=["as a large store", "as a new store"])
+def test_operational_queries_find_their_card_first(project, card, monkeypatch, few):
+    monkeypatch.setattr(bm25, "FEW_CARDS", few)
     cards = tomllib.loads((DATA / "ranking" / "operations.toml").read_text())
     expected = {query: name for name, keys in cards.items() for query in keys.pop("queries")}
     for name, keys in cards.items():
@@ -80,6 +82,13 @@ def test_a_long_question_needs_only_some_of_its_words(card, found):
     for number in range(8):
         card(f"n{number}", f"Something else about a lock, number {number}.")
     assert found("why would yesterday's staging migration never release locks")[0] == "wanted"
+
+
+def test_in_a_new_store_shared_words_still_outweigh_one_stray_word(card, found):
+    card("first", "The database pool has a timeout.")
+    card("second", "The database pool hit its timeout again last night.")
+    card("stray", "Raise invoices on the first of the month.")
+    assert found("raise database pool timeout") == ["first", "second", "stray"]
 
 
 def test_a_query_of_stop_words_is_searched_as_typed(card, found):
