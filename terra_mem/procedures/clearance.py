@@ -1,11 +1,15 @@
 """Who lets each command of a replay run: the guard, its own record, or a person."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from terra_mem.guard.allowance import spend
+from terra_mem.guard.vet import note_session
 from terra_mem.procedures.vetting import Vetted, vet_part
 from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import new_id
+from terra_mem.store.marks import Marks
 from terra_mem.store.procedures import Part, Procedure
 from terra_mem.store.runs import Run
 
@@ -46,10 +50,16 @@ class Clearance:
         self._memory, self._procedure, self._runs = memory, procedure, runs
         self._operator, self._allowed_steps = operator, allowed_steps
         self._agreed: set[str] = set()
+        self._marks: Marks | None = None
         self.vetted: dict[tuple[int, str], Vetted] = {}
 
+    def begin(self) -> None:
+        """What the steps make from now on is theirs to remove, as in an agent's session."""
+        self._marks = Marks(self._memory.project, f"replay-{new_id()}")
+        note_session(self._marks, time.time())
+
     def vet(self, part: Part, env: Mapping[str, str]) -> Vetted:
-        vetted = vet_part(self._memory, self._procedure, part, env, self._runs)
+        vetted = vet_part(self._memory, self._procedure, part, env, self._runs, self._marks)
         earlier = self.vetted.get(part[:2])
         if vetted.findings and (not earlier or earlier.findings != vetted.findings):
             self._operator.objection(vetted)

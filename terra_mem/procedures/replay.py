@@ -66,6 +66,7 @@ class Replay:
             self._require_approval()
             for vetted in self._vet_all():
                 self.clearance.clear(vetted)
+            self.clearance.begin()
             self._details = fingerprint(self.memory.project, self.procedure, self._env)
             for part in self._planned():
                 self._take_turn(part)
