@@ -48,14 +48,22 @@ def widen(memory: Memory, card: Card, cause: Cause) -> None:
             keep.revise(memory, card, {"trigger": triggers})
 
 
-def link_fix(memory: Memory, standing: Standing, fix: str, event: Event) -> None:
-    """Hooks change only local files, so the fix for any other card is kept as evidence."""
+def link_fix(
+    memory: Memory, standing: Standing, fix: str, event: Event, *, command: str = ""
+) -> None:
+    """Hooks change only local files, so the fix for any other card is kept as evidence.
+
+    `command` is the one that was fixed, which may not be the first that met this cause.
+    """
     card, fix = standing.card, redact(fix)
-    if card.scope == "local":
-        with suppress(Refused):
-            keep.revise(memory, card, _resolved(fix), _with_fix(card.body, fix))
-    else:
+    if card.scope != "local":
         memory.witness(card.id, "fix_found", event.at, event.session, event.host, fix)
+        return
+    changes = _resolved(fix)
+    if command and card.draft:
+        changes["command"] = shortened(redact(command), MAX_COMMAND_CHARS)
+    with suppress(Refused):
+        keep.revise(memory, card, changes, _with_fix(card.body, fix))
 
 
 def capture(
@@ -133,7 +141,8 @@ def _resolved(fix: str) -> Json:
 
 
 def _body(command: str, error: str) -> str:
-    return f"## Command\n\n{_block(shortened(command, MAX_COMMAND_CHARS))}\n\n## Error\n\n{_block(error)}"
+    command = shortened(command, MAX_COMMAND_CHARS)
+    return f"## Command\n\n{_block(command)}\n\n## Error\n\n{_block(error)}"
 
 
 def _with_fix(body: str, fix: str) -> str:

@@ -9,12 +9,13 @@ from terra_mem.learning.events import Event
 from terra_mem.learning.standing import standings
 from terra_mem.matching.causes.cause import Cause, family, subject_of
 from terra_mem.matching.causes.diagnose import causes_of
-from terra_mem.matching.causes.roles import PREPARING_WORDS
-from terra_mem.matching.redaction import redact
+from terra_mem.matching.causes.roles import may_prepare
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
 from terra_mem.store.marks import Marks
+
+_SUGGESTION = r"(?im)(?:`|\b(?:run|try):? ['\"]?|^\t)([a-z][\w .-]{3,40})"
 
 
 class Recalled(NamedTuple):
@@ -26,11 +27,13 @@ def learn_from(memory: Memory, marks: Marks, event: Event) -> list[Recalled]:
     """Returns the cards that already knew of this failure."""
     causes = causes_of(event.text, event.exit_code, event.output)
     if causes:  # read again without secrets, since a cause holds pieces cut from the text
+        from terra_mem.matching.redaction import redact
+
         event = event._replace(text=redact(event.text), output=redact(event.output))
         causes = causes_of(event.text, event.exit_code, event.output)
     words = known.words_of(event.text)
     _note_scripts(marks, event.text)
-    if not words.isdisjoint(PREPARING_WORDS):
+    if may_prepare(words):
         _note_steps(marks, event, causes)
     recalled, failing = _meet(memory, marks, event, causes)
     watched = {card_id: w for card_id, w in marks.all("open").items() if card_id not in failing}
@@ -105,13 +108,11 @@ def _by_words(memory: Memory, event: Event) -> list[tuple[Card, str]]:
 def _record(memory: Memory, marks: Marks, event: Event, card: Card, part: str) -> None:
     from terra_mem.learning.attempts import Attempts
     from terra_mem.matching.causes.sightings import bounded
+    from terra_mem.matching.redaction import redact
 
-    memory.witness(card.id, "seen", event.at, event.session, event.host)
-    asked = re.findall(
-        r"(?i)(?:`|\b(?:run|try):? ['\"]?|^\t)([a-z][\w .-]{3,40})", bounded(event.output), re.M
-    )
+    suggested = re.findall(_SUGGESTION, bounded(redact(event.output)))
     [standing] = standings(memory, [card])
-    Attempts(memory, marks, event).failed(standing, part, "\n".join(asked[:8]))
+    Attempts(memory, marks, event).failed(standing, part, "\n".join(suggested[:8]))
 
 
 def _follow(memory: Memory, marks: Marks, event: Event, watched: dict[str, Json]) -> None:
@@ -131,23 +132,24 @@ def _credit_success(
     memory: Memory, marks: Marks, event: Event, words: set[str], followed: set[str]
 ) -> None:
     """A success quiets the pitfalls that it disproves, and confirms the fixes that it used."""
-    warned = [
-        s for s in known.mentioned(memory, words) if not s.quiet and s.card.id not in followed
-    ]
-    fixed = [s for s in known.fixed_by(memory, event.text, words) if s.card.id not in followed]
+    if not known.has_key_among(memory, words):
+        return
+    warned = [s for s in known.mentioned(memory, words) if not s.quiet]
+    fixed = known.fixed_by(memory, event.text, words)
     if not warned and not fixed:
         return
     from terra_mem.learning.attempts import Attempts
     from terra_mem.matching.causes.outcome import succeeded
 
-    attempts = Attempts(memory, marks, event)
-    hits = [(s, hit[1]) for s in warned if (hit := known.firing(s.card, attempts.calls))]
-    fixed = [standing for standing in fixed if attempts.is_replacement(standing)]
-    if (hits or fixed) and succeeded(event.text, event.exit_code, event.output):
-        for standing, call in hits:
-            attempts.got_through(standing, call)
+    if succeeded(event.text, event.exit_code, event.output):
+        attempts = Attempts(memory, marks, event)
         for standing in fixed:
-            attempts.confirm(standing)
+            attempts.ran_fix(standing)
+        for standing in warned:
+            if standing.card.id not in followed and (
+                hit := known.firing(standing.card, attempts.calls)
+            ):
+                attempts.got_through(standing, hit[1])
 
 
 def _note_steps(marks: Marks, event: Event, causes: list[Cause]) -> None:
@@ -161,9 +163,9 @@ def _note_steps(marks: Marks, event: Event, causes: list[Cause]) -> None:
     if not steps_among(calls):
         return
     if succeeded(event.text, event.exit_code, event.output):
-        note_steps(marks, calls)
+        note_steps(marks, steps_among(calls))
     elif causes and causes[0].part in (sources := [source(call) for call in calls]):
-        note_steps(marks, calls[: sources.index(causes[0].part)])
+        note_steps(marks, steps_among(calls[: sources.index(causes[0].part)]))
 
 
 def _note_scripts(marks: Marks, command: str) -> None:

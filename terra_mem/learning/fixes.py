@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 
 from terra_mem.matching.causes.cause import TRANSIENT, kind_of, subject_of
-from terra_mem.matching.causes.jobs import head, interpreter, job, launcher, runners
+from terra_mem.matching.causes.jobs import head, interpreter, job, launcher, runners, source
 from terra_mem.matching.causes.roles import only_looks
-from terra_mem.shell.invocation import Invocation, is_glob, is_option
+from terra_mem.shell.invocation import Invocation, is_glob, is_option, spells
+
+MAX_FIX_CHARS = 400
 
 _STAND_INS = (
     "npm pnpm yarn bun",
@@ -22,7 +24,8 @@ _STAND_INS = (
     "terraform tofu",
 )
 _COSMETIC = (
-    r"-+(?:[vqxsh]+|verbose|quiet|silent|debug|help|(?:no-)?colou?r|json|format|tb|count|run|k)"
+    r"-+(?:[vqxsh]+|verbose|quiet|silent|debug|help|(?:no-)?colou?r"
+    r"|json|format|tb|count|run|k|filter|grep|timeout)"
 )
 _ABOUT_ACCESS = (
     r"(?i)user|offline|cache|prefix|proxy|cert|registry|index|host|port|url|home|dir|token"
@@ -30,11 +33,10 @@ _ABOUT_ACCESS = (
 
 
 def same_command(failed: Invocation, later: Invocation) -> bool:
-    return (failed.words, failed.assignments, failed.cwd) == (
-        later.words,
-        later.assignments,
-        later.cwd,
-    )
+    def essence(call: Invocation) -> tuple[object, ...]:
+        return call.words, [*map(is_glob, call.words)], call.assignments, call.cwd
+
+    return essence(failed) == essence(later)
 
 
 def is_changed_form(signature: str, failed: Invocation, later: Invocation) -> bool:
@@ -48,7 +50,12 @@ def is_changed_form(signature: str, failed: Invocation, later: Invocation) -> bo
     if kind in ("flag", "usage"):
         return _reworded(subject, job(failed), job(later))
     if kind in ("script", "subcommand"):
-        return _renamed(subject, job(failed), job(later)) or _relaunched(kind, failed, later)
+        moved = subject in later.words or later.program == failed.program == os.path.basename(
+            subject
+        )
+        return _renamed(subject, job(failed), job(later)) or (
+            moved and _relaunched(kind, failed, later)
+        )
     if kind == "program" and _finds_program(subject, failed, later):
         return True
     if kind in ("program", "module"):
@@ -56,17 +63,39 @@ def is_changed_form(signature: str, failed: Invocation, later: Invocation) -> bo
     return _relaunched(kind, failed, later) or _extended(kind, job(failed), job(later))
 
 
-def fix_text(sources: Sequence[tuple[str, str]], start: str) -> str:
-    """Commands, each with its folder, as one line to be run from the folder `start`."""
+def explains_itself(signature: str, failed: Invocation, later: Invocation) -> bool:
+    """Whether a change is more than another folder or variable, which agents vary all the time."""
+    if (launcher(failed)[-1:], runners(failed), failed.args) == (
+        launcher(later)[-1:],
+        runners(later),
+        later.args,
+    ):
+        bearing = (
+            rf"PATH$|{re.escape(subject_of(signature))}|ENCODING|^LANG|^LC_|SETTINGS|CACHE|PROXY"
+        )
+        if kind_of(signature) == "setup":
+            bearing = bearing.replace("|CACHE|PROXY", "")
+        moved = kind_of(signature) == "script" and failed.cwd != later.cwd
+        return moved or any(re.search(bearing, name) for name in _new_settings(failed, later))
+    return True
+
+
+def fix_text(cure: Sequence[Invocation], failed: Invocation, root: str) -> str:
+    """One line, with `cd` where the folder differs. Nothing, if a line cannot say it in full."""
     import shlex
 
-    parts = []
-    for text, folder in dict.fromkeys(sources):
-        if folder and start and folder != start:
-            parts.append(f"cd {shlex.quote(os.path.relpath(folder, start))}")
-            start = folder
-        parts.append(text)
-    return " && ".join(parts)
+    def inside(folder: str) -> bool:
+        return (folder + os.sep).startswith(root + os.sep)
+
+    parts, here = [], failed.cwd
+    for text, folder in dict.fromkeys((source(call), call.cwd) for call in cure):
+        if folder != here and inside(folder):
+            start = here if inside(here) else root
+            parts += [f"cd {shlex.quote(os.path.relpath(folder, start))}"] * (folder != start)
+            here = folder
+        parts.append(text.replace(root + os.sep, "./") if here == root else text)
+    fix = " && ".join(parts)
+    return "" if fix == source(failed) or len(fix) > MAX_FIX_CHARS else fix
 
 
 def _finds_program(missing: str, failed: Invocation, later: Invocation) -> bool:
@@ -123,10 +152,24 @@ def _reworded(subject: str, failed: Invocation, later: Invocation) -> bool:
         return False
     if later.has_flag(subject) or any(subject in arg.split(",") for arg in later.args):
         return False
-    old, new = _operands(failed), _operands(later)
     if failed.piped_from and later.piped_from:
         return failed.piped_from.words == later.piped_from.words
-    return bool(set(old) & set(new)) or not (old or new)
+    rest = [a for a in failed.args[len(head(failed)) - 1 :] if subject not in re.split("[=,]", a)]
+    kept = [arg for arg in rest if arg in later.args]
+    old = set(_operands(failed))
+    if subject.startswith("-") or any(subject in arg for arg in failed.args):
+        return len(kept) >= 0.6 * len(rest) or (
+            len(rest) - len(kept) == 1 and _drops_value(subject, failed, later)
+        )
+    return bool(old & set(_operands(later)))
+
+
+def _drops_value(flag: str, failed: Invocation, later: Invocation) -> bool:
+    """Whether the one other word that went was the flag's value, or the flag's own cluster."""
+    value = failed.value(flag)
+    if value is not None and value not in later.args:
+        return set(_operands(later)) <= set(failed.args)
+    return any(spells(arg, flag) and arg != flag and "=" not in arg for arg in failed.args)
 
 
 def _renamed(subject: str, failed: Invocation, later: Invocation) -> bool:

@@ -1,5 +1,6 @@
 """Look up the pitfall cards that a command or a failure calls to mind."""
 
+import json
 from collections.abc import Sequence
 
 from terra_mem.learning.standing import Standing, standings
@@ -65,6 +66,14 @@ def with_error_in(memory: Memory, output: str, calls: Sequence[Invocation]) -> l
         if f" {error} " in text and (telling or firing(card, calls)):
             found.append(card)
     return found
+
+
+def has_key_among(memory: Memory, words: set[str]) -> bool:
+    """One query that rules out nearly every command."""
+    keyed = "kind IN ('trigger', 'fix') AND value IN (SELECT value FROM json_each(?))"
+    return bool(
+        memory.index.rows(f"SELECT 1 FROM keys WHERE {keyed} LIMIT 1", [json.dumps([*words])])
+    )
 
 
 def has_worded_errors(memory: Memory) -> bool:

@@ -8,8 +8,6 @@ from terra_mem.store.marks import Marks
 from terra_mem.store.project import checksum
 
 MAX_LINES = 3
-# A trigger that does not hold the cause's subject is a guess, dropped once it is often wrong.
-MAX_WRONG_GUESSES = 2
 
 
 def before(memory: Memory, marks: Marks, event: Event) -> list[str]:
@@ -22,12 +20,12 @@ def before(memory: Memory, marks: Marks, event: Event) -> list[str]:
     if not awake:
         return []
     from terra_mem.learning.advice import before_line
-    from terra_mem.learning.attempts import Attempts
+    from terra_mem.learning.situation import Situation
 
-    attempts, lines = Attempts(memory, marks, event), {}
+    situation = Situation(memory.project.root, marks, event)
+    lines: dict[str, str] = {}
     for standing in sorted(awake, key=lambda s: (s.fix_broken, not s.fix, -s.seen.sessions)):
-        hit = known.firing(standing.card, attempts.calls)
-        if hit and _is_reliable(standing, hit[0]) and not attempts.is_avoiding(standing, hit[1]):
+        if situation.foresees(standing):
             cause = standing.card.text("signature") or standing.card.id
             if cause in lines or len(lines) < MAX_LINES:
                 lines.setdefault(cause, before_line(standing))
@@ -52,12 +50,6 @@ def after(memory: Memory, marks: Marks, event: Event) -> list[str]:
             lines.append(related_line(standing) if related else after_line(standing))
         marks.put("told", _listener(event, standing))
     return lines
-
-
-def _is_reliable(standing: Standing, trigger: str) -> bool:
-    subject = standing.card.text("signature").partition(" in ")[0].partition("/")[2]
-    wrong = standing.passed.times
-    return wrong < MAX_WRONG_GUESSES or standing.seen.sessions > 2 * wrong or subject in trigger
 
 
 def _listener(event: Event, standing: Standing) -> str:

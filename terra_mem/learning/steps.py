@@ -17,7 +17,10 @@ MAX_FIX_STEPS = 3
 
 _ON_FILES = ("mkdir", "touch", "cp", "rm", "ln", "chmod", "chown")
 _CLEARING = ("cp", "rm", "kill", "pkill")  # set-up only for the errors that call for them
-_INSTALLING = r"\b(?:install|i|ci|add|sync|get|download|tidy|use|link|develop|bootstrap|setup|deps)\b|^(?:yarn|bundle)$"
+_INSTALLING = (
+    r"\b(?:install|i|ci|add|sync|get|download|tidy|use|link"
+    r"|develop|bootstrap|setup|deps)\b|^(?:yarn|bundle)$"
+)
 _ACTIVATING = r"\bactivate\b|\b(?:venv|virtualenv)\b|PATH=|^(?:source|\.) |^corepack "
 _BUILDING = r"\b(?:build|build_ext|rebuild|generate|codegen|submodule)\b"
 # What could cure each kind of cause even without naming its subject.
@@ -26,7 +29,9 @@ _CURES = {
     "module": f"{_INSTALLING}|{_ACTIVATING}|{_BUILDING}",
     "permission": r"^(?:chown|ssh-add) |\b(?:login|auth)\b|^export \w*(?:CACHE|HOME|DIR|TOKEN)",
     "network": r"\b(?:start|up)\b|(?i:^export \w*(?:proxy|cert|host|url|port))",
-    "setup": r"^(?!mkdir|touch|cp|rm|ln|chmod|chown|kill|pkill|(?:go|cargo) build)",
+    "setup": r"^(?!kill|pkill|.*\bbuild$|.*\bbuild )",
+    "error": r"^(?!kill|pkill)",
+    "variable": r"^(?:source|\.|direnv) ",
 }
 
 
@@ -35,7 +40,7 @@ def steps_among(calls: Sequence[Invocation]) -> list[Invocation]:
 
 
 def note_steps(marks: Marks, calls: Sequence[Invocation]) -> None:
-    for call in steps_among(calls)[:RECENT_STEPS]:
+    for call in calls[:RECENT_STEPS]:
         if len(text := source(call)) <= MAX_STEP_CHARS and not call.via:
             marks.put("step", str(step_count(marks)), [text, call.cwd])
 
@@ -57,7 +62,10 @@ def curing(
     named = [step for step in steps if _addresses(signature, error, step)]
     if named and kind in ("program", "module"):
         named = [s for s in steps if s in named or re.search(_ACTIVATING, _words(s))]
-    cures = _CURES.get("setup" if kind in ("", "error") else kind)
+    if kind in ("", "error") or (kind == "setup" and subject_of(signature).isupper()):
+        kind = "variable" if kind == "setup" else "error"
+    built = kind in ("program", "script") and "/" in subject_of(signature)
+    cures = _CURES.get("module" if built else kind)
     if named or by_name or not cures:
         return named[-MAX_FIX_STEPS:]
     likely = [s for s in steps if re.search(cures, _words(s))]
@@ -79,6 +87,8 @@ def _addresses(signature: str, error: str, step: Invocation) -> bool:
     if kind in ("flag", "usage"):  # a plug-in or a newer release
         tool = signature.partition(" in ")[2].partition(" ")[0]
         return bool(re.search(_INSTALLING + "|upgrade", _words(step))) and _names(tool, step)
+    if kind in ("subcommand", "script") and not re.search(_INSTALLING, _words(step)):
+        return False
     return kind not in ("permission", "network") and _names(subject, step)
 
 

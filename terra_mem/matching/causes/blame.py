@@ -12,6 +12,7 @@ from terra_mem.shell.invocation import Invocation, is_glob, is_option
 from terra_mem.shell.parse import parse
 
 LAST_LINES = 12  # where a failure is, when the same line also printed a file
+MAX_SUSPECTS = 30  # from each end of a long script
 NOBODY = Invocation("")  # the shell itself, or a command that is not known
 _WALKERS = ("find", "fd", "grep", "rg", "du", "ls", "tree")  # they meet closed folders all day
 
@@ -20,7 +21,8 @@ class Blame:
     def __init__(self, command: str, exit_code: int | None, output: str) -> None:
         self.command, self.exit_code, self.output = command, exit_code, output
         self.calls = parse(command).invocations
-        self._suspects = masked(self.calls) if exit_code == 0 else self.calls
+        suspects = masked(self.calls) if exit_code == 0 else self.calls
+        self._suspects = [*suspects[:MAX_SUSPECTS], *suspects[MAX_SUSPECTS:][-MAX_SUSPECTS:]]
         self._quoting = any(
             shows_text(c) and not is_plumbing(c) and only_looks(c) for c in self.calls
         )
@@ -72,7 +74,8 @@ class Blame:
         inner = job(call)
         return (
             seen.line.startswith(f"{call.program}:"),
-            bool(named_operands(call.args, seen.line, self.output)),
+            seen.pattern.kind == "flag" and bool(flag_in(call, seen.subject)),
+            bool(named_operands(inner.args, seen.line, self.output)),
             len(head(inner)) > 1 and " ".join(head(inner)) in self.output,
             not prepares(call),
             bool(re.search(rf"(?<![\w-]){re.escape(inner.program)}\b", self.output)),
@@ -102,7 +105,7 @@ def _is_about(seen: Sighting, layer: Invocation) -> bool:
     if kind == "program":
         return layer.typed == subject
     if kind == "flag":
-        return bool(flag_in(layer, subject))
+        return bool(flag_in(layer, subject)) or seen.line.startswith(f"{layer.program}: ")
     if kind in ("subcommand", "script"):
         return subject == layer.typed or (subject in layer.args and not shows_text(layer))
     if kind == "module":

@@ -87,19 +87,35 @@ def _cause(
     scope = {"flag": program, "usage": program, "subcommand": program}.get(kind, "")
     if kind in ("script", "permission", "network"):
         scope = words[0]
-    named = named_operands(call.args, seen.line, output)
+    scope = f"{scope} {_variety(seen)}".strip()
+    if kind == "setup" and "-m" not in call.args:  # seldom about the script that met it
+        program = " ".join(head(call))
+    named = named_operands(job(call).args, seen.line, output)
     about = subject if kind in _NAMING else seen.subject
     triggers = triggers_for(kind, about, call, calls, named)
     return Cause(
         kind,
         subject,
         program,
-        _title(seen, "" if kind == "shell" else program),
+        _title(seen, "" if kind == "shell" or call.typed == seen.subject else program),
         one_line(with_short_paths(seen.line), 300),
         source(call) or command.strip(),
         _family(seen, subject) + (f" in {one_line(scope, 60)}" if scope else ""),
         tuple(t for t in triggers if len(t) <= MAX_TRIGGER_CHARS and "\n" not in t),
         seen.pattern.hint,
+    )
+
+
+def _variety(seen: Sighting) -> str:
+    """One message can stand for troubles with different cures."""
+    if seen.pattern.kind == "permission" and re.search(r"\b(?:listen|bind|socket)\b", seen.line):
+        return "socket"
+    if seen.pattern.name == "no matches found" and seen.subject.startswith("-"):
+        return "option"
+    return (
+        "url"
+        if seen.pattern.name == "no matches found" and re.search(r"\?\w+=", seen.subject)
+        else ""
     )
 
 

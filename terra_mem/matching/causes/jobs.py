@@ -53,6 +53,8 @@ def head(call: Invocation) -> tuple[str, ...]:
             break
         words.append(rest[0])
         grouping = len(words) == 1 and depth == 1 and rest[0] in _GROUPS.split()
+        grouping = grouping and (program in _RUNNERS.split() or rest[0] != "run")
+        grouping = grouping and (program, rest[0]) not in (("docker", "run"), ("podman", "run"))
         depth, rest = depth - (not grouping), rest[1:]
     return (program, *words)
 

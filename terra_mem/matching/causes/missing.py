@@ -11,7 +11,7 @@ PROGRAMS = [
     Pattern("program", gate, regex)
     for gate, regex in (
         ("command not found", rf"command not found: {_NAME}$"),  # zsh, bundler
-        ("command not found", rf"(?:^|: ){_NAME}: command not found"),
+        ("command not found", rf"(?:^|: ){_NAME}: command not found(?!: \S)"),
         (": not found", rf"(?:{_SHELL}|: \d+: (?:exec: )?){_NAME}: not found"),  # dash, ash
         ("unknown command", rf"^fish: Unknown command:? {_Q}?{_NAME}"),
         ("' not found", rf"^Command {_QUOTED} not found"),  # Ubuntu
@@ -22,16 +22,24 @@ PROGRAMS = [
         ("couldn't exec process", rf"{_QUOTED} couldn't exec process"),  # mise
         ("enoent", rf"\bspawn(?:Sync)? {_NAME} ENOENT"),
         ("cannot run program", rf"Cannot run program {_QUOTED}"),
-        ("no such file", rf"^(?:/usr/bin/)?(?:env|xargs|nohup|g?make(?:\[\d+\])?): {_Q}?([\w.+-]+){_Q}?: No such file"),
+        (
+            "no such file",
+            r"^(?:/usr/bin/)?(?:env|xargs|nohup|g?make"
+            rf"(?:\[\d+\])?): {_Q}?([\w.+-]+){_Q}?: No such file",
+        ),
         ("failed to run command", rf"failed to run command {_QUOTED}: No such file"),
         ("bad interpreter", rf"{_NAME}(?:\^M)?: bad interpreter|bad interpreter: {_NAME}"),
-        ("no such file", rf"{_SHELL}(?:no such file or directory: (\S*bin/[\w.+-]+)$|(\S*bin/[\w.+-]+): No such file)"),
+        (
+            "no such file",
+            rf"{_SHELL}(?:no such file or directory: (\S*bin/[\w.+-]+)$"
+            r"|(\S*bin/[\w.+-]+): No such file)",
+        ),
         ("linker `", rf"linker {_QUOTED} not found"),
         ("not installed for the toolchain", rf"{_QUOTED} is not installed for the toolchain"),
         ("no version is set for", rf"No version is set for (?:command|shim:) {_NAME}"),
         ("executable `", rf"^Executable {_QUOTED} not found"),  # pre-commit
     )
-]  # fmt: skip
+]
 
 MODULES = [
     Pattern("module", gate, regex, in_tests=True)
@@ -43,15 +51,26 @@ MODULES = [
         ("cannot find module", rf"TS2307: Cannot find module {_Q}([@\w][^\s']*){_Q}"),
         ("cannot find package", rf"Cannot find package {_QUOTED}"),
         ("cannot find type definition", rf"Cannot find type definition file for {_QUOTED}"),
-        ("resolve", rf"(?:Can't resolve|Could not resolve:?|Failed to resolve (?:import|entry for package)) {_Q}([@\w][^\s'\"]*){_Q}"),
+        (
+            "resolve",
+            r"(?:Can't resolve|Could not resolve:?|Failed to resolve "
+            rf"(?:import|entry for package)) {_Q}([@\w][^\s'\"]*){_Q}",
+        ),
         ("no required module provides", r"no required module provides package ([^\s;:]+)"),
         ("cannot find module providing", r"cannot find module providing package ([^\s;:]+)"),
         ("is not in ", r"package (\S+) is not in (?:GOROOT|std)"),
         ("can't find crate", rf"can't find crate for {_QUOTED}"),
-        ("crate", rf"use of (?:undeclared crate or module|unresolved module or unlinked crate) {_QUOTED}"),
+        (
+            "crate",
+            rf"use of (?:undeclared crate or module|unresolved module or unlinked crate) {_QUOTED}",
+        ),
         ("no matching package named", rf"no matching package named {_QUOTED}"),
         ("cannot load such file", r"cannot load such file -- (\S+)"),
-        ("could not find", rf"Could not find gem {_Q}([\w.-]+)|Could not find ([a-z][\w.-]*?)-\d.{{0,200}} in (?:locally installed gems|any of the sources)"),
+        (
+            "could not find",
+            rf"Could not find gem {_Q}([\w.-]+)|Could not find ([a-z][\w.-]*?)-\d.{{0,200}} in "
+            r"(?:locally installed gems|any of the sources)",
+        ),
         ("can't find gem", r"can't find gem ([\w.-]+)"),
         ("classnotfoundexception", r"ClassNotFoundException: ([\w.$]+)"),
         ("noclassdeffounderror", r"NoClassDefFoundError: ([\w/.$]+)$"),
@@ -63,11 +82,14 @@ MODULES = [
         ("no such module", rf"error: no such module {_QUOTED}"),
         ("shared object", r"([\w.+-]+\.so)[\d.]*: cannot open shared object file"),
         ("library not loaded", r"Library not loaded: (\S+)"),
-        ("fatal error: ", rf"fatal error: {_Q}?([\w/.+-]+\.h(?:pp)?)(?:: No such file|{_Q} file not found)"),
+        (
+            "fatal error: ",
+            rf"fatal error: {_Q}?([\w/.+-]+\.h(?:pp)?)(?:: No such file|{_Q} file not found)",
+        ),
         ("cannot find -l", r"cannot find (-l[\w.+-]+)"),
         ("pkg-config search path", r"Package (\S+) was not found in the pkg-config search path"),
     )
-]  # fmt: skip
+]
 
 SCRIPTS = [
     Pattern("script", gate, regex)
@@ -88,6 +110,9 @@ SCRIPTS = [
         (" target named", rf"no (?:bin|example|test|bench) target named {_QUOTED}"),  # cargo
         ("did not match any packages", rf"specification {_QUOTED} did not match any packages"),
         ("no such service", r"no such service: (\S+)"),
-        ("no such file", rf"{_SHELL}(?:no such file or directory: (\./\S+)$|(\./\S+): No such file)"),
+        (
+            "no such file",
+            rf"{_SHELL}(?!.*bin/)(?:no such file or directory: (\./\S+)$|(\./\S+): No such file)",
+        ),
     )
-]  # fmt: skip
+]

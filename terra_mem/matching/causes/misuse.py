@@ -12,8 +12,15 @@ FLAGS = [
     for gate, regex in (
         ("option -- ", rf"(?:illegal|invalid|unknown|unrecognized) option -- {_Q}?([\w-]+)"),
         ("unknown shorthand flag", rf"unknown shorthand flag: {_Q}(\w)"),
-        ("unknown ", rf"unknown (?:flag|option|switch|argument|command-line option|global flag)s?(?:\(s\))?:? {_FLAG}"),
-        ("unrecogni", rf"unrecogni[sz]ed (?:command[- ]line )?(?:flag|option|argument|switch)s?:? {_FLAG}"),
+        (
+            "unknown ",
+            r"unknown (?:flag|option|switch|argument"
+            rf"|command-line option|global flag)s?(?:\(s\))?:? {_FLAG}",
+        ),
+        (
+            "unrecogni",
+            rf"unrecogni[sz]ed (?:command[- ]line )?(?:flag|option|argument|switch)s?:? {_FLAG}",
+        ),
         ("invalid ", rf"invalid (?:flag|option|switch):? {_FLAG}"),
         ("unsupported ", rf"unsupported (?:flag|option):? {_FLAG}"),
         ("illegal option", rf"illegal option:? {_FLAG}"),
@@ -29,7 +36,7 @@ FLAGS = [
         ("is not expected in this context", rf"{_Q}(-[\w-]+){_Q} is not expected in this context"),
         ("unknown json field", rf"Unknown JSON field: {_WORD}"),  # gh
     )
-]  # fmt: skip
+]
 
 SUBCOMMANDS = [
     Pattern("subcommand", gate, regex)
@@ -51,8 +58,15 @@ USAGE = [
     Pattern("usage", "requires at least", r"(requires at least \d+ arg)"),
     Pattern("usage", "unexpected argument", rf"(unexpected argument) {_Q}"),
     Pattern("usage", "invalid value", rf"invalid value .{{1,80}} for (?:flag )?{_Q}?(-[\w-]+)"),
-    Pattern("usage", "invalid argument", rf"invalid argument .{{1,80}} for {_Q}(?:-\w, )?(-[\w-]+)"),
-    Pattern("usage", "sed: 1: ", r"(invalid command code|extra characters at the end|undefined label|command \w expects)", hint=_BSD_SED),
+    Pattern(
+        "usage", "invalid argument", rf"invalid argument .{{1,80}} for {_Q}(?:-\w, )?(-[\w-]+)"
+    ),
+    Pattern(
+        "usage",
+        "sed: 1: ",
+        r"(invalid command code|extra characters at the end|undefined label|command \w expects)",
+        hint=_BSD_SED,
+    ),
     Pattern("usage", "must come before", r"option .{1,60} (must come before non-option arguments)"),
     *phrases(
         "usage",
@@ -69,17 +83,32 @@ USAGE = [
         "illegal time format",
         "argument required when using the",
     ),
-]  # fmt: skip
+]
 
 _GLOB = "zsh stops at a glob that matches no file; quote it"
 SHELL = [
     Pattern("shell", gate, rf"{_SHELL}{regex or gate}", name, hint)
     for gate, regex, name, hint in (
         ("no matches found", r"no matches found: (.+)", "no matches found", _GLOB),
-        ("no matches for wildcard", rf"No matches for wildcard {_Q}([^']+)", "no matches found", ""),
-        ("read-only variable", r"read-only variable: (\w+)", "read-only variable", "zsh reserves this name"),
+        (
+            "no matches for wildcard",
+            rf"No matches for wildcard {_Q}([^']+)",
+            "no matches found",
+            "",
+        ),
+        (
+            "read-only variable",
+            r"read-only variable: (\w+)",
+            "read-only variable",
+            "zsh reserves this name",
+        ),
         ("readonly variable", r"(\w+): readonly variable", "read-only variable", ""),
-        ("= not found", r" (=+) not found", "= not found", "zsh expands a word that starts with =; quote it"),
+        (
+            "= not found",
+            r" (=+) not found",
+            "= not found",
+            "zsh expands a word that starts with =; quote it",
+        ),
         ("unexpected eof", "", "", ""),
         ("parse error", "", "", ""),
         ("syntax error", "", "", ""),
@@ -88,12 +117,22 @@ SHELL = [
         ("bad pattern", "", "", ""),
         ("bad math expression", "", "", ""),
         ("event not found", "", "", ""),
-        ("unknown file attribute", "", "", "zsh reads (...) after a word as a glob qualifier; quote it"),
+        (
+            "unknown file attribute",
+            "",
+            "",
+            "zsh reads (...) after a word as a glob qualifier; quote it",
+        ),
         ("ambiguous redirect", "", "", ""),
         ("argument list too long", "", "", ""),
         ("condition expected", "", "", ""),
         ("not a valid identifier", "", "", ""),
         ("unsupported use of", "", "", ""),
-        ("are not supported", r"(?:command substitutions|here documents?).{0,30} are not supported", "fish syntax", ""),
+        (
+            "are not supported",
+            r"(?:command substitutions|here documents?).{0,30} are not supported",
+            "fish syntax",
+            "",
+        ),
     )
-]  # fmt: skip
+]

@@ -29,7 +29,13 @@ def succeeded(command: str, exit_code: int | None, output: str) -> bool:
     """Exit 0 with nothing hidden. An unknown exit code, or errors thrown away, prove nothing."""
     if exit_code != 0 or failed(command, exit_code, output):
         return False
-    if "/dev/null" not in command or not may_mask(command):
+    if not may_mask(command):
+        return True
+    if not output.strip() and re.search(
+        r"\| *(?:e?grep|rg) ", command
+    ):  # it may have eaten the error
+        return False
+    if "/dev/null" not in command:
         return True
     unheard = [call for call in masked(parse(command).invocations) if drops_errors(call)]
     return not unheard or (bool(output.strip()) and all(call.joined == "|" for call in unheard))

@@ -8,13 +8,17 @@ _RED_TESTS = (
     r"|\b(?:Failures|failures|Errors|Failed): +[1-9]"
 )
 _OTHER_SIGNS = (
-    r"^(?:\S+:? )?(?:Traceback \(most|panic: |fatal: |[Ee]rror(?:\[\w+\])?: |[\w.]*(?:Error|Exception): )"
-    r"|^(?:vet: )?\S+\.go:\d+:\d+: |^npm (?:error|ERR!)|^E: |^[\w.-]+: .{0,200}No such file or directory"
-    r"|\berror TS\d|:\d+: (?:fatal )?error\b|\bmake(?:\[\d+\])?: \*\*\*|BUILD FAIL|ERR_PNPM|ELIFECYCLE"
-    r"|\bERROR +(?:task|run) failed|' panicked at|\b(?:Found [1-9]\d* errors?|[1-9]\d{0,6} (?:issues?:|errors? (?:in|gen)))"
+    r"^(?:\S+:? )?(?:Traceback \(most|panic: |fatal: "
+    r"|[Ee]rror(?:\[\w+\])?: |[\w.]*(?:Error|Exception): )"
+    r"|^(?:vet: )?\S+\.go:\d+:\d+: |^npm (?:error|ERR!)"
+    r"|^E: |^[\w.-]+: .{0,200}No such file or directory"
+    r"|\berror TS\d|:\d+: (?:fatal )?error\b|\bmake"
+    r"(?:\[\d+\])?: \*\*\*|BUILD FAIL|ERR_PNPM|ELIFECYCLE"
+    r"|\bERROR +(?:task|run) failed|' panicked at|\b"
+    r"(?:Found [1-9]\d* errors?|[1-9]\d{0,6} (?:issues?:|errors? (?:in|gen)))"
     r"|\([1-9]\d* errors?,|(?i:\bexit(?:ed)?(?: with)?(?: code| status)?[:= ] ?[1-9]\d{0,2}\)?$)"
     r"|^CONFLICT \(|^ ! \[rejected\]|Segmentation fault|^(?:FAIL|ERROR): "
-)  # fmt: skip
+)
 
 
 def has_red_tests(text: str) -> bool:

@@ -25,6 +25,7 @@ _LISTING = _names(
     "git ls-remote, git merge-base, git describe, git shortlog, git check-ignore, git show-ref, "
     "git for-each-ref, go env, docker ps, docker images, kubectl get, mise tasks, pip freeze"
 )
+_LISTING_WHEN_BARE = ("git branch", "git remote", "git tag")
 _LOOKING_VERBS = _names(
     "list, ls, show, view, status, info, inspect, version, help, diff, checks, which, search"
 )
@@ -45,12 +46,17 @@ _VERB_SECOND = _names(
     "setup.py, colima, orb, limactl, minikube, pg_ctl, maturin, corepack, fnm, sdk, rbenv, "
     "micromamba, mamba, pipenv, volta, doppler, port, zypper, snap, service, brew"
 )
-# One of these is in every line that prepares, so other lines need no parsing.
-PREPARING_WORDS = _PREPARING_VERBS | {
+_PREPARING_SCRIPTS = ("setup", "install", "bootstrap", "activate")
+_PREPARING_WORDS = _PREPARING_VERBS | {
     *(name.split()[-1] for name in _PREPARING - {"."}),
     *_BARE_INSTALLERS,
     *("cp", "rm", "kill", "pkill"),
 }
+
+
+def may_prepare(words: set[str]) -> bool:
+    """A quick test on a line's words, so that most lines need no parsing."""
+    return not words.isdisjoint(_PREPARING_WORDS) or not words.isdisjoint(_PREPARING_SCRIPTS)
 
 
 def is_plumbing(call: Invocation) -> bool:
@@ -84,9 +90,9 @@ def only_looks(call: Invocation) -> bool:
         or (call.program in _PLUMBING and call.program != "tee")
         or " ".join(words[:2]) in _LISTING
         or (len(words) > 1 and words[-1] in _LOOKING_VERBS and "run" not in words[1:2])
-        or (words[:2] in (("git", "branch"), ("git", "remote"), ("git", "tag")) and len(call.positionals()) == 1)
+        or (" ".join(words) in _LISTING_WHEN_BARE and len(call.positionals()) == 1)
         or call.has_flag("--help", "--version")
-    )  # fmt: skip
+    )
 
 
 def prepares(call: Invocation) -> bool:
@@ -95,6 +101,11 @@ def prepares(call: Invocation) -> bool:
     words = head(inner)
     if only_looks(call) or call.has_flag("--dry-run"):
         return False
+    if inner.program.partition(".")[0] in _PREPARING_SCRIPTS and inner.program not in (
+        "setup.py",
+        "install",
+    ):
+        return True
     if inner.program in _BARE_INSTALLERS and not inner.positionals():
         return True
     if any(" ".join(words[:n]) in _PREPARING for n in (1, 2, 3)):

@@ -68,8 +68,8 @@ def all_patterns() -> list[Pattern]:
 
 
 def _matches(pattern: Pattern, lines: list[tuple[str, str]]) -> Iterator[Sighting]:
-    holding = [(line, low.index(pattern.gate)) for line, low in lines if pattern.gate in low]
-    for whole, position in holding[:MAX_LINES_A_PATTERN]:
+    holding = {line: low.index(pattern.gate) for line, low in lines if pattern.gate in low}
+    for whole, position in list(holding.items())[:MAX_LINES_A_PATTERN]:
         start = max(position - MAX_LINE_CHARS // 2, 0) if len(whole) > MAX_LINE_CHARS else 0
         line = re.sub(r"^\[[\w:.-]+\] ", "", whole[start : start + MAX_LINE_CHARS].strip())
         match = re.search(pattern.regex or re.escape(pattern.gate), line, re.IGNORECASE)

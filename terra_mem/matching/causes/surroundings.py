@@ -38,7 +38,8 @@ PERMISSION = [
 
 NETWORK = [
     Pattern("network", "error connecting to", r"(error connecting to [\w.-]+\w)"),
-    Pattern("network", "econnrefused", r"\bECONNREFUSED\b", "connection refused"),
+    Pattern("network", "connection refused", in_tests=True),
+    Pattern("network", "econnrefused", r"\bECONNREFUSED\b", "connection refused", in_tests=True),
     Pattern("network", "getaddrinfo", r"getaddrinfo (ENOTFOUND|EAI_AGAIN)"),
     Pattern("network", "no such host", r"lookup .{1,120}: no such host"),
     Pattern("network", "i/o timeout", r"dial \w+.{1,120} i/o timeout"),
@@ -55,7 +56,6 @@ NETWORK = [
         "unknownhostexception",
         "network is unreachable",
         "no route to host",
-        "connection refused",
         "couldn't connect to server",
         "could not connect to server",
         "failed to connect to",
@@ -78,7 +78,6 @@ _PYTHON = (
     "apps aren't loaded yet",
     "models aren't loaded yet",
     "doesn't declare an explicit app_label",
-    "settings already configured",
     "externally-managed-environment",
     "no virtual environment found",
     "ensurepip is not available",
@@ -222,11 +221,19 @@ SETUP = [
     Pattern("setup", "eaddrinuse", name="address already in use"),
     Pattern("setup", "/dev/tty", r"/dev/tty: (device not configured|no such device)"),
     Pattern("setup", "no matching distribution", r"(No matching distribution found for [\w.-]+)"),
-    Pattern("setup", "cannot import name", r"(cannot import name '\w+' from '(?:collections|typing|distutils)[\w.]*')"),
-    Pattern("setup", "does not exist", r"(?:FATAL|Error): +((?:database|role) \"[^\"]+\" does not exist)"),
-    Pattern("setup", "keyerror", r"^KeyError: '([A-Z][A-Z\d]*_[A-Z\d_]+)'$"),
+    Pattern(
+        "setup",
+        "cannot import name",
+        r"(cannot import name '\w+' from '(?:collections|typing|distutils)[\w.]*')",
+    ),
+    Pattern(
+        "setup",
+        "does not exist",
+        r"(?:FATAL|Error): +((?:database|role) \"[^\"]+\" does not exist)",
+    ),
+    Pattern("setup", "keyerror", r"^KeyError: '(?-i:([A-Z][A-Z\d]*_[A-Z\d_]+))'$"),
     Pattern("setup", "unbound variable", r"\b(\w+): unbound variable"),
-]  # fmt: skip
+]
 
 # The last resort, for tools not listed above: a line that is an error and speaks of set-up.
 _VARIABLE = r"(?-i:\$?\b([A-Z][A-Z\d]*_[A-Z\d_]+)\b)"
@@ -236,8 +243,14 @@ UNLISTED = [
         Pattern("setup", gate, rf"{_VARIABLE}.{{0,30}} {gate}")
         for gate in ("not set", "must be set", "is required", "is missing", "is unset")
     ),
-    Pattern("setup", "missing ", rf"Missing (?:required )?(?:env(?:ironment)? ?(?:var(?:iable)?s?)?:? )?['\"]?{_VARIABLE}"),
-    Pattern("setup", "environment variable", rf"environment variable (?:not found: )?['\"`]?{_VARIABLE}"),
+    Pattern(
+        "setup",
+        "missing ",
+        rf"Missing (?:required )?(?:env(?:ironment)? ?(?:var(?:iable)?s?)?:? )?['\"]?{_VARIABLE}",
+    ),
+    Pattern(
+        "setup", "environment variable", rf"environment variable (?:not found: )?['\"`]?{_VARIABLE}"
+    ),
     Pattern("setup", "improperlyconfigured", r"^[\w.]*ImproperlyConfigured: (.+)"),
     *(
         Pattern("setup", gate, rf"{_ERROR}(.*{gate}.*)")
@@ -271,4 +284,4 @@ UNLISTED = [
         )
     ),
     Pattern("setup", " first", rf"{_ERROR}(.*\brun\b.{{1,80}} first\b.*)"),
-]  # fmt: skip
+]

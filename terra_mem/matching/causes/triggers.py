@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from terra_mem.matching.causes.cause import MISUSE
+from terra_mem.matching.causes.cause import MISUSE, kind_of, subject_of
 from terra_mem.matching.causes.jobs import head, interpreter, job, layers, runners
-from terra_mem.matching.causes.roles import is_plumbing
+from terra_mem.matching.causes.roles import is_plumbing, only_looks
 from terra_mem.shell.invocation import Invocation, is_glob, is_option, is_unknown
 from terra_mem.shell.parse import parse
 
@@ -26,6 +26,8 @@ def triggers_for(
         return (_joined(*words[: words.index(subject) if subject in words else None], subject),)
     if kind == "flag" and any(subject in arg.split(",") for arg in call.args):
         return (_joined(*head(call), subject),)
+    if kind == "flag" and only_looks(call):  # an operand that was taken for a flag
+        return ()
     if kind == "usage":
         flags = [arg.partition("=")[0] for arg in call.args if is_option(arg)]
         return (_joined(*head(call), *flags[:3]),) if flags else ()
@@ -39,7 +41,10 @@ def triggers_for(
         return (*again, subject)
     if kind == "module" and interpreter(call.program):
         imports = f"{launch} {IMPORT} {_joined(subject)}"
-        return (imports,) if _names_module(call, calls, subject) else (*again, imports)
+        if subject.endswith(".__main__") or subject.startswith((".", "/")):
+            return again
+        inline = _names_module(call, calls, subject) and "-m" not in call.args
+        return (imports,) if inline else (*again, imports)
     return again
 
 
@@ -52,6 +57,20 @@ def fired(trigger: str, kind: str, calls: Sequence[Invocation]) -> Invocation | 
         if found is None:
             break
     return found
+
+
+def is_guess(trigger: str, signature: str) -> bool:
+    """Whether it only names a command that once failed, and not the thing that was wrong."""
+    kind, subject = kind_of(signature), subject_of(signature).removesuffix(".__main__")
+    calls = parse(trigger).invocations
+    if kind in ("shell", "usage") or not calls:
+        return kind == "usage"
+    inner = job(calls[-1])
+    if kind == "permission" and "/" in calls[-1].typed and not calls[-1].args:
+        return False  # a script that may not be run
+    if kind in ("setup", "permission"):
+        return len(inner.args) < len(head(inner))
+    return not any(word == subject or word.endswith(f"/{subject}") for word in calls[-1].words)
 
 
 def _stands_for(
@@ -120,7 +139,10 @@ def _names_module(call: Invocation, calls: Sequence[Invocation], module: str) ->
         if any(r.writes and r.target in call.args for r in other.redirects)
     )
     name = re.escape(module)
-    naming = rf"\b(?:import|from) (?:\w+, ?){{0,9}}{name}(?![\w-])|(?<![=] )(?<!=)['\"]{name}['\"/]"
+    naming = (
+        rf"\b(?:import|from) (?:\w+, ?){{0,9}}{name}(?![\w-])"
+        rf"|(?<!= )(?<!=)(?<!modules\[)['\"]{name}['\"/]"
+    )
     codes = (*call.values(*_CODE_OPTIONS), call.stdin, *written)
     return any(code and re.search(naming, code) for code in codes)
 

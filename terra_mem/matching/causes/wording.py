@@ -8,8 +8,9 @@ from terra_mem.matching.words import one_line
 KEY_CHARS = 90
 _SPEAKER = (
     r"^(?:(?:\S*/)?(?:(?:ba|z|da|fi)?sh|\(eval\))(?::\d+)?: (?:-c: )?(?:(?:line )?\d+: )?"
-    r"|(?:[\w.]*(?:Error|Exception)|error|fatal|ERROR|E {2}):? |[\w]+(?:\.\w+)+\.(?=[A-Z]\w+: )|npm (?:error|ERR!) )+"
-)  # fmt: skip
+    r"|(?:[\w.]*(?:Error|Exception)|error|fatal): |(?:ERROR"
+    r"|E {2}):? |[\w]+(?:\.\w+)+\.(?=[A-Z]\w+: )|npm (?:error|ERR!) )+"
+)
 _ABSOLUTE_PATH = r"(?<![\w.:/@~-])~?(?:/[^\s/:'\"`,()]+){4,}"
 _LOOKS_WRONG = (
     r"(?i)error|fatal|fail|panic|exception|denied|refus|cannot|can't|unable|not found|invalid"
@@ -30,18 +31,20 @@ def with_short_paths(line: str) -> str:
 
 def key_words(line: str, message: str) -> str:
     """As much of an error's line as fits a title, with `message` in it as printed."""
-    text = " ".join(re.sub(_SPEAKER, "", with_short_paths(line)).split())
-    message = " ".join(re.sub(_SPEAKER, "", with_short_paths(message)).split())
+    text, message = (
+        " ".join(re.sub(_SPEAKER, "", with_short_paths(t)).split()) for t in (line, message)
+    )
     start = max(text.find(message), 0)
     end = start + len(message)
-    if sentence_end := re.search(r"[.;] (?=[A-Z'\"`])|\.$", text[end:]):
-        text = text[: end + sentence_end.start()]
-    if len(text) > KEY_CHARS:
-        begin = text.rfind(" ", 0, max(min(start, len(text) - KEY_CHARS), end - KEY_CHARS, 0)) + 1
-        begin = min(max(begin, text.rfind(" ", 0, max(start - 40, 0)) + 1), start)
-        text = ("…" if begin else "") + text[begin:]
-        return one_line(text, min(max(KEY_CHARS, end - begin + 3), 2 * KEY_CHARS))
-    return text
+    stop = re.search(r"[.;] |[.:;]$| \[|$", text[end:])
+    text = text[: end + (stop.start() if stop else 0)]
+    # Whole clauses are dropped from the front, and only then words.
+    for boundary in (": ", " "):
+        cuts = [m.end() for m in re.finditer(boundary, text[:start])]
+        for cut in (0, *cuts):
+            if len(text) - cut <= KEY_CHARS and (boundary == ": " or cut):
+                return ("" if boundary == ": " else "…") + text[cut:]
+    return one_line(text[start:], min(max(KEY_CHARS, len(message) + 2), 2 * KEY_CHARS))
 
 
 def levelled(text: str) -> str:

@@ -1,0 +1,158 @@
+"""One command line set against a pitfall: would it meet it, or has the session seen to that?"""
+
+import os
+import re
+
+from terra_mem.learning import known, steps
+from terra_mem.learning.events import Event
+from terra_mem.learning.fixes import is_changed_form
+from terra_mem.learning.standing import Standing
+from terra_mem.matching.causes.cause import kind_of, subject_of
+from terra_mem.matching.causes.jobs import source
+from terra_mem.matching.causes.masking import masked
+from terra_mem.matching.causes.roles import is_plumbing
+from terra_mem.matching.causes.triggers import is_guess
+from terra_mem.matching.words import command_words
+from terra_mem.shell.invocation import Invocation
+from terra_mem.shell.parse import parse
+from terra_mem.store.files import Json
+from terra_mem.store.marks import Marks
+from terra_mem.store.project import checksum
+
+# A trigger that does not hold the cause's subject is a guess, dropped once it is often wrong.
+MAX_WRONG_GUESSES = 2
+_CHOOSING_A_PACKAGE = ("--filter", "-F", "-w", "--workspace", "-C", "--prefix", "--cwd", "--dir")
+
+
+class Situation:
+    def __init__(self, root: str, marks: Marks, event: Event) -> None:
+        self.root, self.marks, self.line = root, marks, event.text
+        self.calls = parse(event.text, event.cwd).invocations
+
+    def foresees(self, standing: Standing) -> bool:
+        """Whether this line is likely to meet the pitfall."""
+        hit = known.firing(standing.card, self.calls)
+        if hit is None or self.avoids(standing, hit[1]):
+            return False
+        guessed = is_guess(hit[0], standing.card.text("signature"))
+        return not guessed or self._is_good_guess(standing, hit[1])
+
+    def avoids(self, standing: Standing, call: Invocation) -> bool:
+        """Whether this line, or its session, has done something that may well avoid the pitfall."""
+        card, signature = standing.card, standing.card.text("signature")
+        position = self.calls.index(call)
+        in_line = self._untried(standing, steps.steps_among(self.calls[:position]))
+        pipeline_end = next((c for c in self.calls[position:] if c.joined != "|"), call)
+        watch = self.marks.get("open", card.id)
+        return bool(
+            self.marks.get("cured", card.id)
+            or pipeline_end.joined == "||"  # it brings its own fallback
+            or self._asks_first(signature)
+            or self._is_elsewhere(standing, call)
+            or self.has_fix(standing)
+            or steps.curing(signature, card.text("error"), in_line)
+            or (watch and is_changed_form(signature, failed_call(watch), call))
+            or self.curing(standing, by_name=not self._has_met(standing))
+        )
+
+    def has_fix(self, standing: Standing) -> bool:
+        """Whether the fix is in this line, or was a step of this session since it last failed."""
+        if not standing.fix:
+            return False
+        if is_replacement(standing):
+            return _has_change(standing.card.text("command"), standing.fix, self.line)
+        taken = {call.words for call in (*self._steps(standing), *self.calls)}
+        return all(call.words in taken for call in _commands(standing.fix))
+
+    def curing(self, standing: Standing, *, by_name: bool, asked: str = "") -> list[Invocation]:
+        """The steps of this session, since the failure if it had one, that bear on it."""
+        card, taken = standing.card, self._untried(standing, self._steps(standing))
+        error = f"{card.text('error')}\n{asked}"
+        return steps.curing(card.text("signature"), error, taken, by_name=by_name)
+
+    def circumstances(self, standing: Standing, call: Invocation) -> list[str]:
+        """Kinds of evidence that say where a failure happened, and despite which steps."""
+        before = steps.steps_among(self.calls[: self.calls.index(call)])
+        kinds = [_despite(step) for step in before[-steps.MAX_FIX_STEPS :]]
+        if kind_of(standing.card.text("signature")) == "script":
+            kinds.append(self._place(call))
+        return [kind for kind in kinds if kind and kind not in standing.tallies]
+
+    def is_certain(self) -> bool:
+        """Past `||` or `if`, a line's success does not say which of its commands ran."""
+        branching = re.search(r"(?:^|[;\n] {0,20})if ", self.line) and "fi" in self.line.split()
+        return not branching and not any(call.joined == "||" for call in self.calls)
+
+    def _is_good_guess(self, standing: Standing, call: Invocation) -> bool:
+        """A draft's guess covers the very command that failed, and more once it has earned it."""
+        card, seen, wrong = standing.card, standing.seen, standing.passed.times
+        if wrong >= MAX_WRONG_GUESSES and seen.sessions <= 3 * wrong:
+            return False
+        if not card.draft:
+            return True
+        watch = self.marks.get("open", card.id)
+        moved_on = self._has_met(standing) and (not watch or watch.get("busy"))
+        if (moved_on and not standing.fix) or call in masked(self.calls):
+            return False  # if it does fail again, that is said afterwards
+        if source(call) == card.text("command") or checksum(source(call)) == seen.detail:
+            return True
+        in_the_tool = kind_of(card.text("signature")) in ("setup", "usage")
+        earned = seen.sessions > 1 or (in_the_tool and standing.fix and is_replacement(standing))
+        return bool(earned) and not wrong and not call.has_flag("--help")
+
+    def _has_met(self, standing: Standing) -> bool:
+        return self.marks.get("failed_at_step", standing.card.id) is not None
+
+    def _steps(self, standing: Standing) -> list[Invocation]:
+        return steps.steps_since(
+            self.marks, self.marks.get("failed_at_step", standing.card.id) or 0
+        )
+
+    def _untried(self, standing: Standing, taken: list[Invocation]) -> list[Invocation]:
+        return [step for step in taken if _despite(step) not in standing.tallies]
+
+    def _is_elsewhere(self, standing: Standing, call: Invocation) -> bool:
+        """A script that one package lacks says nothing of the next package."""
+        places = [kind for kind in standing.tallies if kind.startswith("met_in:")]
+        return bool(places) and self._place(call) not in ("", *places)
+
+    def _place(self, call: Invocation) -> str:
+        if not (call.cwd + os.sep).startswith(self.root + os.sep):
+            return ""
+        where = [call.cwd.removeprefix(self.root), *call.values(*_CHOOSING_A_PACKAGE)]
+        return f"met_in:{checksum(' '.join(where))}"
+
+    def _asks_first(self, signature: str) -> bool:
+        asking = (call for call in self.calls if call.program in ("which", "command", "type"))
+        return any(subject_of(signature) in call.args for call in asking) and not self.is_certain()
+
+
+def is_replacement(standing: Standing) -> bool:
+    """Whether the fix is run instead of the failing command, rather than before it."""
+    fix, signature = _commands(standing.fix), standing.card.text("signature")
+    failed = _commands(standing.card.text("command"))
+    return not fix or any(is_changed_form(signature, call, fix[-1]) for call in failed)
+
+
+def failed_call(watch: Json) -> Invocation:
+    calls = [call for call in parse(watch["part"], watch["cwd"]).invocations if not call.via]
+    return calls[-1] if calls else Invocation("")
+
+
+def _commands(line: str) -> list[Invocation]:
+    return [call for call in parse(line).invocations if not is_plumbing(call) and not call.via]
+
+
+def _despite(step: Invocation) -> str:
+    return f"despite:{checksum(' '.join(step.words))}"
+
+
+def _has_change(failed: str, fix: str, line: str) -> bool:
+    """Whether a line differs from the failed command in the way that the fix does."""
+    old, new, words = (set(command_words(text)) for text in (failed, fix, line))
+    added, dropped = new - old, {word for word in old - new if word.startswith("-")}
+    variables = {name.lower() for name in re.findall(r"\b([A-Z][A-Z\d_]+)=", fix)}
+    marked = {word for word in added if word.startswith("-") or word in variables}
+    if dropped & words:
+        return False
+    return (new <= words and bool(added or dropped)) or (bool(marked) and marked <= words)

@@ -1,0 +1,32 @@
+"""Feed the learner a session's events in this process, as a hook would."""
+
+import time
+
+from terra_mem.learning.events import Event
+from terra_mem.learning.learner import observe
+
+
+class Session:
+    def __init__(self, checkout, name, *, at=None, agent=""):
+        self.checkout, self.name, self.at, self.agent = checkout, name, at, agent
+        self.memory = checkout.memory(for_agent=True, hurried=True)
+
+    def start(self, source="startup"):
+        self.memory.refresh()
+        return self._send("started", source=source)
+
+    def before(self, command):
+        return self._send("proposed", text=command)
+
+    def run(self, command, exit_code=0, output="", **fields):
+        return self._send("finished", text=command, exit_code=exit_code, output=output, **fields)
+
+    def _send(self, kind, **fields):
+        root, at = str(self.checkout.root), self.at or time.time()
+        event = Event(kind, self.name, "claude", root, at, agent=self.agent, **fields)
+        return observe(self.memory.refresh(full=False), event).to_model
+
+
+def only_card(checkout):
+    [card] = checkout.memory().index.cards(inactive=True)
+    return card

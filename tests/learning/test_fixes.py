@@ -1,0 +1,150 @@
+import pytest
+from agent_session import Session, only_card
+
+from terra_mem.learning.standing import standings
+
+NO_PYTHON = "python tools/gen.py", 127, "zsh: command not found: python"
+NO_REDIS = "python app.py", 1, "ModuleNotFoundError: No module named 'redis'"
+NO_VITEST = "npm test", 127, "sh: 1: vitest: not found"
+BAD_FLAG = "git log --short main", 128, "fatal: unrecognized argument: --short"
+NO_SCRIPT = "npm run tests", 1, 'npm error Missing script: "tests"'
+NO_DATABASE = "psql shop", 2, "psql: error: connection to server failed: Connection refused"
+NO_URL = "./migrate", 1, "Error: DATABASE_URL is not set"
+NOT_RUNNABLE = "./ship.sh", 126, "bash: ./ship.sh: Permission denied"
+
+
+def play(project, name, *commands):
+    session = Session(project, name)
+    for command in commands:
+        session.run(*command) if isinstance(command, tuple) else session.run(command, 0, "ok")
+    return session
+
+
+def standing_of(project):
+    return standings(project.memory(), [only_card(project)])[0]
+
+
+@pytest.mark.parametrize(
+    ("failure", "then", "fix"),
+    [
+        (NO_PYTHON, ["which python3", "python3 tools/gen.py 2>&1 | tail"], "python3 tools/gen.py"),
+        (NO_PYTHON, ["uv run python tools/gen.py"], "uv run python tools/gen.py"),
+        (NO_REDIS, ["ls", "pip install redis", "mkdir out", "python app.py"], "pip install redis"),
+        (NO_REDIS, ["pip install rich", "pip install redis && python app.py"], "pip install redis"),
+        (NO_REDIS, ["pip install -r needs.txt", "python app.py"], "pip install -r needs.txt"),
+        (NO_REDIS, [".venv/bin/python app.py"], ".venv/bin/python app.py"),
+        (NO_REDIS, ["source .venv/bin/activate && python app.py"], "source .venv/bin/activate"),
+        (NO_REDIS, ["./scripts/setup.sh", "python app.py"], "./scripts/setup.sh"),
+        (NO_VITEST, ["npm ci", ("npm test", 1, "1 failed"), "npm test"], "npm ci"),
+        (BAD_FLAG, ["git log --help", "git log --oneline main"], "git log --oneline main"),
+        (NO_SCRIPT, ["npm run lint", "npm run test"], "npm run test"),
+        (NO_SCRIPT, ["cd web && npm run tests"], "cd web && npm run tests"),
+        (NO_DATABASE, ["docker compose up -d db", "psql shop"], "docker compose up -d db"),
+        (NO_URL, ["npm run build", "cp .env.example .env", "./migrate"], "cp .env.example .env"),
+        (NO_URL, ["DATABASE_URL=dev.db ./migrate"], "DATABASE_URL=dev.db ./migrate"),
+        (NOT_RUNNABLE, ["chmod +x ship.sh", "./ship.sh"], "chmod +x ship.sh"),
+        (NOT_RUNNABLE, ["bash ship.sh"], "bash ship.sh"),
+        (("timeout 9 make", 127, "zsh: command not found: timeout"), ["make"], "make"),
+        (("npm test", 127, "zsh: command not found: npm"), ["bun test"], "bun test"),
+        (
+            ("docker-compose up", 127, "sh: 1: docker-compose: not found"),
+            ["docker compose up"],
+            "docker compose up",
+        ),
+        (
+            ("git push", 128, "fatal: tax has no upstream branch."),
+            ["git push -u origin tax"],
+            "git push -u origin tax",
+        ),
+        (
+            ("pip install rich", 1, "error: externally-managed-environment"),
+            ["uv pip install rich"],
+            "uv pip install rich",
+        ),
+        (
+            ("curl x.test/?a=1", 1, "zsh: no matches found: x.test/?a=1"),
+            ["curl 'x.test/?a=1'"],
+            "curl 'x.test/?a=1'",
+        ),
+    ],
+)
+def test_what_made_a_failure_go_away_is_its_fix(project, failure, then, fix):
+    play(project, "s1", failure, *then)
+    card = only_card(project)
+    assert (card.type, card.text("fix")) == ("error_resolution", fix)
+    assert f"Fix that worked: `{fix}`" in Session(project, "s2").before(failure[0])
+
+
+@pytest.mark.parametrize(
+    ("failure", "then"),
+    [
+        (NO_DATABASE, ["psql shop"]),
+        (NO_DATABASE, ["npm install", "psql -q shop"]),
+        (NO_PYTHON, ["which python", "ls tools", "cat tools/gen.py", "python3 --version"]),
+        (NO_PYTHON, [("python3 tools/gen.py | tail", 0, "Traceback (most recent call last):")]),
+        (NO_PYTHON, ["python3 tools/gen.py || true"]),
+        (NO_PYTHON, [("python3 tools/gen.py", None, "")]),
+        (NO_PYTHON, [*["make lint"] * 12, "python3 tools/gen.py"]),
+        (NO_REDIS, ["pip install redis"]),
+        (NO_REDIS, [("pip install redis | tail", 0, "ERROR: disk is odd"), "python app.py"]),
+        (NO_REDIS, ["sed -i /redis/d app.py", "python3 app.py"]),
+        (NO_REDIS, ["pip install rich", NO_REDIS, "python app.py"]),
+        (NO_REDIS, ["python3 other.py"]),
+        (NO_VITEST, ["git add -A", "mkdir out", "npm test"]),
+        (BAD_FLAG, ["git status", "git log -3 other"]),
+        (NO_SCRIPT, ["npm run lint"]),
+        (NO_URL, ["npm run build", "./migrate"]),
+    ],
+)
+def test_retries_looking_around_and_hidden_failures_are_not_fixes(project, failure, then):
+    play(project, "s1", failure, *then)
+    assert only_card(project).type == "failure_scenario"
+    assert standing_of(project).fix == ""
+
+
+def test_another_session_does_not_supply_the_fix(project):
+    play(project, "s1", NO_PYTHON)
+    play(project, "s2", "python3 tools/gen.py")
+    assert standing_of(project).fix == ""
+
+
+def test_success_after_a_step_confirms_it_and_needs_no_warning(project):
+    play(project, "s1", NO_VITEST, "npm ci", "npm test")
+    session = play(project, "s2", "npm ci")
+    assert session.before("npm test") == ""
+    session.run("npm test")
+    session.run("npm test")
+    standing = standing_of(project)
+    assert (standing.worked.times, standing.worked.sessions, standing.quiet) == (2, 2, False)
+
+
+def test_a_changed_command_is_confirmed_when_it_is_used_straight_away(project):
+    play(project, "s1", NO_PYTHON, "python3 tools/gen.py")
+    play(project, "s2", "python3 tools/gen.py")
+    assert standing_of(project).worked.sessions == 2
+
+
+def test_any_command_can_be_the_fix_that_a_person_records(project):
+    project.ok("learn", "capture", "make seed", "--error", "duplicate key", "--fix", "./wipe.sh")
+    play(project, "s1", "./wipe.sh", "make seed")
+    standing = standing_of(project)
+    assert (standing.worked.times, standing.quiet) == (1, False)
+
+
+def test_a_fix_that_stops_working_is_marked_and_then_replaced(project):
+    play(project, "s1", NO_VITEST, "npm ci", "npm test")
+    session = play(project, "s2", "npm ci", NO_VITEST)
+    assert "`npm ci` fixed it once, but not when" in Session(project, "s3").before("npm test")
+    session.run("npm install -D vitest")
+    session.run("npm test")
+    standing = standing_of(project)
+    assert (standing.fix, standing.fix_broken) == ("npm install -D vitest", False)
+    assert "npm ci" not in standing.card.body
+
+
+def test_a_fix_for_a_team_card_is_kept_locally_and_advised(project):
+    project.ok("learn", "capture", NO_REDIS[0], "--error", NO_REDIS[2])
+    project.commit()
+    play(project, "s1", NO_REDIS, "pip install redis", "python app.py")
+    assert project.git("status", "--porcelain") == ""
+    assert "`pip install redis`" in Session(project, "s2").before("python app.py")
