@@ -6,6 +6,7 @@ from collections import Counter
 
 from terra_mem.errors import Refused
 from terra_mem.learning import continuity, keep
+from terra_mem.learning.clues import clues_in
 from terra_mem.learning.continuity import SUMMARY
 from terra_mem.learning.keep import Kept
 from terra_mem.mcp.filters import PERSONAL, card_type
@@ -143,8 +144,9 @@ def _keep(memory: Memory, given: Save) -> Kept:
             return Kept(card, "updated")
         # `keep` removes no key, and leaves the status of a card that it finds.
         changes: Json = {}
-        if holder and card.subtype and not fields["subtype"] and (shared or card.scope == "local"):
-            changes["subtype"] = None
+        if holder and (shared or card.scope == "local"):
+            changes = {key: None for key in card.meta if fields.get(key, "") is None}
+            changes.pop("status", None)
         if card.scope == "local" and card.draft == private and (holder or private):
             changes["status"] = None if private else "draft"
         return (
@@ -156,11 +158,15 @@ def _fields(given: Save, holder: Card | None) -> Json:
     kind, subtype = card_type(given.type)
     if holder and not given.given("type"):
         kind, subtype = holder.type, holder.subtype
-    fields: Json = {"type": kind, "title": given.title, "subtype": subtype}
+    fields: Json = {"type": kind, "title": given.title, "subtype": subtype or None}
     fields |= {
         "topic_key": given.topic_key,
         "sources": [{"resource": f"session:{given.session_id}"}],
     }
+    if holder:  # what was read out of the old text goes with it
+        old = clues_in(holder.type, holder.title, holder.body)
+        fields |= {key: None for key, value in old.items() if holder.meta.get(key) == value}
+    fields |= clues_in(kind, given.title, given.content)
     if given.topic_key and not holder:  # an update moves the card's other date
         fields["created"] = timestamp(time.time())
     if subtype == SUMMARY and given.scope == PERSONAL:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from mcp_agent import ids
+from support import denied, told
 
 
 def shown(project, card_id, *keys):
@@ -128,6 +129,24 @@ def test_long_content_is_saved_with_a_warning_and_read_in_pages(agent):
         f"\n{content[119_990:]}\n\n[characters 119990-119999 of 119999; this is the end]"
     )
     assert "past the end" in agent.error("mem_get", id=ids(reply)[0], offset=200_000)
+
+
+def test_hooks_act_on_a_saved_rule_until_it_is_reworded(agent, project):
+    rule = {"type": "human_correction", "topic_key": "packages"}
+    card = agent.save("Use bun instead of npm", "The user said so.", **rule)
+    assert denied(reply := project.before("npm install"))
+    assert card in told(reply)
+    agent.save("Any package manager will do", "The user said so.", **rule)
+    assert project.before("npm ci", session="s2") == {}
+
+
+def test_hooks_bring_up_a_saved_fix_when_its_error_comes_back(agent, project):
+    error = "ModuleNotFoundError: No module named 'yaml'"
+    content = f"**What**: the app failed with {error}\n**Learned**: pip install pyyaml"
+    card = agent.save("The YAML package has another name", content, type="bugfix")
+    advice = told(project.after("python app.py", 1, error))
+    assert card in advice
+    assert "pip install pyyaml" in advice
 
 
 def test_a_failure_offered_as_a_fact_is_refused(agent):
