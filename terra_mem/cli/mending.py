@@ -125,10 +125,10 @@ def _explanation(memory: Memory, procedure: Procedure, found: Diagnosis) -> Iter
     elif latest.version != procedure.version:
         yield "Its steps have changed since these runs."
     yield f"Last good run: {_when(good)}" if good else "It had never succeeded before."
-    yield f"First bad run: {_when(bad)}"
+    yield f"First bad run: {_when(bad, found.between)}"
     yield from _failure(bad)
     if not latest.succeeded and (latest.step, latest.cause) != (bad.step, bad.cause):
-        yield f"Latest run:    {_when(latest)}"
+        yield f"Latest run:    {timestamp(latest.at)}"
         yield from _failure(latest)
     if good and "import" not in (good.source, bad.source):
         yield from _differences(found, good, bad)
@@ -142,8 +142,12 @@ def _explanation(memory: Memory, procedure: Procedure, found: Diagnosis) -> Iter
         yield f"Edit its steps, or get through them by hand in a session and run `{command}`."
 
 
-def _when(run: Run) -> str:
-    facts = [timestamp(run.at), f"at commit {run.commit[:7]}" * bool(run.commit)]
+def _when(run: Run, commits_later: int | None = None) -> str:
+    place = f"at commit {run.commit[:7]}" if run.commit else ""
+    facts = [
+        timestamp(run.at),
+        f"{counted(commits_later, 'commit')} later" if commits_later else place,
+    ]
     facts += [_SOURCES.get(run.source, ""), "published" * (not run.local)]
     return ", ".join(filter(None, facts))
 
@@ -164,7 +168,7 @@ def _differences(found: Diagnosis, good: Run, bad: Run) -> Iterator[str]:
         files = one_line(", ".join(commit.files))
         yield f"  {commit.hash} {one_line(commit.subject, 80)} ({files})"
     if found.between and not found.commits:
-        yield f"{counted(found.between, 'commit')} in between; none touched the files it names."
+        yield "No commit in between touched the files that it names."
     elif found.between is None and good.commit != bad.commit and good.commit and bad.commit:
         yield "This clone lacks one of those commits; fetch it to see what came in between."
     for change in found.files:

@@ -93,7 +93,8 @@ def _attempt(
     changed = {index: done[at].action for index, at in places.items() if index not in exact}
     if not exact and not suspect.intersection(changed):
         return None
-    return Attempt(changed, dropped, dict(_extras(done, places, count, bool(suspect))), struggled)
+    cured = not suspect.isdisjoint(exact)  # it works as written now, so something else cured it
+    return Attempt(changed, dropped, dict(_extras(done, places, count, cured)), struggled)
 
 
 def _stand_in(
@@ -107,7 +108,7 @@ def _stand_in(
     else:
         span = range(len(done)) if until is None else range(max(until - MAX_GAP, 0), until)
     candidates = [at for at in span if _adoptable(done[at]) and done[at].action.kind != "setting"]
-    wanted = " ".join(shape.steps[index].actions[0][2]).replace(ANY, "")
+    wanted = shape.steps[index].actions[0][2]
     scored = [(_likeness(wanted, done[at].action), at) for at in candidates]
     enclosed = after is not None and until is not None
     needed = ALIKE_IN_ITS_PLACE if enclosed or (suspect and places) else ALIKE
@@ -115,19 +116,21 @@ def _stand_in(
     return at if score >= needed else None
 
 
-def _likeness(wanted: str, action: Action) -> float:
-    words = " ".join(action.words)
-    same_job = wanted.split()[:2] == action.words[:2] or f" {wanted} " in f" {words} "
-    return max(fuzz.ratio(wanted, words), ALIKE * same_job, ALIKE * words.startswith(wanted + " "))
+def _likeness(wanted: list[str], action: Action) -> float:
+    """At least `ALIKE` for the same script, the same subcommand, or the same words wrapped."""
+    ours, theirs = (" ".join(words).replace(ANY, "") for words in (wanted, action.words))
+    job = wanted[:1] if "." in wanted[0] or "/" in wanted[0] else wanted[:2]
+    same_job = action.words[: len(job)] == job or f" {ours} " in f" {theirs} "
+    return max(fuzz.ratio(ours, theirs), ALIKE * same_job)
 
 
 def _extras(
-    done: list[Done], places: dict[int, int], count: int, troubled: bool
+    done: list[Done], places: dict[int, int], count: int, cured: bool
 ) -> Iterator[tuple[int, list[Action]]]:
     previous = None
     for index, at in sorted(places.items()):
         if previous is None:
-            gap = _lead_up(done[max(at - MAX_GAP, 0) : at], done[at].line, troubled)
+            gap = _lead_up(done[max(at - MAX_GAP, 0) : at], done[at].line, cured)
         else:
             gap = done[previous + 1 : at]
         yield index, _needed(gap)
@@ -136,7 +139,7 @@ def _extras(
     yield count, _needed([item for item in done[last + 1 :] if item.line == done[last].line])
 
 
-def _lead_up(earlier: list[Done], line: int, troubled: bool) -> list[Done]:
+def _lead_up(earlier: list[Done], line: int, cured: bool) -> list[Done]:
     """Of what came before the first step, the part that was done for its sake."""
     failures = [at for at, i in enumerate(earlier) if i.step is not None and i.worked is False]
     if failures:
@@ -144,7 +147,7 @@ def _lead_up(earlier: list[Done], line: int, troubled: bool) -> list[Done]:
     start = len(earlier)
     while start and earlier[start - 1].step is None:
         item = earlier[start - 1]
-        if not (troubled or item.line == line or item.action.prepares):
+        if not ((cured and len(earlier) - start < 2) or item.line == line or item.action.prepares):
             break
         start -= 1
     return earlier[start:]

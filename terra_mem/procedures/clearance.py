@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
-from terra_mem.guard.allowance import spend
+from terra_mem.guard.allowance import is_granted, spend
 from terra_mem.guard.vet import note_session
 from terra_mem.procedures.vetting import Vetted, vet_part
 from terra_mem.recall.memory import Memory
@@ -69,6 +69,9 @@ class Clearance:
     def need(self, vetted: Vetted) -> str:
         agreed = vetted.key in self._agreed or vetted.part.number in self._allowed_steps
         return "run" if agreed else vetted.need
+
+    def is_granted(self, vetted: Vetted) -> bool:
+        return all(is_granted(self._memory.project, finding.rule) for finding in vetted.blocks)
 
     def is_blocked(self, vetted: Vetted) -> bool:
         """Uses up a grant of `terra-mem allow`, if there is one."""

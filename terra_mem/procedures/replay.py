@@ -146,7 +146,7 @@ class Replay:
         stopped = []
         for vetted in found:
             need = self.clearance.need(vetted)
-            if need == "allow" and (rehearsing or self.clearance.is_blocked(vetted)):
+            if need == "allow" and not self.clearance.is_granted(vetted):
                 stopped.append(vetted)
                 self._set_status(vetted.part, "blocked")
             elif need == "confirm" and rehearsing:

@@ -62,7 +62,8 @@ def vet_part(
     marks: Marks | None = None,
 ) -> Vetted:
     directory = directory_of(memory.project, part.step)
-    findings = vet(memory, part.command, directory, env=dict(env), marks=marks)
+    # An agent can record and replay steps, so a step may no more approve things than it may.
+    findings = vet(memory, part.command, directory, env=env, marks=marks, by_agent=True)
     findings = [finding for finding in findings if finding.verdict != "allow"]
     stops = [finding for finding in findings if finding.verdict != "warn"]
     blocks = [finding for finding in stops if finding.verdict != "pause"]

@@ -1,33 +1,35 @@
-"""JSON Lines that people may have edited, where each fault is named with its line."""
+"""JSON Lines that people may have edited, with each fault named."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import Refused
 from terra_mem.store.files import Json
 
 MAX_NESTING = 20
 
 
-def objects_in(text: str, path: str) -> Iterator[tuple[int, Json]]:
-    """Each line's number and object. Blank lines are skipped."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if not (line := line.strip().lstrip("\ufeff")):
-            continue
-        try:
-            found = json.loads(line, object_pairs_hook=_without_repeats, parse_constant=_refuse)
-            _check_nesting(found)
-        except json.JSONDecodeError as error:
-            cause = f"not valid JSON at column {error.colno} ({error.msg}); write one object a line"
-            raise BadFile(path, number, cause) from None
-        except RecursionError:
-            raise BadFile(path, number, f"nested more than {MAX_NESTING} deep") from None
-        except (Refused, ValueError) as error:
-            raise BadFile(path, number, str(error)) from None
-        if not isinstance(found, dict):
-            raise BadFile(path, number, "each line must be one JSON object, {...}")
-        yield number, found
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Without the blank ones."""
+    lines = (line.strip().lstrip("\ufeff") for line in text.split("\n"))
+    return ((number, line) for number, line in enumerate(lines, 1) if line)
+
+
+def object_on(line: str) -> Json:
+    try:
+        found = json.loads(line, object_pairs_hook=_without_repeats, parse_constant=_refuse)
+        _check_nesting(found)
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON at column {error.colno} ({error.msg}); write one object a line"
+        raise Refused(cause) from None
+    except RecursionError:
+        raise Refused(f"nested more than {MAX_NESTING} deep") from None
+    except ValueError:
+        raise Refused("a number is too long") from None
+    if not isinstance(found, dict):
+        raise Refused("each line must be one JSON object, {...}")
+    return found
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:

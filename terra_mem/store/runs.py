@@ -19,7 +19,7 @@ from terra_mem.store.files import (
     remove_file,
     write_records,
 )
-from terra_mem.store.json_lines import objects_in
+from terra_mem.store.json_lines import numbered_lines, object_on
 from terra_mem.store.procedure_file import files_in
 from terra_mem.store.procedures import SUFFIX, Procedure
 from terra_mem.store.project import Project
@@ -87,22 +87,12 @@ def read_runs(project: Project, procedure: Procedure) -> list[Run]:
 
 
 def read_published(folder: str) -> tuple[list[Run], list[BadFile]]:
-    """The runs in a folder, and its first fault in each file. The lines before a fault count."""
-    runs, problems = [], []
+    """The runs in a folder, and the first fault of each file. A bad line costs no other."""
     try:
-        paths = files_in(folder)
+        files = [_read_file(path) for path in files_in(folder)]
     except BadFile as problem:
         return [], [problem]
-    for path in paths:
-        line = 1
-        try:
-            for line, record in objects_in(read_text(path, MAX_PUBLISHED_BYTES), path):  # noqa: B007
-                runs.append(_run({key.strip().lower(): value for key, value in record.items()}))
-        except BadFile as problem:
-            problems.append(problem)
-        except Refused as error:
-            problems.append(BadFile(path, line, str(error)))
-    return runs, problems
+    return [run for runs, _ in files for run in runs], [bad[0] for _, bad in files if bad]
 
 
 def add_published(folder: str, runs: Iterable[Run]) -> tuple[str, int]:
@@ -133,6 +123,20 @@ def published_folder(project: Project, name: str) -> str:
     return project.folder("team", "runs", name)
 
 
+def _read_file(path: str) -> tuple[list[Run], list[BadFile]]:
+    try:
+        text = read_text(path, MAX_PUBLISHED_BYTES)
+    except BadFile as problem:
+        return [], [problem]
+    runs, problems = [], []
+    for number, line in numbered_lines(text):
+        try:
+            runs.append(_run({key.strip().lower(): v for key, v in object_on(line).items()}))
+        except Refused as error:
+            problems.append(BadFile(path, number, str(error)))
+    return runs, problems
+
+
 def _local(project: Project, name: str) -> list[Run]:
     runs = []
     for record in read_records(local_log(project, name))[0]:
@@ -150,12 +154,11 @@ def _run(record: Json) -> Run:
         raise Refused(f"the outcome {outcome!r} is none of {', '.join(OUTCOMES)}")
     if not 0 <= (at := seconds_from(record["at"])) < 1e11:
         raise Refused(f"{record['at']!r} is not the time of a run")
-    details = {}
-    for key, default in Run._field_defaults.items():
-        if record.get(key) is not None and key != "local":
-            if not _same_kind(record[key], default):
-                raise Refused(f'"{key}" cannot be {str(record[key])[:60]!r}')
-            details[key] = record[key]
+    details = {  # a detail that makes no sense is not worth losing the run for
+        key: record[key]
+        for key, default in Run._field_defaults.items()
+        if key != "local" and _same_kind(record.get(key), default)
+    }
     return Run(record["id"].strip(), at, outcome, record["version"].strip(), **details)
 
 

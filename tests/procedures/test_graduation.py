@@ -73,5 +73,10 @@ def test_a_catastrophic_step_never_graduates(book, tools):
 
 def test_a_grant_lets_one_replay_through(book):
     book.ok("allow", book.replay()["findings"][0]["rule"])
-    assert level(book) == "blocked"
+    assert level(book) == "would_run"
     assert [book.outcome(), book.outcome()] == ["success", "blocked"]
+
+
+def test_a_step_cannot_do_the_approving_for_an_agent(book):
+    book.ok("procedure", "record", "outer", "--step=terra-mem procedure replay job --allow-step 1")
+    assert book.json("procedure", "replay", "outer")["outcome"] == "blocked"

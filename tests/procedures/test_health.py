@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -130,8 +131,10 @@ def test_a_torn_log_and_a_bad_published_file_lose_no_other_run(book):
     with open(book.root / ".git/terra-mem/runs/job.jsonl", "a") as log:
         log.write('{"id": "to')
     book.count("+")
-    book.write(".memory/runs/job/bad.jsonl", '{"id": "x"}\n')
-    assert book.health("runs") == (2,)
+    lines = (book.root / ".git/terra-mem/runs/job.jsonl").read_text().splitlines()
+    theirs = json.dumps(json.loads(lines[0]) | {"id": "y", "seconds": "n/a"})
+    book.write(".memory/runs/job/bad.jsonl", f'{{"id": "x"}}\r\n{theirs}')
+    assert book.health("runs") == (3,)
     assert "skipped .memory/runs/job/bad.jsonl:1" in book.run("procedure", "health").stderr
 
 
