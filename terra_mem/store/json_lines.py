@@ -4,10 +4,20 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from terra_mem.errors import Refused
+from terra_mem.errors import BadFile, Refused
 from terra_mem.store.files import Json
 
 MAX_NESTING = 20
+
+
+def objects_in(text: str, path: str) -> Iterator[tuple[int, Json]]:
+    """Each line's number and object, up to the first fault."""
+    for number, line in numbered_lines(text):
+        try:
+            found = object_on(line)
+        except Refused as error:
+            raise BadFile(path, number, str(error)) from None
+        yield number, found
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

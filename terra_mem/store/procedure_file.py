@@ -9,7 +9,7 @@ from typing import Any
 from terra_mem.errors import BadFile, Refused
 from terra_mem.store.config import FORMAT
 from terra_mem.store.files import Json, read_text, refuse_links
-from terra_mem.store.json_lines import numbered_lines, object_on
+from terra_mem.store.json_lines import objects_in
 from terra_mem.store.procedures import SUFFIX, Procedure, Step, checked_name
 
 MAX_STEPS = 500
@@ -65,8 +65,7 @@ def parse_procedure(text: str, path: str) -> Procedure:
     procedure, steps, line = None, [], 1
     try:
         name = checked_name(name_of(path))
-        for line, written in numbered_lines(text):
-            record = object_on(written)
+        for line, record in objects_in(text, path):
             if procedure is None and "command" not in (key.strip().lower() for key in record):
                 fields = _fields(record, _HEADER_KEYS)
                 fields.pop("format", None)
@@ -76,6 +75,8 @@ def parse_procedure(text: str, path: str) -> Procedure:
             steps.append(_step(record, line))
             if len(steps) > MAX_STEPS:
                 raise Refused(f"more than the limit of {MAX_STEPS} steps")
+    except BadFile:
+        raise
     except Refused as error:
         raise BadFile(path, line, str(error)) from None
     if procedure is None:
