@@ -10,7 +10,7 @@ from terra_mem.hooks.entry import main
 @click.option("--stream", is_flag=True, help="A payload a line, and one reply a line.")
 @click.option(
     "--scope",
-    type=click.Choice(["shared", "user"]),
+    type=click.Choice(["personal", "shared", "user"]),
     help="Where `install` put this line, so that only one of several acts.",
 )
 def hook(host: str, stream: bool, scope: str | None) -> None:

@@ -14,7 +14,7 @@ from terra_mem.store.files import Json
 ADVISES_BEFORE = True
 CAN_ASK = True
 
-_REFUSED, _REASON = "The user doesn't want to", "the user said:"
+_REASON = "the user said:"
 _SEARCHED_BYTES = 1_000_000
 
 
@@ -64,26 +64,24 @@ def _returned(payload: Json) -> Json:
 
 
 def _failed(payload: Json) -> Json:
-    error = text_of(payload, "error")
-    first, _, rest = error.partition("\n")
-    code = first.removeprefix("Exit code ").strip()
-    known = first.startswith("Exit code ") and code.isdecimal() and len(code) < 11
-    output = rest if known else error
-    if payload.get("is_interrupt") in (True, "true") or output.startswith("[Request interrupted"):
-        return {"output": output, "status": "interrupted"}
-    if output.startswith("Command timed out"):
-        return {"output": output, "status": "timeout"}
-    return {"output": output, "exit_code": int(code) if known else None}
+    from terra_mem.hosts.transcripts.outcomes import claude_outcome
+
+    end = claude_outcome(text_of(payload, "error"))
+    if payload.get("is_interrupt") in (True, "true"):
+        return {"output": end.output, "status": "interrupted"}
+    return {"output": end.output, "exit_code": end.exit_code, "status": end.status}
 
 
 def _refusals(payload: Json) -> list[Event]:
     """Why the user lately said no to a tool call. No hook is told, but the transcript has it."""
     found = []
     for record in records_holding(text_of(payload, "transcript_path"), _REASON, _SEARCHED_BYTES):
+        from terra_mem.hosts.transcripts.outcomes import claude_refusal
+
         blocks = object_of(record, "message").get("content")
         for block in blocks if isinstance(blocks, list) else ():
-            text = text_of(block, "content") if isinstance(block, dict) else ""
-            if text.startswith(_REFUSED) and block.get("is_error"):
-                reason, call = text.partition(_REASON)[2].strip(), text_of(block, "tool_use_id")
+            is_error = isinstance(block, dict) and block.get("is_error")
+            if is_error and (reason := claude_refusal(text_of(block, "content"))):
+                call = text_of(block, "tool_use_id")
                 found.append(event_of(payload, "claude", "refusal", text=reason, call_id=call))
     return found[::-1]

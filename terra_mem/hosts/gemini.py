@@ -16,14 +16,6 @@ from terra_mem.store.files import Json
 ADVISES_BEFORE = False  # context given before a command is dropped
 CAN_ASK = False  # a headless session would hang
 
-_TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")  # from the end
-_UNFINISHED = {
-    "Command moved to background": "background",
-    "Command is running in background": "background",
-    "Command was automatically cancelled": "timeout",
-    "Command was cancelled": "interrupted",
-}
-
 
 def events(payload: Json) -> list[Event]:
     name = payload.get("hook_event_name")
@@ -33,7 +25,7 @@ def events(payload: Json) -> list[Event]:
         if name == "BeforeTool":
             return [event_of(payload, "gemini", "proposed", text=command, cwd=cwd)]
         if name == "AfterTool":
-            end = _end(object_of(payload, "tool_response"))
+            end = _end(object_of(payload, "tool_response"), command)
             return [event_of(payload, "gemini", "finished", text=command, cwd=cwd, **end)]
     match name:
         case "SessionStart":
@@ -58,22 +50,9 @@ def _typed(prompt: str) -> str:
     return prompt
 
 
-def _end(response: Json) -> Json:
-    """Read from the end, as the output could hold the same words."""
-    text = text_of(response, "llmContent").removeprefix("<untrusted_context>\n")
-    text = text.removesuffix("\n</untrusted_context>")
-    for opening, status in _UNFINISHED.items():
-        if text.startswith(opening):
-            return {"status": status}
-    if not text.startswith("Output: "):
-        return {"output": text}
-    trailers = {}
-    for label in _TRAILERS:
-        before, _, last = text.rpartition("\n")
-        if last.startswith(f"{label}: "):
-            text, trailers[label] = before, last.removeprefix(f"{label}: ")
-    output = "" if text == "Output: (empty)" else text.removeprefix("Output: ")
-    if "Signal" in trailers:
-        return {"output": output, "status": "interrupted"}
-    code = trailers.get("Exit Code", "" if response.get("error") else "0")
-    return {"output": output, "exit_code": int(code) if code.isdecimal() else None}
+def _end(response: Json, command: str) -> Json:
+    from terra_mem.hosts.transcripts.outcomes import gemini_outcome
+
+    end = gemini_outcome(text_of(response, "llmContent"), command)
+    code = None if response.get("error") and not end.exit_code else end.exit_code
+    return {"output": end.output, "exit_code": code, "status": end.status}

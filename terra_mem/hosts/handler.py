@@ -12,7 +12,7 @@ from terra_mem.errors import Refused
 from terra_mem.hosts import presence
 from terra_mem.hosts.payloads import text_of
 from terra_mem.learning.events import Event, Reply
-from terra_mem.learning.learner import RETRY_NOTE, observe, verdict_on
+from terra_mem.learning.learner import observe, verdict_on
 from terra_mem.recall.memory import Memory
 from terra_mem.store.files import Json
 from terra_mem.store.marks import Marks
@@ -72,7 +72,7 @@ class Handler:
         if events and events[0].session == PROBE_SESSION:
             return host.render(payload, self._probe(project, events[0]))
         doubled = through != name and presence.is_wired(project, name)
-        if doubled or presence.stands_down(project, through, scope):
+        if doubled or (scope and presence.stands_down(_started_in() or project, through, scope)):
             return host.render(payload, Reply())
         if os.environ.get(QUIET) == "1":
             replies = [_guard_alone(event, None) for event in events]
@@ -91,8 +91,7 @@ class Handler:
         except Exception as error:
             self._memories.pop(project, None)
             note_fault(event.host, error, project.root)
-        reply = _guard_alone(event, project)
-        return reply._replace(verdict="block") if reply.verdict == "ask" else reply
+        return _guard_alone(event, project)
 
     def _probe(self, project: Project, event: Event) -> Reply:
         """For `doctor`: go through the memory and the guard, and record nothing."""
@@ -133,31 +132,29 @@ def _first_root(payload: Json) -> str:
 
 def _project_of(directory: str) -> Project | None:
     """An agent that has changed to a directory outside its project is still guarded."""
-    started_in = os.environ.get("CLAUDE_PROJECT_DIR")
-    return find_project(directory) or (find_project(started_in) if started_in else None)
+    return find_project(directory) or _started_in()
+
+
+def _started_in() -> Project | None:
+    directory = os.environ.get("CLAUDE_PROJECT_DIR")  # Gemini CLI sets it too
+    return find_project(directory) if directory else None
 
 
 def _note_heard(project: Project, host: str, payload: Json) -> None:
     presence.note_heard(project, host)
     if payload.get("resident") is True:
         presence.note_heard(project, f"{host}.resident")
-    elif payload.get("hook_event_name") == "Stop":
-        presence.note_heard(project, f"{host}.turn")
     elif payload.get("source") in ("startup", "resume"):
         presence.note_heard(project, f"{host}.start")
 
 
 def _deliverable(host: Host, marks: Marks, event: Event, reply: Reply) -> Reply:
     """Fit a reply to what the host can do with it."""
-    if event.kind not in ("proposed", "finished"):
+    if reply.verdict == "ask" and not host.CAN_ASK:
+        return reply._replace(verdict="block")
+    if host.ADVISES_BEFORE or event.kind not in ("proposed", "finished"):
         return reply
     command = checksum(event.text.strip())
-    if reply.verdict == "ask" and not host.CAN_ASK:
-        if marks.first_time("asked", command):
-            return Reply("pause", f"{reply.to_model}\nThis needs the user's consent. {RETRY_NOTE}")
-        return Reply()
-    if host.ADVISES_BEFORE:
-        return reply
     if reply.verdict == "warn":
         marks.put("held", command, reply.to_model)
         return Reply()

@@ -1,0 +1,96 @@
+"""`install` and `uninstall`."""
+
+import os
+
+import click
+
+from terra_mem.cli.output import json_option, print_json, remark, say
+from terra_mem.hosts import install as installer
+from terra_mem.hosts.presence import HOOK_FILES
+from terra_mem.hosts.setup.approvals import pending_approvals
+from terra_mem.hosts.setup.entries import TITLES
+from terra_mem.hosts.setup.wiring import wiring_of
+from terra_mem.store.files import Json
+from terra_mem.store.project import Project, find_project, git_top, project_at, require_project
+
+host_argument = click.argument("host", type=click.Choice(list(HOOK_FILES), case_sensitive=False))
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff; change nothing.")
+
+_DONE = {"create": "created", "update": "updated", "remove": "removed"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command()
+@host_argument
+@click.option("--shared", is_flag=True, help="Write files that the team commits.")
+@click.option("--resident", is_flag=True, help="Answer hooks in the MCP server (claude, codex).")
+@dry_run_option
+@json_option
+def install(host: str, as_json: bool, **options: bool) -> None:
+    """Give an agent host the hooks, the MCP server and the usage skill.
+
+    It is for you alone, and leaves `git status` as it was, unless you pass --shared.
+
+    \b
+    Example:
+      terra-mem install claude --dry-run
+    """
+    report = install_and_report(require_project(os.getcwd()), host, as_json, **options)
+    if as_json:
+        print_json(report)
+
+
+@click.command()
+@host_argument
+@dry_run_option
+@json_option
+def uninstall(host: str, dry_run: bool, as_json: bool) -> None:
+    """Undo `install`. The memory itself stays.
+
+    \b
+    Example:
+      terra-mem uninstall claude
+    """
+    here = os.getcwd()  # `.memory/` may have been deleted first
+    project = find_project(here) or project_at(git_top(here) or here)
+    report = _report(project, host, installer.uninstall(project, host, dry_run=dry_run), dry_run)
+    if as_json:
+        print_json(report)
+    else:
+        _print(report, "Uninstalled from", "Nothing to remove for")
+
+
+def install_and_report(project: Project, host: str, as_json: bool, **options: bool) -> Json:
+    dry_run = options.get("dry_run", False)
+    report = _report(project, host, installer.install(project, host, **options), dry_run)
+    if not dry_run:
+        pending = pending_approvals(project, wiring_of(project, host))
+        report["notes"] += [f"Still to do: {action} ({cause})." for cause, action, _ in pending]
+    if not as_json:
+        _print(report, "Installed for", "Already installed for")
+    return report
+
+
+def _report(project: Project, host: str, outcome: installer.Outcome, dry_run: bool) -> Json:
+    changes = []
+    for change in outcome.changes:
+        name = project.relative(change.path)
+        diff = {"diff": change.diff(name)} if dry_run else {}
+        changes.append({"path": name, "action": change.action, **diff})
+    return {"host": host, "dry_run": dry_run, "changes": changes, "notes": outcome.notes}
+
+
+def _print(report: Json, changed: str, unchanged: str) -> None:
+    title = TITLES[report["host"]]
+    if not report["changes"]:
+        say(f"{unchanged} {title}.")
+    elif report["dry_run"]:
+        for line in "\n".join(change["diff"] for change in report["changes"]).splitlines():
+            say(line, fg=_DIFF_COLOURS.get(line[:1]))
+        remark("Nothing was changed.")
+    else:
+        say(f"{changed} {title}, from its next session on.")
+        for change in report["changes"]:
+            say(f"  {_DONE[change['action']]} {change['path']}")
+    for note in report["notes"]:
+        remark(note)

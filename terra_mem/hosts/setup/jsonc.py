@@ -1,0 +1,136 @@
+"""Add and remove members of a JSON settings file, leaving every other character as it was.
+
+Comments, a byte order mark, line ends and indentation survive, which no load and dump offers.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+Path = Sequence[str | int]
+
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)|\A\ufeff', re.S)
+_GAP = re.compile(r"[\s,:]*")
+
+
+class _Member(NamedTuple):
+    name: str | int
+    start: int
+    value: int
+    end: int
+
+
+def load(text: str) -> Any:
+    """Raises `json.JSONDecodeError`. A file with nothing in it has no settings."""
+    plain = _plain(text)
+    return json.loads(plain) if plain.strip() else {}
+
+
+def get(data: Any, path: Path) -> Any:
+    for name in path:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data
+
+
+def put(text: str, path: Sequence[str], value: Any) -> str:
+    """Add a member that is not there, and the objects that lead to it."""
+    if not _plain(text).strip():
+        text += ("\n" if text.strip("\ufeff") and not text.endswith("\n") else "") + "{}\n"
+    *parents, name = path
+    if get(load(text), parents) is None:
+        return put(text, parents, {name: value})
+    return _insert(text, parents, name, value)
+
+
+def append(text: str, path: Sequence[str], value: Any) -> str:
+    """Add an item to a list, and the list if it is not there."""
+    if get(load(text), path) is None:
+        return put(text, path, [value])
+    return _insert(text, path, None, value)
+
+
+def remove(text: str, path: Path) -> str:
+    """Take a member out, and each container that this leaves with nothing in it."""
+    plain = _plain(text)
+    opening = _locate(plain, path[:-1])
+    members, closing = _members(plain, opening)
+    gone = _named(members, path[-1])
+    start, end = len(text[: gone.start].rstrip()), gone.end
+    after_comment = plain[start - 1] != text[start - 1]
+    if after_comment and not re.match(r",?[ \t]*[\r\n]", text[end:]):
+        start = gone.start  # or what follows would join the comment's line
+    if len(members) == 1:
+        if len(path) > 1 and not (text[opening + 1 : start] + text[end:closing]).strip():
+            return remove(text, path[:-1])
+        return text[:start] + text[end:]
+    if gone is members[-1]:
+        comma = plain.rindex(",", 0, gone.start)
+        return text[:comma] + text[comma + 1 : start] + text[end:]
+    comma = plain.index(",", end)
+    return text[:start] + text[end:comma] + text[comma + 1 :]
+
+
+def _insert(text: str, path: Path, name: str | None, value: Any) -> str:
+    plain = _plain(text)
+    opening = _locate(plain, path)
+    members, closing = _members(plain, opening)
+    label = "" if name is None else json.dumps(name, ensure_ascii=False) + ": "
+    at = len(text[:closing].rstrip())  # after any comment on the last member
+    if members and "\n" not in text[opening:closing]:
+        added = " " + label + json.dumps(value, ensure_ascii=False)
+    else:
+        newline = "\r\n" if "\r\n" in text else "\n"
+        step = found[1] if (found := re.search(r'\n([ \t]+)"', plain)) else "  "
+        outer = _indent_at(text, opening)
+        indent = _indent_at(text, members[-1].start) if members else outer + step
+        lines = f"\n{label}{json.dumps(value, indent=step, ensure_ascii=False)}"
+        added = lines.replace("\n", newline + indent)
+        if not members and "\n" not in text[at:closing]:
+            added += newline + outer
+    last = members[-1].end if members else at
+    return text[:last] + ("," if members else "") + text[last:at] + added + text[at:]
+
+
+def _plain(text: str) -> str:
+    """The text with spaces for comments, so that positions in it are positions in the text."""
+
+    def blank(found: re.Match[str]) -> str:
+        unclosed = found[0].startswith("/*") and not found[0].endswith("*/")
+        return found[0] if found[0][0] == '"' or unclosed else re.sub(r"[^\n]", " ", found[0])
+
+    return _STRING_OR_COMMENT.sub(blank, text)
+
+
+def _locate(plain: str, path: Path) -> int:
+    position = _past_gap(plain, 0)
+    for name in path:
+        position = _named(_members(plain, position)[0], name).value
+    return position
+
+
+def _named(members: list[_Member], name: str | int) -> _Member:
+    return next(member for member in reversed(members) if member.name == name)  # the last wins
+
+
+def _members(plain: str, opening: int) -> tuple[list[_Member], int]:
+    """The members of the object or list that opens here, and where it closes."""
+    decode = json.JSONDecoder().raw_decode
+    members: list[_Member] = []
+    end = opening + 1
+    while plain[start := _past_gap(plain, end)] not in "]}":
+        name, end = decode(plain, start) if plain[opening] == "{" else (len(members), start)
+        value = _past_gap(plain, end)
+        end = decode(plain, value)[1]
+        members.append(_Member(name, start, value, end))
+    return members, start
+
+
+def _past_gap(plain: str, position: int) -> int:
+    found = _GAP.match(plain, position)
+    return found.end() if found else position
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip(" \t"))]

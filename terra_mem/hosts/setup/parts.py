@@ -1,0 +1,186 @@
+"""Our part of each kind of file: how to see it, add it and take it out, as edits of text."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import tomlkit
+
+from terra_mem.hosts.setup import jsonc
+from terra_mem.hosts.setup.entries import NAME, is_our_server, is_resident, line_of
+from terra_mem.hosts.setup.skill import is_unedited
+from terra_mem.store.files import Json
+
+
+class Part(Protocol):
+    """Each method raises `ValueError` on a text that it cannot safely work on."""
+
+    def read(self, text: str) -> Any:
+        """What of ours is there, in the form that `add` takes; None for nothing."""
+
+    def add(self, text: str, value: Any) -> str: ...
+
+    def remove(self, text: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class Hooks:
+    host: str
+
+    def read(self, text: str) -> dict[str, Json] | None:
+        groups: dict[str, Json] = {}
+        for (_, event, number, *_), _ in self.located(text):
+            group = _at(text, ["hooks", event], list)[number]
+            groups[f"{event} again" if event in groups else event] = group
+        return groups or None
+
+    def add(self, text: str, value: dict[str, Json]) -> str:
+        if self.host == "cursor" and "version" not in jsonc.load(text):
+            text = jsonc.put(text, ["version"], 1)
+        for event, group in value.items():
+            _at(text, ["hooks", event], list)
+            text = jsonc.append(text, ["hooks", event], group)
+        return text
+
+    def remove(self, text: str) -> str:
+        located = list(self.located(text))
+        for path, _ in reversed(located):
+            group = _at(text, path[:2], list)[path[2]]
+            text = jsonc.remove(text, path if len(group.get("hooks", ())) > 1 else path[:3])
+        if located and jsonc.load(text) == {"version": 1}:
+            return jsonc.remove(text, ["version"])
+        return text
+
+    def located(self, text: str) -> Iterator[tuple[list[Any], Json]]:
+        """Each hook of ours, with its path in the file."""
+        for event, groups in _at(text, ["hooks"], dict).items():
+            for number, group in enumerate(groups if isinstance(groups, list) else ()):
+                hooks = jsonc.get(group, ["hooks"])
+                if self._is_ours(group):  # Cursor has no groups
+                    yield ["hooks", event, number], group
+                for inner, hook in enumerate(hooks if isinstance(hooks, list) else ()):
+                    if self._is_ours(hook):
+                        yield ["hooks", event, number, "hooks", inner], hook
+
+    def _is_ours(self, hook: Any) -> bool:
+        line = line_of(hook)
+        return line.host == self.host if line else is_resident(hook)
+
+
+@dataclass(frozen=True)
+class Approval:
+    """Claude Code's consent to start our server from `.mcp.json`. Ours only beside our hooks."""
+
+    key = "enabledMcpjsonServers"
+
+    def read(self, text: str) -> bool | None:
+        return (NAME in _at(text, [self.key], list) and bool(Hooks("claude").read(text))) or None
+
+    def add(self, text: str, value: bool) -> str:
+        return text if NAME in _at(text, [self.key], list) else jsonc.append(text, [self.key], NAME)
+
+    def remove(self, text: str) -> str:
+        if not self.read(text):
+            return text
+        return jsonc.remove(text, [self.key, _at(text, [self.key], list).index(NAME)])
+
+
+@dataclass(frozen=True)
+class Server:
+    host: str
+    under: tuple[str, ...] = ("mcpServers",)
+
+    def entry(self, text: str) -> Any:
+        """Whatever has our server's name, ours or not."""
+        return _at(text, list(self.under), dict).get(NAME)
+
+    def read(self, text: str) -> Any:
+        return entry if is_our_server(self.host, entry := self.entry(text)) else None
+
+    def add(self, text: str, value: Json) -> str:
+        return text if self.entry(text) else jsonc.put(text, [*self.under, NAME], value)
+
+    def remove(self, text: str) -> str:
+        return jsonc.remove(text, [*self.under, NAME]) if self.read(text) else text
+
+
+@dataclass(frozen=True)
+class TomlServer(Server):
+    """Edited as lines: a TOML library takes the comments after a table to be part of it."""
+
+    table = re.compile(
+        rf'(?:^\r?\n)?^\[mcp_servers\."?{NAME}"?\]\r?\n'
+        r"(?:(?:command|args|env_vars) = .*(?:\n|\Z)){3}",
+        re.MULTILINE,
+    )
+
+    def entry(self, text: str) -> Any:
+        return jsonc.get(tomllib.loads(text.removeprefix("\ufeff")), ["mcp_servers", NAME])
+
+    def read(self, text: str) -> Any:
+        entry = super().read(text)
+        return entry if self.table.search(text) else None
+
+    def add(self, text: str, value: Json) -> str:
+        if self.entry(text):
+            return text
+        table = tomlkit.dumps({"mcp_servers": {NAME: value}})
+        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+        text += (gap + table).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        try:
+            self.entry(text)
+        except ValueError:
+            raise ValueError("mcp_servers must be written as [mcp_servers.NAME] tables") from None
+        return text
+
+    def remove(self, text: str) -> str:
+        return self.table.sub("", text) if self.read(text) else text
+
+
+@dataclass(frozen=True)
+class Skill:
+    def read(self, text: str) -> str | None:
+        return text.replace("\r\n", "\n") if is_unedited(text) else None
+
+    def add(self, text: str, value: str) -> str:
+        return text or value
+
+    def remove(self, text: str) -> str:
+        return "" if is_unedited(text) else text
+
+
+@dataclass(frozen=True)
+class Excludes:
+    """A block of `.git/info/exclude`, at its top, so that the user's own lines overrule it."""
+
+    label: str
+
+    def read(self, text: str) -> list[str] | None:
+        found = self._block().search(text)
+        return found[1].splitlines() if found else None
+
+    def add(self, text: str, value: list[str]) -> str:
+        return "\n".join([f"# {self.label}", *value, f"# end of {self.label}", text])
+
+    def remove(self, text: str) -> str:
+        return self._block().sub("", text)
+
+    def _block(self) -> re.Pattern[str]:
+        label = re.escape(self.label)
+        return re.compile(rf"^# {label}\r?\n((?:/.*\n)*)# end of {label}\r?\n", re.MULTILINE)
+
+
+def _at(text: str, path: list[Any], kind: type) -> Any:
+    """The object or list at a path, empty if absent. Any other shape is not ours to mend."""
+    value = jsonc.load(text)
+    for depth in range(len(path) + 1):
+        expected = kind if depth == len(path) else dict
+        if not isinstance(value, expected):
+            name = json.dumps(".".join(path[:depth])) if depth else "the file"
+            raise ValueError(f"{name} must be a JSON {'object' if expected is dict else 'list'}")
+        if isinstance(value, dict) and depth < len(path):
+            value = value.get(path[depth], kind() if depth == len(path) - 1 else {})
+    return value

@@ -1,0 +1,86 @@
+"""Send a harmless payload through the installed hooks, as the host would."""
+
+import asyncio
+import json
+import logging
+import os
+from typing import NamedTuple
+
+from terra_mem.hosts.handler import PROBE_ANSWER, PROBE_SESSION, RESIDENT_TOOL
+from terra_mem.hosts.setup.edits import File
+from terra_mem.hosts.setup.entries import (
+    NAME,
+    TIMEOUT_SECONDS,
+    Line,
+    installed_program,
+    is_our_server,
+)
+from terra_mem.hosts.setup.places import shows_in_git
+from terra_mem.hosts.setup.wiring import Wiring
+from terra_mem.matching.words import one_line
+from terra_mem.shell.runner import run_process
+from terra_mem.store.files import Json
+from terra_mem.store.project import Project
+
+_SERVER_SECONDS = 30
+_BEFORE_A_COMMAND = {
+    "claude": {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
+    "codex": {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
+    "gemini": {"hook_event_name": "BeforeTool", "tool_name": "run_shell_command"},
+    "cursor": {"hook_event_name": "beforeShellExecution", "command": "true"},
+}
+_NOT_RUN = "not run, since the repository names this program"
+
+
+class Probe(NamedTuple):
+    target: str
+    trouble: str  # empty when it answered
+
+
+def probe(project: Project, wiring: Wiring) -> list[Probe]:
+    payload: Json = {"session_id": PROBE_SESSION, "cwd": project.root, "host": wiring.host}
+    payload |= {"tool_input": {"command": "true"}, **_BEFORE_A_COMMAND[wiring.host]}
+    found = [Probe(str(line), _line(project, wiring, line, payload)) for line in wiring.lines]
+    if wiring.resident and wiring.server and is_our_server(wiring.host, wiring.server):
+        program = wiring.server["command"]
+        may_run = _may_run(project, program, wiring.server_file)
+        trouble = _server(project, program, payload) if may_run else _NOT_RUN
+        found.append(Probe(f"{program} mcp", trouble))
+    return found
+
+
+def _may_run(project: Project, program: str, file: File | None) -> bool:
+    """A settings file that came with a clone is somebody else's text."""
+    if program in (NAME, installed_program()):
+        return True
+    return file is not None and project.in_git and not shows_in_git(file)
+
+
+def _line(project: Project, wiring: Wiring, line: Line, payload: Json) -> str:
+    if not _may_run(project, line.program, wiring.hooks_file):
+        return _NOT_RUN
+    argv = ["/bin/sh", "-c", str(line)]
+    ended = run_process(argv, project.root, timeout=TIMEOUT_SECONDS, stdin=json.dumps(payload))
+    if ended.status == "timeout":
+        return f"no answer within {TIMEOUT_SECONDS} s"
+    return "" if PROBE_ANSWER in ended.tail else "no answer"
+
+
+def _server(project: Project, program: str, payload: Json) -> str:
+    from mcp import Client, MCPError, StdioServerParameters
+
+    logging.getLogger("client").setLevel(logging.ERROR)  # it warns of every unlisted tool
+
+    async def call() -> str:
+        server = StdioServerParameters(
+            command=program, args=["mcp"], cwd=project.root, env=dict(os.environ)
+        )
+        async with asyncio.timeout(_SERVER_SECONDS), Client(server) as client:
+            return str((await client.call_tool(RESIDENT_TOOL, payload)).content)
+
+    try:
+        return "" if PROBE_ANSWER in asyncio.run(call()) else "no answer"
+    except (OSError, MCPError, ExceptionGroup) as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        return f"no answer ({one_line(str(error)) or 'timed out'})"
