@@ -1,6 +1,6 @@
 """What each tool takes. The names and defaults are thoth-mem's, so that its recipes work here."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
@@ -8,26 +8,14 @@ from pydantic_core import CoreSchema, core_schema
 
 from terra_mem.errors import Refused
 from terra_mem.matching.words import one_line
+from terra_mem.store.cards import TYPES
 from terra_mem.store.files import Json
 
-Type = Literal[
-    "decision",
-    "architecture",
-    "bugfix",
-    "pattern",
-    "config",
-    "discovery",
-    "learning",
-    "session_summary",
-    "manual",
-    "failure_scenario",
-    "error_resolution",
-    "success_playbook",
-    "environment_fact",
-    "human_correction",
-    "preference",
-    "reference_doc",
-]
+_OBSERVED = "decision architecture bugfix pattern config discovery learning session_summary manual"
+if TYPE_CHECKING:
+    Type = str
+else:
+    Type = Literal[*_OBSERVED.split(), *TYPES]
 Scope = Literal["project", "personal"]
 Relation = Literal[
     "HAS_TYPE", "IN_PROJECT", "HAS_TOPIC_KEY", "HAS_WHAT", "HAS_WHY", "HAS_WHERE", "HAS_LEARNED"
