@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from hashlib import blake2b
+from math import inf
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
@@ -84,7 +85,7 @@ class Import:
 
     def add(self, sightings: Iterable[Sighting], form: str, *, mirror: bool) -> set[str]:
         """Take one file's events, and return the sessions that they belong to."""
-        number, sessions, times = len(self._files), set(), []
+        number, sessions, began, ended = len(self._files), set(), inf, -inf
         for record in self._records(sightings, form):
             row = (number, record["session"], record["key"], json.dumps(Trace.of(record)))
             self._spool.execute(
@@ -92,8 +93,7 @@ class Import:
                 (*row, record["at"], json.dumps(record)),
             )
             sessions.add(record["session"])
-            times = [min([*times, record["at"]]), max([*times, record["at"]])]
-        began, ended = times or (0, 0)
+            began, ended = min(began, record["at"]), max(ended, record["at"])
         self._files.append(_File(mirror, began, ended, number))
         return sessions
 

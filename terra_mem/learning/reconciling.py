@@ -25,8 +25,13 @@ class Trace(NamedTuple):
         # Hosts word a compaction's summary differently for a hook and in the transcript.
         text = "" if record["kind"] == "compacted" else " ".join(record.get("text", "").split())
         return cls(
-            *(record.get("key", ""), record.get("format", ""), record["kind"]),
-            *(record.get("call_id", ""), checksum(text), record["at"], "exit_code" in record),
+            key=record.get("key", ""),
+            format=record.get("format", ""),
+            kind=record["kind"],
+            call_id=record.get("call_id", ""),
+            words=checksum(text),
+            at=record["at"],
+            settled="exit_code" in record,
             judged=bool(record.get("output")) and not record.get("status"),
         )
 

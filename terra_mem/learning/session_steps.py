@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -11,12 +12,13 @@ from rapidfuzz.distance import Indel
 from terra_mem.errors import Refused
 from terra_mem.learning.events import Event
 from terra_mem.learning.sessions import Session, events_of
-from terra_mem.matching.words import counted
-from terra_mem.procedures import library
-from terra_mem.recall.memory import Memory
 from terra_mem.matching.causes.jobs import head, job
 from terra_mem.matching.causes.outcome import failed, succeeded
 from terra_mem.matching.causes.roles import only_looks, prepares
+from terra_mem.matching.words import counted
+from terra_mem.procedures import library
+from terra_mem.procedures.actions import Action, actions_in
+from terra_mem.recall.memory import Memory
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
 from terra_mem.store.procedures import Procedure, Step, name_from
@@ -26,7 +28,6 @@ _CHECKS = (
     r"(?:^|[-_:])(?:(?:py|unit|run|vi|c|j)?t?ests?|lint|(?:type)?check|vet|verify)(?:$|[-_:.])"
 )
 _CHECKERS = ("mypy", "ruff", "eslint", "flake8", "tox", "nox", "rspec", "phpunit", "tsc")
-_VIEWERS = ("head", "tail", "cat", "less", "more", "grep")
 
 
 class Made(NamedTuple):
@@ -54,17 +55,38 @@ def procedure_from(memory: Memory, session: Session, name: str, *, force: bool =
 
 
 def steps_of(events: Sequence[Event], root: str) -> list[Step]:
-    """Failures, retries and looking around are left out. Directories are from the project's root."""
-    ran = [event for event in events if event.kind == "finished" and not event.status]
-    roots = _roots(events, root)
+    """Failures, retries and looking around are left out. Directories start at the checkout."""
+    root = checkout_of(events, root)
     steps: list[Step] = []
-    for event in ran:
+    settings: dict[str, None] = {}  # each step of a replay has a shell of its own
+    for event in events:
         ending = event.text, event.exit_code, event.output
+        if event.kind != "finished" or event.status or "\n[...]\n" in event.text:
+            continue
         unverified = event.exit_code is None and not failed(*ending)
-        whole = "\n[...]\n" not in event.text  # the journal cuts a very long command
-        if whole and (unverified or succeeded(*ending)) and (step := _step(event, roots)):
-            _add(steps, step._replace(unverified=unverified))
+        if not (unverified or succeeded(*ending)):
+            continue
+        actions = actions_in(event.text, _start(event, root), root)
+        if {action.kind for action in actions} - {"look"} == {"setting"}:
+            settings |= {action.text: None for action in actions if action.kind == "setting"}
+        elif any(action.kind not in ("look", "check") for action in actions):
+            for step in _steps(event, actions, root):
+                command = " && ".join([*settings, step.command])
+                _add(steps, step._replace(command=command, unverified=unverified))
     return steps
+
+
+def checkout_of(events: Sequence[Event], root: str) -> str:
+    """Where the session was held, which for an imported one may be on another machine."""
+    places = [event.cwd for event in events if event.cwd]
+    if places and _is_in(places[0], root):
+        # Cursor records no directory, so only its `cd` lines can tell of another checkout.
+        moves = (re.match(r"cd (/[^\s;&]+)", e.text) for e in events if e.host == "cursor")
+        places = [move[1].rstrip("/") for move in moves if move]
+        places = [place for place in places if not place.startswith("/tmp/") or _is_in(place, root)]
+    if not places or _is_in(places[0], root):
+        return root
+    return min((place for place in places if _is_in(places[0], place)), key=len)
 
 
 def checks(call: Invocation) -> bool:
@@ -96,7 +118,7 @@ def _add(steps: list[Step], step: Step) -> None:
     same = [
         n for n, other in enumerate(steps) if (other.command, other.cwd) == (step.command, step.cwd)
     ]
-    calls = [call for call in parse(step.command).invocations if not only_looks(call)]
+    calls = [call for call in parse(step.command).invocations if not _incidental(call)]
     if same and (same[-1] == len(steps) - 1 or all(map(checks, calls))):
         earlier = steps.pop(same[-1])
         step = step._replace(unverified=step.unverified and earlier.unverified)
@@ -105,56 +127,42 @@ def _add(steps: list[Step], step: Step) -> None:
     steps.append(step)
 
 
-def _step(event: Event, roots: Sequence[str]) -> Step | None:
-    calls = parse(event.text, event.cwd).invocations
-    if all(map(only_looks, calls)):
-        return None
-    command, directory = event.text.strip(), event.cwd
-    own = [call for call in calls if not call.via]
-    while (
-        len(own) > 1 and own[0].program == "cd" and own[1].cwd and command.startswith(own[0].text)
-    ):
-        rest = re.match(r"\s*(?:&&|;|\n)\s*", command[len(own[0].text) :])
-        if not rest or not _root_of(own[1].cwd, roots):
-            break
-        command, directory, own = command[len(own[0].text) + rest.end() :], own[1].cwd, own[1:]
-    command = _without_viewers(command, own)
-    root = _root_of(directory, roots) if directory else ""
-    if directory and not root:
-        return Step(f"cd {shlex.quote(directory)} && {command}")
-    if root and not any(call.program in ("cd", "pushd") for call in own):
-        back = os.path.relpath(root, directory)
-        command = re.sub(rf"(?<![\w./-]){re.escape(root)}(?![\w.-])", back, command)
-    below = os.path.relpath(directory, root) if root else "."
-    return Step(command, cwd="" if below == "." else below)
+def _incidental(call: Invocation) -> bool:
+    return only_looks(call) or call.program in ("export", "source", ".")
 
 
-def _without_viewers(command: str, calls: Sequence[Invocation]) -> str:
-    """`2>&1 | tail` only spared the agent some reading, and in a replay could fail the step."""
-    for call in reversed(calls):
-        shows = call.piped_from and call.program in _VIEWERS and only_looks(call)
-        before = command.removesuffix(call.text).rstrip()
-        if not (shows and before != command and before.endswith("|")):
-            break
-        command = before.removesuffix("|").rstrip()
-    return command.removesuffix(" 2>&1")
+def _steps(event: Event, actions: Sequence[Action], root: str) -> Iterator[Step]:
+    """What the line did in each directory, or the whole line where it cannot be taken apart."""
+    kept = [action for action in actions if action.kind != "look"]
+    if all(action.portable and not action.cwd.startswith(("..", "?")) for action in kept):
+        for cwd, here in groupby(kept, lambda action: action.cwd):
+            command = " && ".join(action.text for action in here)
+            yield Step(_from(cwd, command, root), cwd=cwd)
+        return
+    command, cwd = event.text.strip(), os.path.relpath(_start(event, root), root)
+    leading = re.match(r"cd [^\s;&]+\s*(?:&&|;|\n)\s*", command)
+    if leading and not actions[0].cwd.startswith(("..", "?")):
+        command, cwd = command[leading.end() :], actions[0].cwd
+    if cwd.startswith(".."):
+        yield Step(f"cd {shlex.quote(event.cwd)} && {command}")
+    else:
+        moves = re.search(r"\b(?:cd|pushd) ", command)
+        yield Step(command if moves else _from(cwd, command, root), cwd="" if cwd == "." else cwd)
 
 
-def _roots(events: Sequence[Event], root: str) -> list[str]:
-    """This checkout, and the one in which the session was held."""
-    places = [event.cwd for event in events if event.cwd]
-    if not places or _root_of(places[0], [root]):
-        # Cursor records no directory, so only its `cd` lines can tell of another checkout.
-        texts = [e.text for e in events if e.kind == "finished" and e.host == "cursor"]
-        firsts = [call for text in texts for call in parse(text).invocations[:1]]
-        places += [
-            c.args[0] for c in firsts if c.program == "cd" and c.args[:1] and c.args[0][:1] == "/"
-        ]
-        places = [p for p in places if not _root_of(p, [root, "/tmp"])] if texts else []
-    above = [place for place in places if _root_of(places[0], [place]) and place != "/"]
-    return [root, *sorted(above, key=len)[:1]]
+def _from(cwd: str, command: str, root: str) -> str:
+    """With the checkout's absolute path made relative, so that the step runs in any clone."""
+    back = os.path.relpath(root, os.path.join(root, cwd))
+    return re.sub(rf"(?<![\w./-]){re.escape(root)}(?![\w.-])", back, command)
 
 
-def _root_of(directory: str, roots: Sequence[str]) -> str:
-    inside = os.path.join(directory, "")
-    return next((root for root in roots if inside.startswith(os.path.join(root, ""))), "")
+def _start(event: Event, root: str) -> str:
+    return (
+        root
+        if not event.cwd or (event.host == "cursor" and not _is_in(event.cwd, root))
+        else event.cwd
+    )
+
+
+def _is_in(directory: str, root: str) -> bool:
+    return os.path.join(directory, "").startswith(os.path.join(root, ""))

@@ -70,7 +70,8 @@ def claude_outcome(text: str) -> Outcome:
 
 _CODEX_HEADER = re.compile(
     r"^(?:Chunk ID: \w+\n)?(?:Wall time: .*\n)?"
-    r"(?:(?:Process exited with code|Exit code:) (-?\d{1,10})|Process running with session ID (\w+))"
+    r"(?:(?:Process exited with code|Exit code:) (-?\d{1,10})"
+    r"|Process running with session ID (\w+))"
     r"\n(?:(?:Wall time|Original token count|Total output lines): .*\n){0,3}Output:\n?",
     re.MULTILINE,
 )

@@ -17,7 +17,8 @@ SECTION_CHARS = 1200
 MAX_RULES = 5
 
 _CUES = {
-    "cause": r"root cause|caused by|the cause (?:was|is)|turned out|was due to|happened because|culprit",
+    "cause": r"root cause|caused by|the cause (?:was|is)|turned out"
+    r"|was due to|happened because|culprit",
     "fix": r"(?:fixed|resolved|solved) (?:it |this )?(?:by|with)|the (?:fix|solution) (?:was|is)"
     r"|(?:fixed|resolved|solved|cured) (?:it|this|the \w+)|went away (?:after|when|once)",
     "decision": r"\bwe (?:have )?(?:decided|agreed|chose)\b|\bit was (?:decided|agreed)\b",

@@ -13,9 +13,11 @@ _ROLES = {
     "check": r"verif|validat|how to (?:check|test)|confirmation",
     "rollback": r"roll ?back|back ?out|undo",
     "cause": r"cause|why it|diagnosis|went wrong|^rca$|^trigger",
-    "fix": r"^(?:the |permanent |final )?fix|resolution|solution|remediation|how (?:we|it was) (?:fix|resolv)",
+    "fix": r"^(?:the |permanent |final )?fix|resolution|solution|remediation"
+    r"|how (?:we|it was) (?:fix|resolv)",
     "stopgap": r"work ?around|mitigation|recovery",
-    "lessons": r"lesson|learn|take ?away|prevent|action|follow.?up|next step|polic|^rules?$|recommend",
+    "lessons": r"lesson|learn|take ?away|prevent|action|follow.?up|next step"
+    r"|polic|^rules?$|recommend",
     "decision": r"decision|decided|outcome|conclusion|agreed",
     "comments": r"comment|discussion|^notes?$|conversation|thread|activity",
     "fault": r"summary|symptom|problem|description|happened|^issue$|^errors?$|actual|overview"
@@ -28,7 +30,8 @@ _FACTS = {
     "labels": r"labels?|tags?|components?|keywords|category",
     "status": r"status|state",
     "severity": r"severity|priority",
-    "other": r"date|created|updated|reporter|assignee|authors?|owner|from|to|type|reported by|duration",
+    "other": r"date|created|updated|reporter|assignee|authors?|owner|from|to|type"
+    r"|reported by|duration",
 }  # fmt: skip
 _TICKET = r"(?<![\w/.=-])[A-Z][A-Z\d]{1,9}-\d{1,8}(?:-\d{1,6})?(?![\w-]|\.\d)"
 _NOT_TICKETS = (
@@ -38,7 +41,10 @@ _HEADING = r"(?:#{1,6}|h[1-6]\.)\s+(.*)"
 _LABELLED = (
     r"(?:[-*] |\| ?)?[*_]{0,2}([A-Za-z][\w '’()/-]{0,40}?)[*_]{0,2} ?(?::[*_]{0,2}|\|)(?:\s+(.*))?"
 )
-_KIND_OF_PAPER = r"(?i)^(?:post[- ]?mortem|incident(?: report| review)?|ticket|bug|rca|issue|re)\b\s*(?=[:—–-]|$)"
+_KIND_OF_PAPER = (
+    r"(?i)^(?:post[- ]?mortem|incident(?: report| review)?|ticket|bug|rca|issue|re)\b"
+    r"\s*(?=[:—–-]|$)"
+)
 
 
 class Document(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from terra_mem.learning.distilling.transients import lasting
+from terra_mem.learning.distilling.transients import is_transient, lasting
 from terra_mem.matching.faults import fault_in
 from terra_mem.matching.words import one_line
 from terra_mem.store.files import Json, redacted
@@ -26,9 +26,7 @@ class Lesson(NamedTuple):
 def finished(lesson: Lesson, tags: Sequence[str]) -> Lesson:
     """Redacted, without what was true of one day only, tagged, and of the type that fits it."""
     fields = {key: value for key, value in redacted(lesson.fields).items() if value}
-    fields |= {
-        key: lasting(fields[key], runnable=key != "error") for key in _WORDED if key in fields
-    }
+    fields |= without_transients(fields)
     if all_tags := list(dict.fromkeys([*tags, *fields.get("tags", ())]))[:MAX_TAGS]:
         fields["tags"] = all_tags
     title, body = redacted(lesson.title), redacted(lesson.body)
@@ -38,3 +36,11 @@ def finished(lesson: Lesson, tags: Sequence[str]) -> Lesson:
     if kind == "environment_fact" and fault_in(f"{title}\n{body}"):
         kind = "error_resolution" if "fix" in fields else "failure_scenario"
     return lesson._replace(type=kind, title=title, body=body, fields=fields)
+
+
+def without_transients(fields: Json) -> Json:
+    """The keys that quote a command or an error, cleaned."""
+    cleaned: Json = {key: lasting(fields[key]) for key in _WORDED if key in fields}
+    if isinstance(triggers := fields.get("trigger"), list):
+        cleaned["trigger"] = [trigger for trigger in triggers if not is_transient(trigger)]
+    return cleaned

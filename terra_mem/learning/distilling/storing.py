@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from terra_mem.learning import keep, known
-from terra_mem.learning.distilling.lessons import Lesson
+from terra_mem.learning.distilling.lessons import Lesson, without_transients
+from terra_mem.learning.distilling.transients import lasting
 from terra_mem.matching.corrections.compare import agree, disagree
 from terra_mem.matching.corrections.rule import Rule
 from terra_mem.matching.likeness import same_point
@@ -17,6 +18,7 @@ from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
 from terra_mem.store.files import Json, read_text, remove_file, replace_file
 
 CORRECTION = "human_correction"
+_FAULT = ("command", "error", "fix")
 
 
 class Verdict(NamedTuple):
@@ -98,7 +100,7 @@ class Drafts:
             cards += [c for c in index.by_key("topic_key", topic) if not _says_the_same(lesson, c)]
         # Only a person's word replaces a person's word.
         return list(
-            {c.id: c for c in cards if CORRECTION != c.type or CORRECTION == lesson.type}.values()
+            {c.id: c for c in cards if c.type != CORRECTION or lesson.type == CORRECTION}.values()
         )
 
     def _twin(self, lesson: Lesson) -> Card | None:
@@ -131,7 +133,7 @@ class Drafts:
         return Verdict("skipped", card.title, card, "already known")
 
     def _merge(self, lesson: Lesson, card: Card, solves: bool) -> Verdict:
-        changes: Json = {}
+        changes, body = _cleaned(card)
         for key, more in (
             ("sources", [self.origin.source]),
             ("tags", lesson.fields.get("tags", [])),
@@ -139,15 +141,14 @@ class Drafts:
             had = card.meta.get(key, [])
             if new := [item for item in more if not _among(item, had)]:
                 changes[key] = [*had, *new]
-        body = None
         if solves:
             changes |= {"type": lesson.type} | {
                 k: v for k, v in lesson.fields.items() if k in _FAULT
             }
             body = lesson.body
-        if lesson.merges and not _holds(card.body, lesson.body):
-            body = f"{card.body}\n\n{lesson.body}"
-        if not changes and body is None:
+        if lesson.merges and not _holds(body, lesson.body):
+            body = f"{body}\n\n{lesson.body}"
+        if not changes and body == card.body:
             return Verdict("skipped", card.title, card, "already known")
         self._before.setdefault(card.path, read_text(card.path))
         card = keep.revise(self.memory, card, changes, body)
@@ -167,7 +168,12 @@ class Drafts:
         return self.memory.index.cards("type = ?", [CORRECTION])
 
 
-_FAULT = ("command", "error", "fix")
+def _cleaned(card: Card) -> tuple[Json, str]:
+    """The changes and the body that make a hook's raw draft of a failure fit to keep."""
+    if not card.text("signature"):
+        return {}, card.body
+    clean = without_transients(card.meta) | {"title": lasting(card.title)}
+    return {k: v for k, v in clean.items() if v != card.meta.get(k)}, lasting(card.body)
 
 
 def _rule(title: str, fields: Json) -> Rule:

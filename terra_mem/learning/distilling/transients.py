@@ -4,14 +4,16 @@ import re
 
 _END = r"[^\s'\"`,;:()<>|&]"
 _TEMPORARY = r"(?<![\w./~-])(?:/private)?(?:/var/folders/[\w+]+/[\w+]+/[TC]|/var/tmp|/tmp)"
-_IN_ANY_TEXT = (
-    (rf"(?<![\w.-])(?:/Users|/home)/(?!linuxbrew/)[\w.-]+(?![\w.-])", "~"),
+_HOME = r"(?<![\w.-])/(?:Users|home)/(?!linuxbrew/)[\w.-]+"
+_REPLACED = (
     (r"(?i)\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b", "<id>"),
     (r"\b(?:req|request|trace|txn|job|sess|run)[-_](?=[a-zA-Z]*\d)[\da-zA-Z]{6,}\b", "<id>"),
-    (r"(?i)\b((?:request|trace|correlation|job|run)[ _-]?id[:= ]+)(?=[a-z-]*\d)[\w-]{5,}", r"\1<id>"),
+    (r"(?i)\b((?:request|trace|correlation|job)[ _-]?id[:= ]+)(?=[a-z-]*\d)[\w-]{5,}", r"\1<id>"),
     (r"(?<=[a-z])-(?=[a-z]*\d)[\da-z]{8,10}-[\da-z]{5}\b", "-<id>"),  # a pod of a deployment
     (r"(?<![\w.=@-])(?:0x[\da-f]{8,}|(?:i-)?(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{12,64})\b", "<id>"),
     (r"(?i)\b(pid[:= ]+|process )\d{3,}\b", r"\1<pid>"),
+    (r" in position \d+(?:-\d+)?", ""),
+    (r"…/[^\s:'\"]{0,200}\d{8}[^\s:'\"]*", "<temporary path>"),
     (r"\bip(?:-\d{1,3}){4}\b", "<address>"),
     (r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?UTC|[+-]\d\d:?\d\d)?", "<time>"),
 )  # fmt: skip
@@ -19,19 +21,17 @@ _ADDRESS = r"(?<![\w.=-])(?:\d{1,3}\.){3}\d{1,3}(?![\w-]|\.\d|/\d)"
 _VERSION_BEFORE = r"(?i)(?:version|release|v|upgraded? to)\s*$"
 
 
-def lasting(text: str, *, runnable: bool = False) -> str:
-    """In a command that is to be run, only a home directory can be replaced without harm."""
-    for pattern, replacement in _IN_ANY_TEXT[:1] if runnable else _IN_ANY_TEXT:
-        text = re.sub(pattern, replacement, text)
-    if runnable:
-        return text
+def lasting(text: str) -> str:
+    text = re.sub(_HOME, "~", text)
     text = re.sub(rf"{_TEMPORARY}/{_END}*[^\s'\"`,;:()<>|&.]", _temporary_path, text)
+    for pattern, replacement in _REPLACED:
+        text = re.sub(pattern, replacement, text)
     return re.sub(_ADDRESS, _address, text)
 
 
 def is_transient(command: str) -> bool:
     """Whether a command names something that will be gone."""
-    return lasting(command) != lasting(command, runnable=True)
+    return lasting(command) != re.sub(_HOME, "~", command)
 
 
 def _temporary_path(found: re.Match[str]) -> str:
