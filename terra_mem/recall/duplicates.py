@@ -2,6 +2,7 @@
 
 import json
 
+from terra_mem.matching.likeness import same_point
 from terra_mem.recall import relevance
 from terra_mem.recall.memory import Memory
 from terra_mem.recall.query import parse, words_in
@@ -11,6 +12,14 @@ from terra_mem.store.cards import Card
 ALIKE = 0.85
 _CANDIDATES = 20
 _COMPARED_CHARS = 20_000
+_MUST_EQUAL = ("avoid", "prefer", "fix")
+_MUST_AGREE = (
+    "signature",
+    "topic_key",
+    "command",
+    "procedure",
+    "stale_after",
+)  # where both have it
 
 
 def near_duplicates(
@@ -35,3 +44,21 @@ def likeness(one: str, other: str) -> float:
 
     words = [words_in(text[:_COMPARED_CHARS]) for text in (one, other)]
     return Indel.normalized_similarity(words[0], words[1])
+
+
+def twins_of(memory: Memory, card: Card, among: Among) -> list[Card]:
+    """The active cards that this one could be merged into without losing anything."""
+    near = near_duplicates(memory, card.title, card.body, among, threshold=0.4)
+    return [other for other, _ in near if other.id != card.id and alike(card, other)]
+
+
+def alike(one: Card, other: Card) -> bool:
+    if one.type != other.type or any(one.texts(key) != other.texts(key) for key in _MUST_EQUAL):
+        return False
+    pairs = [(one.texts(key), other.texts(key)) for key in _MUST_AGREE]
+    errors = (one.text("error"), other.text("error"))
+    return (
+        all(mine == theirs for mine, theirs in pairs if mine and theirs)
+        and (not all(errors) or errors[0] == errors[1] or same_point(*errors))
+        and same_point(f"{one.title}\n{one.body}", f"{other.title}\n{other.body}")
+    )

@@ -1,9 +1,11 @@
 """How far a card has been vouched for. It is derived from evidence each time, never stored."""
 
+import os
 from typing import Literal
 
 from terra_mem.store.cards import Card
 from terra_mem.store.evidence import Tally
+from terra_mem.store.project import TEAM_FOLDER, project_at, safe_name
 
 TrustLevel = Literal["unverified", "confirmed", "approved"]
 
@@ -17,7 +19,20 @@ def trust_level(card: Card, tallies: dict[str, Tally]) -> TrustLevel:
         str(entry.get("by", "")).startswith("human:") for entry in card.meta.get("verified", ())
     ):
         return "approved"
-    worked = tallies.get("worked", Tally())
-    if worked.times >= CONFIRMING_SUCCESSES and worked.agents >= CONFIRMING_PEERS:
-        return "confirmed"
-    return "unverified"
+    worked, elsewhere = tallies.get("worked", Tally()), _worked_elsewhere(card)
+    times, peers = worked.times + sum(elsewhere), worked.agents + len(elsewhere)
+    return (
+        "confirmed" if times >= CONFIRMING_SUCCESSES and peers >= CONFIRMING_PEERS else "unverified"
+    )
+
+
+def _worked_elsewhere(card: Card) -> list[int]:
+    """How often for each agent of each other clone. Most cards cost one look at the disk."""
+    root = card.path.rpartition(f"{os.sep}{TEAM_FOLDER}{os.sep}learnings{os.sep}")[0]
+    folder = os.path.join(root, TEAM_FOLDER, "evidence", safe_name(card.id))
+    if card.scope != "team" or not os.path.isdir(folder):
+        return []
+    from terra_mem.store.testimony import clone_name, read_testimony
+
+    own, counts = clone_name(project_at(root)), read_testimony(folder)[0]
+    return [times for (clone, _), times in counts.items() if times and clone != own]
