@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from terra_mem.learning.standing import Standing, standings
 from terra_mem.matching.words import command_words
 from terra_mem.recall.memory import Memory
-from terra_mem.shell.invocation import Invocation
 from terra_mem.store.cards import PITFALL_TYPES, Card
+
+if TYPE_CHECKING:
+    from terra_mem.shell.invocation import Invocation
 
 MAX_COMMAND_CHARS = 20_000
 _SCOPE_ORDER = {"team": 0, "global": 1, "local": 2}
@@ -37,7 +40,7 @@ def mentioned(memory: Memory, words: set[str]) -> list[Standing]:
     return standings(memory, cards)
 
 
-def firing(card: Card, calls: Sequence[Invocation]) -> tuple[str, Invocation] | None:
+def firing(card: Card, calls: Sequence["Invocation"]) -> tuple[str, "Invocation"] | None:
     """The trigger of this card that fires, and the command that it fires on."""
     from terra_mem.matching.causes.cause import kind_of
     from terra_mem.matching.causes.triggers import fired
@@ -53,7 +56,7 @@ def with_signature(memory: Memory, signature: str, *, inactive: bool = False) ->
     return _pitfalls(memory.index.by_key("signature", signature, inactive=inactive))
 
 
-def with_error_in(memory: Memory, output: str, calls: Sequence[Invocation]) -> list[Card]:
+def with_error_in(memory: Memory, output: str, calls: Sequence["Invocation"]) -> list[Card]:
     """Cards for errors that no pattern knows, found by the error's own words."""
     from terra_mem.matching.causes.wording import levelled, own_lines, telling_line
 

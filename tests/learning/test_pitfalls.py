@@ -21,7 +21,7 @@ def test_a_failure_becomes_a_local_draft_that_advises_from_the_next_command_on(p
 
 
 def test_a_recorded_failure_payload_and_a_success_make_one_linked_pair(project):
-    recorded = DATA / "hosts/claude/payloads/PostToolUseFailure.not-found.json"
+    recorded = DATA / "hosts/claude/PostToolUseFailure.not-found.json"
     payload = json.loads(recorded.read_text()) | {"cwd": str(project.root), "session_id": "s1"}
     project.hook(payload.pop("hook_event_name"), **payload)
     command = payload["tool_input"]["command"]
@@ -75,6 +75,8 @@ def test_the_same_error_from_another_program_is_a_card_of_its_own_and_is_pointed
     ("failure", "warned", "spared"),
     [
         (NO_YQ, "cat a | timeout 5 yq .", "grep yq README.md"),
+        (NO_YQ, "PYTHONPATH=. yq .", "PATH=./bin yq ."),
+        (("pytest", *NO_REDIS[1:]), "python -c 'import redis'", "uv run python -c 'import redis'"),
         (NO_YQ, "x=$(yq .v a.yml)", "uvx yq . a.yml"),
         (NO_YQ, "ls | xargs yq .", "brew install yq && yq . a.yml"),
         (NO_YQ, "yq -V; ls", "yq . a.yml | head || cat a.yml"),

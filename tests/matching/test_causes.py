@@ -174,6 +174,7 @@ ORDINARY = [
     ("pytest", 1, "E   PermissionError: [Errno 13] Permission denied: 'a'\n1 failed in 0.1s"),
     ("go test ./...", 1, "--- FAIL: TestCli (0.0s)\n    cli_test.go:9: unknown flag: --x\nFAIL"),
     ("npm test", 1, "Received: \"Error: Cannot find module 'x'\"\nTests: 1 failed, 2 total"),
+    ("pytest", 1, "E     - No module named 'y'\nE     + fine\n1 failed in 0.1s"),
     ("ruff check", 1, "a.py:1:8: F401 `os` imported but unused\nFound 1 error."),
     ("tsc", 2, "a.ts(1,20): error TS2307: Cannot find module './b' or its type declarations."),
     ("python a.py", 1, TRACEBACK + "    raise E('permission denied')\nZeroDivisionError: by zero"),
@@ -222,6 +223,12 @@ def test_the_failing_part_of_a_compound_line_is_named():
     command = "cd web && git status && npm run check 2>&1 | tail -5"
     cause = cause_of(command, 0, 'On branch main\nnpm error Missing script: "check"')
     assert (cause.part, cause.triggers) == ("npm run check", ("npm run check",))
+
+
+def test_a_missing_virtual_environment_is_blamed_on_the_line_that_activates_it():
+    error = "bash: venv/bin/activate: No such file or directory"
+    cause = cause_of("source venv/bin/activate && tox", 1, error)
+    assert cause.triggers == ("source venv/bin/activate",)
 
 
 def test_the_program_that_spoke_is_blamed_when_two_have_the_flag():

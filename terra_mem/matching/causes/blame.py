@@ -103,7 +103,7 @@ def flag_in(call: Invocation, subject: str) -> str:
 def _is_about(seen: Sighting, layer: Invocation) -> bool:
     kind, subject = seen.pattern.kind, seen.subject
     if kind == "program":
-        return layer.typed == subject
+        return subject in (layer.args if layer.program in ("source", ".") else [layer.typed])
     if kind == "flag":
         return bool(flag_in(layer, subject)) or seen.line.startswith(f"{layer.program}: ")
     if kind in ("subcommand", "script"):

@@ -17,6 +17,7 @@ _MENTION = (
     r"\[terra-mem |\((?:pass|skip|fail)\) |[✓✔] |\bPASSED\b|\.\.\. ok$|\bAssertionError\b"
     r"|^(?:\S+: )?\s*(?:[Rr]eceived|[Ee]xpected|[Aa]ctual|got|want|left|right)\b[\w ]{0,20}:"
     r"|^(?:[>E]\s+)?(?:assert|raise|throw|return|echo|printf?|except|expect|self\.assert\w+)[ (]"
+    r"|^E\s+[-+?] |^FAILED .* - assert "
     r"|^(?:[+>-]\s|[+-][\w'\"]+[ (]|//|# |['\"]|--- |=== |\d+\s*[|│])"
 )
 _WARNING = r"(?i)^(?:\S+ ){0,2}\W{0,2}(?:\w*warn(?:ing)?|hint|note|info|debug)\b"

@@ -21,30 +21,23 @@ def triggers_for(
         return _glob_triggers(subject, call)
     if not call.program or is_unknown(call.program) or call.remote:
         return ()
-    if kind in ("flag", "subcommand") and (subject in call.args or call.has_flag(subject)):
-        words = head(call)
-        return (_joined(*words[: words.index(subject) if subject in words else None], subject),)
-    if kind == "flag" and any(subject in arg.split(",") for arg in call.args):
-        return (_joined(*head(call), subject),)
-    if kind == "flag" and only_looks(call):  # an operand that was taken for a flag
-        return ()
-    if kind == "usage":
-        flags = [arg.partition("=")[0] for arg in call.args if is_option(arg)]
-        return (_joined(*head(call), *flags[:3]),) if flags else ()
-    launch = " ".join(filter(None, [*_settings(kind, call), *runners(call), _joined(call.typed)]))
-    if kind == "program" and call.typed == subject:
-        return (launch,)
+    if kind in MISUSE and (misused := _misuse_triggers(kind, subject, call)) is not None:
+        return misused
+    launch = " ".join([*_settings(kind, call), *runners(call), _joined(call.typed)])
+    if kind == "program" and (call.typed == subject or call.program in ("source", ".")):
+        return (launch if call.typed == subject else _joined(*call.words),)
     whole = f"{launch} {_joined(*_telling_args(kind, subject, call, named))}".strip()
     # Code fed to an interpreter is different each time, so `python -` foretells nothing.
     again = () if interpreter(call.program) and call.args in ((), ("-",)) else (whole,)
     if kind == "program" and re.fullmatch(r"[\w.+-]+", subject):
         return (*again, subject)
-    if kind == "module" and interpreter(call.program):
-        imports = f"{launch} {IMPORT} {_joined(subject)}"
-        if subject.endswith(".__main__") or subject.startswith((".", "/")):
-            return again
+    if kind != "module" or subject.endswith(".__main__") or subject.startswith((".", "/")):
+        return again
+    if interpreter(call.program):
         inline = _names_module(call, calls, subject) and "-m" not in call.args
-        return (imports,) if inline else (*again, imports)
+        return (*(() if inline else again), f"{launch} {IMPORT} {_joined(subject)}")
+    if call.program == "pytest" or call.program.endswith(".py"):
+        return (whole, " ".join([*runners(call), "python", IMPORT, _joined(subject)]))
     return again
 
 
@@ -149,12 +142,19 @@ def _names_module(call: Invocation, calls: Sequence[Invocation], module: str) ->
 
 def _settings(kind: str, call: Invocation) -> list[str]:
     """The variables set for this command that could bear on this kind of failure."""
-    searching = kind in ("program", "module")
-    return [
-        f"{name}={_joined(value)}"
-        for name, value in call.assignments
-        if name.endswith("PATH") or not searching
-    ]
+    bearing = {"program": "PATH", "module": r"\w*PATH", "script": ""}.get(kind, r".+")
+    return [f"{n}={_joined(value)}" for n, value in call.assignments if re.fullmatch(bearing, n)]
+
+
+def _misuse_triggers(kind: str, subject: str, call: Invocation) -> tuple[str, ...] | None:
+    """None when the wrong word is not on this command line, but in a script that it runs."""
+    words = head(call)
+    if kind == "usage":
+        flags = [arg.partition("=")[0] for arg in call.args if is_option(arg)]
+        return (_joined(*words, *flags[:3]),) if flags else ()
+    if call.has_flag(subject) or any(subject in arg.split(",") for arg in call.args):
+        return (_joined(*words[: words.index(subject) if subject in words else None], subject),)
+    return () if only_looks(call) else None
 
 
 def _telling_args(kind: str, subject: str, call: Invocation, named: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from terra_mem.matching.words import one_line
 KEY_CHARS = 90
 _SPEAKER = (
     r"^(?:(?:\S*/)?(?:(?:ba|z|da|fi)?sh|\(eval\))(?::\d+)?: (?:-c: )?(?:(?:line )?\d+: )?"
-    r"|(?:[\w.]*(?:Error|Exception)|error|fatal): |(?:ERROR"
+    r"|(?!KeyError)(?:[\w.]*(?:Error|Exception)|error|fatal): |(?:ERROR"
     r"|E {2}):? |[\w]+(?:\.\w+)+\.(?=[A-Z]\w+: )|npm (?:error|ERR!) )+"
 )
 _ABSOLUTE_PATH = r"(?<![\w.:/@~-])~?(?:/[^\s/:'\"`,()]+){4,}"
