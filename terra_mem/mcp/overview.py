@@ -93,7 +93,7 @@ def _health(call: Call, given: Overview) -> tuple[list[str], list[str]]:
     order = ("degraded", "supported", "unsupported")
     found = sorted(capabilities(call.memory), key=lambda item: order.index(item.state))
     lines = [
-        f"- {name}: {state}. {one_line(detail)}" + f" To recover: {recovery}" * bool(recovery)
+        f"- {name}: {state}. {one_line(detail)}" + f"; to recover: {recovery}" * bool(recovery)
         for name, state, detail, recovery in found
     ]
     return [f"# Health of {call.memory.project.name}"], lines
