@@ -182,7 +182,8 @@ def _print_steps(run: Replay, dry_run: bool) -> None:
             status = run.statuses[part.number - 1].replace("_", " ")
             say(f"{part.number:>3}. {status:<9}  {visible(part.command, 18)}")
         elif dry_run:
-            say(f"     {part.stage:<9}  {visible(part.command, 18)}")
+            place = f"{part.number}." if part.number else ""
+            say(f"{place:>4} {part.stage:<9}  {visible(part.command, 18)}")
 
 
 def _print_outcome(run: Replay, dry_run: bool, as_json: bool) -> None:

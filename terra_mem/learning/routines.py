@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -21,6 +22,9 @@ SESSIONS_NEEDED = 3
 MAX_STEPS = 12
 MAX_PROPOSALS = 10
 
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh")
+_ON_FILES = ("mkdir", "touch", "cp", "mv", "rm", "chmod")
+
 Keys = tuple[tuple[str, ...], ...]
 
 
@@ -36,7 +40,7 @@ def proposals(memory: Memory, sessions: Sequence[Session] | None = None) -> list
     taken: list[set[tuple[str, ...]]] = []
     for actions, seen_in in _recurring(recent_sessions(memory) if sessions is None else sessions):
         keys = {action.key for action in actions}
-        if len(routines) == MAX_PROPOSALS or any(2 * len(keys & t) > len(keys) for t in taken):
+        if len(routines) == MAX_PROPOSALS or any(2 * len(keys & t) >= len(keys) for t in taken):
             continue
         taken.append(keys)
         covered = (sum(end - at for _, at, end in shape.steps_in(actions)) for shape in known)
@@ -73,10 +77,11 @@ def _recurring(sessions: Sequence[Session]) -> list[tuple[list[Action], list[str
 def _stretches(session: Session) -> Iterator[list[Action]]:
     """The commands that did something and worked, with nothing else that did between them."""
     stretch: list[Action] = []
+    scratch = _scratch_files(session)
     for action, worked, *_ in session.done:
         if action.kind in ("look", "check") or (stretch and stretch[-1].key == action.key):
             continue
-        outside = action.cwd.startswith(("..", "?"))
+        outside = action.cwd.startswith(("..", "?")) or not scratch.isdisjoint(action.words)
         if worked and action.portable and action.kind != "edit" and not outside:
             stretch.append(action)
         elif worked is not False:  # a failed try, put right, does not break a routine
@@ -85,19 +90,29 @@ def _stretches(session: Session) -> Iterator[list[Action]]:
     yield stretch
 
 
+def _scratch_files(session: Session) -> set[str]:
+    """Scripts that the session wrote out or removed again, and that a replay would not find."""
+    actions = (item.action for item in session.done)
+    words = (w for a in actions if a.kind == "edit" or a.call.program == "rm" for w in a.words[1:])
+    return {word for word in words if word.endswith(_SCRIPTS)}
+
+
 def _sequences(stretch: list[Action]) -> Iterator[list[Action]]:
     for start in range(len(stretch)):
         for end in range(start + 2, min(start + MAX_STEPS, len(stretch)) + 1):
             actions = stretch[start:end]
             if actions[-1].key in (action.key for action in actions[:-1]):
                 break  # the next round of a loop
-            kinds = [action.kind for action in actions]
-            if (
-                "work" in kinds
-                and len(kinds) - kinds.count("setting") > 1
-                and kinds[-1] != "setting"
-            ):
+            if _is_a_job(actions):
                 yield actions
+
+
+def _is_a_job(actions: list[Action]) -> bool:
+    """Not just git's chores, nor a couple of files moved about."""
+    steps = [action for action in actions if action.kind != "setting"]
+    work = [action for action in steps if action.kind == "work"]
+    substantial = len(work) > 2 or any(action.call.program not in _ON_FILES for action in work)
+    return substantial and len(steps) > 1 and actions[-1].kind != "setting"
 
 
 def _procedure(
@@ -110,7 +125,7 @@ def _procedure(
         else:
             steps.append(Step(" && ".join([*settings, action.text]), cwd=action.cwd))
     work = [_called(action) for action in actions if action.kind == "work"]
-    name = name_from(" ".join(dict.fromkeys([work[0], work[-1]])))
+    name = name_from(" ".join(dict.fromkeys(f"{work[0]} {work[-1]}".split())))
     while (name := library.free_name(memory.project, name)) in proposed:
         name += "-2"
     title = one_line(", then ".join(work), 80)
@@ -119,8 +134,9 @@ def _procedure(
 
 def _called(action: Action) -> str:
     call = action.call
-    verbs = [word for word in call.positionals()[:2] if word.isalpha() and word != "run"]
-    return " ".join([os.path.splitext(call.program)[0], *verbs[:1]])
+    words = (word for word in call.positionals()[:2] if re.fullmatch(r"[a-z][\w:.-]{1,30}", word))
+    named = [call.program, *[word for word in words if word != "run"][:1]]
+    return " ".join(os.path.splitext(word)[0] for word in named)
 
 
 def _worth_proposing(memory: Memory, procedure: Procedure) -> bool:

@@ -37,7 +37,7 @@ class Replay:
         self.memory, self.procedure, self.operator = memory, procedure, operator
         self.outcome = self.reason = self.rollback = ""
         self.statuses = ["not_run"] * len(procedure.steps)
-        self.interrupted = False
+        self.interrupted = self._timed_out = False
         runs = read_runs(memory.project, procedure)
         self.health = judged(procedure, runs)
         self.clearance = Clearance(memory, procedure, runs, operator, allowed_steps)
@@ -76,7 +76,7 @@ class Replay:
         except KeyboardInterrupt:
             self.interrupted = True
             self._stopped(Stop("cancelled", "it was interrupted"))
-        if self.interrupted or "timeout" in self.statuses:
+        if self.interrupted or self._timed_out:
             for group in self._background:
                 signal_group(group, signal.SIGKILL)
         self._record(round(time.monotonic() - started, 2))
@@ -188,6 +188,7 @@ class Replay:
         if ended.status == "unstarted":
             self.operator.output(ended.tail.encode(errors="replace"))
         self.interrupted |= ended.status == "interrupted"
+        self._timed_out |= ended.status == "timeout"
         self._background += [ended.background] if ended.background else []
         return ended
 

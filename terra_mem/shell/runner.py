@@ -63,6 +63,7 @@ def run_process(
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE if err else subprocess.STDOUT,
                 process_group=group.id,
+                close_fds=stdin is not None,  # `diff <(a) <(b)` is given its files as descriptors
             )
         except (OSError, ValueError) as error:
             return _unstarted(error, argv[0], cwd)

@@ -69,3 +69,30 @@ def test_writers_at_once_lose_no_step_and_no_run(book):
         assert [writer.wait(120) for writer in writers] == [0] * 4
     shown = book.json("procedure", "show", "job")
     assert (len(shown["steps"]), shown["runs"]) == (4, 4)
+
+
+def test_a_folder_without_git_replays_and_explains(book, home):
+    plain = type(book)(home / "plain")
+    plain.write("input.txt", "good")
+    plain.ok("init")
+    plain.record("grep -q good input.txt")
+    assert plain.outcome() == "success"
+    plain.write("input.txt", "bad")
+    assert plain.outcome() == "failed"
+    assert "File changed: input.txt" in plain.ok("procedure", "why", "job")
+
+
+def test_a_worktree_runs_in_its_own_folder_and_shares_approval_and_runs(book):
+    book.record("touch here")
+    book.commit()
+    book.git("worktree", "add", "-q", "../second")
+    second = type(book)(book.root.parent / "second")
+    assert second.outcome() == "success"
+    assert (second.has("here"), book.has("here"), book.health("runs")) == (True, False, (1,))
+
+
+def test_a_run_that_cannot_be_recorded_says_so_and_keeps_its_outcome(book):
+    book.record("true")
+    book.write(".git/terra-mem/runs", "in the way")
+    done = book.run("procedure", "replay", "job")
+    assert (done.returncode, "This run was not recorded" in done.stderr) == (0, True)

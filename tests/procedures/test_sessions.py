@@ -177,6 +177,8 @@ def test_a_rejected_sequence_is_not_proposed_again_even_in_part(book):
         ["git add -A", "git commit -m wip", "git push"],
         ["make assets", "make assets"],
         ["rm -rf src", "make assets"],
+        ["mkdir notes", "touch notes/a"],
+        ["python try_it.py", "make assets", "rm try_it.py"],
     ],
 )
 def test_what_is_no_procedure_is_not_proposed(book, commands):
@@ -195,7 +197,8 @@ def test_an_agent_is_told_once_a_session_of_a_healthy_procedure(book):
     assert said.startswith("[terra-mem memory job] `make assets` is part of the recorded procedure")
     assert "`terra-mem procedure replay job`" in said
     assert tell(book, "proposed", B) == tell(book, "prompt", "Publish the shop") == ""
-    assert "[terra-mem memory job]" in tell(book, "prompt", "Please publish the shop", "s2")
+    reply = book.hook("UserPromptSubmit", "s2", prompt="Please publish the shop")
+    assert "[terra-mem memory job]" in told(reply)
 
 
 def test_an_everyday_step_alone_is_no_sign_of_a_procedure(book):
