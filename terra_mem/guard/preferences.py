@@ -45,21 +45,36 @@ def findings(memory: Memory, command: str) -> list[Finding]:
 def _corrections(memory: Memory, command: str) -> list[_Preference]:
     return [
         _Preference(card.id, avoid, card.texts("prefer"), card)
-        for card in memory.index.mentioned_by(command, "avoid")
-        if _is_about_tools(card)
+        for card in memory.index.mentioned_by(" ".join(_words(command)), "avoid")
+        if _is_about_tools(card) and (memory.trusted or card.scope != "team")
         for avoid in card.texts("avoid")
     ]
 
 
 def _synonyms(memory: Memory, command: str) -> list[_Preference]:
     """By words and not by the automaton, since options may come between a synonym's words."""
-    words = set(command_words(command))
+    words = _words(command)
+    text = " ".join(words)
     return [
         _Preference(concept.name, synonym, [concept.name], file=concept.file)
-        for concept in memory.thesaurus.concepts
+        for concept in (memory.thesaurus.concepts if memory.trusted else ())
         for synonym in concept.synonyms
-        if words.issuperset(synonym.split()) or synonym in command
+        if synonym.partition(" ")[0].rpartition("/")[2] in text
+        and words.issuperset(command_words(synonym))
     ]
+
+
+def _words(command: str) -> set[str]:
+    """A command's words, and the other spellings that a rule may have used for them."""
+    words = set(command_words(command))
+    for word in list(words):
+        if word == "i":
+            words.add("install")
+        elif word.startswith(("pip", "python")):
+            words.add(word.rstrip("0123456789."))
+        elif word[0] == "-" and word[1:].isalpha():
+            words.update(f"-{letter}" for letter in word[1:])
+    return words
 
 
 def _is_about_tools(card: Card) -> bool:
@@ -67,26 +82,24 @@ def _is_about_tools(card: Card) -> bool:
 
 
 def _is_overruled(memory: Memory, rule: _Preference) -> bool:
-    """Of two rules that would pause each other's tool, only the later speaks."""
-    avoided = rule.avoid.lower()
+    """Of two rules that would send the agent to each other's avoided tool, the later speaks."""
+    rivals = [
+        rival
+        for preferred in rule.prefer
+        for rival in _corrections(memory, preferred) + _synonyms(memory, preferred)
+        if rival.avoid.lower() == preferred.lower() and rival.memory != rule.memory
+    ]
     if not rule.card:
-        rivals = memory.index.cards(
-            "type = 'human_correction' AND instr(lower(meta), ?)", [avoided]
-        )
-        return any(_contradicts(card, rule) and _outranks(memory, card, rule) for card in rivals)
-    for preferred in rule.prefer:
-        for card in memory.index.mentioned_by(preferred, "avoid"):
-            if _contradicts(card, rule) and (card.at, card.id) > (rule.card.at, rule.card.id):
-                return True
-        for synonym in _synonyms(memory, preferred):
-            if synonym.memory.lower() == avoided and not _outranks(memory, rule.card, synonym):
-                return True
-    return False
-
-
-def _contradicts(card: Card, rule: _Preference) -> bool:
-    preferred = [phrase.lower() for phrase in card.texts("prefer")]
-    return _is_about_tools(card) and rule.avoid.lower() in preferred
+        favouring = "type = 'human_correction' AND lower(json_extract(meta, '$.prefer')) = ?"
+        cards = memory.index.cards(favouring, [rule.avoid.lower()])
+        cards += [rival.card for rival in rivals if rival.card]
+        return any(_is_about_tools(card) and _outranks(memory, card, rule) for card in cards)
+    return any(
+        (rival.card.at, rival.card.id) > (rule.card.at, rule.card.id)
+        if rival.card
+        else not _outranks(memory, rule.card, rival)
+        for rival in rivals
+    )
 
 
 def _outranks(memory: Memory, card: Card, synonym: _Preference) -> bool:

@@ -7,8 +7,10 @@ from terra_mem.shell.invocation import Invocation, is_option
 from terra_mem.shell.wrappers import program_name
 
 # Options that may take a value between a program and its subcommand.
-_VALUED = ("-C", "-c", "-f", "-F", "-n", "-p", "-w", "--prefix", "--filter", "--cwd", "--dir",
-           "--file", "--namespace", "--context", "--project", "--directory", "--workspace")  # fmt: skip
+_VALUED = (
+    "-C -c -f -F -n -p -w --prefix --filter --cwd --dir --file --namespace --context --project"
+    " --directory --workspace"
+)
 _SHORT_FORMS = {"npm": {"i": "install"}, "pnpm": {"i": "install"}, "bun": {"i": "install"}}
 
 
@@ -19,13 +21,21 @@ def runs(call: Invocation, command: str, unless: Iterable[str] = ()) -> bool:
     if depth is None:
         return False
     for preferred in unless:
-        outer = _depth(layers, preferred)
-        if outer is None:
-            continue
-        # `git push` is no excuse for `git push --force`, but `pytest -x` is one for `pytest`.
-        if outer != depth or len(preferred.split()) >= len(command.split()):
+        if any(f"{preferred} ".startswith(f"{wrapper} ") for wrapper in call.wrappers[:depth]):
+            return False
+        other = _depth(layers, preferred)
+        if other is not None and (other != depth or _closer(preferred, command, layers[depth])):
             return False
     return True
+
+
+def _closer(preferred: str, avoided: str, call: Invocation) -> bool:
+    """`git push` is no excuse for `git push --force`, but `pytest -x` is one for `pytest`."""
+
+    def fit(command: str) -> tuple[int, bool]:
+        return len(command.split()), program_name(command.split()[0]) == call.program
+
+    return fit(preferred) >= fit(avoided)
 
 
 def _layers(call: Invocation) -> list[Invocation]:
@@ -56,15 +66,14 @@ def _is(call: Invocation, program: str, words: list[str]) -> bool:
     name, wanted = call.program.lower(), program_name(program).lower()
     if "/" in program and not call.typed.endswith(program.removeprefix("./")):
         return False
-    if not wanted or (
-        name != wanted and not (wanted == "pip" and re.fullmatch(r"pip[\d.]+", name))
-    ):
+    versioned = wanted in ("pip", "python") and re.fullmatch(rf"{wanted}[\d.]+", name)
+    if not wanted or not (name == wanted or versioned):
         return False
     if not all(call.has_flag(word) or word in call.args for word in words if is_option(word)):
         return False
     short = _SHORT_FORMS.get(name, {})
     needed = [short.get(word, word).lower() for word in words if not is_option(word)]
-    for valued in (_VALUED, ()):
+    for valued in (_VALUED.split(), []):
         given = [short.get(word, word).lower() for word in call.positionals(valued)]
         if given[: len(needed)] == needed:
             return True

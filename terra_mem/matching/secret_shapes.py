@@ -6,6 +6,7 @@ linear. A pattern is compiled only when the text holds one of its hints.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 Span = tuple[int, int, str]  # start, end, kind
 
@@ -141,7 +142,7 @@ _PLACES = (
         rf"\bhtpasswd -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}} (?:\S{{1,200}} ){{1,2}}{_WORD}",
     ),
     ("password flag", "pass:", rf"""-pass(?:in|out|word)? ["']?pass:{_WORD}"""),
-    ("secret flag", "secret set", rf"\bgh secret set\b{_LATER}(?:-b|--body)[ =]?{_WORD}"),
+    ("secret flag", "secret", rf"\bgh secret set\b{_LATER}(?:-b|--body)[ =]?{_WORD}"),
     (
         "piped password",
         "-stdin --with-token sudo",
@@ -178,20 +179,27 @@ def stands_in(value: str) -> bool:
 
 
 def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
-    for kind, hints, pattern in _TOKENS:
-        if any(hint in lowered for hint in hints.split()):
-            for found in re.finditer(_START + pattern + _TAIL, text):
-                yield found.start(), found.end(), kind
-    for prefix in _PREFIXES.split():
-        if prefix in lowered:
-            body = rf"(?i:{re.escape(prefix)}){_DIGIT}(?=[\w-]{{0,40}}?[A-Za-z0-9]{{20}})"
-            for found in re.finditer(_START + body + _TAIL, text):
-                yield found.start(), found.end(), "API key"
-    for kind, hints, pattern in _PLACES:
-        if any(hint in lowered for hint in hints.split()):
-            for found in re.finditer(pattern, text):
-                start, end = found.span("secret")
-                if text[start] in "\"'":
-                    start, end = start + 1, end - 1
-                if not stands_in(text[start:end]):
-                    yield start, end, kind
+    shapes = _shapes_by_hint()
+    hinted = [shape for hint in shapes if hint in lowered for shape in shapes[hint]]
+    for kind, pattern in dict.fromkeys(hinted):
+        for found in re.finditer(pattern, text):
+            start, end = found.span("secret")
+            if text[start] in "\"'":
+                start, end = start + 1, end - 1
+            if not stands_in(text[start:end]):
+                yield start, end, kind
+
+
+@cache
+def _shapes_by_hint() -> dict[str, list[tuple[str, str]]]:
+    random = rf"{_DIGIT}(?=[\w-]{{0,40}}?[A-Za-z0-9]{{20}})"
+    keys = [("API key", start, f"(?i:{re.escape(start)}){random}") for start in _PREFIXES.split()]
+    tokens = [
+        (kind, hints, f"{_START}(?P<secret>{body}{_TAIL})")
+        for kind, hints, body in (*_TOKENS, *keys)
+    ]
+    shapes: dict[str, list[tuple[str, str]]] = {}
+    for kind, hints, pattern in (*tokens, *_PLACES):
+        for hint in hints.split():
+            shapes.setdefault(hint, []).append((kind, pattern))
+    return shapes

@@ -8,7 +8,7 @@ from terra_mem.matching.likeness import points, same_point
 # What frames a rule without being part of it.
 _FRAME = (
     r"(?i)\b(?:from now on|going forward|in (?:the )?future|remember|actually|again|ever|ugh|pls"
-    r"|i (?:already )?told you|as i said|in this (?:repo|project|codebase))\b|^no,"
+    r"|i (?:already )?told you|as i said|in this (?:repo|project|codebase))\b|^no,|!+(?!=)"
 )
 _LIMITED_TO = r"(?i)\b(?:in|for|under|inside|on) (?:the )?`?([\w./-]+)"
 _NO_LIMIT = ("this", "our", "my", "these", "all", "any", "everything", "future", "general", "here")

@@ -1,7 +1,7 @@
 """Find the lasting rules in what a person said. Few prompts hold one, so doubt means no.
 
 Questions, tasks and pasted text are set aside. What is left is weighed a sentence or two at a time,
-with weights that `python -m tests.matching.fit_corrections` fits to the labelled prompts.
+with weights that `benchmarks/fit_corrections.py` fits to the labelled prompts.
 """
 
 import os
@@ -10,59 +10,46 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from terra_mem.matching.corrections.features import features_of
+from terra_mem.matching.corrections.features import features_of, has_telling_cue
 from terra_mem.matching.corrections.rule import Rule, read_rule
-from terra_mem.matching.corrections.sentences import Prompt, Sentence, read_prompt
-from terra_mem.matching.corrections.vocabulary import any_of
+from terra_mem.matching.corrections.sentences import Prompt, read_prompt
+from terra_mem.matching.corrections.statements import Statement, statement_in
 
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.tsv")
-ENOUGH = 1.0  # log-odds, among prompts that were written to be hard
+ENOUGH = 0.8  # log-odds, among prompts that were written to be hard
 MAX_RULES = 5
 _MAX_SENTENCES = 16
-_SHORT_PROMPT_WORDS = 30
-_DOUBT_PER_WORD = 0.04
+_TERSE_WORDS = 14
+_SHORT_PROMPT_WORDS = 26
+_LONG_WORDS = 45
+_SURE = 5.0
+_DOUBT_PER_WORD = 0.05
 _MOST_DOUBT = 2.0
+_DOUBT_WITHOUT_CUE = 1.2
+_DOUBT_PER_OBJECTION = 0.4
+_DOUBT_PER_NAME = 0.7  # talk full of identifiers is about particular code
 
-_QUESTION = (
-    r"(?:why|what|whats|how|hows|who|wheres|is|isnt|are|arent|does|doesnt|did|didnt|was|should"
-    r"|shall|(?:shouldnt|can|could|would|will|do|have|when do|where do|which) (?:we|you|i|they|it|the|one)"
-    r"|any ideas?|thoughts|dont (?:we|you))\b"
+# A rule has someone who holds it, someone who is to follow it, or a word of obligation or scope.
+_VOICE = (
+    r"(?m)\b(?:i|we|us|you|my|our|your|me|please|here|should\w*|must\w*|ought|dont|never|always|ever"
+    r"|need|needs|ha(?:ve|s) to|(?:meant|supposed) to|allowed|go(?:es)? through|this (?:repo|project|codebase|app|machine|is an?)|thats|future"
+    r"|now on|forward|remember|fyi|mind|rule|convention|every\w*|any\w+|off limits)\b"
+    r"|^(?:use|prefer|avoid|keep|stop|no|not)\b"
 )
-_RHETORICAL = (
-    r"how many times|why (?:do|did|are) you (?:keep|always|still)|(?:can|could|would|will) (?:you|we)"
-    r" (?:please )?(?:always|never|stop|quit|remember|stick|agree|be (?:less|more)|make it a (?:rule|habit)"
-    r"|.*(?:agents|claude|gemini)\.md|.*(?:from now on|going forward|in (?:the )?future|in general))"
-)
-_BUILD = any_of(
-    """add implement create build write make(?!_sure|_it_a|_a_note) generate draft design refactor
-    rewrite migrate port convert set_up ensure extend update change replace switch i_need
-    i_want(?=_(?:a|to)) we_need investigate review figure_out find debug check explain explore
-    look_(?:at|into|through) search document verify plan configure analy[sz]e"""
-)
-_REPAIR = any_of("fix redo revert undo rename remove delete move rerun swap bump tidy do")
-_LEAD = r"(?:(?:can|could) you (?:please )?|lets |now |go |help me )*"
-_ONE_THING = r"(?:an?|the|this|that|these|those|it|them|why|how|whether|if|all the|to|somecode)\b"
-_FRAMES_AN_ORDER = r"when|if|before|after|from now|going|in (?:the )?fut|next|for |any ?time|as a"
-_LASTS = (
-    r"\.md\b|agent (?:notes|docs)|memory|from now on|going forward|\b(?:whenever|any ?time) "
-    r"|(?:every|each) time|before (?:you|every|each)|when you"
-)
+_NAME_IN_CODE = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w+\(|\w+=)"
 
 
 class Passage(NamedTuple):
     sentences: range
     text: str
     features: dict[str, float]
-    doubt: float  # what its surroundings take off its score
+    doubt: float  # not fitted: in real sessions rules are far rarer than among the labelled prompts
+
+    def odds(self, weights: Mapping[str, float]) -> float:
+        return sum(weights.get(name, 0) * size for name, size in self.features.items())
 
     def score(self, weights: Mapping[str, float]) -> float:
-        return sum(weights.get(name, 0) * size for name, size in self.features.items()) - self.doubt
-
-
-class _Reading(NamedTuple):
-    text: str
-    clauses: str  # those that are neither a question nor a task, one to a line
-    sets_task: bool
+        return self.odds(weights) - self.doubt
 
 
 def rules_in(text: str) -> list[Rule]:
@@ -84,24 +71,42 @@ def rules_in(text: str) -> list[Rule]:
 def passages_in(text: str) -> Iterator[Passage]:
     """Each sentence that could be a rule, and each two neighbours."""
     prompt = read_prompt(text)
-    readings = [_read(sentence) for sentence in prompt.sentences[:_MAX_SENTENCES]]
-    for first in range(len(readings)):
-        for end in range(first + 1, min(first + 2, len(readings)) + 1):
-            if all(reading.clauses for reading in readings[first:end]):
-                yield from _passage(prompt, readings, range(first, end))
+    statements = [statement_in(sentence) for sentence in prompt.sentences[:_MAX_SENTENCES]]
+    for first in range(len(statements)):
+        for end in range(first + 1, min(first + 2, len(statements)) + 1):
+            if all(statement.clauses for statement in statements[first:end]):
+                yield from _passage(prompt, statements, range(first, end))
 
 
-def _passage(prompt: Prompt, readings: list[_Reading], span: range) -> Iterator[Passage]:
-    features = features_of("\n".join(readings[at].clauses for at in span)) | {"bias": 1}
-    outright = max(features.get("for:lasting", 0), features.get("for:complaint", 0)) >= 3
-    if prompt.is_document and (len(span) > 1 or not outright):
-        return
-    doubt = 0.0
-    if not outright:  # the more there is around it, the likelier it only constrains that task
-        doubt = min(max(prompt.words - _SHORT_PROMPT_WORDS, 0) * _DOUBT_PER_WORD, _MOST_DOUBT)
-        features["in a task"] = 3 * any(r.sets_task for r in readings[: span.stop])
-        features["other sentences"] = min(len(readings) - len(span), 3)
-    yield Passage(span, " ".join(readings[at].text for at in span), features, doubt)
+def _passage(prompt: Prompt, statements: list[Statement], span: range) -> Iterator[Passage]:
+    clauses = "\n".join(statements[at].clauses for at in span)
+    if prompt.words > _TERSE_WORDS and not re.search(_VOICE, clauses):
+        return  # it describes something
+    text, features = (
+        " ".join(statements[at].text for at in span),
+        features_of(clauses) | {"bias": 1},
+    )
+    if max(features.get("for:lasting", 0), features.get("for:complaint", 0)) >= 3:
+        if len(span) == 1 or not prompt.is_document:
+            yield Passage(span, text, features, 0)  # it says outright that it is to last
+    elif not prompt.is_document and (has_telling_cue(features) or prompt.words <= _LONG_WORDS):
+        features["in a task"] = 3 * any(
+            statement.sets_task for statement in statements[: span.stop]
+        )
+        features["background"] = 2 * any(statements[at].goes_on for at in span)
+        features["other sentences"] = min(len(statements) - len(span), 3)
+        yield Passage(span, text, features, _doubt(prompt, text, features))
+
+
+def _doubt(prompt: Prompt, text: str, features: dict[str, float]) -> float:
+    objections = sum(size for name, size in features.items() if name.startswith("against:"))
+    if features.get("for:swap") == 3 and not objections and prompt.words <= _TERSE_WORDS:
+        return -_SURE  # "use X instead of Y" must never be a matter of luck
+    # The more there is around it, the likelier it only constrains that task.
+    length = min(max(prompt.words - _SHORT_PROMPT_WORDS, 0) * _DOUBT_PER_WORD, _MOST_DOUBT)
+    names = max(len(re.findall(_NAME_IN_CODE, text)) - 1, 0)
+    doubt = length + _DOUBT_PER_NAME * names + _DOUBT_PER_OBJECTION * objections
+    return doubt + _DOUBT_WITHOUT_CUE * (not has_telling_cue(features))
 
 
 def _are_separate(rules: list[Rule]) -> bool:
@@ -118,28 +123,3 @@ def _are_separate(rules: list[Rule]) -> bool:
 def _weights() -> dict[str, float]:
     with open(WEIGHTS_FILE, encoding="utf-8") as file:
         return {name: float(weight) for name, weight in (line.split("\t") for line in file)}
-
-
-def _read(sentence: Sentence) -> _Reading:
-    kept: list[str] = []
-    sets_task = asks = False
-    for clause in sentence.clauses:
-        if re.match(_RHETORICAL, clause):
-            asks = True
-        elif re.match(_QUESTION, clause):
-            asks = True
-            sets_task |= not kept and bool(re.match(_LEAD + _BUILD, clause))
-            break
-        elif _is_task(clause) and not (kept and re.match(_FRAMES_AN_ORDER, kept[-1])):
-            sets_task |= not kept and bool(re.match(_LEAD + _BUILD, clause))
-            continue
-        kept.append(clause)
-    if sentence.text.rstrip("!").endswith("?") and not asks and kept[-1:] != ["remember"]:
-        kept = []
-    return _Reading(sentence.text, "\n".join(kept), sets_task)
-
-
-def _is_task(clause: str) -> bool:
-    """An order to make or mend one particular thing."""
-    order = re.match(rf"{_LEAD}(?:{_BUILD}|{_REPAIR}) {_ONE_THING}", clause)
-    return bool(order) and not re.search(_LASTS, clause)

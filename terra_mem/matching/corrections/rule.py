@@ -31,7 +31,7 @@ _ENDS_PHRASE = any_of(
     """instead rather not never over in on for here when whenever because since so but from at
     anymore again please pls unless until without before after if as is are it its it's that which
     ever anywhere everywhere going now directly and or with to like only too you we i any_more
-    around across throughout then always use yourself thanks last these anything by ages a_while"""
+    around across throughout then always use yourself thanks last these this anything by ages a_while"""
 )
 _WORD = (
     rf"""(?:`[^`]+`|"[^"]+"|(?!{_ENDS_PHRASE}(?![\w-]))(?!-+\s)[^\s,;:!?()`"—]*[^\s,;:!?()`".—])"""
@@ -55,16 +55,17 @@ _PREFERRED = (
     rf"\b(?:this is|we'?re|we are|it'?s) an? {_PHRASE} (?:repo|project|shop|codebase|monorepo)",
     rf"\b(?:use|uses|prefer|stick (?:to|with)|call (?:it|them)|(?:moved|switched|migrated)(?: \S+ \S+)? to) {_PHRASE}",
     rf"\b{_USE} {_PHRASE}",
+    rf"\b(?:it'?s|is|are) always {_PHRASE}|\bwe(?:'re| are) on {_PHRASE}|\bwe have {_PHRASE}",
     rf"{_PHRASE},? (?:not|never|instead|rather than|only)\b",
-    rf"\b(?:it'?s|is) always {_PHRASE}|\bwe(?:'re| are) on {_PHRASE}",
+    r"\bit'?s (?:all )?(`[^`]+`|\S+(?= now))",
 )
 _CONDITION = (
     r"\b(?:without|before|after|unless|until|first|while|when(?:ever)? you|locally"
     r"|(?:to|on|against|in) (?:the )?(?:main|master|trunk|prod|production|staging|release|shared|ci))\b"
 )
-_SET_AGAINST = r"(?i)\b(?:instead of|rather than|over|not|use|using|used) "
+_SET_AGAINST = r"(?i)\b(?:instead of|rather than|over|not|no|use|using|used|run|call) "
 _FACT = (
-    rf"\b(?:{SETTING}|app|service)(?: \w+)? (?:runs? on|is|are|listens|lives|has lived|shares?|has no)\b"
+    rf"\b(?:{SETTING}|app|service)(?: \w+| in this \w+)? (?:runs? on|uses the|is|are|ha(?:s|ve) no|listens|lives|has lived|shares?)\b"
     r"|\b(?:theres no|assuming|we (?:still |only )?(?:support|target)|we are (?:still )?on|thats wrong)\b"
 )
 
@@ -93,6 +94,8 @@ def read_rule(text: str) -> Rule:
         and _is_one_name(avoided)
     ):
         shunned = (_bare(avoided),)  # what is set against a tool is a tool
+    if avoided in WORDLIKE_TOOLS and not re.search(_SET_AGAINST + avoided, said):
+        shunned = ()  # "never go around the review"
     subtype = _subtype(plain, bool(shunned), bool(chosen), bool(preferred))
     if subtype == "tool_preference":
         chosen = chosen or _bare(preferred)
@@ -161,9 +164,15 @@ def _subtype(plain: str, avoids_tool: bool, prefers_tool: bool, prefers: bool) -
         return len(re.findall(rf"\b(?:{pattern})\b", plain))
 
     conditional = re.search(_CONDITION, plain)
-    if avoids_tool and (prefers_tool or not conditional) and (prefers or "theres no" not in plain):
+    if (
+        avoids_tool
+        and (prefers_tool or not conditional)
+        and (prefers or not re.search("theres no|have no", plain))
+    ):
         return "tool_preference"
-    if count(NAMING) > count("named (?:ex|im)ports|called (?:master|main|trunk)"):
+    if count(NAMING) > count(
+        "named (?:ex|im)ports|called (?:master|main|trunk)|start with a|names out"
+    ):
         return "naming"
     if re.search(_FACT, plain) and not re.search(r"(?m)^(?:always|never|dont) ", plain):
         return "fact_correction"

@@ -3,14 +3,14 @@
 import re
 from typing import NamedTuple
 
-from terra_mem.matching.corrections.vocabulary import TOOLS, any_of
+from terra_mem.matching.corrections.vocabulary import TOOLS, WORDLIKE_TOOLS, any_of
 
 MAX_PROMPT_CHARS = 20_000
 MAX_SENTENCE_CHARS = 400
 _LONG_PROMPT_WORDS = 130
 
 _NOT_PROSE = (
-    r"\s*(?:[>$#|+@{}<⏺●⎿│❯✗✓]|//|/\*|--|\[[\w:. -]+\] |\d{4}-\d\d|\d+:\d\d|at \S+ \(|E {2})"
+    r"\s*(?:[>$#|+@{}<⏺●⎿│❯✗✓]|//|/\*|--|(?:- )?\[[ x]\] |\[[\w:. -]+\] |\d{4}-\d\d|\d+:\d\d|at \S+ \(|E {2})"
     r"|\s*(?:\S+ )?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|FAIL(?:ED)?|DEBUG|TODO|FIXME)\b"
     r"|\s*(?i:\w*(?:error|warning|exception)(?:\[\w+\])?|hint|help|fatal|nit|suggestion):"
     r"|\s*\S+\.\w+:\d+|\s*\d+:\d+ | {4}|\t|.*[{};]\s*$|.*\S {3,}\S"
@@ -106,4 +106,5 @@ def _code(span: re.Match[str]) -> str:
     first = "".join(span[1].split()[:1])
     if first in TOOLS:
         return first
-    return "somecommand" if re.match(r"\./|[a-z][\w-]* [a-z-]", span[1]) else "somecode"
+    is_command = first in WORDLIKE_TOOLS or re.match(r"\./|[a-z][\w-]* [a-z-]", span[1])
+    return "somecommand" if is_command else "somecode"

@@ -1,0 +1,77 @@
+"""Set aside the clauses of a sentence that ask a question, set a task or report work done."""
+
+import re
+from typing import NamedTuple
+
+from terra_mem.matching.corrections.sentences import Sentence
+from terra_mem.matching.corrections.vocabulary import any_of
+
+_QUESTION = (
+    r"(?:why|what|whats|how|hows|who|wheres|is|isnt|are|arent|does|doesnt|did|didnt|was|should"
+    r"|shall|(?:shouldnt|can|could|would|will|do|have|when do|where do|which) (?:we|you|i|they|it|the|one)"
+    r"|where would|any ideas?|thoughts|dont (?:we|you))\b"
+)
+_RHETORICAL = (
+    r"how many times|why (?:do|did|are) you (?:keep|always|still)|(?:can|could|would|will) (?:you|we)"
+    r" (?:please )?(?:always(?!.* or )|never|stop|quit|remember|stick|agree|be (?:less|more)|make it a (?:rule|habit)"
+    r"|.*(?:agents|claude|gemini)\.md|.*(?:from now on|going forward|in (?:the )?future|in general))"
+)
+_BUILD = any_of(
+    """add implement create build write make(?!_sure|_it_a|_a_note) generate draft design refactor
+    rewrite migrate port convert set_up ensure extend update change replace switch i_need
+    i_want(?=_(?:a|to)) we_need investigate review figure_out find debug check explain explore
+    look_(?:at|into|through) search document verify plan configure analy[sz]e"""
+)
+_REPAIR = any_of("fix redo revert undo rename remove delete move rerun swap bump tidy do")
+_LEAD = r"(?:(?:can|could) you (?:please )?|lets |now |go |help me )*"
+_ONE_THING = r"(?:an?|the|this|that|these|those|it|them|why|how|whether|if|all the|to|somecode)\b"
+_REPORT = r"(?:add|fixe|update|remove|make|move|simplifie|enable|keep)s |(?:test|add|fix|remov|updat|verifi)ed (?:by|on|the|an?|with) "
+_CONCESSION = (
+    r"(?:(?:thats|its|looks?|that) )?(?:fine|good|great|nice|works|worked|lgtm|thanks|sure|nah|nope"
+    r"|good catch|small thing|one more thing|ship it)(?: this time| for now)?"
+)
+_FRAMES_AN_ORDER = r"when|if|before|after|from now|going|in (?:the )?fut|next|for |any ?time|as a"
+_LASTS = (
+    r"\.md\b|(?:agent|project|your) (?:notes|docs)|memory|from now on|going forward|\b(?:whenever|any ?time) "
+    r"|(?:every|each) time|before (?:you|every|each)|when you"
+)
+
+
+class Statement(NamedTuple):
+    text: str
+    clauses: str  # those that are neither a question nor a task, one to a line
+    sets_task: bool
+    goes_on: bool = False  # into a task or a question, for which the rest may be mere background
+
+
+def statement_in(sentence: Sentence) -> Statement:
+    if re.match(_REPORT, sentence.clauses[0]):
+        return Statement(sentence.text, "", False)
+    kept: list[str] = []
+    sets_task = asks = False
+    clauses = [clause for clause in sentence.clauses if not re.fullmatch(_CONCESSION, clause)]
+    for clause in clauses:
+        if re.match(_RHETORICAL, clause):
+            asks = True
+        elif re.match(_QUESTION, clause):
+            asks = True
+            sets_task |= not kept and bool(re.match(_LEAD + _BUILD, clause))
+            break
+        elif _is_task(clause) and not (kept and re.match(_FRAMES_AN_ORDER, kept[-1])):
+            sets_task |= not kept and bool(re.match(_LEAD + _BUILD, clause))
+            continue
+        kept.append(clause)
+    if asks and len(kept) == 1 and len(kept[0].split()) < 4 and not re.match(_RHETORICAL, kept[0]):
+        kept = []  # only the question's lead-in
+    if sentence.text.rstrip("!").endswith("?") and not asks and kept[-1:] != ["remember"]:
+        kept = []
+    return Statement(sentence.text, "\n".join(kept), sets_task, len(kept) < len(clauses))
+
+
+def _is_task(clause: str) -> bool:
+    """An order to make or mend one particular thing."""
+    order = re.match(rf"{_LEAD}(?:{_BUILD}|{_REPAIR}) {_ONE_THING}", clause)
+    sweep = re.match(
+        rf"{_LEAD}(?:get rid of|replace|remove|convert|migrate|configure|find) ", clause
+    )
+    return bool(order or sweep) and not re.search(_LASTS, clause)

@@ -1,0 +1,138 @@
+import itertools
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import DATA
+
+from terra_mem.matching.corrections.detect import rules_in
+from terra_mem.matching.corrections.rule import SUBTYPES, read_rule
+from terra_mem.matching.human_text import human_text
+
+
+def cases(name):
+    text = (DATA / "corrections" / name).read_text(encoding="utf-8")
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def kept_share(name, label):
+    texts = [case["text"] for case in cases(name) if case["correction"] is label]
+    return sum(bool(rules_in(human_text(text))) for text in texts) / len(texts)
+
+
+def test_prompts_that_the_weights_never_saw_are_told_apart():
+    assert kept_share("held-out.jsonl", True) >= 0.8
+    assert kept_share("held-out.jsonl", False) <= 0.02
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "use {new} instead of {old}",
+        "Use `{new}` instead of `{old}`.",
+        "No, use {new}, not {old}",
+        "Please use {new} rather than {old} in this project!",
+        "Don’t use {old}, use {new}",
+        "Never use {old}. Use {new}.",
+        "we use {new} here, not {old}",
+        "USE {new} INSTEAD OF {old}",
+    ],
+)
+def test_a_plain_tool_preference_is_always_kept(form):
+    pairs = [("bun", "npm"), ("uv pip install", "pip install"), ("just", "make"), ("quill", "yarn")]
+    for new, old in pairs:
+        text = form.format(new=new, old=old)
+        assert rules_in(text) == [(text.replace("’", "'"), "tool_preference", (old,), new)]
+
+
+@pytest.mark.parametrize(
+    ("text", "subtype", "avoid", "prefer"),
+    [
+        ("use bun, not npm or yarn", "tool_preference", ("npm", "yarn"), "bun"),
+        (
+            "it's `docker compose` not `docker-compose`",
+            "tool_preference",
+            ("docker-compose",),
+            "docker compose",
+        ),
+        ("stop reaching for pip, it all goes through uv", "tool_preference", ("pip",), "uv"),
+        ("never use git stash", "tool_preference", ("git stash",), ""),
+        (
+            "Money is always integer cents in this project, never floats",
+            "code_pattern",
+            ("floats",),
+            "integer cents",
+        ),
+        ("we call it a space, not a room", "naming", ("room",), "space"),
+        ("this project uses tabs not spaces", "style_preference", ("spaces",), "tabs"),
+        ("our redis is on 6380 not 6379", "fact_correction", ("6379",), "6380"),
+    ],
+)
+def test_a_rule_names_its_kind_and_both_sides(text, subtype, avoid, prefer):
+    assert read_rule(text) == (text, subtype, avoid, prefer)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "never run git push on main",
+        "don't use docker volumes for caches",
+        "never make changes without asking",
+        "never run npm install without asking",
+        "never go around the review",
+        "always use pnpm, and never forget the changelog",
+    ],
+)
+def test_a_rule_that_only_mentions_a_tool_does_not_ban_it(text):
+    rule = read_rule(text)
+    assert rule.subtype != "tool_preference" or rule.avoid == ()
+
+
+def test_both_sides_are_whole_words_of_the_rule():
+    for case in cases("fitted.jsonl"):
+        rule = read_rule(case["text"])
+        words = set(re.findall(r"\w+", rule.text.lower()))
+        assert words >= set(re.findall(r"\w+", " ".join([*rule.avoid, rule.prefer]).lower()))
+
+
+def test_only_the_rules_sentences_are_kept():
+    prompt = "Fix the login test. From now on, never push to main. What is left?"
+    assert [rule.text for rule in rules_in(prompt)] == ["From now on, never push to main."]
+    two = rules_in("Use bun instead of npm.\nUse uv instead of pip.")
+    assert [rule.avoid for rule in two] == [("npm",), ("pip",)]
+
+
+def test_a_rule_that_is_shown_or_asked_about_is_not_said():
+    rules = ["never push to main", "always use pnpm instead of npm in this repo"]
+    frames = [
+        "```\n{}\n```",
+        "> {}\nis that so",
+        'the wiki has "{}" on its first page',
+        "the reviewer wrote:\n{}",
+        "should we {}?",
+        "/ship {}",
+        "# Plan\n\n{}",
+        "npm WARN config {}",
+        "Steps\n" + "- build the next part\n" * 6 + "- {}",
+    ]
+    for frame, rule in itertools.product(frames, rules):
+        assert rules_in(rule) and not rules_in(frame.format(rule))
+
+
+def test_a_persons_remark_beside_a_long_paste_counts():
+    remark = "From now on always run the linter before you push."
+    log = "2025-01-01 lint: never use var, always use const\n" * 40
+    assert [rule.text for rule in rules_in(f"{remark}\n{log}")] == [remark]
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from(["use", "npm", "not", "never", "`", '"', ".", "\n", "or"])
+        | st.text(max_size=4)
+    ).map(" ".join)
+)
+def test_any_text_can_be_read(text):
+    assert all(rule.subtype in SUBTYPES for rule in [read_rule(text), *rules_in(text)])
