@@ -1,5 +1,6 @@
 """The command line's entry and its one error boundary."""
 
+import gc
 import os
 import sys
 from collections.abc import Mapping
@@ -76,7 +77,9 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if stream is not None:
             stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # or the interpreter spends milliseconds collecting on its way out
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
