@@ -16,7 +16,7 @@ from terra_mem.matching.redaction import secrets_in
 from terra_mem.procedures import library
 from terra_mem.procedures.checks import check_procedures
 from terra_mem.recall.memory import Memory
-from terra_mem.store import config, front_matter
+from terra_mem.store import config, front_matter, testimony
 from terra_mem.store.cards import RESERVED_NAMES, TYPES, Card
 from terra_mem.store.files import leaves_the_store, read_text
 from terra_mem.store.project import Project
@@ -43,6 +43,7 @@ def check(project: Project) -> Findings:
         *_in_config(project, guard_settings.problems(memory.config)),
         *_card_problems(memory, cards),
         *problems,
+        *testimony.problems(project),
         *_file_problems(project),
         *outdated_skills(memory),
     ]
