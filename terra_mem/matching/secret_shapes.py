@@ -81,14 +81,20 @@ _PLACES = (
     (
         "authorization header",
         "authorization",
-        rf"(?i)authorization{_HEADER}(?:(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|ssws)"
-        rf" {{1,8}}(?!(?:token|header|auth\w*|scheme)\b)|(?=[\w-]{{0,40}}\d)(?=[\w.+/=-]{{12}}))"
-        rf"(?P<secret>{_CREDENTIAL}{{3,}}+)",
+        (
+            rf"(?i)authorization{_HEADER}"
+            r"(?:(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|ssws) {1,8}"
+            r"(?!(?:token|header|auth\w*|scheme)\b)|(?=[\w-]{0,40}\d)(?=[\w.+/=-]{12}))"
+            rf"(?P<secret>{_CREDENTIAL}{{3,}}+)"
+        ),
     ),
     (
         "bearer token",
         "bearer",
-        rf"\b(?i:bearer) {{1,8}}(?=[\w.-]{{0,80}}(?:\d|[a-z][A-Z]))(?P<secret>{_CREDENTIAL}{{12,}}+)",
+        (
+            r"\b(?i:bearer) {1,8}(?=[\w.-]{0,80}(?:\d|[a-z][A-Z]))"
+            rf"(?P<secret>{_CREDENTIAL}{{12,}}+)"
+        ),
     ),
     (
         "cookie",

@@ -31,10 +31,11 @@ _DOUBT_PER_NAME = 0.7  # talk full of identifiers is about particular code
 
 # A rule has someone who holds it, someone who is to follow it, or a word of obligation or scope.
 _VOICE = (
-    r"(?m)\b(?:i|we|us|you|my|our|your|me|please|here|should\w*|must\w*|ought|dont|never|always|ever"
-    r"|need|needs|ha(?:ve|s) to|(?:meant|supposed) to|allowed|go(?:es)? through|this (?:repo|project|codebase|app|machine|is an?)|thats|future"
-    r"|now on|forward|remember|fyi|mind|rule|convention|every\w*|any\w+|off limits)\b"
-    r"|^(?:use|prefer|avoid|keep|stop|no|not)\b"
+    r"(?m)\b(?:i|we|us|you|my|our|your|me|please|here|should\w*|must\w*|ought|dont"
+    r"|never|always|ever|need|needs|ha(?:ve|s) to|(?:meant|supposed) to|allowed"
+    r"|go(?:es)? through|this (?:repo|project|codebase|app|machine|is an?)|thats"
+    r"|future|now on|forward|remember|fyi|mind|rule|convention|every\w*|any\w+"
+    r"|off limits)\b|^(?:use|prefer|avoid|keep|stop|no|not)\b"
 )
 _NAME_IN_CODE = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w+\(|\w+=)"
 

@@ -53,11 +53,20 @@ _SIGNS = {
     "pointing": rf"(?:this|that|these|those)(?! {vocabulary.PLACE})|(?<=\w )it|there$",
     "code": r"somecode|\w+[_/.]\w+|\d+",
     "definite": r"the",
-    "past": r"was|were|did|didnt|had|(?:i|we|you|it) (?:just |already |never )?(?:\w+ed|ran|got|broke|left)",
+    "past": (
+        r"was|were|did|didnt|had"
+        r"|(?:i|we|you|it) (?:just |already |never )?(?:\w+ed|ran|got|broke|left)"
+    ),
     "ongoing": r"(?:is|are|im|its) (?:still |not )?\w+ing|will|wont|would",
     "class": rf"(?<!the )(?<!these )(?<!those ){vocabulary.ARTEFACTS}",
-    "passive": r"(?:are|is|gets?|be) (?:only |always |never |all )?(?:\w+ed|written|done|made|kept|run)",
-    "errand": r"(?<=\n)(?:check|fix|add|update|remove|delete|run|try|see|look|make|reuse|do|pull|go)",
+    "passive": (
+        r"(?:are|is|gets?|be) (?:only |always |never |all )?"
+        r"(?:\w+ed|written|done|made|kept|run)"
+    ),
+    "errand": (
+        r"(?<=\n)(?:check|fix|add|update|remove|delete|run|try|see|look|make|reuse|do|pull"
+        r"|go)"
+    ),
 }
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _ROLE_OF |= {word: word for word in _GRAMMAR.split()}

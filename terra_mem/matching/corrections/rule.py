@@ -37,7 +37,10 @@ _WORD = (
     rf"""(?:`[^`]+`|"[^"]+"|(?!{_ENDS_PHRASE}(?![\w-]))(?!-+\s)[^\s,;:!?()`"—]*[^\s,;:!?()`".—])"""
 )
 _PHRASE = rf"(?<![\w'./-])({_WORD}(?: (?:or |and (?=\S+(?:[,.]|$)))?{_WORD}){{0,5}})"
-_USE = r"(?:use|uses|using|run|runs|call(?: it| them)?|stick (?:to|with)|go with|prefer|with|via|through)"
+_USE = (
+    r"(?:use|uses|using|run|runs|call(?: it| them)?|stick (?:to|with)|go with|prefer"
+    r"|with|via|through)"
+)
 _DONT = r"(?:don'?t|do not|doesn'?t|never|stop|quit|no longer|shouldn'?t|must not)(?: ever)?"
 _AVOIDED = (
     rf"\b(?:instead of|rather than)(?: using| running)? {_PHRASE}",
@@ -49,11 +52,17 @@ _AVOIDED = (
     rf"{_PHRASE}",
     rf"(?<!\bdo )(?<!\bis )(?<!\bare )(?<!'s )\bnot (?:with |on |in |via )?{_PHRASE}",
     rf"\b(?:never|avoid|hate|no(?: more)?(?! need| exceptions| go| we\b)|{_DONT}) {_PHRASE}",
-    rf"{_PHRASE} (?:is|are)(?: banned| gone|n'?t used| forbidden| off.limits|(?:n'?t| not) allowed)",
+    (
+        rf"{_PHRASE} (?:is|are)"
+        r"(?: banned| gone|n'?t used| forbidden| off.limits|(?:n'?t| not) allowed)"
+    ),
 )
 _PREFERRED = (
     rf"\b(?:this is|we'?re|we are|it'?s) an? {_PHRASE} (?:repo|project|shop|codebase|monorepo)",
-    rf"\b(?:use|uses|prefer|stick (?:to|with)|call (?:it|them)|(?:moved|switched|migrated)(?: \S+ \S+)? to) {_PHRASE}",
+    (
+        r"\b(?:use|uses|prefer|stick (?:to|with)|call (?:it|them)"
+        rf"|(?:moved|switched|migrated)(?: \S+ \S+)? to) {_PHRASE}"
+    ),
     rf"\b{_USE} {_PHRASE}",
     rf"\b(?:it'?s|is|are) always {_PHRASE}|\bwe(?:'re| are) on {_PHRASE}|\bwe have {_PHRASE}",
     rf"{_PHRASE},? (?:not|never|instead|rather than|only)\b",
@@ -61,12 +70,15 @@ _PREFERRED = (
 )
 _CONDITION = (
     r"\b(?:without|before|after|unless|until|first|while|when(?:ever)? you|locally"
-    r"|(?:to|on|against|in) (?:the )?(?:main|master|trunk|prod|production|staging|release|shared|ci))\b"
+    r"|(?:to|on|against|in) (?:the )?"
+    r"(?:main|master|trunk|prod|production|staging|release|shared|ci))\b"
 )
 _SET_AGAINST = r"(?i)\b(?:instead of|rather than|over|not|no|use|using|used|run|call) "
 _FACT = (
-    rf"\b(?:{SETTING}|app|service)(?: \w+| in this \w+)? (?:runs? on|uses the|is|are|ha(?:s|ve) no|listens|lives|has lived|shares?)\b"
-    r"|\b(?:theres no|assuming|we (?:still |only )?(?:support|target)|we are (?:still )?on|thats wrong)\b"
+    rf"\b(?:{SETTING}|app|service)(?: \w+| in this \w+)? "
+    r"(?:runs? on|uses the|is|are|ha(?:s|ve) no|listens|lives|has lived|shares?)\b"
+    r"|\b(?:theres no|assuming|we (?:still |only )?(?:support|target)"
+    r"|we are (?:still )?on|thats wrong)\b"
 )
 
 

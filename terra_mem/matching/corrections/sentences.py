@@ -10,10 +10,11 @@ MAX_SENTENCE_CHARS = 400
 _LONG_PROMPT_WORDS = 130
 
 _NOT_PROSE = (
-    r"\s*(?:[>$#|+@{}<⏺●⎿│❯✗✓]|//|/\*|--|(?:- )?\[[ x]\] |\[[\w:. -]+\] |\d{4}-\d\d|\d+:\d\d|at \S+ \(|E {2})"
+    r"\s*(?:[>$#|+@{}<⏺●⎿│❯✗✓]|//|/\*|--|(?:- )?\[[ x]\] |\[[\w:. -]+\] "
+    r"|\d{4}-\d\d|\d+:\d\d|at \S+ \(|E {2})"
     r"|\s*(?:\S+ )?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|FAIL(?:ED)?|DEBUG|TODO|FIXME)\b"
-    r"|\s*(?i:\w*(?:error|warning|exception)(?:\[\w+\])?|hint|help|fatal|nit|suggestion):"
-    r"|\s*\S+\.\w+:\d+|\s*\d+:\d+ | {4}|\t|.*[{};]\s*$|.*\S {3,}\S"
+    r"|\s*(?i:\w*(?:error|warning|exception)(?:\[\w+\])?|hint|help|fatal|nit"
+    r"|suggestion):|\s*\S+\.\w+:\d+|\s*\d+:\d+ | {4}|\t|.*[{};]\s*$|.*\S {3,}\S"
 )
 _ITEM = r"\s*(?:[-*•]|\d{1,2}[.)])\s+"
 # What follows one of these is somebody else's text, or text to be written.
@@ -95,7 +96,8 @@ def clauses_of(sentence: str) -> tuple[str, ...]:
         text = re.sub(spelling, plain, text)
     breaks = (
         r"[,;:]\s+|\s[-–]+\s|\s*[—()]\s*|\.{2,}\s*|\s(?=(?:but|so|because|since|cause) )"
-        r"|\s(?=and (?:please|from now|going forward|in (?:the )?future|remember|dont ever|next time))"
+        r"|\s(?=and (?:please|from now|going forward|in "
+        r"(?:the )?future|remember|dont ever|next time))"
     )
     parts = (" ".join(part.split()).strip(".!?: ") for part in re.split(breaks, text))
     return tuple(filter(None, (re.sub(rf"^(?:{_FILLER}(?: |$))+", "", part) for part in parts)))

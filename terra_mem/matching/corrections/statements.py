@@ -7,14 +7,17 @@ from terra_mem.matching.corrections.sentences import Sentence
 from terra_mem.matching.corrections.vocabulary import any_of
 
 _QUESTION = (
-    r"(?:why|what|whats|how|hows|who|wheres|is|isnt|are|arent|does|doesnt|did|didnt|was|should"
-    r"|shall|(?:shouldnt|can|could|would|will|do|have|when do|where do|which) (?:we|you|i|they|it|the|one)"
-    r"|where would|any ideas?|thoughts|dont (?:we|you))\b"
+    r"(?:why|what|whats|how|hows|who|wheres|is|isnt|are|arent|does|doesnt|did|didnt"
+    r"|was|should|shall|(?:shouldnt|can|could|would|will|do|have|when do|where do"
+    r"|which) (?:we|you|i|they|it|the|one)|where would|any ideas?|thoughts"
+    r"|dont (?:we|you))\b"
 )
 _RHETORICAL = (
-    r"how many times|why (?:do|did|are) you (?:keep|always|still)|(?:can|could|would|will) (?:you|we)"
-    r" (?:please )?(?:always(?!.* or )|never|stop|quit|remember|stick|agree|be (?:less|more)|make it a (?:rule|habit)"
-    r"|.*(?:agents|claude|gemini)\.md|.*(?:from now on|going forward|in (?:the )?future|in general))"
+    r"how many times|why (?:do|did|are) you (?:keep|always|still)"
+    r"|(?:can|could|would|will) (?:you|we) (?:please )?"
+    r"(?:always(?!.* or )|never|stop|quit|remember|stick|agree|be (?:less|more)"
+    r"|make it a (?:rule|habit)|.*(?:agents|claude|gemini)\.md"
+    r"|.*(?:from now on|going forward|in (?:the )?future|in general))"
 )
 _BUILD = any_of(
     """add implement create build write make(?!_sure|_it_a|_a_note) generate draft design refactor
@@ -25,15 +28,19 @@ _BUILD = any_of(
 _REPAIR = any_of("fix redo revert undo rename remove delete move rerun swap bump tidy do")
 _LEAD = r"(?:(?:can|could) you (?:please )?|lets |now |go |help me )*"
 _ONE_THING = r"(?:an?|the|this|that|these|those|it|them|why|how|whether|if|all the|to|somecode)\b"
-_REPORT = r"(?:add|fixe|update|remove|make|move|simplifie|enable|keep)s |(?:test|add|fix|remov|updat|verifi)ed (?:by|on|the|an?|with) "
+_REPORT = (
+    r"(?:add|fixe|update|remove|make|move|simplifie|enable|keep)s "
+    r"|(?:test|add|fix|remov|updat|verifi)ed (?:by|on|the|an?|with) "
+)
 _CONCESSION = (
     r"(?:(?:thats|its|looks?|that) )?(?:fine|good|great|nice|works|worked|lgtm|thanks|sure|nah|nope"
     r"|good catch|small thing|one more thing|ship it)(?: this time| for now)?"
 )
 _FRAMES_AN_ORDER = r"when|if|before|after|from now|going|in (?:the )?fut|next|for |any ?time|as a"
 _LASTS = (
-    r"\.md\b|(?:agent|project|your) (?:notes|docs)|memory|from now on|going forward|\b(?:whenever|any ?time) "
-    r"|(?:every|each) time|before (?:you|every|each)|when you"
+    r"\.md\b|(?:agent|project|your) (?:notes|docs)|memory|from now on|going forward"
+    r"|\b(?:whenever|any ?time) |(?:every|each) time|before (?:you|every|each)"
+    r"|when you"
 )
 
 
