@@ -4,6 +4,10 @@ from typing import Any, Literal, NamedTuple
 
 Kind = Literal["started", "prompt", "refusal", "proposed", "finished", "compacted", "ended"]
 
+# The `source` of a finished command that is learned from, but is not counted as the agent's.
+BY_PERSON = "person"  # typed into the host's own shell mode
+BY_SANDBOX = "sandbox"  # the host's sandbox stopped it
+
 
 class Event(NamedTuple):
     kind: Kind

@@ -24,10 +24,7 @@ _VIEWING = (" ", *(f"{name} " for name in _VIEWERS.split(",")))
 
 def record_of(event: Event, root: str) -> Json:
     """Redacted and bounded. A directory that the transcript does not name is the project's."""
-    output = event.output
-    if len(output) > 4 * GLIMPSE_CHARS:
-        glimpse = _surely_fine(event)
-        output = clipped(output, GLIMPSE_CHARS, GLIMPSE_CHARS) if glimpse else clipped(output)
+    output = _excerpt(event)
     placed = event._replace(
         session=_name(event.session),
         host=_name(event.host),
@@ -46,15 +43,25 @@ def clipped(output: str, head: int = HEAD_CHARS, tail: int = TAIL_CHARS) -> str:
     return f"{output[:start]}\n[...]{output[end:]}"
 
 
-def _surely_fine(event: Event) -> bool:
-    """Exit 0, and no part of the line that could have failed unseen does more than look.
+def only_viewed(event: Event) -> bool:
+    """Whether a command did nothing but show files, and showed enough to have succeeded.
 
-    Parsing would cost what this saves. Splitting inside quotes only errs towards keeping more.
+    Parsing would cost what this saves. Splitting inside quotes only errs towards no.
     """
-    if event.exit_code != 0:
+    if event.exit_code != 0 or (len(event.output) < GLIMPSE_CHARS and may_mask(event.text)):
         return False
-    parts = (part.lstrip() + " " for part in re.split(r"(?<!\\)\||[;\n`]|&&|\$\(", event.text))
-    return not may_mask(event.text) or all(part.startswith(_VIEWING) for part in parts)
+    parts = re.split(r"(?<!\\)\||[;\n`]|&&|\$\(|<<", event.text)
+    return all(f"{part.lstrip()} ".startswith(_VIEWING) for part in parts)
+
+
+def _excerpt(event: Event) -> str:
+    if len(event.output) <= 4 * GLIMPSE_CHARS:
+        return event.output
+    if event.exit_code != 0:
+        return clipped(event.output)
+    if not may_mask(event.text) or only_viewed(event):
+        return clipped(event.output, GLIMPSE_CHARS, GLIMPSE_CHARS)
+    return clipped(event.output, HEAD_CHARS // 2, TAIL_CHARS // 2)
 
 
 @lru_cache(256)

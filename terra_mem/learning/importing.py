@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import OWN_RUN
 from terra_mem.learning.events import Event
-from terra_mem.learning.excerpts import record_of
+from terra_mem.learning.excerpts import only_viewed, record_of
 from terra_mem.learning.learner import observe
 from terra_mem.learning.ledger import Ledger
 from terra_mem.learning.reconciling import Trace, news_in
@@ -170,13 +170,17 @@ class Import:
                 record = json.loads(stored) | {"session": session}
                 done[session].append(record if amends is None else record | {"amends": amends})
                 events.append(Event.from_record(record))
-                if not judged:
+                if not judged and self._may_teach(events[-1]):
                     observe(self.memory, events[-1], journaled=True)
         finally:
             for session, records in done.items():
                 self._journal(session, records)
-                self.ledger.note(events=(record["key"] for record in records))
+            self.ledger.note(events=(r["key"] for records in done.values() for r in records))
         return events
+
+    def _may_teach(self, event: Event) -> bool:
+        """Reading files is half of a history, and matters only as the fix of an open failure."""
+        return not only_viewed(event) or bool(self.memory.marks(event.session).all("open"))
 
     def _journal(self, session: str, records: list[Json]) -> None:
         """The file takes the session's time, so that history does not pass for recent work."""

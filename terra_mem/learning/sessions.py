@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.learning.events import Event
+from terra_mem.learning.events import BY_PERSON, BY_SANDBOX, Event
 from terra_mem.matching.words import one_line
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
@@ -15,10 +15,6 @@ from terra_mem.store.cards import timestamp
 from terra_mem.store.files import Json, append_records, read_records
 from terra_mem.store.project import Project
 from terra_mem.store.stamps import stamp_of
-
-# The `source` of a finished command that is learned from, but is not counted as the agent's.
-BY_PERSON = "person"  # typed into the host's own shell mode
-BY_SANDBOX = "sandbox"  # the host's sandbox stopped it
 
 
 class Session(NamedTuple):

@@ -11,9 +11,8 @@ from terra_mem.hosts.transcripts.outcomes import (
     claude_refusal,
 )
 from terra_mem.hosts.transcripts.source import Source, between, seconds, texts_in
-from terra_mem.learning.events import Event
+from terra_mem.learning.events import BY_PERSON, Event
 from terra_mem.learning.importing import Sighting
-from terra_mem.learning.sessions import BY_PERSON
 from terra_mem.store.files import Json
 
 _IGNORED_TYPES = """

@@ -1,11 +1,10 @@
-"""How a command ended, from the text that each host hands to its model."""
+"""How a command ended, from the text that each host hands to its model. Hooks load this too."""
 
 import json
 import re
 from typing import NamedTuple
 
-from terra_mem.learning.events import Event
-from terra_mem.learning.sessions import BY_SANDBOX
+from terra_mem.learning.events import BY_SANDBOX, Event
 
 
 class Outcome(NamedTuple):
@@ -26,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 _CLAUDE_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
-_CLAUDE_NEVER_RAN = re.compile(
+_CLAUDE_NEVER_RAN = (
     r"<tool_use_error>|\[Request interrupted|Permission (?:to use|for this)|Claude requested perm"
     r"|The user doesn't want to|Sibling tool call|Cancelled: parallel|Interrupted by user"
     r"|(?:Error: )?(?:PreToolUse|Hook |Blocked|Bash operation blocked|Operation stopped by hook)"
@@ -49,7 +48,7 @@ def claude_refusal(text: str) -> str | None:
 
 
 def claude_never_ran(text: str) -> bool:
-    return bool(_CLAUDE_NEVER_RAN.match(text))
+    return bool(re.match(_CLAUDE_NEVER_RAN, text))
 
 
 def claude_outcome(text: str) -> Outcome:
@@ -68,12 +67,11 @@ def claude_outcome(text: str) -> Outcome:
     return Outcome(int(code[1]) if code else None, "" if output in _CLAUDE_SILENCE else output)
 
 
-_CODEX_HEADER = re.compile(
+_CODEX_HEADER = (
     r"^(?:Chunk ID: \w+\n)?(?:Wall time: .*\n)?"
     r"(?:(?:Process exited with code|Exit code:) (-?\d{1,10})"
     r"|Process running with session ID (\w+))"
-    r"\n(?:(?:Wall time|Original token count|Total output lines): .*\n){0,3}Output:\n?",
-    re.MULTILINE,
+    r"\n(?:(?:Wall time|Original token count|Total output lines): .*\n){0,3}Output:\n?"
 )
 _RUST_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": ""}
 
@@ -84,7 +82,7 @@ def codex_outcome(text: str) -> Outcome | None:
         return _codex_object(text)
     if text.startswith(("exec_command failed", "failed in sandbox", "execution error")):
         return _codex_denial(text)
-    if header := _CODEX_HEADER.search(text):
+    if header := re.search(_CODEX_HEADER, text, re.MULTILINE):
         if header[2]:
             return Outcome(output=text[header.end() :], status="background", process=header[2])
         return codex_exit(int(header[1]), text[header.end() :])

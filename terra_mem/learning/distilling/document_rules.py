@@ -38,7 +38,7 @@ _STANDING = (
     r"(?i)\b(?:always|never|must|should(?: not)?|from now on|going forward)\b|^(?:do not|don.t)\b"
 )
 _CHORE = r"(?i)\[[ x]\]|\b(?:owner|due|assignee|eta)\b|@\w|should have|\bby \d{4}-"
-_SPEAKER = r"[*_@]*[^\W\d][\w .@()/:-]{0,50}?[*_]*:[*_]* +(?=\S)"
+_SPEAKER = r"[*_@]{0,3}[^\W\d][\w .@()/:-]{0,50}?[*_]{0,2}:[*_]{0,2} +(?=\S)"
 _SEVERITIES = {
     "critical": r"critical|blocker|highest|(?:sev|s)\W?[01]|p0",
     "high": r"high|major|(?:sev|s)\W?2|p1",
