@@ -83,7 +83,7 @@ FOR: Cues = {
             r"|keep (?:it|that) in mind|ages ago|a while (?:back|ago)|long ago|phased out"
             r"|its all \w+ now|(?:note|record|write) in the .* that"
         ),
-        1: (r"always|never|any ?more|no longer|these days|nowadays|even (?:for|if|when)"),
+        1: r"always|never|any ?more|no longer|these days|nowadays|even (?:for|if|when)",
     },
     "habit": {
         3: (
@@ -143,7 +143,7 @@ FOR: Cues = {
             rf"|we dont have {_KIT}|^we (?:always|never) \w+|style guide|stick (?:to|with) that"
             r"|we (?:decided|settled)"
         ),
-        1: (r"conventions?|our|policy"),
+        1: r"conventions?|our|policy",
     },
     "general": {
         3: (
@@ -181,7 +181,7 @@ FOR: Cues = {
             r"|^no more (?!changes|errors)\w+|as i said"
             r"|your (?:\w+ )?(?:\w+s) are (?:way |far |much )?too?"
         ),
-        1: (r"thats (?:wrong|not right|incorrect|outdated)|^wrong|you (?:assumed|used)"),
+        1: r"thats (?:wrong|not right|incorrect|outdated)|^wrong|you (?:assumed|used)",
     },
     "taste": {
         3: (
@@ -194,7 +194,7 @@ FOR: Cues = {
             r"|i (?:dont )?want you (?:to|\w+ing)\b.*(?:any|every|without)"
             r"|i (?:will )?(?:do|handle|run) .* myself"
         ),
-        1: (r"i would (?:rather|prefer)|better off|i (?:dont )?want|i like"),
+        1: r"i would (?:rather|prefer)|better off|i (?:dont )?want|i like",
     },
     "ban": {
         3: (
@@ -216,7 +216,7 @@ FOR: Cues = {
             r"|(?:project|repo)[- ]wide|(?:anywhere|everywhere) in|altogether"
             rf"|(?:all|any) (?:of )?my (?:projects|repos)|this {PLACE}"
         ),
-        1: (rf"here|anywhere|everywhere|for (?:everything|anything|all)|the {PLACE}|only$"),
+        1: rf"here|anywhere|everywhere|for (?:everything|anything|all)|the {PLACE}|only$",
     },
     "swap": {
         3: (
@@ -228,8 +228,8 @@ FOR: Cues = {
             rf"|^(?:its )?{_KIT}(?: \S+)?\s(?:not|never) {_KIT}"
             rf"|^(?:not|no) {_KIT}\n(?:use |{_KIT})"
         ),
-        2: (rf"^(?:dont use|no|avoid) {_TOOL}|{_KIT}(?: \S+)?\s{_INSTEAD} {_KIT}"),
-        1: (rf"use {_TOOL}|(?:instead of|rather than)|^not \S+(?: \S+)?$|\w not \S+$"),
+        2: rf"^(?:dont use|no|avoid) {_TOOL}|{_KIT}(?: \S+)?\s{_INSTEAD} {_KIT}",
+        1: rf"use {_TOOL}|(?:instead of|rather than)|^not \S+(?: \S+)?$|\w not \S+$",
     },
     "setting": {
         2: (
@@ -257,7 +257,7 @@ FOR: Cues = {
         ),
     },
     "craft": {
-        1: (rf"{WORKFLOW}|{NAMING}|{STYLE}|{CODE}|{_TOOL}|{LIBRARIES}"),
+        1: rf"{WORKFLOW}|{NAMING}|{STYLE}|{CODE}|{_TOOL}|{LIBRARIES}",
     },
 }
 

@@ -16,7 +16,7 @@ from terra_mem.matching.corrections.sentences import Prompt, read_prompt
 from terra_mem.matching.corrections.statements import Statement, statement_in
 
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.tsv")
-ENOUGH = 0.8  # log-odds, among prompts that were written to be hard
+ENOUGH = 1.0  # log-odds, among prompts that were written to be hard
 MAX_RULES = 5
 _MAX_SENTENCES = 16
 _TERSE_WORDS = 14

@@ -31,7 +31,8 @@ _ENDS_PHRASE = any_of(
     """instead rather not never over in on for here when whenever because since so but from at
     anymore again please pls unless until without before after if as is are it its it's that which
     ever anywhere everywhere going now directly and or with to like only too you we i any_more
-    around across throughout then always use yourself thanks last these this anything by ages a_while"""
+    around across throughout then always use yourself thanks last these this anything by ages
+    a_while"""
 )
 _WORD = (
     rf"""(?:`[^`]+`|"[^"]+"|(?!{_ENDS_PHRASE}(?![\w-]))(?!-+\s)[^\s,;:!?()`"—]*[^\s,;:!?()`".—])"""
