@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from terra_mem.matching.causes.cause import Pattern
@@ -40,13 +40,14 @@ def bounded(output: str) -> str:
     return printable(output) if "\x1b" in output else output
 
 
-def sightings(output: str) -> list[Sighting]:
+@lru_cache(maxsize=2)  # the cause and the outcome are asked of the same output
+def sightings(output: str) -> tuple[Sighting, ...]:
     """Every known message, the most telling kind first."""
     text = bounded(output)
     lowered = text.lower()
     present = [pattern for pattern in all_patterns() if pattern.gate in lowered]
     lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True)) if present else []
-    return [found for pattern in present for found in _matches(pattern, lines)]
+    return tuple(found for pattern in present for found in _matches(pattern, lines))
 
 
 @cache
