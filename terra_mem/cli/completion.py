@@ -1,0 +1,78 @@
+"""What Tab offers: commands and options from click, ids and names from the memory."""
+
+import os
+
+import click
+from click.shell_completion import ShellComplete
+
+from terra_mem.cli.main import cli
+from terra_mem.recall.memory import Memory
+from terra_mem.store.project import find_project
+
+OFFERED_AT_MOST = 200
+
+_CARD_OPTIONS = ("--supersedes", "--accept", "--reject")
+_NEW_NAMES = ("add", "record", "from-session")
+
+
+def completions(words: list[str], start: str) -> list[tuple[str, str]]:
+    """The words that may follow, each with its meaning."""
+    offered = ShellComplete(cli, {}, "terra-mem", "").get_completions(words, start)
+    plain = [(item.value, item.help or "") for item in offered if item.type == "plain"]
+    project = find_project(os.getcwd())
+    if plain or start.startswith("-") or not project or not (kinds := _wanted(words)):
+        return plain
+    memory = Memory(project, hurried=True).refresh(full=False)
+    found = [pair for kind in kinds for pair in _stored(memory, kind, start)]
+    return [pair for pair in found if pair[0].startswith(start)][:OFFERED_AT_MOST]
+
+
+def _wanted(words: list[str]) -> tuple[str, ...]:
+    if words and words[-1] in _CARD_OPTIONS:
+        return ("card",)
+    if words[-1:] == ["--procedure"]:
+        return ("procedure",)
+    family, name, *rest = [*words, "", ""]
+    given = [word for word in rest if word and not word.startswith("-")]
+    group = cli.get_command(click.Context(cli), family)
+    command = (
+        group.get_command(click.Context(group), name) if isinstance(group, click.Group) else None
+    )
+    if command is None or name in _NEW_NAMES or _takes_value(command, words[-1]):
+        return ()
+    arguments = [p.human_readable_name for p in command.params if isinstance(p, click.Argument)]
+    if family == "skill" and arguments:
+        return ("card", "procedure")
+    if family == "remote" and arguments:
+        return ("card",) if given else ("remote",)
+    if given or not arguments:
+        return ()
+    if family == "learn":
+        return ("card",) if arguments[0].startswith("ID") else ()
+    return (family,) if family in ("procedure", "session") and name != "import" else ()
+
+
+def _takes_value(command: click.Command, word: str) -> bool:
+    return any(
+        isinstance(p, click.Option) and word in p.opts and not p.is_flag for p in command.params
+    )
+
+
+def _stored(memory: Memory, kind: str, start: str) -> list[tuple[str, str]]:
+    if kind == "card":
+        where = "substr(id, 1, length(?1)) = ?1"
+        rows = memory.index.rows(
+            f"SELECT id, title FROM cards WHERE {where} ORDER BY at DESC", [start]
+        )
+        return [(card_id, title) for card_id, title in rows]
+    if kind == "procedure":
+        from terra_mem.procedures.library import load
+
+        return [(procedure.name, procedure.title) for procedure in load(memory.project)[0]]
+    if kind == "session":
+        from terra_mem.learning.sessions import all_sessions
+
+        return [(session.id, session.title) for session in all_sessions(memory)]
+    from terra_mem.team.remote.registry import remotes
+
+    return [(remote.name, remote.url) for remote in remotes(memory.project)]

@@ -1,0 +1,66 @@
+"""`terra-mem hook shell finished|proposed`, which the scripts of `shell-init` call.
+
+People keep those scripts for years, so this stays as it is. Standard input holds three fields for
+each command, each ended by a NUL: its status (for `proposed`, `again` or nothing), its directory
+and its text. Advice goes to stderr, and then one word for the script to stdout.
+"""
+
+import os
+import sys
+
+from terra_mem.hosts.handler import QUIET, note_fault
+from terra_mem.hosts.presence import note_heard
+from terra_mem.learning import at_shell
+from terra_mem.matching.words import printable
+from terra_mem.recall.memory import Memory
+from terra_mem.store.project import Project, find_project
+
+MAX_INPUT_BYTES = 4_000_000
+
+
+def main(argv: list[str]) -> None:
+    fields = os.fsdecode(sys.stdin.buffer.read(MAX_INPUT_BYTES)).split("\0")
+    commands = list(zip(fields[0:-1:3], fields[1:-1:3], fields[2:-1:3], strict=False))
+    project = find_project(commands[-1][1]) if commands else None
+    if project and argv[:1] == ["proposed"]:
+        print(_proposed(project, *commands[-1]))
+    elif project and argv[:1] == ["finished"] and os.environ.get(QUIET) != "1":
+        print(_finished(project, commands))
+
+
+def _proposed(project: Project, again: str, cwd: str, command: str) -> str:
+    event = at_shell.event_of(command, os.path.realpath(cwd))
+    try:
+        verdict, lines = at_shell.ruling_on(_memory(project), event)
+    except Exception as error:  # the built-in rules need no memory
+        note_fault(at_shell.HOST, error, project.root)
+        verdict, lines = at_shell.ruling_on(None, event)
+    if verdict in ("pause", "ask"):
+        if again:
+            return "allow"
+        verdict, lines = "pause", [*lines, "Press Enter again to run it, or Ctrl-C to drop it."]
+    _say(lines)
+    return verdict
+
+
+def _finished(project: Project, commands: list[tuple[str, str, str]]) -> str:
+    from terra_mem.learning import unseen
+
+    memory = _memory(project)
+    for status, cwd, command in commands:
+        event = at_shell.event_of(command, os.path.realpath(cwd), int(status))
+        if find_project(cwd) == project:
+            _say(unseen.finished(memory, event))
+    note_heard(project, at_shell.HOST)
+    return "waiting" if unseen.is_waiting(memory, event) else "settled"
+
+
+def _memory(project: Project) -> Memory:
+    # Nobody asked for this advice, so an untrusted clone gives none.
+    return Memory(project, for_agent=True, hurried=True).refresh(full=False)
+
+
+def _say(lines: list[str]) -> None:
+    text = "".join(f"{printable(line)}\n" for line in lines)
+    sys.stderr.buffer.write(text.encode(errors="replace"))
+    sys.stderr.buffer.flush()
