@@ -1,0 +1,142 @@
+"""`remote add|list|remove|push|pull`."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from terra_mem.cli.card_views import type_option
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.output import json_option, print_json, print_table, remark, say
+from terra_mem.cli.transfer_views import account, print_account
+from terra_mem.store.project import require_project
+from terra_mem.team.remote import registry
+from terra_mem.team.remote.route import Choice
+from terra_mem.team.transfer import Item
+
+
+def _choosing(command: Callable[..., None]) -> Callable[..., None]:
+    overwriting = "Let the named cards and procedures replace the other side's, whatever changed."
+    for option in (
+        json_option,
+        click.option("--overwrite", is_flag=True, help=overwriting),
+        click.option(
+            "--procedure", "procedures", multiple=True, metavar="NAME", help="A procedure."
+        ),
+        type_option(),
+        click.option("--tag", "tags", multiple=True, help="What has this tag; may be repeated."),
+        click.argument("ids", metavar="[ID]...", nargs=-1),
+        click.argument("name", required=False),
+        click.pass_context,
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("name")
+@click.argument("url")
+@json_option
+def add(name: str, url: str, as_json: bool) -> None:
+    """Name a git repository to share memory through. Nothing is contacted yet.
+
+    \b
+    Example:
+      terra-mem remote add org git@example.com:org/memory.git
+    """
+    remote = registry.add(require_project(os.getcwd()), name, url)
+    print_json(remote._asdict()) if as_json else say(f"added {remote.name}: {remote.url}")
+
+
+@click.command()
+@json_option
+def list_remotes(as_json: bool) -> None:
+    """List this clone's remotes.
+
+    \b
+    Example:
+      terra-mem remote list
+    """
+    remotes = registry.remotes(require_project(os.getcwd()))
+    if as_json:
+        print_json([remote._asdict() for remote in remotes])
+    elif remotes:
+        print_table(("name", "url"), remotes)
+    else:
+        remark("No remotes.")
+
+
+@click.command()
+@click.argument("name")
+@json_option
+def remove(name: str, as_json: bool) -> None:
+    """Forget a remote. What was pushed or pulled stays where it is.
+
+    \b
+    Example:
+      terra-mem remote remove org
+    """
+    remote = registry.remove(require_project(os.getcwd()), name)
+    print_json(remote._asdict()) if as_json else say(f"removed {remote.name}: {remote.url}")
+
+
+@click.command()
+@_choosing
+@click.option("--dry-run", is_flag=True, help="Only say what would be sent.")
+def push(ctx: click.Context, name: str | None, dry_run: bool, as_json: bool, **chosen: Any) -> None:
+    """Send cards, healthy procedures and the evidence for them to a remote.
+
+    Without ids or filters: the project's own active team cards and healthy procedures. Local and
+    global cards never leave. Exits 1 when something changed on both sides.
+
+    \b
+    Example:
+      terra-mem remote push org --tag postgres
+    """
+    from terra_mem.team.remote import exchange
+
+    choice, memory = _choice(**chosen), open_memory()
+    remote = registry.chosen(memory.project, name)
+    items = exchange.push(memory, remote, choice, dry_run=dry_run)
+    _report(ctx, remote, items, f"{'Dry run, nothing sent to' if dry_run else 'To'}", as_json)
+
+
+@click.command()
+@_choosing
+def pull(ctx: click.Context, name: str | None, as_json: bool, **chosen: Any) -> None:
+    """Bring a remote's cards, healthy procedures and evidence into .memory/.
+
+    Without ids or filters: all that is active there. Exits 1 when something changed on both sides.
+
+    \b
+    Example:
+      terra-mem remote pull org --type error_resolution
+    """
+    from terra_mem.team.remote import exchange
+
+    choice, memory = _choice(**chosen), open_memory()
+    remote = registry.chosen(memory.project, name)
+    items = exchange.pull(memory, remote, choice)
+    if any(item.kind == "procedure" and item.outcome in ("created", "updated") for item in items):
+        remark("A pulled procedure is shown for your approval before it runs.")
+    _report(ctx, remote, items, "From", as_json)
+
+
+def _choice(kind: str | None, **chosen: Any) -> Choice:
+    choice = Choice(type=kind or "", **chosen)
+    if choice.overwrite and (choice.everything or choice.tags or choice.type):
+        raise click.UsageError("--overwrite needs ids or --procedure, and no filter")
+    return choice
+
+
+def _report(
+    ctx: click.Context, remote: registry.Remote, items: list[Item], lead: str, as_json: bool
+) -> None:
+    if as_json:
+        print_json({"remote": remote.name, **account(items)})
+    else:
+        print_account(items, f"{lead} {remote.name}")
+    named = ctx.params["procedures"]
+    refused = any(item.outcome == "skipped" and item.id in named for item in items)
+    ctx.exit(int(refused or any(item.outcome == "conflict" for item in items)))

@@ -1,0 +1,74 @@
+"""One push or pull: from which memory to which, and what was chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from terra_mem.recall.memory import Memory
+from terra_mem.store.files import Json
+from terra_mem.team.remote.lineage import Copy, standing
+from terra_mem.team.transfer import Item
+
+FROM_A_REMOTE = "remote "  # how the `origin` of what was pulled begins
+
+
+class Choice(NamedTuple):
+    ids: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    type: str = ""
+    procedures: Sequence[str] = ()
+    overwrite: bool = False
+
+    @property
+    def everything(self) -> bool:
+        return not (self.ids or self.tags or self.type or self.procedures)
+
+    def covers(self, tags: Sequence[str], kind: str = "") -> bool:
+        """Whether the filters choose something that is not named."""
+        wanted = {tag.casefold() for tag in self.tags}
+        tagged = not wanted or not wanted.isdisjoint(tag.casefold() for tag in tags)
+        return bool(self.tags or self.type) and tagged and self.type in ("", kind)
+
+
+@dataclass
+class Route:
+    name: str  # of the remote
+    source: Memory
+    target: Memory
+    pushing: bool
+    choice: Choice
+    pushed: Json  # see `registry.pushed`
+    notes: Json = field(default_factory=dict)  # changes to that, once this has succeeded
+
+    @property
+    def origin(self) -> str | None:
+        return None if self.pushing else FROM_A_REMOTE + self.name
+
+    def by_default(self, origin: object) -> bool:
+        """What one remote gave is not passed on to another unasked."""
+        relayed = self.pushing and str(origin).startswith(FROM_A_REMOTE)
+        return self.choice.everything and not relayed
+
+    def decide(self, key: str, source: Copy, target: Copy) -> str:
+        """`same`, `send`, `keep` (the target's is the later) or `conflict`."""
+        here, there = (source, target) if self.pushing else (target, source)
+        found = standing(here, there, self.pushed.get(key, ()))
+        if found != "same" and self.choice.overwrite:
+            return "send"
+        if found in ("ahead", "behind"):
+            return "send" if (found == "ahead") == self.pushing else "keep"
+        return found
+
+    def settled(self, key: str, source: str, target: str) -> None:
+        self.notes[key] = [source, target] if self.pushing else None
+
+    def unsettled(self, item: Item, decision: str, naming: str) -> Item:
+        if decision == "keep":
+            later = "the remote's is later; pull it" if self.pushing else "yours is later; push it"
+            return item._replace(outcome="unchanged", reason=later)
+        ways = " or ".join(
+            f"`terra-mem remote {way} {self.name} {naming} --overwrite`" for way in ("push", "pull")
+        )
+        return item._replace(
+            outcome="conflict", reason=f"the two copies differ; choose with {ways}"
+        )
