@@ -67,7 +67,7 @@ def _line(project: Project, wiring: Wiring, line: Line, payload: Json) -> str:
 
 
 def _server(project: Project, program: str, payload: Json) -> str:
-    from mcp import Client, MCPError, StdioServerParameters
+    from mcp import Client, MCPError, StdioServerParameters, stdio_client
 
     logging.getLogger("client").setLevel(logging.ERROR)  # it warns of every unlisted tool
 
@@ -75,8 +75,10 @@ def _server(project: Project, program: str, payload: Json) -> str:
         server = StdioServerParameters(
             command=program, args=["mcp"], cwd=project.root, env=dict(os.environ)
         )
-        async with asyncio.timeout(_SERVER_SECONDS), Client(server) as client:
-            return str((await client.call_tool(RESIDENT_TOOL, payload)).content)
+        with open(os.devnull, "w") as remarks:
+            transport = stdio_client(server, remarks)
+            async with asyncio.timeout(_SERVER_SECONDS), Client(transport) as client:
+                return str((await client.call_tool(RESIDENT_TOOL, payload)).content)
 
     try:
         return "" if PROBE_ANSWER in asyncio.run(call()) else "no answer"

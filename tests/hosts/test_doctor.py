@@ -1,0 +1,119 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+from recorded import HOSTS, before, recorded
+from support import PROGRAM
+
+from terra_mem.hosts.handler import Handler
+from terra_mem.hosts.health import capabilities
+
+
+def degraded(project):
+    found = capabilities(project.memory())
+    assert all(item.recovery for item in found if item.state != "supported")
+    return {item.name: item for item in found if item.state == "degraded"}
+
+
+def host_report(project, host):
+    return next(item for item in project.json("doctor")["hosts"] if item["host"] == host)
+
+
+def change(path, edit):
+    settings = json.loads(path.read_text())
+    edit(settings)
+    path.write_text(json.dumps(settings))
+
+
+def test_a_fresh_project_is_healthy(project):
+    text = project.ok("doctor")
+    assert "claude: not installed\n               -> terra-mem install claude" in text
+    assert "Shell: never heard from" in text
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_probe_is_answered_and_does_not_count_as_the_host(project, host):
+    project.ok("install", host)
+    report = host_report(project, host)
+    assert ([probe["ok"] for probe in report["probes"]], report["last_heard"]) == ([True], None)
+    assert project.json("session", "list") == []
+    Handler().answer(host, before(host, project.root, "ls"))
+    assert host_report(project, host)["last_heard"]
+
+
+def test_a_program_that_is_broken_or_gone(project, home):
+    program = shutil.copy(PROGRAM, home)
+    subprocess.run([program, "install", "claude"], check=True)
+    assert project.run("doctor").returncode == 0
+    (home / "terra-mem").write_text("#!/bin/sh\nexit 1\n")
+    done = project.run("doctor")
+    assert (done.returncode, "no answer" in done.stdout) == (1, True)
+    (home / "terra-mem").unlink()
+    guard = degraded(project)["claude guard"]
+    assert ("is missing" in guard.detail, guard.recovery) == (True, "terra-mem install claude")
+    project.ok("install", "claude")
+    assert degraded(project) == {}
+
+
+def test_a_program_that_a_clone_names_is_not_run(project):
+    project.ok("install", "gemini", "--shared")
+    path = project.root / ".gemini/settings.json"
+    path.write_text(path.read_text().replace('"terra-mem hook', '"./terra-mem hook'))
+    project.write("terra-mem", "#!/bin/sh\ntouch ran\n").chmod(0o755)
+    project.commit()
+    assert "not run" in host_report(project, "gemini")["probes"][0]["trouble"]
+    assert not (project.root / "ran").exists()
+
+
+def test_a_resident_server_is_probed(project, home):
+    project.ok("install", "claude", "--resident")
+    assert [probe["ok"] for probe in host_report(project, "claude")["probes"]] == [True, True]
+    broken = project.write("../terra-mem", "#!/bin/sh\nexit 1\n")
+    broken.chmod(0o755)
+    server = {"command": str(broken)}
+    change(project.root / ".mcp.json", lambda s: s["mcpServers"]["terra-mem"].update(server))
+    assert [probe["ok"] for probe in host_report(project, "claude")["probes"]] == [True, False]
+    (project.root / ".mcp.json").unlink()
+    assert "not registered, so the guard is off" in degraded(project)["claude guard"].detail
+
+
+def test_a_session_that_never_reached_the_resident_server(project):
+    start = recorded("claude", "SessionStart", project.root)
+    project.hook("SessionStart", source="startup")
+    project.ok("install", "claude", "--resident")
+    assert degraded(project) == {}
+    Handler().answer("claude", start)
+    assert "the guard is off" in degraded(project)["claude guard"].detail
+    Handler().resident(recorded("claude", "UserPromptSubmit", project.root, host="claude"))
+    assert degraded(project) == {}
+
+
+def test_a_missing_hook_degrades_only_what_needs_it(project):
+    project.ok("install", "claude")
+    path = project.root / ".claude/settings.local.json"
+    change(path, lambda settings: settings["hooks"].pop("PostToolUseFailure"))
+    assert list(degraded(project)) == ["claude learning"]
+    change(path, lambda settings: settings.update(disableAllHooks=True))
+    assert "disableAllHooks" in degraded(project)["claude guard"].recovery
+    path.write_text("{\n,")
+    assert degraded(project)["claude"].detail.startswith(".claude/settings.local.json:2: ")
+
+
+def test_what_is_still_to_approve_is_said(project):
+    assert "/hooks" in project.run("install", "codex").stderr
+    assert "/hooks" in degraded(project)["codex guard"].recovery
+    project.ok("install", "claude", "--shared")
+    assert "MCP server" in host_report(project, "claude")["approvals"][0]["cause"]
+
+
+def test_trust_skipped_files_and_faults_are_shown(project):
+    project.write(".memory/learnings/bad.md", "---\ntype: [\n---\n")
+    project.commit()
+    clone = project.clone("theirs")
+    clone.spawn("hook", "claude", stdin="nonsense")
+    found = degraded(clone)
+    assert list(found) == ["trust", "files", "log"]
+    assert ".memory/learnings/bad.md:" in found["files"].detail
+    assert "hook claude: JSONDecodeError" in found["log"].detail
+    assert clone.run("doctor").returncode == 1
