@@ -46,7 +46,7 @@ def _corrections(memory: Memory, command: str) -> list[_Preference]:
     return [
         _Preference(card.id, avoid, card.texts("prefer"), card)
         for card in memory.index.mentioned_by(" ".join(_words(command)), "avoid")
-        if _is_about_tools(card) and (memory.trusted or card.scope != "team")
+        if _is_about_tools(card)
         for avoid in card.texts("avoid")
     ]
 
@@ -57,7 +57,7 @@ def _synonyms(memory: Memory, command: str) -> list[_Preference]:
     text = " ".join(words)
     return [
         _Preference(concept.name, synonym, [concept.name], file=concept.file)
-        for concept in (memory.thesaurus.concepts if memory.trusted else ())
+        for concept in memory.thesaurus.concepts
         for synonym in concept.synonyms
         if synonym.partition(" ")[0].rpartition("/")[2] in text
         and words.issuperset(command_words(synonym))

@@ -90,13 +90,15 @@ def test_only_a_tool_preference_pauses(project):
     assert verdicts(project, "test -f a && pytest --cov") == []
 
 
-def test_an_untrusted_clone_imposes_nothing(project):
+def test_an_untrusted_clone_imposes_nothing_on_an_agent_but_answers_a_person(project):
     project.write(".memory/kg/bun.md", "synonyms:: npm\n")
     project.ok("learn", "correct", "--avoid", "pip", "--prefer", "uv")
     project.commit()
     clone = project.clone("theirs")
     assert findings(clone.memory(for_agent=True), "npm i; pip list") == []
-    assert findings(clone.memory(), "npm i; pip list") == []
+    assert not denied(clone.before("npm i; pip list"))
+    assert len(findings(clone.memory(), "npm i; pip list")) == 2
+    assert "this project uses bun" in clone.run("guard", "npm i").stdout
     assert verdicts(project, "npm i; pip list") == ["pause", "pause"]
 
 
