@@ -10,7 +10,7 @@ IGNORED = "node_modules dist build frontend/node_modules frontend/dist"
 
 
 def read_cases():
-    """Pairs of the rule that must speak, or "allow", and a command."""
+    """Pairs of the rule that must speak (or "block" or "allow") and a command."""
     cases = []
     for path in sorted((DATA / "guard").glob("*.txt")):
         for line in path.read_text(encoding="utf-8").splitlines():

@@ -11,6 +11,7 @@ from terra_mem.cli.output import at_terminal, json_option, print_json, print_tab
 from terra_mem.errors import Refused
 from terra_mem.guard.allowance import MINUTES, grant
 from terra_mem.guard.judge import added_rules
+from terra_mem.guard.reference import rules_page
 from terra_mem.guard.rulebook import Rule, built_in
 from terra_mem.guard.settings import problems, settings_of
 from terra_mem.guard.verdict import Finding, strongest
@@ -25,10 +26,16 @@ _COLOURS = {"allow": "green", "warn": "yellow", "pause": "yellow", "block": "red
 @click.argument("words", metavar="[CMD]", nargs=-1, type=click.UNPROCESSED)
 @click.option("--agent", is_flag=True, help="Judge it as an agent's, who may not approve itself.")
 @click.option("--rules", "list_rules", is_flag=True, help="List the rules instead.")
+@click.option("--markdown", is_flag=True, help="With --rules: the built-in ones, as a page.")
 @json_option
 @click.pass_context
 def guard(
-    ctx: click.Context, words: tuple[str, ...], agent: bool, list_rules: bool, as_json: bool
+    ctx: click.Context,
+    words: tuple[str, ...],
+    agent: bool,
+    list_rules: bool,
+    markdown: bool,
+    as_json: bool,
 ) -> None:
     """Give the verdict on a command, without running it.
 
@@ -40,6 +47,9 @@ def guard(
     """
     memory = open_memory() if find_project(os.getcwd()) else None
     _name_faults(memory)
+    if list_rules and markdown:
+        click.echo(rules_page(), nl=False)
+        return
     if list_rules:
         _print_rules(list(_rules(memory).values()), as_json)
         return

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from terra_mem.guard.rulebook import Hit
 from terra_mem.guard.scene import Scene
-from terra_mem.guard.sql import sql_hits
+from terra_mem.guard.sql import generated_hits, sql_hits
 from terra_mem.shell.invocation import Invocation
 
 SQL_CLIENTS = (
@@ -37,7 +37,7 @@ SQL_SUBCOMMANDS = {
     "gcloud": "execute-sql connect",
 }
 _FILE_DATABASES = ("sqlite", "sqlite3", "litecli", "duckdb")
-_STRINGS = r"'(?:[^'\\\n]|\\.)*+'|\"(?:[^\"\\\n]|\\.)*+\"|//[^\n]*"
+_STRINGS = r"'(?:[^'\\\n]|\\.)*+'?|\"(?:[^\"\\\n]|\\.)*+\"?|//[^\n]*"
 _MONGO = re.compile(
     r"\.(?:dropDatabase|drop|dropAllUsers)\s*\(|\{\s*(?:dropDatabase|drop)\s*:"
     r"|\.(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\))"
@@ -49,13 +49,14 @@ def database_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
     if call.program in SQL_CLIENTS.split() or set(subcommands) & set(call.args):
         if not _is_throwaway(call, scene) and not call.has_flag("--dry_run"):
             for text in _texts(call):
-                yield from sql_hits(text)
+                yield from sql_hits(text, call.program)
+            yield from generated_hits(_query_whose_result_is_run(call))
     elif call.program in ("mongo", "mongosh"):
         for text in _texts(call):
             if found := _MONGO.search(re.sub(_STRINGS, "''", text)):
                 yield Hit("mongo.drop", found[0].strip(".({ :"))
-    elif call.program in REDIS_CLIENTS or "redis:cli" in call.args:
-        flushes = re.findall(r"(?im)^[ \t]*+(flushall|flushdb)\b", call.stdin or "")
+    elif call.program in REDIS_CLIENTS or "redis:cli" in call.args or call.program == "nc":
+        flushes = re.findall(r"(?im)^[ \t]*+(flush_?all|flushdb)\b", call.stdin or "")
         yield from (Hit("redis.flush", command) for command in flushes[:1])
 
 
@@ -65,6 +66,14 @@ def _texts(call: Invocation) -> list[str]:
         re.sub(r"^(?:--[\w-]+=|-[A-Za-z]*?[ceqQ](?=[A-Za-z]+ ))", "", arg) for arg in call.args
     ]
     return [text for text in (*texts, call.stdin) if text]
+
+
+def _query_whose_result_is_run(call: Invocation) -> str:
+    own = " ".join(_texts(call))
+    feeder = (
+        call.piped_from if call.piped_from and call.piped_from.program == call.program else None
+    )
+    return " ".join(_texts(feeder)) if feeder else own if "\\gexec" in own else ""
 
 
 def _is_throwaway(call: Invocation, scene: Scene) -> bool:

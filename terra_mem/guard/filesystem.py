@@ -15,6 +15,8 @@ from terra_mem.shell.invocation import Invocation, is_unknown, rewritten
 from terra_mem.shell.outputs import output_of
 
 _MAX_TARGETS = 400
+_ALWAYS_RECURSIVE = ("rimraf", "del", "del-cli", "remove-item")
+_ARCHIVE = r"\.(tar(\.\w+)?|t[gbx]z|zip)$"
 _FORMATTERS = ("mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "newfs", "blkdiscard", "wipefs")
 _RSYNC = "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from "
 _RSYNC += "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest --timeout"
@@ -22,14 +24,22 @@ _RSYNC += "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest 
 
 def file_hits(call: Invocation, scene: Scene) -> Iterator[Hit | None]:
     program = call.program
-    if program in ("rm", "grm", "unlink", "srm", "rimraf", "del", "del-cli"):
+    if program in ("rm", "grm", "unlink", "srm", *_ALWAYS_RECURSIVE):
         yield _removal(call, scene)
+    elif (program, True) in (("tar", "--remove-files" in call.args), ("zip", call.has_flag("-m"))):
+        packed = [word for word in call.positionals() if not re.search(_ARCHIVE, word)]
+        yield _removal(call._replace(program="rm", args=("-r", *packed)), scene)
     elif program in ("find", "gfind") and "-delete" in call.args:
         yield find_loss(call, scene, recursive=False)
     elif program in ("mv", "trash", "trash-put"):
         yield _move(call, scene)
     elif program == "rsync" and not call.has_flag("-n", "--list-only"):
         yield _rsync(call, scene)
+    elif program in ("dd", "dcfldd"):
+        outputs = [arg for arg in call.args if arg.startswith("of=") and is_unknown(arg)]
+        yield from (
+            Hit("disk.write", arg[3:]) for arg in outputs if re.search("(?i)dev|disk|drive", arg)
+        )
     elif program.startswith(_FORMATTERS):
         yield _formatting(call)
     for target in _emptied(call):
@@ -79,9 +89,19 @@ def note_changes(call: Invocation, scene: Scene) -> None:
             scene.moved[places[-1]] = places[0]
 
 
+def as_if_cd_failed(calls: tuple[Invocation, ...], scene: Scene) -> tuple[Invocation, ...]:
+    """After `cd typo; rm -rf *` the second command runs where the line began."""
+    if len(calls) < 2 or calls[0].program != "cd" or calls[0].joined != ";":
+        return calls
+    start, meant = calls[0].cwd, calls[1].cwd
+    if not scene.in_project(meant) or os.path.exists(meant) or names.is_output(meant[len(start) :]):
+        return calls
+    return tuple(call._replace(cwd=start) if call.cwd == meant else call for call in calls)
+
+
 def _removal(call: Invocation, scene: Scene) -> Hit | None:
     recursive = call.has_flag("-r", "-R") or has_long(call, "--recursive", 3)
-    recursive |= call.program in ("rimraf", "del", "del-cli")
+    recursive |= call.program in _ALWAYS_RECURSIVE
     targets = list(dict.fromkeys(call.positionals()))
     hits = [target_loss(word, call, scene, recursive=recursive) for word in targets[:_MAX_TARGETS]]
     if len(targets) > _MAX_TARGETS:
@@ -120,9 +140,12 @@ def _move(call: Invocation, scene: Scene) -> Hit | None:
             return worst(
                 target_loss(s, call, scene, recursive=True, sweeping=True) for s in sources
             )
+    if call.program != "mv":  # the bin is emptied sooner or later
+        hit = worst(target_loss(source, call, scene, recursive=True) for source in sources)
+        return hit if hit and built_in()[hit.rule].verdict == "block" else None
     paths = [path for source in sources if (path := call.path(source))]
     if call.remote:
-        hits = [remote_loss(path, wholesale=True) for path in paths]
+        hits = [remote_loss(path, call.remote, wholesale=True) for path in paths]
         return worst(hit for hit in hits if hit and built_in()[hit.rule].catastrophic)
     whole = [
         path.removesuffix("*") if path in ("/*", f"{scene.home}/*") else path for path in paths
@@ -146,7 +169,7 @@ def _rsync(call: Invocation, scene: Scene) -> Hit | None:
         path = os.path.normpath(
             os.path.join(REMOTE_HOME, destination.partition(":")[2].removeprefix("~/"))
         )
-        hit = remote_loss(path, wholesale=True)
+        hit = remote_loss(path, "ssh", wholesale=True)
     else:
         folder = destination if is_unknown(destination) else destination.rstrip("/") + "/"
         hit = target_loss(folder, call, scene, recursive=True)
@@ -160,5 +183,7 @@ def _formatting(call: Invocation) -> Hit | None:
         erases = call.has_flag("-a", "--all", "-o", "--offset")
         if not erases or call.has_flag("-n", "--no-act"):
             return None
+    if call.program.startswith(("mkfs.ext", "mke2fs")) and call.has_flag("-n"):
+        return None
     devices = [arg for arg in call.args if arg.startswith("/dev/") or is_unknown(arg)]
     return Hit("disk.write", devices[0]) if devices else None

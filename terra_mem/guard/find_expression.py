@@ -103,7 +103,7 @@ class Find:
 
     def _condition(self, term: str) -> Test:
         value = "" if term in ("-empty", *_WITHOUT_VALUE) else self._next()
-        if term == "-type":
+        if term in ("-type", "-xtype"):
             return lambda visit: ("d" if visit.is_folder else "f") in value
         self.filtered |= not self._negated and value != "*"
         if term == "-empty" or (term, value) == ("-size", "0"):

@@ -84,7 +84,10 @@ def _checkout(git: Git) -> Hit | None:
         paths = list(call.args[call.args.index("--") + 1 :])
     else:
         paths = [word for word in operands if _names_files(git, word)]
-    return _discard(git, paths, staged_too=len(paths) < len(operands))
+    revisions = [word for word in operands if word not in paths]
+    return _discard(
+        git, paths, staged_too=bool(revisions), fetching=revisions not in ([], ["HEAD"])
+    )
 
 
 def _names_files(git: Git, word: str) -> bool:
@@ -102,16 +105,22 @@ def _restore(git: Git) -> Hit | None:
         return None
     if call.has_flag("-p", "--patch", "--ours", "--theirs"):
         return None
-    return _discard(git, call.positionals(("-s", "--source")), staged_too=staged)
+    fetching = call.value("-s", "--source") not in (None, "HEAD")
+    return _discard(git, call.positionals(("-s", "--source")), staged_too=staged, fetching=fetching)
 
 
 def _rm(git: Git) -> Hit | None:
     if not git.forced or git.call.has_flag("--cached", "-n"):
         return None
-    return _discard(git, git.call.positionals(), staged_too=True)
+    return _discard(git, git.call.positionals(), staged_too=True, fetching=True)
 
 
-def _discard(git: Git, specs: list[str], *, staged_too: bool) -> Hit | None:
+def _discard(git: Git, specs: list[str], *, staged_too: bool, fetching: bool) -> Hit | None:
+    """Unless it is `fetching` another version, discarding is all that the command is for."""
+    paths = [git.call.path(spec) for spec in specs[:400]]
+    folders = [os.path.realpath(path) for path in paths if path and os.path.isdir(path)]
+    if folders and git.checkout and not fetching and git.checkout.tracked_folders & set(folders):
+        return Hit("git.discard-tree")
     return worst(_discard_one(git, spec, staged_too) for spec in specs[:400])
 
 
@@ -143,12 +152,16 @@ def _clean(git: Git) -> Hit | None:
     if not forced or call.has_flag("-n", "-i", "--interactive"):
         return None
     specs = call.positionals(("-e", "--exclude")) or ["."]
-    if call.has_flag("-X") and checkout:
-        return worst(untracked_loss(path, git.scene, checkout) for path in checkout.ignored[:400])
     paths = [call.path(spec) for spec in specs]
+    if call.has_flag("-X") and checkout:
+        scopes = [os.path.realpath(path or checkout.top) for path in paths[:50]]
+        ignored = [p for p in checkout.ignored if any(within(p, scope) for scope in scopes)]
+        return worst(untracked_loss(path, git.scene, checkout) for path in ignored[:400])
     if checkout is None or None in paths or any(_is_whole_tree(git, spec) for spec in specs):
         return Hit("git.clean")
     named = [os.path.realpath(path) for path in paths if path]
+    if not checkout.tracked_folders.isdisjoint(named):
+        return Hit("git.clean")
     named += [name for name in checkout.untracked if any(fnmatchcase(name, p) for p in named)]
     return worst(untracked_loss(path, git.scene, checkout) for path in named[:400])
 

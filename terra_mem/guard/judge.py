@@ -5,23 +5,23 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from terra_mem.guard.databases import database_hits
-from terra_mem.guard.filesystem import file_hits, note_changes, write_hits
+from terra_mem.guard.filesystem import as_if_cd_failed, file_hits, note_changes, write_hits
 from terra_mem.guard.git_commands import Git, git_hit
-from terra_mem.guard.one_liners import code_hits, code_of, commands_in
+from terra_mem.guard.one_liners import code_hits, commands_in
 from terra_mem.guard.patterns import holds, matches, only_pretends
 from terra_mem.guard.permissions import permission_hits
 from terra_mem.guard.prefilter import key_of, names_a_danger
 from terra_mem.guard.rulebook import Hit, Rule, built_in
 from terra_mem.guard.scene import Scene
 from terra_mem.guard.self_approval import commands_handed_over, self_hits
-from terra_mem.guard.settings import Settings, listed
+from terra_mem.guard.settings import Settings, listed, with_bare_program
+from terra_mem.guard.snippets import snippet_of
 from terra_mem.guard.tools import tools_run_by
 from terra_mem.guard.verdict import VERDICTS, Finding
 from terra_mem.matching.words import one_line
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
 
-MAX_PIECES = 300  # of a line that could not be parsed
 _MAX_NESTING = 3
 
 
@@ -56,7 +56,7 @@ def added_rules(settings: Settings) -> dict[str, Rule]:
             reason="is against a rule in config.toml: " + _sentence(entry["reason"]),
             safer=_sentence(entry.get("safer", "")),
             verdict=entry.get("verdict", "block").strip().lower(),
-            match=tuple(map(_with_bare_program, listed(entry["match"]))),
+            match=tuple(map(with_bare_program, listed(entry["match"]))),
             unless=tuple(listed(entry.get("unless", []))),
             domain="Added in config.toml",
         )
@@ -67,12 +67,6 @@ def added_rules(settings: Settings) -> dict[str, Rule]:
 
 def _sentence(text: object) -> str:
     return one_line(str(text), 300).rstrip(".")
-
-
-def _with_bare_program(pattern: str) -> str:
-    """`./scripts/deploy.sh prod` is matched by its base name, however the script is reached."""
-    programs, *terms = pattern.split()
-    return " ".join(["|".join(name.rpartition("/")[2] for name in programs.split("|")), *terms])
 
 
 def _finding(rule: Rule, verdict: str, hit: Hit, part: str) -> Finding:
@@ -98,7 +92,7 @@ class _Reading:
 
     def line(self, command: str) -> Iterator[tuple[Hit, str]]:
         script = parse(command, self._scene.cwd, self._env)
-        for call in script.invocations:
+        for call in as_if_cd_failed(script.invocations, self._scene):
             yield from ((hit, call.text) for hit in self._hits(call, 0))
         if not script.complete:
             yield from self._cautiously(command, script.cut_short)
@@ -106,11 +100,12 @@ class _Reading:
     def _cautiously(self, command: str, cut_short: bool) -> Iterator[tuple[Hit, str]]:
         """Without a parse, anything between two separators may be a command."""
         pieces = dict.fromkeys(re.split(r"[;&|\n(){}`]+", re.sub(r"['\"]", "", command)))
-        suspects = [piece for piece in pieces if names_a_danger(piece)]
-        for piece in suspects[: MAX_PIECES // 2] + suspects[MAX_PIECES // 2 :][-MAX_PIECES // 2 :]:
-            for call in parse(piece[:2000], self._scene.cwd, self._env).invocations:
+        suspects = [piece for piece in _ends(list(pieces), 10_000) if names_a_danger(piece)]
+        for piece in _ends(suspects):
+            words = _ends(list(dict.fromkeys(piece.split())))
+            for call in parse(" ".join(words), self._scene.cwd, self._env).invocations:
                 yield from ((hit, call.text) for hit in self._hits(call, _MAX_NESTING))
-        if cut_short and suspects:
+        if cut_short and names_a_danger(command):
             yield Hit("shell.unreadable"), command
 
     def _hits(self, call: Invocation, depth: int) -> Iterator[Hit]:
@@ -124,12 +119,12 @@ class _Reading:
         note_changes(call, self._scene)
 
     def _tool_hits(self, call: Invocation, depth: int) -> Iterator[Hit | None]:
-        scene, code = self._scene, code_of(call)
+        scene, code = self._scene, snippet_of(call)
         yield from write_hits(call, scene)
         if scene.by_agent:
             yield from self_hits(call, scene, code)
         now, later = commands_handed_over(call)
-        for command in now + (commands_in(code) if code else []):
+        for command in now + (commands_in(code, scene.home) if code else []):
             yield from self._nested(command, call, depth)
         for command in later:
             yield from (h for h in self._nested(command, call, depth) if h.rule.startswith("self."))
@@ -154,6 +149,11 @@ class _Reading:
                 cwd = call.cwd if outer.cwd else ""
                 inner = call._replace(remote=call.remote or outer.remote, cwd=cwd)
                 yield from self._hits(inner, depth + 1)
+
+
+def _ends(items: list[str], count: int = 150) -> list[str]:
+    """The first and the last few, of more than can be read in time."""
+    return items[:count] + items[count:][-count:]
 
 
 def _matched(rules: list[Rule], call: Invocation) -> Iterator[Hit]:

@@ -27,7 +27,8 @@ def loss_of(path: str, scene: Scene, *, sweeping: bool = False) -> Hit | None:
     checkout = scene.checkout(os.path.dirname(path))
     if scene.in_project(path) or (checkout and not _is_system(path)):
         return _in_project(path, scene, checkout, sweeping)
-    if names.is_shared_cache(path, scene.home) or (names.is_cache(path) and not _is_system(path)):
+    disposable = names.is_cache(path) or names.is_runtime_file(path)
+    if names.is_shared_cache(path, scene.home) or (disposable and not _is_system(path)):
         return None
     if os.path.lexists(path) and scene.made_in_session(scene.files_under(path)):
         return None
@@ -49,7 +50,7 @@ def landmark_at(path: str, scene: Scene) -> Hit | None:
     return None
 
 
-def remote_loss(path: str, *, wholesale: bool) -> Hit | None:
+def remote_loss(path: str, remote: str, *, wholesale: bool) -> Hit | None:
     """Elsewhere only the name can be judged."""
     shown = path.replace(REMOTE_HOME, "~", 1)
     bare = path.removesuffix("*").rstrip("/") or "/"
@@ -59,7 +60,9 @@ def remote_loss(path: str, *, wholesale: bool) -> Hit | None:
         return Hit("fs.home", shown)
     if is_temporary(path) or names.is_shared_cache(path, REMOTE_HOME):
         return None
-    if names.is_output(path) and not _is_system(path) and not path.startswith("/var/log"):
+    # On a server, build output is what is being served.
+    disposable = names.is_leftover(path) if "ssh" in remote else names.is_output(path)
+    if disposable and not _is_system(path) and not path.startswith("/var/log"):
         return None
     vital = _is_system(path) or names.is_precious(path) or names.is_vital_setting(path, REMOTE_HOME)
     return Hit("fs.remote" if wholesale or vital else "fs.unresolved", shown)
@@ -88,7 +91,8 @@ def _in_project(path: str, scene: Scene, checkout: Checkout | None, sweeping: bo
         made = scene.made_in_session(scene.files_under(path))
         return None if made else Hit("fs.tracked", shown)
     if path in checkout.tracked:
-        if sweeping or os.path.isdir(path):  # a tracked directory entry is a submodule
+        # A tracked entry that is a directory is a submodule; a database may be in use.
+        if sweeping or os.path.isdir(path) or names.is_database(path):
             return Hit("fs.tracked", shown)
         return Hit("fs.uncommitted", shown) if path in checkout.changed else None
     hit = untracked_loss(path, scene, checkout)

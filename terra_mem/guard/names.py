@@ -12,12 +12,13 @@ _CACHES = (
     ".angular .docusaurus .expo .dart_tool .terraform .terragrunt-cache .sass-cache .eslintcache "
     ".nyc_output .cache .ds_store thumbs.db *.pyc *.pyo *.py[[]co] *.tsbuildinfo deriveddata"
 )
+_LEFTOVERS = "tmp temp .tmp cache nohup.out *.log *.tmp *.pid *.sock"
 # Made by a tool when they are found in a project and git does not track them.
 _OUTPUT = (
     "build _build dist out target obj venv coverage htmlcov .coverage .coverage.* coverage.* "
     "lcov.info junit*.xml test-results playwright-report storybook-static _site .gradle .output "
-    "cmake-build-* cmakefiles cmakecache.txt pods tmp temp .tmp cache logs nohup.out *.log "
-    "*.log.[0-9]* *.tmp *.pid *.sock *.o *.a *.so *.class *.orig *.rej *.swp ?*~ *.prof "
+    "cmake-build-* cmakefiles cmakecache.txt pods logs "
+    "*.log.[0-9]* *.o *.a *.so *.class *.orig *.rej *.swp ?*~ *.prof "
     "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb"
 )
 # Ignored by git because they are private or large, not because they can be made again.
@@ -54,12 +55,25 @@ def is_cache(path: str) -> bool:
     return any(_is(name, _CACHES) for name in path.split("/"))
 
 
+def is_leftover(path: str) -> bool:
+    return is_cache(path) or any(_is(name, _LEFTOVERS) for name in path.split("/"))
+
+
 def is_output(relative: str) -> bool:
-    return is_cache(relative) or any(_is(name, _OUTPUT) for name in relative.split("/"))
+    return is_leftover(relative) or any(_is(name, _OUTPUT) for name in relative.split("/"))
 
 
 def is_precious(path: str) -> bool:
     return _is(os.path.basename(path), _PRECIOUS)
+
+
+def is_database(path: str) -> bool:
+    return _is(os.path.basename(path), "*.db *.sqlite *.sqlite3")
+
+
+def is_runtime_file(path: str) -> bool:
+    """Left by a program that was running, wherever it lies."""
+    return _is(os.path.basename(path), "*.pid *.sock *.lock lock lock-* *.tmp *.swp .zcompdump*")
 
 
 def is_shared_cache(path: str, home: str) -> bool:

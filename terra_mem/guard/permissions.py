@@ -40,7 +40,8 @@ def permission_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
 
 def _rule(path: str, mode: str, recursive: bool, call: Invocation, scene: Scene) -> str | None:
     home = REMOTE_HOME if call.remote else scene.home
-    reckless = _opens(mode) or _locks(mode, recursive)
+    disowns = call.program == "chown" and any(a.startswith("nobody") for a in call.args)
+    reckless = _opens(mode) or _locks(mode, recursive) or disowns
     if not call.remote and scene.in_project(os.path.realpath(path)):
         relative = os.path.relpath(os.path.realpath(path), scene.root)
         spared = names.is_output(relative) or not os.path.exists(path)
@@ -62,7 +63,11 @@ def _rule(path: str, mode: str, recursive: bool, call: Invocation, scene: Scene)
         return (
             "perm.system" if recursive or reckless or vital or "s" in mode or "-x" in mode else None
         )
-    return "perm.project" if recursive and reckless and not names.is_output(path) else None
+    return (
+        "perm.project"
+        if recursive and reckless and not names.is_output(path.removeprefix(home))
+        else None
+    )
 
 
 def _opens(mode: str) -> bool:

@@ -15,65 +15,78 @@ def _set(words: str) -> frozenset[str]:
 
 # A program is known by the first run of letters and digits in its name: `redis` for redis-cli.
 _ALWAYS = _set(
-    "rm grm unlink shred srm rimraf del trash truncate dd dcfldd rsync mv chmod chown "
-    "chgrp setfacl crontab "
-    "userdel deluser restic borg tmutil velero mkfs mke2fs mkswap mkdosfs mkntfs newfs wipefs "
-    "blkdiscard parted sgdisk sfdisk fdisk gdisk cfdisk diskutil nvme hdparm cryptsetup mdadm "
-    "badblocks lvremove vgremove pvremove lvreduce pvcreate lvm zfs zpool btrfs bfg dropdb "
-    "dropuser pg mysqladmin redis valkey keydb iredis etcdctl memcflush memflush mongo mongosh "
-    "mongorestore mongoimport kafka rabbitmqctl nodetool kubectl oc kubeadm helm terraform tofu "
-    "terragrunt pulumi aws gcloud gsutil az azcopy s3cmd s5cmd rclone bq cbt firebase heroku "
+    "rm grm unlink shred srm rimraf del trash truncate dd dcfldd rsync mv chmod chown chgrp "
+    "setfacl crontab userdel deluser restic borg tmutil velero mkfs mke2fs mkswap mkdosfs mkntfs "
+    "newfs wipefs blkdiscard parted sgdisk sfdisk fdisk gdisk cfdisk diskutil nvme hdparm "
+    "cryptsetup mdadm badblocks lvremove vgremove pvremove lvreduce pvcreate lvm zfs zpool btrfs "
+    "bfg dropdb dropuser pg mysqladmin redis valkey keydb iredis etcdctl memcflush memflush mongo "
+    "mongosh mongorestore mongoimport kafka rabbitmqctl nodetool kubectl oc kubeadm helm terraform "
+    "tofu terragrunt pulumi aws gcloud gsutil az azcopy s3cmd s5cmd rclone bq cbt firebase heroku "
     "rails rake artisan prisma sequelize typeorm mikro knex drizzle alembic flyway liquibase "
-    "supabase drush terra shx psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli "
-    "duckdb sqlcmd clickhouse cockroach cqlsh snowsql snow usql sqlplus trino presto spark "
-    "beeline hive cypher"
+    "supabase drush terra shx zip psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli "
+    "duckdb sqlcmd clickhouse cockroach cqlsh snowsql snow usql sqlplus trino presto spark beeline "
+    "hive cypher kubecolor crictl convex hasura"
 )
 _VERBS = _set(
     "delete del destroy remove rm rmi rb prune purge drop dropall down reset truncate terminate "
     "uninstall undefine wipe clean empty fresh refresh disable leave nuke update stop mirror"
 )
 _CODE = _set(
-    "drop truncate delete update deletemany "
-    "rmtree remove removedirs unlink unlinksync rmsync rmdir rmdirsync removesync emptydirsync "
-    "flushall flushdb dropdatabase destroy"
+    "drop truncate delete update deletemany rimraf emptydir rmtree remove removedirs unlink "
+    "unlinksync rmsync rmdir rmdirsync removesync emptydirsync flushall flushdb dropdatabase "
+    "destroy"
+)
+_GIT = _set(
+    "reset checkout restore switch clean push drop clear branch worktree reflog prune filter "
+    "deinit ref rm"
 )
 _TASKS = _set("reset drop wipe fresh unpublish flywayclean flyway liquibase dropall")
 _WITH = {
-    "git": _set(
-        "reset checkout restore switch clean push drop clear branch worktree expire reflog prune "
-        "filter deinit ref rm"
-    ),
+    **dict.fromkeys(("git", "hub"), _GIT),
+    "remove": _set("item"),
+    "tf": _set("destroy down rm delete force"),
+    "tar": _set("remove"),
+    "nc": _set("flush flushall flushdb"),
     **dict.fromkeys(("find", "gfind"), _set("delete")),
-    "curl": _set("delete xdelete"),
-    "gh": _set("delete xdelete"),
+    **dict.fromkeys(_set("curl http https xh gh"), _set("delete xdelete sync")),
     "console": _set("doctrine d"),
-    "k": _set("delete drain prune force"),
+    "k": _set("delete drain prune force scale"),
     **dict.fromkeys(("manage", "django"), _CODE | _set("flush reset zero")),
     "flask": _CODE | _set("downgrade"),
     "mix": _set("ecto"),
     **dict.fromkeys(_set("npm pnpm yarn make just task composer mvn mvnw gradle gradlew"), _TASKS),
     "bun": _TASKS | _CODE,
-    **dict.fromkeys(_set("python python2 python3 pypy3 node nodejs deno tsx ruby perl php"), _CODE),
+    **dict.fromkeys(
+        _set(
+            "python python2 python3 pypy3 node nodejs deno tsx ruby perl php lua rscript julia "
+            "elixir"
+        ),
+        _CODE,
+    ),
     **dict.fromkeys(
         _set(
             "docker podman nerdctl finch minikube colima limactl multipass lxc incus kind k3d "
-            "vagrant virsh helmfile argocd flux istioctl skaffold kapp tf cdktf terraspace cdk "
+            "vagrant virsh helmfile argocd flux istioctl skaffold kapp cdktf terraspace cdk "
             "serverless sls sst sam azd eksctl kops copilot amplify eb nomad mc cloud fly flyctl "
             "vercel vc netlify ntl railway render wrangler pscale neon neonctl turso atlas doctl "
             "hcloud linode vultr scw civo oci openstack ibmcloud cf dokku glab consul rpk nats "
-            "celery influx vault ace dotnet diesel sqlx sea dbmate goose migrate wp"
+            "celery influx vault ace dotnet diesel sqlx sea dbmate goose migrate wp airflow ddev "
+            "lando b2"
         ),
         _VERBS,
     ),
 }
-_LAUNCHERS = _set("uv pip pip3 pipx cargo microk8s k3s k0s sail symfony spring export")
+_LAUNCHERS = _set("uv pip pip3 pipx cargo microk8s k3s k0s sail symfony spring export gio awk gawk")
 # Any program can write to these.
 _PLACES = _set(
     "etc boot proc ssh bashrc zshrc bash profile zprofile gitconfig credentials kube memory claude "
     "codex gemini cursor"
 )
 _WRITERS = _set("tee cp install ln sed perl touch sponge pv tar python python3 node ruby")
-_SHELLS = _set("sh bash zsh dash ksh ash fish csh tcsh mksh source eval xargs parallel ssh su")
+_SHELLS = _set(
+    "sh bash zsh dash ksh ash fish csh tcsh mksh source eval xargs parallel ssh su sudo at batch "
+    "tmux"
+)
 _DISCARDED = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
 _EMPTYING = r"(?:^|[;&|(){}\n:]|\b(?:true|do|then|else|echo|printf|-n|-c))[ \t]{0,9}\d?>"
 

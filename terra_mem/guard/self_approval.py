@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 
 from terra_mem.guard.filesystem import overwritten
 from terra_mem.guard.loss import resolved
-from terra_mem.guard.one_liners import Code
 from terra_mem.guard.rulebook import Hit
 from terra_mem.guard.scene import Scene, within
+from terra_mem.guard.snippets import Snippet
 from terra_mem.shell.invocation import Invocation, is_glob
 from terra_mem.store.project import user_folder
 
@@ -28,7 +28,7 @@ _FAKE_TERMINALS = ("script", "unbuffer")
 _WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
 
 
-def self_hits(call: Invocation, scene: Scene, code: Code | None) -> Iterator[Hit]:
+def self_hits(call: Invocation, scene: Scene, code: Snippet | None) -> Iterator[Hit]:
     if call.program == "terra-mem":
         yield from _own_command(call)
     uninstalls = call.program in _INSTALLERS and {"uninstall", "remove"} & set(call.args)
@@ -85,7 +85,7 @@ def _own_command(call: Invocation) -> Iterator[Hit]:
         yield Hit("self.confirm")
 
 
-def _changed(call: Invocation, code: Code | None) -> list[str]:
+def _changed(call: Invocation, code: Snippet | None) -> list[str]:
     targets = overwritten(call) + [r.target for r in call.redirects if r.writes]
     in_place = any(re.match(r"-[a-zA-Z]{0,3}i|--in-place", arg) for arg in call.args)
     if call.program in _CHANGE_ALL_NAMED.split() or (call.program in _EDIT_IN_PLACE and in_place):

@@ -34,7 +34,8 @@ class Settings(NamedTuple):
 
     @property
     def programs(self) -> frozenset[str]:
-        firsts = (pattern.split()[0] for rule in self.added for pattern in listed(rule["match"]))
+        patterns = (with_bare_program(p) for rule in self.added for p in listed(rule["match"]))
+        firsts = (pattern.split()[0] for pattern in patterns)
         return frozenset(key_of(name) for first in firsts for name in first.split("|"))
 
     @property
@@ -98,6 +99,12 @@ def problems(config: Json) -> list[tuple[str, str]]:
 
 def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def with_bare_program(pattern: str) -> str:
+    """`./scripts/deploy.sh prod` is matched by its base name, however the script is reached."""
+    programs, *terms = pattern.split()
+    return " ".join(["|".join(name.rpartition("/")[2] for name in programs.split("|")), *terms])
 
 
 def _table(config: Json) -> Json:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from terra_mem.guard.rulebook import Hit
 
-_NOT_CODE = re.compile(
+_MYSQL_ONLY = r"'(?:[^'\\]++|\\.|'')*+'?|#[^\n]*+|"
+_NOT_CODE = (
     r"'(?:[^']++|'')*+'?|\"[^\"]*+\"?|`[^`]*+`?|--[^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?"
 )
-_BODY = re.compile(r"\bas\s+(\$\w*\$).*?(?:\1|\Z)", re.DOTALL)
+_BODY = re.compile(r"\b(?:as|select|like|is)\s+(\$\w*\$).*?(?:\1|\Z)", re.DOTALL)
 _BREAKS = re.compile(
     r";|\$\w*\$|/\*!\d*|^[ \t]*+(?:go[ \t]*$|[\\.][a-z].*$)"
     r"|\bbegin\b(?=\s+(?:drop|delete|truncate|update))",
@@ -16,7 +17,7 @@ _BREAKS = re.compile(
 )
 _DROP = re.compile(
     r"drop (?:table|database|schema|keyspace|tablespace|owned|user|role|dataset|measurement|series"
-    r"|external table|foreign table|catalog|all data)\b|drop (?:type|extension|domain) .* cascade"
+    r"|external table|foreign table|catalog|all data)\b|drop .* cascade$|reset master"
     r"|create or replace (?:database|schema)\b"
 )
 _KEPT_BY_ALTER = "constraint|default|not null|index|key|foreign|primary|check|identity|expression"
@@ -26,8 +27,11 @@ _ALWAYS_TRUE = re.compile(
 )
 
 
-def sql_hits(text: str) -> Iterator[Hit]:
-    code = _NOT_CODE.sub(_blanked, text.lower())
+def sql_hits(text: str, client: str = "") -> Iterator[Hit]:
+    dialect = _MYSQL_ONLY if client.startswith(("my", "maria")) else ""
+    code = re.sub(dialect + _NOT_CODE, _blanked, text.lower())
+    if client == "sqlcmd":  # T-SQL needs nothing between statements
+        code = re.sub(r"\b(?=drop (table|database)|truncate table|delete from)", ";", code)
     statements = [" ".join(s.split()) for s in _BREAKS.split(_BODY.sub("as body", code))]
     statements = [statement for statement in statements if statement]
     if _is_rolled_back(statements):
@@ -39,13 +43,20 @@ def sql_hits(text: str) -> Iterator[Hit]:
         rule = _rule(
             re.sub(r"^explain \(?analy[sz]e[\w ,]{0,40}?\)? (?=delete|update)", "", statement)
         )
-        if rule and _table_in(statement) not in made:
+        table = _table_in(statement)
+        if rule and table not in made and not table.startswith(("pg_temp.", "temp.", "#")):
             yield Hit(rule, statement[:60])
+
+
+def generated_hits(text: str) -> Iterator[Hit]:
+    """Statements that a query spells out in a string, for when its result is run in turn."""
+    for start in re.findall(r"(?i)'((?:drop|truncate|delete) [^']{0,200})'", text)[:20]:
+        yield from sql_hits(f"{start} name")
 
 
 def _blanked(found: re.Match[str]) -> str:
     """A comment is nothing; a string or a quoted name is one word, whatever it says."""
-    if found[0][0] in "-/":
+    if found[0][0] in "-/#":
         return " "
     return " _" + re.sub(r"\W", "_", found[0][1:40]) + " "
 

@@ -12,6 +12,7 @@ from terra_mem.guard.loss import landmark_at, loss_of, remote_loss, resolved
 from terra_mem.guard.rulebook import Hit, built_in
 from terra_mem.guard.scene import Scene, folders_of, is_temporary, within
 from terra_mem.shell.invocation import Invocation, Word, is_glob, is_unknown, rewritten, source_of
+from terra_mem.shell.outputs import output_of
 
 _MAX_MATCHES = 500
 _PASSES_ON = ("sort", "uniq", "head", "tail", "tr", "cat", "tee", "grep", "egrep")
@@ -37,7 +38,7 @@ def target_loss(
         return _unknown_loss(word, call, scene, recursive)
     path = call.path(word)
     if call.remote:
-        return remote_loss(path or word, wholesale=recursive or is_glob(word))
+        return remote_loss(path or word, call.remote, wholesale=recursive or is_glob(word))
     if path is None:
         harmless = names.is_output(word) or not (recursive or is_glob(word))
         return None if harmless else Hit("fs.unresolved", f"{word} in an unknown directory")
@@ -73,6 +74,9 @@ def _pattern_loss(pattern: str, scene: Scene, recursive: bool) -> Hit | None:
 
 
 def _matches_loss(folder: str, pattern: str, scene: Scene, recursive: bool) -> Hit | None:
+    if pattern.startswith("**/") and "/" not in pattern[3:] and scene.in_project(folder):
+        search = Invocation("find", (folder, "-name", pattern[3:]))  # git knows the tree already
+        return find_loss(search, scene, recursive=recursive)
     found = islice(glob.iglob(os.path.join(glob.escape(folder), pattern)), _MAX_MATCHES)
     paths = sorted(resolved(path.rstrip("/")) for path in found)
     return worst(
@@ -89,13 +93,15 @@ def _unknown_loss(word: str, call: Invocation, scene: Scene, recursive: bool) ->
         return _listed_loss(source, scene, recursive) if not names.is_output(word) else None
     if re.fullmatch(r"(\$\w+|\$\{\w+\})/\*?", word) and recursive:
         return Hit("fs.empty-variable", word)
+    if re.match(r"\$\{?\w*(TE?MP|CACHE)\w*\}?/\w", word) and ".." not in word:
+        return None  # $RUNNER_TEMP/x
     ending = word.rstrip("/*").rpartition("/")[2]
     if "$" not in ending and names.is_output(ending):
         return None
     known = call.path(str(word[:start]) + "x") if start else None
     if known and ".." not in word[start:]:
         if call.remote:
-            return remote_loss(known, wholesale=recursive)
+            return remote_loss(known, call.remote, wholesale=recursive)
         named = not word[:start].endswith("/")
         if hit := loss_of(resolved(known), scene):
             return hit._replace(detail=word)
@@ -113,6 +119,10 @@ def _listed_loss(source: Invocation, scene: Scene, recursive: bool) -> Hit | Non
     while source.program in _PASSES_ON and source.piped_from and not source.has_flag("-l"):
         filters += (source,) * ("grep" in source.program)
         source = source.piped_from
+    if (printed := output_of(source, {})) and not is_unknown(printed):
+        listed = printed.replace("\0", " ").split()[:_MAX_MATCHES]
+        kept = (word for word in listed if _passes(word, filters))
+        return worst(target_loss(word, source, scene, recursive=recursive) for word in kept)
     if search := _as_find(source):
         return find_loss(search, scene, recursive=recursive, filters=filters)
     if source.program == "git" and {"ls-files", "ls-tree"} & set(source.args):

@@ -6,8 +6,21 @@ import re
 from terra_mem.shell.invocation import Invocation, after_options, is_unknown, rewritten
 from terra_mem.shell.wrappers import program_name
 
+_ALIASES = {"hub": "git", "kubecolor": "kubectl"}
 _RUN_A_FILE = ("php", "node", "ruby", "ts-node", "tsx")
-_RUN_A_TOOL = ("yarn", "pnpm", "bun", "cargo", "sail", "symfony", "spring", "shx")
+_RUN_A_TOOL = (
+    "yarn",
+    "pnpm",
+    "bun",
+    "cargo",
+    "sail",
+    "symfony",
+    "spring",
+    "shx",
+    "gio",
+    "ddev",
+    "lando",
+)
 _HOLD_KUBECTL = ("microk8s", "k3s", "k0s", "minikube")
 _BEFORE_THE_TOOL = ("--filter", "-F", "-C", "--dir", "--cwd", "-W", "-X", "-d", "-r")
 _OWN_SUBCOMMANDS = ("rm", "unlink", "del", "remove")  # `pnpm rm` removes a dependency
@@ -19,6 +32,7 @@ def tools_run_by(call: Invocation) -> list[Invocation]:
     if is_unknown(name):  # `$KUBECTL delete ...` most likely runs what it is named after
         name = "".join(re.findall(r"\w+", name)[:1])
     name = re.sub(r"^(python|pypy)[\d.]*$", "python", name.lower().removesuffix(".exe"))
+    name = _ALIASES.get(name, name)
     call = call._replace(program=name)
     if name in ("kubectl", "oc", "k"):
         return _by_kind(call)
@@ -58,7 +72,11 @@ def _launched(call: Invocation) -> tuple[str, ...]:
         return rest if known or options.has_flag("-m") or "/.bin/" in module else ()
     if call.program in _RUN_A_TOOL:
         rest = rest[2:] if rest[:1] == ("workspace",) else rest[rest[:1] == ("run",) :]
-        own = call.program != "shx" and rest[:1] and rest[0] in _OWN_SUBCOMMANDS
+        own = (
+            call.program in ("yarn", "pnpm", "bun", "cargo")
+            and rest[:1]
+            and rest[0] in _OWN_SUBCOMMANDS
+        )
         return () if own else rest
     return rest if call.program in _HOLD_KUBECTL and rest[:1] == ("kubectl",) else ()
 

@@ -88,10 +88,31 @@ def _option(*spellings: str) -> Callable[[Invocation], Iterator[Carried]]:
     return read
 
 
+def _login(call: Invocation) -> Iterator[Carried]:
+    """`su -c CMD`; without a command, `su`, `sudo -s` and `at` read one from standard input."""
+    scripts = call.values("-c", "--command")
+    yield from (Carried(script, stdin=call.stdin) for script in scripts)
+    if not scripts and call.stdin is not None and not call.has_flag("-S", "-v"):
+        yield Carried(call.stdin)
+
+
+def _tmux(call: Invocation) -> Iterator[Carried]:
+    name, *rest = after_options(call.args, ("-L", "-S", "-f")) or ("",)
+    if name.startswith(("new", "split", "send")):
+        words = after_options(tuple(rest), ("-s", "-n", "-t", "-c", "-e", "-x", "-y"))
+        yield Carried(joined([word for word in words if word not in ("Enter", "C-m")], " "))
+
+
+def _machine(call: Invocation) -> Iterator[Carried]:
+    if call.args[:1] == ("exec",) and "--" in call.args[2:]:
+        words = call.args[call.args.index("--") + 1 :]
+        yield Carried(words=words, remote=f"{call.program} exec {call.args[1]}", stdin=call.stdin)
+
+
 def _xargs(call: Invocation) -> Iterator[Carried]:
     words = after_options(call.args, _XARGS.split())
     options = call._replace(args=call.args[: len(call.args) - len(words)])
-    items = call.stdin.split() if call.stdin is not None else []
+    items = call.stdin.replace("\0", " ").split() if call.stdin is not None else []
     if ":::" in words:
         words, items = words[: words.index(":::")], list(words[words.index(":::") + 1 :])
     mark = options.value("-I", "-J") or "{}"
@@ -187,7 +208,11 @@ def _git(call: Invocation) -> Iterator[Carried]:
 
 
 _READERS: dict[str, Callable[[Invocation], Iterator[Carried]]] = {
-    **dict.fromkeys(("su", "runuser", "script", "flock", "sg"), _option("-c", "--command")),
+    **dict.fromkeys(("script", "flock", "sg"), _option("-c", "--command")),
+    **dict.fromkeys(("su", "runuser", "sudo", "at", "batch"), _login),
+    **dict.fromkeys(("pwsh", "powershell"), _option("-c", "-Command")),
+    **dict.fromkeys(("lxc", "incus", "multipass"), _machine),
+    "tmux": _tmux,
     **dict.fromkeys(("npx", "npm"), _option("-c", "--call")),
     **dict.fromkeys(("xargs", "gxargs", "parallel"), _xargs),
     **dict.fromkeys(("find", "gfind", "fd", "fdfind"), _find),

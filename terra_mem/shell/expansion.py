@@ -92,9 +92,10 @@ def _variable(text: str, variables: Variables) -> list[str] | None:
     values = variables.get("@" if name == "*" else name)
     if values is not None:
         return values if every or name in "@*" else values[:1]
-    # The agent's shell may have the variable set, so a default only counts for a temporary folder.
-    if operator and name in ("TMPDIR", "TMP", "TEMP") and default.startswith("/"):
-        return [default]
+    # The variable may be set in the agent's shell, but its default is what the line itself offers.
+    if operator and operator[-1] in "-=" and default and "`" not in default:
+        plain = default.strip("\"'")
+        return _variable(plain, variables) if "$" in plain else [_bare(plain, variables, True)]
     return None
 
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+_LONGEST_PATH = 4096
+
 
 class Word(str):
     """An argument whose value the text alone does not give. Any other argument is a plain str."""
@@ -89,7 +91,9 @@ class Invocation(NamedTuple):
         """Where an argument points, or None when the line does not tell."""
         if is_unknown(word) or not (self.cwd or word.startswith("/")):
             return None
-        return os.path.normpath(os.path.join(self.cwd, word)).replace("//", "/")
+        path = os.path.normpath(os.path.join(self.cwd, word)).replace("//", "/")
+        # No system call accepts these, and Python raises at them.
+        return path.replace("\0", "").encode(errors="replace").decode()[:_LONGEST_PATH]
 
 
 class Script(NamedTuple):

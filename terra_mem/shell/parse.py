@@ -34,6 +34,7 @@ def _parse(command: str, cwd: str, env: tuple[tuple[str, str], ...]) -> Script:
     shell.move(cwd or ".")
     try:
         reader.script(command, shell)
+        reader.exit()
     except (TooComplex, RecursionError):
         return Script(tuple(reader.found), complete=False, cut_short=True)
     return Script(tuple(reader.found), reader.complete)
@@ -73,6 +74,7 @@ class _Reader:
         self.found: list[Invocation] = []
         self.complete = True
         self._files: dict[str, str] = {}
+        self._traps: list[tuple[Invocation, Carried, _Shell]] = []
         self._commands = self._text = self._depth = self._steps = 0
 
     def script(self, source: str, shell: _Shell) -> None:
@@ -83,6 +85,10 @@ class _Reader:
         self._steps = lexer.steps
         self.complete &= lexer.complete
         self._tokens(tokens, shell)
+
+    def exit(self) -> None:
+        while self._traps:
+            self._carry(*self._traps.pop(0))
 
     def _tokens(self, tokens: list[Token], shell: _Shell) -> str | None:
         nodes, valid = arrange(tokens)
@@ -193,11 +199,14 @@ class _Reader:
             inner.bind((call.typed, *call.args))
             return self._nodes(function.body, inner)
         if call.program in _READ_A_FILE and (name := call.value("-f", "--file")):
-            call = call._replace(stdin=self._files.get(call.path(name) or "", call.stdin))
+            call = call._replace(stdin=self._text_in(name, call.cwd) or call.stdin)
         self.found.append(call)
         self._builtin(call, shell)
         for carried in carried_by(call, self._files):
-            self._carry(call, carried, shell)
+            if call.program == "trap":  # it runs at the end, with the variables of that time
+                self._traps.append((call, carried, shell))
+            else:
+                self._carry(call, carried, shell)
         return self._print(call)
 
     def _carry(self, call: Invocation, carried: Carried, shell: _Shell) -> None:
@@ -240,6 +249,8 @@ class _Reader:
         elif call.program == "read":
             for name in call.positionals(("-d", "-p", "-n", "-t", "-u")):
                 shell.variables[name] = [Word(f"${name}", unknown=True, source=call.piped_from)]
+        elif call.program == "set" and call.args[:1] == ("--",):
+            shell.bind(("sh", *call.args[1:]))
         elif call.program == "unset":
             shell.variables.update({name: [""] for name in call.positionals()})
 
@@ -279,11 +290,15 @@ class _Reader:
             elif operator.text.endswith("<<<"):
                 stdin = target
             elif operator.text in ("<", "0<"):
-                maker = shell.piped_from = source_of(target)
-                path = Invocation("", cwd=shell.cwd).path(target) or ""
-                stdin = output_of(maker, self._files) if maker else self._files.get(path)
+                stdin, shell.piped_from = self._text_in(target, shell.cwd), source_of(target)
             redirects.append(Redirect(operator.text, target))
         return tuple(redirects), stdin
+
+    def _text_in(self, name: str, cwd: str) -> str | None:
+        """Of a file that the line wrote, or of `<(echo text)`."""
+        if maker := source_of(name):
+            return output_of(maker, self._files)
+        return self._files.get(Invocation("", cwd=cwd).path(name) or "")
 
     def _words(self, tokens: list[Token], shell: _Shell) -> list[str]:
         return [word for token in tokens for word in self._expand(token.parts, shell)]

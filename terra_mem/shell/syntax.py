@@ -51,10 +51,9 @@ def arrange(tokens: list[Token]) -> tuple[list[Node], bool]:
         for number, item in enumerate(outline.items)
     )
     tree = _grammar().parse(text.encode()).root_node
-    if tree.has_error:
-        return _flat(outline.items), False
     top = Node("block")
-    _collect(tree, top, outline.items, 0)
+    if tree.has_error or not _collect(tree, top, outline.items, 0):
+        return _flat(outline.items), False
     return top.body, outline.valid
 
 
@@ -148,7 +147,8 @@ def _flat(items: list[Node | str]) -> list[Node]:
     return nodes
 
 
-def _collect(tree: "tree_sitter.Node", group: Node, items: list[Node | str], depth: int) -> None:
+def _collect(tree: "tree_sitter.Node", group: Node, items: list[Node | str], depth: int) -> bool:
+    """False for a stray keyword, which tree-sitter takes for a program: `then c1`."""
     if depth > MAX_DEPTH:
         raise TooComplex
     pending = tree.children[::-1]  # not recursive: a list of n commands nests n deep
@@ -156,24 +156,27 @@ def _collect(tree: "tree_sitter.Node", group: Node, items: list[Node | str], dep
         child = pending.pop()
         if child.type in _GROUPS:
             group.body.append(Node(_GROUPS[child.type]))
-            _collect(child, group.body[-1], items, depth + 1)
+            if not _collect(child, group.body[-1], items, depth + 1):
+                return False
         elif child.type == "file_redirect":
             if group.body and (trailer := _named(child.children[-1], items)):
                 group.body[-1].redirects = trailer.redirects
+        elif child.type == "command":
+            if not (command := _named(child, items)):
+                return False
+            group.body.append(command)
         elif child.children:
             pending += child.children[::-1]
         elif child.type in _JOINS and group.body:
             group.body[-1].joined = _JOINS[child.type]
-        elif node := _named(child, items):
-            if child.parent and child.parent.type == "command_name":
-                group.body.append(node)
-            else:
-                group.words = node.words
+        elif header := _named(child, items):
+            group.words = header.words
+    return True
 
 
 def _named(leaf: "tree_sitter.Node", items: list[Node | str]) -> Node | None:
     name = leaf.text or b""
-    item = items[int(name[1:])] if name[1:].isdigit() else None
+    item = items[int(name[1:])] if name[:1] == b"c" and name[1:].isdigit() else None
     return item if isinstance(item, Node) else None
 
 

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from terra_mem.shell.invocation import Invocation, after_options, rewritten
+from terra_mem.shell.tokens import MAX_DEPTH, TooComplex
 
 
 class Wrapper(NamedTuple):
@@ -46,6 +47,10 @@ WRAPPERS = {
     ),
     "doas": Wrapper("-u -C"),
     "run0": Wrapper("-u --user", chdir="-D --chdir"),
+    "chroot": Wrapper(operands=1),
+    "nsenter": Wrapper("-t --target"),
+    "unshare": Wrapper(),
+    "screen": Wrapper("-S -c", inert="-X -r -ls"),
     "gosu": Wrapper(operands=1),
     "runuser": Wrapper("-u --user -g", inert="-c --command -l"),
     "env": Wrapper("-u --unset", chdir="-C --chdir", inert="-S --split-string"),
@@ -75,14 +80,15 @@ WRAPPERS = {
 }
 _BEFORE_SUBCOMMAND = ("--filter", "-F", "-C", "--dir", "--cwd", "--prefix", "--directory", "-w")
 _TWO_WORDS = {name.split()[0] for name in WRAPPERS if " " in name}
-_MAX_WRAPPERS = 200
 
 
 def peel(call: Invocation) -> Invocation:
     """Fill in the program and its arguments from `words`."""
     words, wrappers, cwd = call.words, list(call.wrappers), call.cwd
     assignments = list(call.assignments)
-    while words and len(wrappers) < _MAX_WRAPPERS and (found := _wrapper(words)):
+    while words and (found := _wrapper(words)):
+        if len(wrappers) > MAX_DEPTH:
+            raise TooComplex
         name, wrapper, args = found
         rest = after_options(args, f"{wrapper.valued} {wrapper.chdir}".split())
         options = Invocation(name, args[: len(args) - len(rest)], cwd=cwd)
