@@ -1,6 +1,8 @@
 """What a procedure's steps look like when someone runs them by hand. Light enough for a hook."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from terra_mem.matching.words import command_words
@@ -62,6 +64,9 @@ def shapes(memory: Memory) -> list[Shape]:
     if memory.index.hide_team:
         return []
     folder = memory.project.folder("team", "procedures")
+    with suppress(OSError):
+        if not os.listdir(folder):  # the usual case, and far cheaper to see than the stamps
+            return []
     files, folders = stamps_in(folder, ".jsonl")
     if not files:
         return []

@@ -204,6 +204,24 @@ def test_an_overruling_in_a_thread_and_a_decision(distil_text):
     ]
 
 
+def test_loose_prose_gives_a_fault_and_a_steady_fact_apart(distil_text):
+    fault, fact = distil_text(
+        "Ticket DB-77 [postgres]\nThe migration timed out (pid 4411). A bigger host did not help.\n"
+        "Moving the backup fixed it. Staging runs Postgres on port 5433."
+    )
+    assert (fault["title"], fault["tags"]) == ("The migration timed out", ["DB-77", "postgres"])
+    assert (fault["type"], "bigger" in fault["body"]) == ("error_resolution", False)
+    assert (fact["type"], fact["title"]) == (
+        "environment_fact",
+        "Staging runs Postgres on port 5433",
+    )
+
+
+def test_a_probe_and_one_lost_connection_are_not_obstacles(distil):
+    log = Claude().runs("jq --version", 127, "bash: jq: command not found")
+    assert distil(log.runs("git push", 128, "ssh: Could not resolve hostname example.com")) == []
+
+
 def test_a_note_with_nothing_lasting_gives_no_card(distil_text):
     assert distil_text("Lunch\n\nWe meet at noon. Thanks, everyone!") == []
 
@@ -243,8 +261,8 @@ def test_a_write_that_fails_midway_leaves_nothing(memory):
         ("see /var/folders/ab/c_d/T/x1/log.", "see <temporary path>."),
         ("in /Users/kim/shop at 192.168.1.20:5432", "in ~/shop at <address>:5432"),
         (
-            "request_id=9f2a77c1 pid 4411 on 2026-03-01T10:00:02Z",
-            "request_id=<id> pid <pid> on <time>",
+            "request_id=9f2a77c1 pid 4411 since 2026-03-01T10:00:02Z",
+            "request_id=<id> pid <pid> since <time>",
         ),
         ("run 123e4567-e89b-12d3-a456-426614174000", "run <id>"),
         *(

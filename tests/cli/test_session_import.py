@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from agent_clients import client, drive
 from hypothesis import given
 from hypothesis import strategies as st
 from support import DATA, denied, told
@@ -292,3 +293,14 @@ def test_no_field_of_any_wrong_type_stops_an_import(memory, home, host, data):
     path.write_text("\n".join(map(json.dumps, records)))
     result = import_transcripts(memory, [str(path)], again=True)
     assert (result.files, result.problems) == (1, [])
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_real_clients_transcript_adds_nothing_to_what_its_hooks_saw(project, host):
+    client(host)
+    project.ok("install", host)
+    drive(host, project.root, "Look around", "echo one", "sh -c 'exit 3'", "echo one")
+    assert list(counts(project).values()) == [(3, 1)]
+    result = project.json("session", "import")
+    assert (result["files"], result["commands"], result["prompts"]) == (1, 0, 0)
+    assert list(counts(project).values()) == [(3, 1)]

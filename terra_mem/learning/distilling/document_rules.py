@@ -23,6 +23,12 @@ _CUES = {
     r"|(?:fixed|resolved|solved|cured) (?:it|this|the \w+)|went away (?:after|when|once)",
     "decision": r"\bwe (?:have )?(?:decided|agreed|chose)\b|\bit was (?:decided|agreed)\b",
 }  # fmt: skip
+_AMISS = r"(?i)\b(?:if|when|but|not|too|slow\w*|wrong|instead|twice|out of|it|this)\b|\?"
+_OF_A_FAULT = {"cause", "fix", "stopgap"}
+_STEADY = (
+    r"(?:[\w`./-]+ ){1,5}(?:runs|listens|lives|is (?:hosted|served|stored|reachable))"
+    r" (?:\S+ ){0,3}(?:on|in|at|under|behind) "
+)
 _DEAD_END = (
     r"(?i)(?:did ?n.t|did not|does ?n.t|does not|failed to) (?:help|work|fix|resolve|change)"
     r"|(?:no|without) (?:effect|luck|difference|change)|red herring|dead end|ruled out|\btried\b"
@@ -50,7 +56,7 @@ def document_lessons(document: Document) -> list[Lesson]:
     parts = _parts(document)
     corrections = list(_corrections(document))
     said = {lesson.title for lesson in corrections}
-    others = [*_decisions(document, parts), *_standards(document)]
+    others = [*_decisions(document, parts), *_standards(document), *_facts(document)]
     return [*_fault(document, parts), *corrections, *(o for o in others if o.title not in said)]
 
 
@@ -74,7 +80,7 @@ def _parts(document: Document) -> dict[str, str]:
 
 def _fault(document: Document, parts: dict[str, str]) -> Iterator[Lesson]:
     symptom = parts.get("fault", "")
-    if not (fault_in(f"{document.title}\n{symptom}") or "cause" in parts or "stopgap" in parts):
+    if not fault_in(f"{document.title}\n{symptom}") and not parts.keys() & _OF_A_FAULT:
         return
     remedy = parts.get("fix") or parts.get("stopgap", "")
     still_open = re.fullmatch(_STILL_OPEN, document.facts.get("status", "").strip())
@@ -92,9 +98,10 @@ def _fault(document: Document, parts: dict[str, str]) -> Iterator[Lesson]:
         for heading, text in shown.items()
         if text and not (re.match(_UNSOLVED, text) and len(text) < 40)
     )
-    title = document.title or next(iter(_sentences(symptom or parts.get("cause", ""))), "")
+    title = document.title or next(iter(_sentences(symptom or parts.get("cause", remedy))), "")
     fields = _fault_fields(document, symptom, remedy if solved else "")
-    yield Lesson("error_resolution" if solved else "failure_scenario", title, body, fields)
+    kind = "error_resolution" if solved else "failure_scenario"
+    yield Lesson(kind, title.rstrip("."), body, fields)
 
 
 def _fault_fields(document: Document, symptom: str, remedy: str) -> Json:
@@ -125,6 +132,14 @@ def _standards(document: Document) -> list[Lesson]:
     rules = [item for item in items if _is_rule(item) and not re.search(_CHORE, item)]
     learned = f"Learned from: {document.title}" if document.title else ""
     return [_headed("preference", rule, learned, {}) for rule in rules[:MAX_RULES]]
+
+
+def _facts(document: Document) -> list[Lesson]:
+    """Where something runs or lives, said in the present tense."""
+    said = _sentences("\n\n".join(document.sections.get(role, "") for role in ("text", "fault")))
+    steady = [s for s in said if re.match(_STEADY, s) and len(s) < 150 and not re.search(_AMISS, s)]
+    facts = [s for s in steady if not fault_in(s) and not is_transient(s)]
+    return [Lesson("environment_fact", fact.rstrip("."), "", {}) for fact in facts[:MAX_RULES]]
 
 
 def _decisions(document: Document, parts: dict[str, str]) -> Iterator[Lesson]:

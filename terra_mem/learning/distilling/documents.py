@@ -37,6 +37,7 @@ _TICKET = r"(?<![\w/.=-])[A-Z][A-Z\d]{1,9}-\d{1,8}(?:-\d{1,6})?(?![\w-]|\.\d)"
 _NOT_TICKETS = (
     r"(?:UTF|SHA|ISO|RFC|AES|RSA|GPT|TLS|HTTP|PEP|MD|SEV|[PS]\d|ES|X|AMD|ARM|BSD|GPL|CC|COVID)-"
 )
+_BRACKETED = r"(?<![\w`])\[([A-Za-z][\w -]{0,30})\](?!\()"
 _HEADING = r"(?:#{1,6}|h[1-6]\.)\s+(.*)"
 _LABELLED = (
     r"(?:[-*] |\| ?)?[*_]{0,2}([A-Za-z][\w '’()/-]{0,40}?)[*_]{0,2} ?(?::[*_]{0,2}|\|)(?:\s+(.*))?"
@@ -70,8 +71,10 @@ def read_document(text: str) -> Document:
     title, named = facts.get("title", ""), facts.get("ticket", "")
     own = tickets_in(f"{named} {title}") or re.findall(r"#\d+|^\d+$", f"{named} {title}".strip())
     tickets = [*own[:1], *tickets_in(text)]
+    bracketed = [label for label in re.findall(_BRACKETED, title) if label not in tickets]
     labels = (
-        label.strip(" []'\"`#") for label in re.split(r"[,;]|\s(?=#)", facts.get("labels", ""))
+        label.strip(" []'\"`#")
+        for label in re.split(r"[,;]|\s(?=#)", ",".join([facts.get("labels", ""), *bracketed]))
     )
     tags = [*tickets[:5], *("-".join(label.lower().split())[:40] for label in labels if label)]
     return Document(
@@ -147,5 +150,6 @@ def _plain_title(title: str, tickets: list[str]) -> str:
     title = one_line(title, 400)
     for ticket in tickets:
         title = re.sub(rf"\s*[\[(]?{re.escape(ticket)}\b[\])]?", "", title)
+    title = re.sub(_BRACKETED, "", title)
     title = re.sub(r"[(\[]?\d{4}-\d\d-\d\d[)\]]?$", "", title.strip(" :—–-"))
     return re.sub(_KIND_OF_PAPER, "", title).strip(" :—–-,")

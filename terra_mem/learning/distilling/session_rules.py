@@ -47,17 +47,20 @@ def _lasts(standing: Standing, written: set[str]) -> bool:
         # Deleting what was in the way, or naming another task, was right only that once.
         chosen = kind_of(card.text("signature")) == "script" and fix in card.text("command")
         return not standing.fix_broken and not fix.startswith("rm ") and not chosen
-    return not throwaway and not standing.quiet and bool(calls) and _still_stands(card)
+    return not throwaway and not standing.quiet and bool(calls) and _still_stands(standing)
 
 
-def _still_stands(card: Card) -> bool:
+def _still_stands(standing: Standing) -> bool:
     """With no fix, a slip of the agent's is a dead end. Only an obstacle is worth a card."""
+    card = standing.card
     kind, subject = kind_of(card.text("signature")), subject_of(card.text("signature"))
     call = parse(card.text("command")).invocations[0]
-    if kind in (*MISUSE, "script"):
+    if kind in (*MISUSE, "script") or call.has_flag("--version", "--help"):
         return False
-    if kind == "program":
-        return bool(re.fullmatch(r"[a-z][a-z\d_.+-]*", subject))
+    if kind == "program":  # what `npx` lacks was only not installed yet
+        return bool(re.fullmatch(r"[a-z][a-z\d_.+-]*", subject)) and "npx" not in call.wrappers
+    if kind == "network" and "refused" not in subject:
+        return standing.seen.times > 1 and not only_looks(call)  # once is that day's connection
     if kind == "module":  # one that the code imports was most likely mended by an edit
         return job(call).program == subject and "." not in subject
     if kind in TRANSIENT:

@@ -16,6 +16,7 @@ _REPLACED = (
     (r"…/[^\s:'\"]{0,200}\d{8}[^\s:'\"]*", "<temporary path>"),
     (r"\bip(?:-\d{1,3}){4}\b", "<address>"),
     (r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?UTC|[+-]\d\d:?\d\d)?", "<time>"),
+    (r"(?i)\b(?:at|on) <time>,? ?| \((?:pid )?<p?id>\)", ""),
 )  # fmt: skip
 _ADDRESS = r"(?<![\w.=-])(?:\d{1,3}\.){3}\d{1,3}(?![\w-]|\.\d|/\d)"
 _VERSION_BEFORE = r"(?i)(?:version|release|v|upgraded? to)\s*$"

@@ -89,7 +89,11 @@ def only_looks(call: Invocation) -> bool:
         or call.program in _LISTING
         or (call.program in _PLUMBING and call.program != "tee")
         or " ".join(words[:2]) in _LISTING
-        or (len(words) > 1 and words[-1] in _LOOKING_VERBS and "run" not in words[1:2])
+        or (
+            len(words) > 1
+            and words[-1] in _LOOKING_VERBS
+            and ("run" not in words[1:2] or words[0] == "gh")
+        )
         or (" ".join(words) in _LISTING_WHEN_BARE and len(call.positionals()) == 1)
         or call.has_flag("--help", "--version")
     )

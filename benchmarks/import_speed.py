@@ -1,0 +1,96 @@
+"""Time `session import`, learning included, on invented Claude Code transcripts.
+
+    python benchmarks/import_speed.py [--megabytes 200] [--kb-per-command 45] [--sessions 250]
+
+The work is mostly per command, so the rate depends on how much else a transcript holds. 45 kB a
+command is about what public Claude Code sessions have; the rest is files that were read.
+"""
+
+import argparse
+import json
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PROGRAM = str(Path(sys.executable).with_name("terra-mem"))
+SOURCE = "".join(p.read_text() for p in sorted(Path(json.__file__).parent.glob("*.py")))
+WORKING = (
+    "git status --short",
+    "git diff -- src/mod{n}.py",
+    "grep -rn 'name{n}' src | head -20",
+    "cd web && npm run build 2>&1 | tail -20",
+    "pytest tests/test_mod{n}.py -q 2>&1 | tail -30",
+    "git add -A && git commit -m 'Change {n}'",
+)
+FAILING = (
+    *[("pytest tests/test_mod{n}.py", "FAILED tests/test_mod{n}.py::test_a\n1 failed")] * 6,
+    ("tool{few} check src", "bash: tool{few}: command not found"),
+)
+
+
+def write_session(path, number, commands, padding, rng):
+    def text(size):
+        start = rng.randrange(len(SOURCE) - size)
+        return SOURCE[start : start + size]
+
+    def call(tool, arguments, output, failed=False):
+        name = f"toolu_{rng.getrandbits(96):x}"
+        yield "assistant", [{"type": "tool_use", "id": name, "name": tool, "input": arguments}]
+        result = {"type": "tool_result", "tool_use_id": name, "content": output, "is_error": failed}
+        yield "user", [result]
+
+    def messages():
+        for _ in range(commands):
+            if rng.random() < 0.1:
+                yield "user", f"Now make the handler for case {rng.randrange(999)} return early."
+            for _ in range(padding // 4000):
+                yield from call("Read", {"file_path": "src/app.py"}, text(3300))
+            names = {"n": rng.randrange(999), "few": rng.randrange(20)}
+            if rng.random() < 0.07:
+                command, error = (part.format(**names) for part in rng.choice(FAILING))
+                yield from call("Bash", {"command": command}, f"Exit code 1\n{error}", failed=True)
+            else:
+                command = rng.choice(WORKING).format(**names)
+                yield from call("Bash", {"command": command}, text(rng.randrange(1, 2400)))
+
+    with path.open("w") as file:
+        for at, (kind, content) in enumerate(messages(), 1_780_000_000 + number * 100_000):
+            stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(at))
+            place = {"sessionId": f"s{number}", "cwd": "/srv/shop", "timestamp": stamp}
+            print(json.dumps({"type": kind, "message": {"content": content}, **place}), file=file)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in (("megabytes", 200), ("kb-per-command", 45), ("sessions", 250)):
+        parser.add_argument(f"--{name}", type=int, default=default)
+    args, rng = parser.parse_args(), random.Random(0)
+    commands = args.megabytes * 1000 // args.kb_per_command // args.sessions
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(args.sessions):
+            path = Path(folder, f"{number}.jsonl")
+            write_session(path, number, commands, args.kb_per_command * 1000, rng)
+        env = {"HOME": folder, "PATH": os.environ["PATH"]}
+        options = {"cwd": folder, "env": env, "check": True, "capture_output": True}
+        subprocess.run([PROGRAM, "init"], **options)
+        files, started = sorted(Path(folder).glob("*.jsonl")), time.perf_counter()
+        done = subprocess.run([PROGRAM, "session", "import", "--json", *files], **options)
+        seconds, result = time.perf_counter() - started, json.loads(done.stdout)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    figures = {
+        "megabytes": round(result["bytes"] / 1e6),
+        "commands": result["commands"],
+        "megabytes_per_second": round(result["bytes"] / 1e6 / seconds, 1),
+        "commands_per_second": round(result["commands"] / seconds),
+        "peak_megabytes": round(peak / (1e6 if sys.platform == "darwin" else 1e3)),
+    }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()
