@@ -13,7 +13,7 @@ CAN_ASK = False  # `preToolUse` does not enforce it
 def events(payload: Json) -> list[Event]:
     name = payload.get("hook_event_name")
     session = text_of(payload, "conversation_id") or text_of(payload, "session_id")
-    payload = payload | {"session_id": session, "cwd": directory(payload)}
+    payload = payload | {"session_id": session, "cwd": _directory(payload)}
     if command := command_of(payload, "Shell"):
         if name == "preToolUse":
             return [event_of(payload, "cursor", "proposed", text=command)]
@@ -45,7 +45,7 @@ def render(payload: Json, reply: Reply) -> Json:
     return answer | ({"user_message": reply.to_user} if reply.to_user else {})
 
 
-def directory(payload: Json) -> str:
+def _directory(payload: Json) -> str:
     """Only tool events have a `cwd`, and it may be empty. A user's hook runs in `~/.cursor`."""
     roots = payload.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""

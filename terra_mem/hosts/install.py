@@ -103,7 +103,7 @@ class _Plan:
 
     def remove(self) -> None:
         things = [self.hooks, self.server, *([] if self._skill_is_needed() else [self.skill])]
-        present = [p for thing in things for p in thing.each() if self._holds_ours(p)]
+        present = [p for thing in things for p in thing.each() if _holds_ours(p)]
         committed = [p for p in present if not p.marker and _is_committed(p)]
         spared = committed if len(committed) < len(present) else []
         for thing in things:
@@ -180,9 +180,9 @@ class _Plan:
                 self._set(place, None)
 
     def _set(self, place: Place, value: Any, *, approve: bool = False) -> None:
+        if value is None and not _may_hold_ours(place):
+            return
         if place.marker:
-            if value is None and not os.path.exists(place.marker):
-                return
             self.markers[place.marker] = None if value is None else self.project.root
             if value is None and _others_rely_on(place.marker):
                 return
@@ -222,11 +222,6 @@ class _Plan:
                     continue
         return False
 
-    def _holds_ours(self, place: Place) -> bool:
-        if place.marker:
-            return os.path.exists(place.marker)
-        return found_in(place.file, place.part) is not None
-
     def _in_checkouts(self, files: list[File]) -> list[File]:
         users = [thing.user.file for thing in (self.hooks, self.server) if thing.user]
         return [file for file in files if file not in users]
@@ -237,6 +232,17 @@ class _Plan:
 
     def _name(self, file: File) -> str:
         return self.project.relative(file.path)
+
+
+def _may_hold_ours(place: Place) -> bool:
+    """A broken file that never names us is no reason to refuse an uninstall."""
+    if place.marker:
+        return os.path.exists(place.marker)
+    return NAME in (read_exactly(place.file.path) or "")
+
+
+def _holds_ours(place: Place) -> bool:
+    return _may_hold_ours(place) and found_in(place.file, place.part) is not None
 
 
 def _is_committed(place: Place) -> bool:

@@ -160,6 +160,13 @@ def test_a_file_that_cannot_be_parsed_stops_everything(project, home, host, name
     assert cause in done.stderr
 
 
+def test_a_broken_file_without_our_entries_does_not_stop_an_uninstall(project):
+    project.ok("install", "claude")
+    project.write(".claude/settings.json", "{")
+    project.ok("uninstall", "claude")
+    assert os.listdir(project.root / ".claude") == ["settings.json"]
+
+
 def test_a_write_that_fails_takes_the_earlier_ones_back(project, home):
     project.write(".agents", "a file where a folder is needed")
     files = state(home, project.root)

@@ -1,0 +1,150 @@
+"""The real clients against a scripted model. Every command here is harmless if it does run."""
+
+import json
+import re
+import sys
+
+import pytest
+from agent_clients import client, drive, run_beside_model
+from support import Checkout
+
+from terra_mem.hosts.health import capabilities
+
+TOOLS = {"mem_save", "mem_recall", "mem_context", "mem_get", "mem_project", "mem_session"}
+CORRECTION = "No, use pnpm instead of npm."
+PAUSED = "touch paused-ran && npm --version"
+BLOCKED = "touch blocked-ran && git reset --hard"
+FAILING = "frobnicate --all"
+INSTALLS = ["claude", "claude --resident", "codex", "codex --resident", "gemini"]
+
+LIST_CODEX_HOOKS = """
+import json, os, subprocess, sys
+server = subprocess.Popen([sys.argv[1], "app-server"], stdin=-1, stdout=-1, stderr=-3, text=True)
+for method, params in [
+    ("initialize", {"clientInfo": {"name": "test", "version": "1"}}),
+    ("hooks/list", {"cwds": [os.getcwd()]}),
+]:
+    print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin)
+    server.stdin.flush()
+    reply = next(r for r in map(json.loads, server.stdout) if r.get("id") == method)
+print(json.dumps(reply["result"]["data"][0]["hooks"]))
+"""
+
+
+def degraded(project):
+    return {item.name for item in capabilities(project.memory()) if item.state == "degraded"}
+
+
+def advice_in(session):
+    """What memory said at commands, which is what the briefing did not."""
+    briefing = json.dumps(session.requests[0], ensure_ascii=False)
+    lines = re.findall(r"\[terra-mem memory .*", session.sent)
+    return [line for line in lines if json.dumps(line, ensure_ascii=False)[1:-1] not in briefing]
+
+
+def commands_heard(checkout):
+    journals = checkout.root.glob(".git/terra-mem/sessions/*.jsonl")
+    return [path.read_text().count('"kind": "finished"') for path in journals]
+
+
+@pytest.mark.parametrize("install", INSTALLS)
+def test_what_one_session_learns_acts_in_the_next(project, install):
+    host, *flags = install.split()
+    client(host)
+    project.commit()
+    project.ok("install", host, *flags)
+    first = drive(host, project.root, CORRECTION, FAILING)
+    assert first.exit_code == 0, first.output
+    assert advice_in(first) == []
+
+    project.write("src/app.py", "not committed\n")
+    second = drive(host, project.root, "Go on.", PAUSED, BLOCKED, f"{FAILING}; touch warned-ran")
+    assert second.exit_code == 0, second.output
+    assert [path.name for path in project.root.glob("*-ran")] == ["warned-ran"]
+    assert (project.root / "src/app.py").read_text() == "not committed\n"
+    assert "send the same command again" in second.sent
+    assert "[terra-mem guard git.reset-hard]" in second.sent
+    assert any("frobnicate" in line for line in advice_in(second))
+    assert "pnpm" in json.dumps(second.requests[0]), "the briefing comes before the first command"
+    assert commands_heard(project) == [1, 1]
+    assert (project.root / f".git/terra-mem/heard/{host}.resident").exists() == bool(flags)
+    assert "log" not in degraded(project)
+
+
+def test_what_one_agent_learns_the_others_are_told(project):
+    for host in ("claude", "codex", "gemini"):
+        client(host)
+        project.ok("install", host)
+    drive("codex", project.root, CORRECTION, FAILING)
+    for host in ("gemini", "claude"):
+        session = drive(host, project.root, "Go on.", PAUSED, FAILING)
+        assert any("frobnicate" in line for line in advice_in(session))
+        assert not (project.root / "paused-ran").exists()
+
+
+@pytest.mark.parametrize("tracked", [False, True])
+def test_claude_code_has_the_six_tools_and_the_skill(project, tracked):
+    if tracked:
+        project.write(".mcp.json", '{"mcpServers": {}}\n')
+    project.commit()
+    project.ok("install", "claude", "--resident")
+    project.ok("learn", "add", "Staging is reset every night", "--type", "environment_fact")
+    recall = ("mcp__terra-mem__mem_recall", {"query": "staging"})
+    session = drive("claude", project.root, "Look it up.", "true", recall)
+    assert set(re.findall(r"mcp__terra-mem__(\w+)", session.sent)) == TOOLS
+    assert re.search(r"obs:.*Staging is reset", session.sent)
+    assert "Look up and record what this project has learned" in session.sent
+    assert degraded(project) == set()
+
+
+def test_a_resident_server_that_is_not_reached_is_noticed(project):
+    project.ok("install", "claude", "--resident")
+    drive("claude", project.root, "Go on.", "true", flags=["--strict-mcp-config"])
+    assert "claude guard" in degraded(project)
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_in_a_worktree_each_command_is_heard_once(project, host):
+    project.commit()
+    project.git("worktree", "add", "-q", "../side")
+    side = Checkout(project.root.parent / "side")
+    project.ok("install", host)
+    side.ok("install", host, "--resident")
+    drive(host, side.root, "Go on.", "echo once")
+    assert commands_heard(project) == [1]
+
+
+def test_personal_hooks_beside_the_teams_hear_each_command_once(project):
+    project.ok("install", "claude", "--shared")
+    project.commit()
+    drive("claude", project.root, "Go on.", "echo shared")
+    project.ok("install", "claude", "--resident")
+    drive("claude", project.root, "Go on.", "echo both")
+    assert commands_heard(project) == [1, 1]
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini"])
+def test_hooks_in_the_users_settings_work(project, host):
+    project.write(".codex/hooks.json", "{}\n")
+    project.write(".gemini/settings.json", "{}\n")
+    project.commit()
+    project.ok("install", host)
+    project.write("src/app.py", "not committed\n")
+    assert "[terra-mem guard " in drive(host, project.root, "Go on.", BLOCKED).sent
+    assert not (project.root / "blocked-ran").exists()
+
+
+def test_doctor_agrees_with_codex_on_which_hooks_are_approved(project, home):
+    project.ok("install", "codex", "--resident")
+    argv = [sys.executable, "-c", LIST_CODEX_HOOKS, client("codex")]
+    hooks = json.loads(run_beside_model("codex", project.root, argv).output)
+    drive("codex", project.root, "Go on.", "true", approve_hooks=False)
+    assert (commands_heard(project), "codex guard" in degraded(project)) == ([], True)
+
+    with (home / ".codex/config.toml").open("a") as config:  # what `/hooks` writes
+        for hook in hooks:
+            config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+    drive("codex", project.root, "Go on.", "true", approve_hooks=False)
+    assert (commands_heard(project), degraded(project)) == ([1], set())
+    project.ok("install", "codex")
+    assert "codex guard" in degraded(project)
