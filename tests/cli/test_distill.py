@@ -141,7 +141,14 @@ def test_a_session_from_hooks_and_one_given_as_its_transcript(project, home):
     assert project.json("session", "distill", fixing().save(home / "a.jsonl"))["source"] == "s1"
 
 
-@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        str,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(" ", "\xa0"),
+    ],
+)
 def test_a_post_mortem(distil_text, saved):
     fault, rule = distil_text(saved(POST_MORTEM))
     assert (fault["type"], fault["title"]) == ("error_resolution", "Checkout timed out under load")

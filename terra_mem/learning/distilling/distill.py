@@ -56,7 +56,7 @@ def distill_session(memory: Memory, session: Session, method: Method) -> Distill
 
 
 def distill_file(memory: Memory, path: str, method: Method) -> Distilled:
-    text = redacted(read_text(path, by_agent.MAX_RECORD_CHARS))
+    text = redacted(read_text(path, by_agent.MAX_RECORD_CHARS).replace("\xa0", " "))
     if not text.strip():
         raise Refused(f"{path} is empty")
     document = read_document(text)
