@@ -7,6 +7,7 @@ from typing import Any
 
 from terra_mem.errors import BadFile, Refused
 from terra_mem.matching.dates import seconds_from
+from terra_mem.matching.markdown import first_heading
 from terra_mem.store import front_matter
 from terra_mem.store.cards import SEVERITIES, TYPES, Card, timestamp
 from terra_mem.store.config import FORMAT
@@ -38,8 +39,7 @@ def parse_card(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
     elif kind == "human_correction":
         subtype = _keyword(subtype)
     stem = os.path.splitext(os.path.basename(path))[0]
-    heading = re.search(r"^#{1,6}[ \t]+(\S.*)", body, re.MULTILINE)
-    title = " ".join((meta.get("title") or (heading[1] if heading else stem)).split())
+    title = " ".join((meta.get("title") or first_heading(body) or stem).split())
     changed = meta.get("generated", {}).get("at") or meta.get("timestamp")
     at = seconds_from(changed) if changed else modified
     return Card(meta.get("id", stem), kind, subtype, title, body, scope, path, at, meta)

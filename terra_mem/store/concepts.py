@@ -4,6 +4,7 @@ import os
 import re
 
 from terra_mem.errors import BadFile, Refused
+from terra_mem.matching.markdown import first_heading, prose_lines
 from terra_mem.matching.thesaurus import Concept, normalised
 from terra_mem.store.files import read_text, redacted, write_text
 from terra_mem.store.project import Project
@@ -26,21 +27,16 @@ def read_concepts(folder: str, origin: str) -> tuple[list[Concept], list[BadFile
 
 
 def read_concept(path: str, origin: str) -> Concept:
-    name, fenced = "", False
+    text = read_text(path)
     terms: dict[str, list[str]] = {"s": [], "r": []}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        fenced ^= line.lstrip().startswith("```")
-        if fenced:
-            continue
-        if not name and (heading := re.match(r" {0,3}#{1,6}\s+(\S.*)", line)):
-            name = " ".join(heading[1].strip("#` \t").split())
-        elif directive := re.match(_DIRECTIVE, line, re.IGNORECASE):
+    for number, line in prose_lines(text):
+        if directive := re.match(_DIRECTIVE, line, re.IGNORECASE):
             word = directive[1].lower()
             if len(directive[2]) > 1:
                 terms[word[0]] += _terms(directive[3])
             elif word != "related":  # "Related:" is also plain prose
                 raise BadFile(path, number, "write `synonyms::` with two colons")
-    name = name or os.path.splitext(os.path.basename(path))[0]
+    name = first_heading(text).strip("`* ") or os.path.splitext(os.path.basename(path))[0]
     synonyms = [term for term in dict.fromkeys(terms["s"]) if term != normalised(name)]
     return Concept(name, synonyms, list(dict.fromkeys(terms["r"])), origin, os.path.basename(path))
 

@@ -40,9 +40,8 @@ def load(path: str, header: str) -> Json:
     """Every scalar is the text that was typed, so `no`, `1.10` and `0123` stay as they are."""
     try:
         _refuse_bombs(path, header)
-        loaded = _reader().load(header)
+        loaded = _parsed(header)
     except YAMLError as error:
-        _reader.cache_clear()
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         if "mapping values are not allowed" in cause:
@@ -78,6 +77,15 @@ def render(path: str, header: str, changes: Json, body: str) -> str:
     out = io.StringIO()
     yaml.dump(fields, out)
     return f"---\n{out.getvalue()}---\n" + (f"\n{body}\n" if body else "")
+
+
+def _parsed(header: str) -> Any:
+    try:
+        return _reader().load(header)
+    except YAMLError:
+        _reader.cache_clear()
+    # The quick C parser predates YAML 1.2, and stops at the colons of `{by: human:ann}`.
+    return YAML(typ="base", pure=True).load(header)
 
 
 @cache
@@ -117,6 +125,7 @@ def _styled(value: Any) -> Any:
         return [_styled(item) for item in value]
     if not isinstance(value, str):
         return value
+    value = value.encode(errors="replace").decode()
     if value.isprintable():
         return DoubleQuotedScalarString(value) if value in ("", "~", "=", "<<") else value
     if value == value.strip() and value.replace("\n", "").isprintable():

@@ -69,3 +69,8 @@ def test_matches_are_whole_words_leftmost_and_longest():
     assert found("pip  install all") == ["pip install"]
     assert found("pip installer, pipx, my_pip") == ["pip"]
     assert found("C++で数据库迁移失败pip") == ["c++", "迁移", "pip"]
+
+
+def test_a_name_keeps_its_own_hash(project):
+    assert project.json("kg", "add", "C#", "--related", "dotnet")["name"] == "C#"
+    assert project.json("kg", "add", "C#", "--related", "nuget")["related"] == ["dotnet", "nuget"]

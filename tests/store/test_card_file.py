@@ -132,3 +132,34 @@ def test_any_text_survives_the_front_matter(tmp_path, text):
         [redacted(text)],
         "Body.",
     )
+
+
+def test_colons_may_stand_unquoted_in_a_flow_collection(tmp_path):
+    header = (
+        "type: preference\n"
+        "generated: {by: human:ann, at: 2030-03-25T10:00:00Z}\n"
+        "sources: [https://example.com/adr/7]\n"
+    )
+    path = tmp_path / "card.md"
+    card = write_card(str(path), "team", {"enabled": False}, based_on=f"---\n{header}---\n")
+    assert card.meta["generated"] == {"by": "human:ann", "at": "2030-03-25T10:00:00Z"}
+    assert card.meta["sources"] == [{"resource": "https://example.com/adr/7"}]
+    assert path.read_text() == f"---\n{header}enabled: false\n---\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "## Tabs in C# ##",
+        "Tabs in C#\n===",
+        "```sh\n# a comment\n```\n\n# Tabs in C#",
+        "~~~~\n~~~\n# a comment\n~~~~\n# Tabs in C#",
+    ],
+)
+def test_the_title_is_the_first_real_heading(tmp_path, body):
+    assert read(tmp_path, f"---\ntype: preference\n---\n{body}\n")[1] == "Tabs in C#"
+
+
+def test_a_byte_that_is_not_text_does_not_lose_the_card(tmp_path):
+    fields = {"type": "preference", "title": "caf\udce9"}
+    assert write_card(str(tmp_path / "card.md"), "team", fields).title == "caf?"
