@@ -7,6 +7,7 @@ from typing import NamedTuple
 from terra_mem import __version__
 from terra_mem.errors import Refused
 from terra_mem.matching.faults import fault_in
+from terra_mem.recall.describe import concepts_in
 from terra_mem.recall.ingest import content_key
 from terra_mem.recall.memory import Memory
 from terra_mem.store.card_file import file_name, parse_card, write_card
@@ -57,7 +58,7 @@ def keep(
         if holder and (scope != "local" or holder.scope == "local"):
             kept = _update(memory, holder, fields, body, replaced)
         elif not replaced and (twin := _twin(memory, scope, fields, body or "")):
-            kept = Kept(twin, "duplicate")
+            kept = Kept(_with_new_tags(memory, twin, scope, fields), "duplicate")
         else:
             replaced += [holder] if holder else []
             fields |= {"supersedes": [old.id for old in replaced]} if replaced else {}
@@ -85,12 +86,10 @@ def revise(memory: Memory, card: Card, changes: Json, body: str | None = None) -
     """Set keys, or remove those given as None. Other keys, their order and comments stay."""
     with memory.locked():
         if body is not None or changes.keys() & {"type", "title"}:
-            fields, text = (
-                {"title": card.title} | card.meta | changes,
-                card.body if body is None else body,
-            )
+            fields = card.meta | {"title": card.title} | changes
+            text = card.body if body is None else body
             refuse_faulty_fact(changes.get("type", card.type), f"{fields['title']}\n{text}")
-            changes = changes | _entities(memory, fields, text)
+            changes = changes | _entities(memory, fields, text, card)
         written = write_card(card.path, card.scope, changes, body, based_on=read_text(card.path))
         return _indexed(memory, written)
 
@@ -99,8 +98,9 @@ def rewrite(memory: Memory, card: Card, text: str) -> Card:
     """Replace a card's file with text that a person edited."""
     edited = parse_card(card.path, card.scope, text)
     refuse_faulty_fact(edited.type, f"{edited.title}\n{edited.body}")
+    changes = _entities(memory, edited.meta | {"title": edited.title}, edited.body, card)
     with memory.locked():
-        return _indexed(memory, write_card(card.path, card.scope, {}, based_on=text))
+        return _indexed(memory, write_card(card.path, card.scope, changes, based_on=text))
 
 
 def move(memory: Memory, card: Card, scope: str, changes: Json | None = None) -> Card:
@@ -170,6 +170,12 @@ def _twin(memory: Memory, scope: str, fields: Json, body: str) -> Card | None:
     return next((card for card in same if scope in ("local", card.scope)), None)
 
 
+def _with_new_tags(memory: Memory, twin: Card, scope: str, fields: Json) -> Card:
+    tags = list(dict.fromkeys([*twin.texts("tags"), *redacted(fields.get("tags", []))]))
+    changed = twin.scope == scope and tags != twin.texts("tags")
+    return revise(memory, twin, {"tags": tags}) if changed else twin
+
+
 def _update(
     memory: Memory, card: Card, fields: Json, body: str | None, replaced: list[Card]
 ) -> Kept:
@@ -200,11 +206,14 @@ def _deprecate(memory: Memory, card: Card, replaced: list[Card]) -> None:
             revise(memory, old, {"status": "deprecated"})
 
 
-def _entities(memory: Memory, fields: Json, body: str) -> Json:
-    said = [fields.get(key) or "" for key in ("title", "command", "fix")]
-    found = memory.thesaurus.entities("\n".join([*said, body]))
-    entities = list(dict.fromkeys([*fields.get("entities", ()), *found]))
-    return {"entities": entities} if entities else {}
+def _entities(memory: Memory, fields: Json, body: str, before: Card | None = None) -> Json:
+    """The change to `entities`. Those that came from the earlier text go with it."""
+    listed = list(fields.get("entities") or ())
+    gone = concepts_in(memory, before.meta | {"title": before.title}, before.body) if before else []
+    found = concepts_in(memory, fields, body)
+    kept = [name for name in listed if name in found or name not in gone]
+    entities = list(dict.fromkeys([*kept, *found]))
+    return {} if entities == listed else {"entities": entities or None}
 
 
 def _history_path(memory: Memory, card: Card) -> str:

@@ -21,10 +21,21 @@ def occurrences(card: Card, tallies: dict[str, Tally]) -> tuple[int, float]:
 
 def described(memory: Memory, cards: Sequence[Card]) -> list[Json]:
     tallies = memory.index.tallies(*(card.id for card in cards))
-    return [_described(card, tallies[card.id]) for card in cards]
+    return [_described(memory, card, tallies[card.id]) for card in cards]
 
 
-def _described(card: Card, tallies: dict[str, Tally]) -> Json:
+def concepts_of(memory: Memory, card: Card) -> list[str]:
+    """Its `entities`, which lag when it was written by hand or before a concept, and the rest."""
+    found = concepts_in(memory, card.meta | {"title": card.title}, card.body)
+    return list(dict.fromkeys([*card.texts("entities"), *found]))
+
+
+def concepts_in(memory: Memory, fields: Json, body: str) -> list[str]:
+    said = [fields.get(key) or "" for key in ("title", "command", "fix")]
+    return memory.thesaurus.entities("\n".join([*said, body]))
+
+
+def _described(memory: Memory, card: Card, tallies: dict[str, Tally]) -> Json:
     repetition, last_seen = occurrences(card, tallies)
     return {
         "id": card.id,
@@ -38,7 +49,9 @@ def _described(card: Card, tallies: dict[str, Tally]) -> Json:
         "state": card.state,
         "enabled": card.enabled,
         "draft": card.draft,
-        **{key: card.texts(key) for key in ("tags", "entities", "supersedes")},
+        "tags": card.texts("tags"),
+        "entities": concepts_of(memory, card),
+        "supersedes": card.texts("supersedes"),
         "superseded_by": card.superseded_by or None,
         **{key: card.text(key) or None for key in _TEXT_KEYS},
         **{key: ", ".join(card.texts(key)) or None for key in ("avoid", "prefer")},

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from terra_mem.matching.words import counted, one_line
 from terra_mem.recall import facts
+from terra_mem.recall.describe import concepts_of
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card
 from terra_mem.store.procedures import Procedure
@@ -114,13 +115,11 @@ class Graph:
         self._known_as[card.id.lower()] = name
         for alias in (facts.stem_of(card.path), card.title.lower(), topic.lower()):
             self._known_as.setdefault(alias, name)
-        # A card written by hand, or before its concept was, has not been tagged with it.
-        found = memory.thesaurus.entities(f"{card.title}\n{card.body}")
         for relation, kind, targets in (
             ("SUPERSEDES", "obs", card.texts("supersedes")),
             ("USES_PROCEDURE", "proc", card.texts("procedure")),
             ("HAS_TOPIC_KEY", "topic", card.texts("topic_key")),
-            ("MENTIONS", "concept", card.texts("entities") + found),
+            ("MENTIONS", "concept", concepts_of(memory, card)),
         ):
             for target in dict.fromkeys(targets):
                 self._connect(name, relation, f"{kind}:{target}")

@@ -76,7 +76,8 @@ def test_superseding_keeps_a_chain(project):
 
 
 def test_disable_and_enable_restore_the_file(project):
-    text = "---\n# ours\ntype: preference\nwhen: 2026-01-02T03:04:05.5+01:00\nanswer: no\n---\n\n# Tabs\n"
+    header = "# ours\ntype: preference\nwhen: 2026-01-02T03:04:05.5+01:00\nanswer: no\n"
+    text = f"---\n{header}---\n\n# Tabs\n"
     path = project.write(".memory/learnings/tabs.md", text)
     assert project.json("learn", "disable", "tabs")["state"] == "disabled"
     assert (titles(project), titles(project, "--all")) == ([], ["Tabs"])
@@ -203,3 +204,27 @@ def test_a_bad_file_is_skipped_and_named(project):
     assert done.stderr == (
         "skipped .memory/learnings/bad.md:3: not valid YAML: a value that holds `: ` needs quotes\n"
     )
+
+
+def test_concepts_follow_the_text(project, monkeypatch):
+    project.write(
+        ".memory/learnings/cache.md",
+        "---\ntype: reference_doc\ntopic_key: cache\nentities: [billing, redis]\n---\nUse redis.",
+    )
+    updated = add(project, "Cache", "--topic-key", "cache", "--body", "Use nginx.")
+    assert updated["entities"] == ["billing", "nginx"]
+    assert project.json("recall", "redis") == []
+    monkeypatch.setenv("EDITOR", "sed -i.bak /^Use/s/nginx/docker/")
+    assert project.json("learn", "edit", "cache")["entities"] == ["billing", "docker"]
+
+
+def test_a_card_older_than_its_concept_is_tagged_with_it(project):
+    card = add(project, "Invoices are sent nightly")
+    project.ok("kg", "add", "billing", "--related", "invoices")
+    assert project.json("learn", "show", card["id"])["entities"] == ["billing"]
+
+
+def test_saving_a_card_again_keeps_its_new_tags(project):
+    add(project, "Pool is 10", "--tag", "db")
+    again = add(project, "Pool is 10", "--tag", "limits")
+    assert (again["outcome"], again["tags"]) == ("duplicate", ["db", "limits"])
