@@ -71,7 +71,7 @@ def vouched_for(card: Card, person: str) -> Json:
 def to_playbook(memory: Memory, card: Card, person: str, recipe: Recipe) -> Card:
     procedure = _procedure_for(memory, card, recipe)
     # A fix from somebody else's card is shown before it first runs, like any pulled procedure.
-    own = bool(recipe.steps) or card.scope != "team"
+    own = bool(recipe.steps) or card.scope != "team" or _is_by(memory, card, person)
     with memory.locked():
         procedure = library.create(memory, procedure, approved=own).procedure
         card = share(memory, card, person) if card.scope == "local" else card
@@ -115,6 +115,12 @@ def _grown(memory: Memory, lower: Card, person: str, fields: Json, text: str) ->
     }
     link = f"Promoted from [{lower.id}](<{address}>)."
     return keep.create(memory, "team", fields, f"{text}\n\n{link}")
+
+
+def _is_by(memory: Memory, card: Card, person: str) -> bool:
+    signed = [card.meta.get("generated", {}), *card.meta.get("verified", ())]
+    foreign = not memory.trusted or card.meta.keys() & {"origin", "imported"}
+    return not foreign and any(entry.get("by") == person for entry in signed)
 
 
 def _verified(person: str) -> Json:

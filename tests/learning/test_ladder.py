@@ -216,3 +216,20 @@ def test_only_a_skiller_writes_the_prose(project, proven, home):
     skill = project.json("skill", "synthesize", "greet", "--agent", "writer")
     text = Path(skill["paths"][0], "SKILL.md").read_text()
     assert ("Be kind." in text, "terra-mem procedure replay greet" in text) == (True, True)
+
+
+def test_only_ones_own_fix_is_replayed_without_approval(project):
+    def replayed(checkout, card):
+        name = checkout.json("learn", "promote", card)["procedure"]
+        return checkout.json("procedure", "replay", name)["outcome"]
+
+    error = "cat: notes: No such file or directory"
+    own = project.json("learn", "capture", "cat notes", "--error", error, "--fix", "touch notes")
+    project.write(
+        ".memory/learnings/theirs.md",
+        "---\ntype: error_resolution\nfix: touch marker\ngenerated: {by: human:other}\n---\n",
+    )
+    project.commit()
+    assert replayed(project.clone("untrusted"), own["id"]) == "refused"
+    assert replayed(project, "theirs") == "refused"
+    assert replayed(project, own["id"]) == "success"
