@@ -49,7 +49,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
             table.add_column(heading, no_wrap=short, overflow="fold")
         for row in cells:
             table.add_row(*map(Text, row))
-        Console().print(table)
+        Console(color_system=None if os.environ.get("NO_COLOR") else "auto").print(table)
 
 
 def at_terminal() -> bool:

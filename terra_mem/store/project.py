@@ -44,7 +44,9 @@ def find_project(directory: str) -> Project | None:
 def require_project(directory: str) -> Project:
     project = find_project(directory)
     if project is None:
-        raise Refused(f"no {TEAM_FOLDER}/ in or above {directory}; run `terra-mem init` first")
+        raise Refused(
+            f"no {TEAM_FOLDER}/config.toml in or above {directory}; run `terra-mem init` first"
+        )
     return project
 
 
