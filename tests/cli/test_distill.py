@@ -229,6 +229,12 @@ def test_a_probe_and_one_lost_connection_are_not_obstacles(distil):
     assert distil(log.runs("git push", 128, "ssh: Could not resolve hostname example.com")) == []
 
 
+def test_leaving_out_a_made_up_flag_is_no_lesson(distil, project):
+    log = Claude().runs("git log main --tiny", 128, "fatal: unrecognized argument: --tiny")
+    assert distil(log.runs("git log main")) == []
+    assert [card["fix"] for card in project.json("learn", "list")] == ["git log main"]
+
+
 def test_a_note_with_nothing_lasting_gives_no_card(distil_text):
     assert distil_text("Lunch\n\nWe meet at noon. Thanks, everyone!") == []
 

@@ -44,10 +44,18 @@ def _lasts(standing: Standing, written: set[str]) -> bool:
     if fix:
         if throwaway and not re.search(_LASTING_FIX, fix):
             return False
-        # Deleting what was in the way, or naming another task, was right only that once.
-        chosen = kind_of(card.text("signature")) == "script" and fix in card.text("command")
-        return not standing.fix_broken and not fix.startswith("rm ") and not chosen
+        return not standing.fix_broken and not _was_a_slip(card, fix)
     return not throwaway and not standing.quiet and bool(calls) and _still_stands(standing)
+
+
+def _was_a_slip(card: Card, fix: str) -> bool:
+    """The fix only deleted what was in the way, or left out something that the agent made up."""
+    command, kind = card.text("command"), kind_of(card.text("signature"))
+    looked = kind == "flag" and all(map(only_looks, parse(command).invocations))
+    left_out = (
+        fix in command if kind == "script" else looked and {*fix.split()} < {*command.split()}
+    )
+    return left_out or fix.startswith("rm ")
 
 
 def _still_stands(standing: Standing) -> bool:
