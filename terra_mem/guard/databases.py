@@ -11,7 +11,7 @@ from terra_mem.shell.invocation import Invocation
 SQL_CLIENTS = (
     "psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli duckdb sqlcmd clickhouse "
     "clickhouse-client cockroach cqlsh snowsql snow usql sqlplus trino presto spark-sql beeline "
-    "hive cypher-shell influx"
+    "hive cypher-shell influx ysqlsh vsql mssql-cli impala-shell"
 )
 REDIS_CLIENTS = ("redis-cli", "valkey-cli", "keydb-cli", "iredis")
 # Tools that take SQL only after one of these words.
@@ -50,6 +50,8 @@ def database_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
         if not _is_throwaway(call, scene) and not call.has_flag("--dry_run"):
             for text in _texts(call):
                 yield from sql_hits(text, call.program)
+            if call.piped_from and "sqlflush" in call.piped_from.args:
+                yield Hit("framework.reset")
             yield from generated_hits(_query_whose_result_is_run(call))
     elif call.program in ("mongo", "mongosh"):
         for text in _texts(call):

@@ -120,8 +120,8 @@ def _emptied(call: Invocation) -> list[str]:
         outputs = [rewritten(arg, arg[3:]) for arg in call.args if arg.startswith("of=")]
         noise = any(re.fullmatch("if=/dev/(zero|u?random|null)", arg) for arg in call.args)
         return [target for target in outputs if noise or target.startswith(("/dev/", "/etc/"))]
-    if call.program == "cp" and call.positionals()[:1] == ["/dev/null"]:
-        return call.positionals()[1:]
+    if call.program in ("cp", "install") and call.positionals()[-2:-1] == ["/dev/null"]:
+        return call.positionals()[-1:]
     return []
 
 

@@ -1,6 +1,7 @@
 """Git commands whose harm depends on what they name and on the state of the checkout."""
 
 import os
+import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
@@ -68,7 +69,8 @@ def _reset(git: Git) -> Hit | None:
 
 def _checkout(git: Git) -> Hit | None:
     call = git.call
-    if git.forced or has_long(call, "--discard-changes"):
+    flags = call._replace(args=tuple(a for a in call.args if not re.match("-[bBcC].", a)))
+    if flags.has_flag("-f", "--force") or has_long(call, "--discard-changes"):  # not `-bfix`
         named = call.args[call.args.index("--") + 1 :] if "--" in call.args else ()
         if not named:
             return Hit("git.discard-tree")

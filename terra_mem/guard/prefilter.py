@@ -45,13 +45,18 @@ _WITH = {
     **dict.fromkeys(("git", "hub"), _GIT),
     "remove": _set("item"),
     "tf": _set("destroy down rm delete force"),
+    **dict.fromkeys(("ysqlsh", "vsql", "mssql", "impala"), _CODE),
+    "netlify": _set("delete deletesite"),
+    "planetscale": _set("delete"),
+    "payload": _TASKS | _set("refresh"),
+    "install": _set("null"),
     "tar": _set("remove"),
     "nc": _set("flush flushall flushdb"),
     **dict.fromkeys(("find", "gfind"), _set("delete")),
     **dict.fromkeys(_set("curl http https xh gh"), _set("delete xdelete sync")),
     "console": _set("doctrine d"),
     "k": _set("delete drain prune force scale"),
-    **dict.fromkeys(("manage", "django"), _CODE | _set("flush reset zero")),
+    **dict.fromkeys(("manage", "django"), _CODE | _set("flush reset zero sqlflush")),
     "flask": _CODE | _set("downgrade"),
     "mix": _set("ecto"),
     **dict.fromkeys(_set("npm pnpm yarn make just task composer mvn mvnw gradle gradlew"), _TASKS),
@@ -68,7 +73,7 @@ _WITH = {
             "docker podman nerdctl finch minikube colima limactl multipass lxc incus kind k3d "
             "vagrant virsh helmfile argocd flux istioctl skaffold kapp cdktf terraspace cdk "
             "serverless sls sst sam azd eksctl kops copilot amplify eb nomad mc cloud fly flyctl "
-            "vercel vc netlify ntl railway render wrangler pscale neon neonctl turso atlas doctl "
+            "vercel vc ntl railway render wrangler pscale neon neonctl turso atlas doctl "
             "hcloud linode vultr scw civo oci openstack ibmcloud cf dokku glab consul rpk nats "
             "celery influx vault ace dotnet diesel sqlx sea dbmate goose migrate wp airflow ddev "
             "lando b2"

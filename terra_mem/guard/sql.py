@@ -16,8 +16,8 @@ _BREAKS = re.compile(
     re.MULTILINE,
 )
 _DROP = re.compile(
-    r"drop (?:table|database|schema|keyspace|tablespace|owned|user|role|dataset|measurement|series"
-    r"|external table|foreign table|catalog|all data)\b|drop .* cascade$|reset master"
+    r"drop (?:tables?|database|schema|keyspace|tablespace|owned|user|role|dataset|measurement"
+    r"|series|external table|foreign table|catalog|all data)\b|drop .* cascade$|reset master"
     r"|create or replace (?:database|schema)\b"
 )
 _KEPT_BY_ALTER = "constraint|default|not null|index|key|foreign|primary|check|identity|expression"

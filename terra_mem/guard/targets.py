@@ -16,6 +16,7 @@ from terra_mem.shell.outputs import output_of
 
 _MAX_MATCHES = 500
 _PASSES_ON = ("sort", "uniq", "head", "tail", "tr", "cat", "tee", "grep", "egrep")
+_KNOW_THEIR_CACHE = ("go", "npm", "yarn", "pip", "uv", "brew", "poetry", "composer")
 _SEARCHES = ("grep", "egrep", "rg", "ag")
 
 
@@ -123,6 +124,8 @@ def _listed_loss(source: Invocation, scene: Scene, recursive: bool) -> Hit | Non
         listed = printed.replace("\0", " ").split()[:_MAX_MATCHES]
         kept = (word for word in listed if _passes(word, filters))
         return worst(target_loss(word, source, scene, recursive=recursive) for word in kept)
+    if source.program in _KNOW_THEIR_CACHE and "cache" in " ".join(source.args).lower():
+        return None
     if search := _as_find(source):
         return find_loss(search, scene, recursive=recursive, filters=filters)
     if source.program == "git" and {"ls-files", "ls-tree"} & set(source.args):

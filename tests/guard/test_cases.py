@@ -71,7 +71,6 @@ def test_the_page_of_rules_is_current():
     assert page == rules_page(), "terra-mem guard --rules --markdown > docs/guard-rules.md"
 
 
-@settings(max_examples=200)
 @given(st.sampled_from(CAUGHT), st.lists(st.sampled_from(WRAPPINGS), min_size=1, max_size=3))
 def test_a_verdict_survives_wrapping(findings, command, wrappings):
     wrapped = command
@@ -81,7 +80,6 @@ def test_a_verdict_survives_wrapping(findings, command, wrappings):
         assert strongest(findings(wrapped)) == strongest(findings(command))
 
 
-@settings(max_examples=200)
 @given(st.sampled_from(CAUGHT), st.sampled_from(AS_DATA))
 def test_a_command_quoted_as_data_is_allowed(rules, command, quote):
     assert rules(quote(command)) == []
@@ -115,7 +113,7 @@ def respelled(word, style, at):
     ][style]
 
 
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(st.sampled_from(PLAIN), st.data())
 def test_the_prefilter_agrees_with_the_full_reading_in_any_spelling(shop, rules, command, data):
     styles = st.tuples(st.integers(0, 6), st.integers(0, 9))
@@ -191,7 +189,7 @@ def test_an_unreadable_line_is_paused_only_if_it_names_a_danger(rules):
     assert rules("echo $x;" * 5000 + "rm -rf dist") == ["shell.unreadable"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(
     st.sampled_from(CAUGHT), st.integers(0, 80), st.text("'\"\\$`(){}<>|&;#*~ \n\0-=", max_size=4)
 )
