@@ -3,8 +3,8 @@ import shutil
 import subprocess
 
 import pytest
-from recorded import HOSTS, before, recorded
-from support import PROGRAM
+from recorded import HOSTS, PERSONAL_HOOKS, before, recorded
+from support import PROGRAM, Checkout
 
 from terra_mem.hosts.handler import Handler
 from terra_mem.hosts.health import capabilities
@@ -105,6 +105,28 @@ def test_what_is_still_to_approve_is_said(project):
     assert "/hooks" in degraded(project)["codex guard"].recovery
     project.ok("install", "claude", "--shared")
     assert "MCP server" in host_report(project, "claude")["approvals"][0]["cause"]
+
+
+@pytest.mark.parametrize(
+    ("host", "text", "way"),
+    [
+        ("claude", "// mine\n{}", "remove the comments from .claude/settings.local.json"),
+        ("gemini", "\ufeff{}", "remove the byte order mark from .gemini/settings.json"),
+        ("claude", '\ufeff{"url": "http://a"}', None),
+        ("gemini", "// mine\n{}", None),
+    ],
+)
+def test_a_file_that_we_can_read_and_the_host_cannot(project, host, text, way):
+    project.write(PERSONAL_HOOKS[host], text)
+    project.ok("install", host)
+    assert {item.recovery for item in degraded(project).values()} == ({way} if way else set())
+
+
+def test_codex_has_no_hooks_in_a_worktree_until_it_is_installed_there(project):
+    project.commit()
+    project.git("worktree", "add", "-q", "../side")
+    project.ok("install", "codex")
+    assert not host_report(Checkout(project.root.parent / "side"), "codex")["installed"]
 
 
 def test_trust_skipped_files_and_faults_are_shown(project):

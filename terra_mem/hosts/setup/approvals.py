@@ -1,4 +1,4 @@
-"""What a host waits for a person to approve. We read these settings, and never grant anything."""
+"""What a host waits for a person to do or approve. We only read, and grant nothing."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from terra_mem.errors import BadFile
 from terra_mem.hosts.presence import HOOK_FILES, PERSONAL_CLAUDE_FILE
 from terra_mem.hosts.setup import jsonc
 from terra_mem.hosts.setup.edits import read_exactly
-from terra_mem.hosts.setup.entries import NAME
+from terra_mem.hosts.setup.entries import NAME, TITLES
 from terra_mem.hosts.setup.places import repository_of, user_file
 from terra_mem.hosts.setup.wiring import Wiring
 from terra_mem.store.files import Json
@@ -26,7 +26,21 @@ class Pending(NamedTuple):
 
 def pending_approvals(project: Project, wiring: Wiring) -> list[Pending]:
     check = {"claude": _claude, "codex": _codex, "gemini": _gemini}.get(wiring.host)
-    return check(project, wiring) if check and wiring.hooks else []
+    return _unread(project, wiring) + check(project, wiring) if check and wiring.hooks else []
+
+
+def _unread(project: Project, wiring: Wiring) -> list[Pending]:
+    """We keep comments and a byte order mark, but not every host reads a file that has them."""
+    path = wiring.hooks_file.path if wiring.hooks_file else ""
+    text = read_exactly(path) or ""
+    if wiring.host != "claude" and text.startswith("\ufeff"):
+        what = "the byte order mark"
+    elif wiring.host != "gemini" and jsonc.has_comments(text):
+        what = "the comments"
+    else:
+        return []
+    cause = f"{TITLES[wiring.host]} cannot read the file, so no hook in it runs"
+    return [Pending(cause, f"remove {what} from {project.relative(path)}", True)]
 
 
 def _claude(project: Project, wiring: Wiring) -> list[Pending]:

@@ -27,6 +27,11 @@ def load(text: str) -> Any:
     return json.loads(plain) if plain.strip() else {}
 
 
+def has_comments(text: str) -> bool:
+    text = text.removeprefix("\ufeff")
+    return _plain(text) != text
+
+
 def get(data: Any, path: Path) -> Any:
     for name in path:
         data = data.get(name) if isinstance(data, dict) else None

@@ -58,7 +58,9 @@ def _hooks_in(group: Any) -> list[Any]:
 def _hooks(project: Project, host: str) -> tuple[list[tuple[list[Any], Json]], File | None]:
     """In the order in which `presence.stands_down` lets one give way to another."""
     here = places.hook_places(project, host)
-    order = [here.personal]
+    # Codex takes a worktree's hooks from the main checkout only if the worktree has the folder.
+    unread = host == "codex" and not os.path.isdir(os.path.dirname(here.shared.file.path))
+    order = [] if unread else [here.personal]
     if host == "claude":
         order += [here.shared, places.hook_places(main_checkout(project), host).personal]
     if here.user and os.path.exists(here.user.marker):
