@@ -85,7 +85,11 @@ function __terra_mem_settle --on-event fish_prompt
     functions -e __terra_mem_settle
     for pair in 'tm=' 'tmr= run --' 'tmq= recall' 'tmx= procedure replay'
         set -l parts (string split = -- $pair)
-        type -q $parts[1]; or abbr -q $parts[1]; or alias $parts[1] "terra-mem$parts[2]"
+        set -l words (string split -n ' ' -- $parts[2])
+        type -q $parts[1]; or abbr -q $parts[1]; and continue
+        function $parts[1] --wraps "terra-mem$parts[2]" --inherit-variable words
+            terra-mem $words $argv
+        end
     end
 end
 
