@@ -27,7 +27,7 @@ def print_account(items: Sequence[Item], lead: str) -> None:
     for number, item in enumerate(changed):
         if number < LISTED_AT_MOST or item.reason:
             title, notes = (
-                one_line(item.title, 80),
+                one_line(item.title, 120),
                 "; ".join(filter(None, (item.scope, item.reason))),
             )
             text = f"{item.outcome} {item.kind} {item.id}{': ' * bool(title)}{title}"

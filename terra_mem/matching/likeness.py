@@ -26,6 +26,7 @@ _DECISIVE = frozenset(
     below old new longer formerly optional staging production prod dev test ci local linux macos
     windows zero one two three four five six seven eight nine ten twice half""".split()  # noqa: SIM905
 )
+_RELATING = frozenset(("not", "instead", "before", "after", "over", "than", "from", "into"))
 _NEGATION = r"\b(?:(?:do|does|did|is|are|was|must|should|ca|wo)n['’]?t|cannot|never|no)\b"
 _WORD = r"[-~$@./]{0,3}\w+(?:[-./:@=]+\w+)*[+#%]{0,2}|[<>!=]=?"
 
@@ -45,9 +46,18 @@ def same_point(one: str, other: str) -> bool:
     return matched == len(shorter)
 
 
+def adds_nothing(title: str, text: str) -> bool:
+    """Whether a title only picks words from a text. One whose order has a meaning never does."""
+    wanted, known = points(title), set(points(text))
+    return _RELATING.isdisjoint(wanted) and all(
+        any(_same_word(word, other) for other in known) for word in wanted
+    )
+
+
 def points(text: str) -> list[str]:
     """The words that carry a text's meaning, in order. Flags keep their case: `-d` is not `-D`."""
-    words = re.findall(_WORD, re.sub(_NEGATION, "not", text, flags=re.IGNORECASE))
+    plain = re.sub(r"(?i)\brather than\b", "instead of", re.sub(f"(?i){_NEGATION}", "not", text))
+    words = re.findall(_WORD, plain)
     folded = (word if word[0] == "-" else word.casefold() for word in words)
     return [word for word in folded if word not in _FILLER]
 

@@ -2,7 +2,7 @@
 
 import json
 
-from terra_mem.matching.likeness import same_point
+from terra_mem.matching.likeness import adds_nothing, points, same_point
 from terra_mem.recall import relevance
 from terra_mem.recall.memory import Memory
 from terra_mem.recall.query import parse, words_in
@@ -12,6 +12,7 @@ from terra_mem.store.cards import Card
 ALIKE = 0.85
 _CANDIDATES = 20
 _COMPARED_CHARS = 20_000
+_WORDS_OF_A_STATEMENT = 5
 _MUST_EQUAL = ("avoid", "prefer", "fix")
 _MUST_AGREE = (
     "signature",
@@ -60,5 +61,16 @@ def alike(one: Card, other: Card) -> bool:
     return (
         all(mine == theirs for mine, theirs in pairs if mine and theirs)
         and (not all(errors) or errors[0] == errors[1] or same_point(*errors))
-        and same_point(f"{one.title}\n{one.body}", f"{other.title}\n{other.body}")
+        and _worded_alike(one, other)
+    )
+
+
+def _worded_alike(one: Card, other: Card) -> bool:
+    """As wholes, or with one body under two titles that only sum it up."""
+    mine, theirs = f"{one.title}\n{one.body}", f"{other.title}\n{other.body}"
+    return same_point(mine, theirs) or (
+        len(points(one.body)) >= _WORDS_OF_A_STATEMENT
+        and same_point(one.body, other.body)
+        and adds_nothing(one.title, theirs)
+        and adds_nothing(other.title, mine)
     )

@@ -173,6 +173,26 @@ def test_corrections_with_escaped_backticks_and_project_scope(project, source):
     assert (card["scope"], card["subtype"], card["avoid"]) == ("team", "code_pattern", None)
 
 
+def test_a_preference_that_was_later_reversed_is_left_behind(project, source):
+    [sample] = TERRAPHIM.glob("learnings/correction-*")
+    source("correction-1.md", sample.read_text())
+    later = sample.read_text().replace("2026-05-11", "2026-06-11").replace("id: 7", "id: 8")
+    later = later.replace("`uv pip install`", "`pipx install`").replace("`pip ", "`uv pip ")
+    report = project.json("import", "terraphim", source("correction-2.md", later))
+    assert list(reasons(report)) == ["correction-1.md"]
+    assert [card["prefer"] for card in cards(project).values()] == ["pipx install"]
+
+
+def test_a_compiled_thesaurus_only_tags(project, source):
+    data = {"k8s": {"id": 1, "nterm": "clusters"}, "helm": {"id": 1, "nterm": "clusters"}}
+    source("thesaurus-ops.json", json.dumps({"name": "ops", "data": data}))
+    guards = {"data": {"dropdb": {"id": 1, "nterm": "drop", "url": "It loses data"}}}
+    report = project.json("import", "terraphim", source("thesaurus-g.json", json.dumps(guards)))
+    assert "guard list" in reasons(report)["thesaurus-g.json"]
+    [concept] = [c for c in project.json("kg", "list") if c["origin"] == "team"]
+    assert (concept["name"], concept["related"]) == ("clusters", ["k8s", "helm"])
+
+
 def test_what_is_skipped_is_named_with_its_cause(project, source, home):
     source("learning-empty.md", "")
     source("learning-cut.md", learning(1, "make", "x").partition("## Command")[0])
@@ -196,7 +216,7 @@ def test_files_saved_on_windows_are_the_same_records(project, home):
     project.ok("import", "terraphim", TERRAPHIM)
     copy = shutil.copytree(TERRAPHIM, home / "copy")
     for path in (path for path in copy.rglob("*") if path.is_file()):
-        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n"))
     report = project.json("import", "terraphim", copy)
     assert (report["created"], report["updated"], report["skipped"]) == (0, 0, [])
 
@@ -208,7 +228,14 @@ def test_secrets_reach_no_file_name_or_report(project, source):
     source("t/kg/a.md", f"# Deploy\nsynonyms:: ship, {TOKEN}\ncontext:: {TOKEN}\n")
     source(
         "t/procedures.jsonl",
-        json.dumps({"id": "a", "title": TOKEN, "steps": [{"command": f"x {TOKEN}"}]}),
+        json.dumps(
+            {
+                "id": "a",
+                "password": "hunter2-x9",
+                "title": TOKEN,
+                "steps": [{"command": f"x {TOKEN}"}],
+            }
+        ),
     )
     source("e.json", export({"title": f"key {TOKEN}", "content": TOKEN, "password": "hunter2-x9"}))
     folder = source(

@@ -245,6 +245,39 @@ def test_cards_that_differ_in_the_point_are_never_merged(shop, blog):
     assert len(titles(shop)) == len(titles(blog)) == 4
 
 
+@pytest.mark.parametrize(
+    ("mine", "theirs", "left"),
+    [
+        ("Staging database resets nightly", "Nightly reset of the staging database", 1),
+        ("Staging database resets nightly", "Production database resets nightly", 2),
+        ("Reset before seeding", "Seed before resetting", 2),
+    ],
+)
+def test_one_body_under_two_titles(shop, blog, mine, theirs, left):
+    for project, title in ((shop, mine), (blog, theirs)):
+        add(project, title, "--body", "A cron job resets and seeds the database at 02:00 UTC.")
+    sync(shop, blog)
+    assert len(titles(shop)) == left
+
+
+def test_a_deprecation_travels(shop, blog):
+    card = add(shop, "Staging resets nightly")["id"]
+    sync(shop, blog)
+    edit(shop, card, "\ntitle:", "\nstatus: deprecated\ntitle:")
+    sync(shop, blog)
+    assert titles(blog) == []
+
+
+def test_another_projects_repository_can_be_pulled_from(shop, blog):
+    card = add(shop, "Postgres listens on 5432")["id"]
+    blog.ok("remote", "add", "shop", shop.root)
+    for port in (5432, 5433):
+        edit(shop, card, "on 5432", f"on {port}")
+        shop.commit()
+        blog.ok("remote", "pull", "shop")
+        assert titles(blog) == [f"Postgres listens on {port}"]
+
+
 def test_twins_within_one_push_are_merged(shop, blog):
     add(shop, "Migrations run before seeding")
     add(shop, "The migrations always run before seeding")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import Refused
 from terra_mem.learning.events import Event
 from terra_mem.procedures import library
 from terra_mem.procedures.secrets import without_secrets
@@ -20,7 +20,7 @@ from terra_mem.store.stamps import stamps_in
 from terra_mem.team.imports import okf, terraphim, thoth
 from terra_mem.team.imports.cards import Importer
 from terra_mem.team.imports.found import FoundCard, FoundConcept, FoundProcedure
-from terra_mem.team.transfer import Item, skipped
+from terra_mem.team.transfer import Item, reason_to_skip, skipped, with_safe_extras
 
 T = TypeVar("T", FoundCard, FoundConcept, FoundProcedure)
 
@@ -49,11 +49,7 @@ def _each(kind: str, records: list[T], store: Callable[[T], Item]) -> Iterator[I
         try:
             yield store(record)
         except Refused as error:
-            if str(error).startswith("cannot write"):
-                raise
-            yield skipped(
-                record.source, error.cause if type(error) is BadFile else f"{error}", kind
-            )
+            yield skipped(record.source, reason_to_skip(error), kind)
 
 
 def _store_concept(memory: Memory, found: FoundConcept) -> Item:
@@ -73,7 +69,7 @@ def _store_concept(memory: Memory, found: FoundConcept) -> Item:
 
 
 def _store_procedure(memory: Memory, found: FoundProcedure) -> Item:
-    project, new = memory.project, found.procedure
+    project, new = memory.project, with_safe_extras(found.procedure)
     known = next((p for p in library.load(project)[0] if p.id == new.id), None)
     version = checksum(procedure_text(new))
     notes: list[str] = []

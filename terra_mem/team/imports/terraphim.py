@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 from terra_mem.errors import Refused
 from terra_mem.matching.dates import seconds_from
+from terra_mem.matching.words import printable
 from terra_mem.store.files import Json, redacted
 from terra_mem.store.procedures import Procedure, Step, name_from
 from terra_mem.team.imports import terraphim_cards as cards
 from terra_mem.team.imports.found import (
     Found,
+    FoundCard,
     FoundConcept,
     FoundProcedure,
     files_under,
@@ -38,7 +40,7 @@ def read(path: str, root: str) -> Found:
                 found.concepts += _thesaurus(read_source(file), name)
             elif not base.endswith(".md"):
                 raise Refused(_why_not(base))
-            elif not (text := read_source(file).lstrip()):
+            elif not (text := _cleaned(read_source(file))):
                 raise Refused("the file is empty")
             elif cards.is_shared(text):
                 cards.keep_newest(shared, cards.shared(text, name))
@@ -52,6 +54,7 @@ def read(path: str, root: str) -> Found:
             found.skip(name, error)
     rules = {str(card.fields.get("prefer")) for card in found.cards}
     rules |= {concept.name for concept in found.concepts if concept.synonyms}
+    _drop_reversed(found)
     found.cards += [*cards.pitfalls(failures, rules), *(card for _, card in shared.values())]
     return found
 
@@ -67,6 +70,29 @@ def _files(path: str, found: Found) -> Iterator[tuple[str, str]]:
         places = []
     for place in places or [path]:
         yield from files_under(place, path, found)
+
+
+def _cleaned(text: str) -> str:
+    """Without colour codes, which could hide a secret, and without spaces at the ends of lines."""
+    return "\n".join(line.rstrip(" \t") for line in printable(text).split("\n")).lstrip()
+
+
+def _drop_reversed(found: Found) -> None:
+    """Terraphim keeps a preference beside its later opposite, and both would pause a command."""
+    last_avoided = {
+        card.fields["avoid"]: card
+        for card in sorted(found.cards, key=_time_of)
+        if card.fields.get("avoid")
+    }
+    for card in list(found.cards):
+        later = last_avoided.get(card.fields.get("prefer"))
+        if later and _time_of(later) > _time_of(card):
+            found.cards.remove(card)
+            found.skip(card.source, f"overruled by the later {later.source}")
+
+
+def _time_of(card: FoundCard) -> str:
+    return str(card.fields["generated"]["at"])
 
 
 def _why_not(name: str) -> str:
@@ -141,7 +167,8 @@ def _procedures(text: str, name: str, root: str, found: Found) -> None:
 def _procedure(record: Json, source: str, root: str) -> FoundProcedure:
     title, counts = text_in(record, "title"), record.get("confidence") or {}
     steps = sorted(record["steps"], key=lambda step: int(step.get("ordinal") or 0))
-    kept = others_in(record, *_PROCEDURE_KEYS, "updated_at")
+    kept = others_in(record, *_PROCEDURE_KEYS, "updated_at", "source_session")
+    kept |= others_in({"recorded_in": record.get("source_session")})
     procedure = Procedure(
         name_from(redacted(title)),
         [_step(step, root) for step in steps],

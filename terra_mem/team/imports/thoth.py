@@ -124,7 +124,7 @@ def _rows(path: str, found: Found) -> Rows:
     if path.lower().endswith(".db"):
         return _database(path)
     export = _object(read_source(path))
-    if str(export.get("version", 1)) != "1":
+    if export.get("version", 1) not in (1, "1"):
         raise Refused(f"export version {export['version']} is not the one that is read, 1")
     if not export.keys() & _TABLES:
         raise Refused(_NOT_OURS)

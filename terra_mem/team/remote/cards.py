@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import Refused
 from terra_mem.learning.keep import refuse_faulty_fact
 from terra_mem.recall.duplicates import alike, twins_of
 from terra_mem.recall.relevance import Among
@@ -14,7 +14,7 @@ from terra_mem.store.files import Json, read_text, redacted
 from terra_mem.store.project import safe_name
 from terra_mem.team.remote.lineage import Copy, digest_of, succeeding
 from terra_mem.team.remote.route import Route
-from terra_mem.team.transfer import Item, card_text, skipped
+from terra_mem.team.transfer import Item, card_text, reason_to_skip, skipped
 
 MAX_ID_CHARS = 100
 
@@ -43,9 +43,7 @@ class Cards:
                 if self._is_chosen(card, named):
                     yield from self._carry(card)
             except Refused as error:
-                if not isinstance(error, BadFile) and str(error).startswith("cannot write"):
-                    raise
-                cause = error.cause if isinstance(error, BadFile) else str(error)
+                cause = reason_to_skip(error)
                 yield skipped(self.route.source.project.relative(card.path), cause, "card")
 
     def _named(self, prefix: str) -> Card:

@@ -10,15 +10,16 @@ from terra_mem.store import runs
 from terra_mem.store.procedures import Procedure
 from terra_mem.team.remote.lineage import Copy, digest_of, succeeding
 from terra_mem.team.remote.route import Route
-from terra_mem.team.transfer import Item
+from terra_mem.team.transfer import Item, reason_to_skip, with_safe_extras
 
 CLOCK_SLACK_SECONDS = 3600  # a run dated later would stay among the most recent for good
 
 
 def carry_procedures(route: Route) -> Iterator[Item]:
     named = {library.find(route.source.project, name).name for name in route.choice.procedures}
+    others = library.load(route.target.project)[0]
     for procedure in library.load(route.source.project)[0]:
-        other = _counterpart(route, procedure)
+        other = _counterpart(procedure, others)
         origin = None if other else procedure.extra.get("origin")
         if (
             procedure.name in named
@@ -29,14 +30,11 @@ def carry_procedures(route: Route) -> Iterator[Item]:
             try:
                 yield from _carry(route, procedure, other, item)
             except Refused as error:
-                if str(error).startswith("cannot write"):
-                    raise
-                yield item._replace(outcome="skipped", reason=str(error))
+                yield item._replace(outcome="skipped", reason=reason_to_skip(error))
 
 
-def _counterpart(route: Route, procedure: Procedure) -> Procedure | None:
+def _counterpart(procedure: Procedure, others: list[Procedure]) -> Procedure | None:
     """The same procedure, else one with the same steps, else one that has its name."""
-    others = library.load(route.target.project)[0]
     candidates = (
         *(other for other in others if other.id and other.id == procedure.id),
         *(other for other in others if other.version == procedure.version and other.steps),
@@ -76,7 +74,7 @@ def _write(route: Route, new: Procedure, old: Procedure | None) -> library.Saved
         raise Refused(f"only a healthy procedure is shared, and this is {health}")
     origin = old.extra.get("origin") if old else route.origin
     extra = {**new.extra, "origin": origin, "revisions": succeeding(old and _copy(old), _copy(new))}
-    copy = new._replace(extra={key: value for key, value in extra.items() if value})
+    copy = with_safe_extras(new._replace(extra={k: v for k, v in extra.items() if v is not None}))
     if old is None:
         return library.create(route.target, copy, approved=False)
     copy = copy._replace(id=old.id, enabled=old.enabled)
