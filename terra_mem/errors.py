@@ -11,3 +11,10 @@ class BadFile(Refused):
     def __init__(self, path: str, line: int, cause: str) -> None:
         super().__init__(f"{path}:{line}: {cause}")
         self.path, self.line, self.cause = path, line, cause
+
+
+class CannotWrite(Refused):
+    """The disk is full or read-only, which is no fault of what was being written."""
+
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(f"cannot write {path}: {cause}")

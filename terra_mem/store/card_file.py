@@ -51,7 +51,8 @@ def write_card(
     """Write a card from nothing, or from the text of one, whose other keys and comments stay."""
     header, old_body = front_matter.split(path, based_on) if based_on else ("", "")
     kept = front_matter.load(path, header) if header else {}
-    changes = _cleaned(kept, changes)
+    changes = {k: safe for k, safe in redacted(kept).items() if safe != kept[k]} | redacted(changes)
+    header = re.sub(r"(?<!\S)#.*", lambda comment: redacted(comment[0]), header)
     body = redacted(old_body if body is None else body)
     # Quoted conflict markers are indented, or the card would read as an unresolved merge.
     body = re.sub(r"^(?=<{7} |>{7} )", " ", body.replace("\0", ""), flags=re.MULTILINE)
@@ -67,25 +68,6 @@ def write_card(
 def file_name(title: str, card_id: str) -> str:
     words = re.findall(r"[a-z0-9]+", redacted(title).lower())
     return f"{'-'.join(words)[:48].strip('-') or 'card'}-{card_id}.md"
-
-
-def _cleaned(kept: Json, changes: Json) -> Json:
-    """The changes, redacted, and a change for each kept key that holds a secret."""
-    exposed = {
-        k: safe for k, value in kept.items() if (safe := _without_secrets(k, value)) != value
-    }
-    return exposed | {key: _without_secrets(key, value) for key, value in changes.items()}
-
-
-def _without_secrets(key: str, value: Any) -> Any:
-    if isinstance(value, dict):
-        return {k: _without_secrets(str(k), item) for k, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_secrets(key, item) for item in value]
-    if isinstance(value, str) and key not in _READERS:  # the key's name can mark it as a secret
-        named: str = redacted(f"{key}: {value}")
-        return named.removeprefix(f"{key}: ")
-    return redacted(value)
 
 
 def _keyword(text: str) -> str:

@@ -5,27 +5,36 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import BadFile, CannotWrite
 from terra_mem.store.project import TEAM_FOLDER
 
 Json = dict[str, Any]
 
 MAX_FILE_BYTES = 1_000_000
+_OUR_NAMES = ("", "session", "signature")  # elsewhere these would name a credential
 
 
-def redacted(value: Any) -> Any:
+def redacted(value: Any, name: str = "") -> Any:
     """Redact every string inside a value. Done before serialising, so that syntax survives."""
-    from terra_mem.matching.redaction import redact
+    from terra_mem.matching.redaction import MARK, redact
 
     if isinstance(value, str):
-        return redact(value)
+        named = f"{name}={value}"
+        return MARK if _could_name_a_secret(name) and redact(named) != named else redact(value)
     if isinstance(value, dict):
-        return {key: redacted(item) for key, item in value.items()}
+        return {key: redacted(item, str(key)) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [redacted(item) for item in value]
+        return [redacted(item, name) for item in value]
     return value
+
+
+@lru_cache(maxsize=256)
+def _could_name_a_secret(name: str) -> bool:
+    probe = f"{name}=Zx81kq93Lm27Pw45Rt60"
+    return name not in _OUR_NAMES and redacted(probe) != probe
 
 
 def leaves_the_store(path: str) -> bool:
@@ -117,7 +126,7 @@ def append_redacted(path: str, records: Iterable[Json], *, durable: bool = False
         if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
             data = b"\n" + data  # a killed writer left half a line
         if file.write(data) != len(data):
-            raise Refused(f"cannot write {path}: No space left on device")
+            raise CannotWrite(path, "No space left on device")
         if durable:
             os.fsync(file.fileno())
         return size + len(data)
@@ -174,4 +183,4 @@ def _failing_clearly(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Refused(f"cannot write {path}: {error.strerror}") from None
+        raise CannotWrite(path, str(error.strerror)) from None

@@ -117,6 +117,14 @@ def test_a_secret_in_an_unknown_key_is_redacted_by_its_name(tmp_path):
     assert "5433" in path.read_text()
 
 
+def test_a_rewrite_redacts_what_was_typed_into_the_header(tmp_path):
+    path, secret = tmp_path / "card.md", "ghp_" + "a1B2c3D4e5" * 4
+    typed = f"---\ntype: preference  # was {secret}\nnote: {secret}\ntopic_key: auth/token\n---\n"
+    card = write_card(str(path), "team", {}, based_on=typed)
+    assert (secret in path.read_text(), "# was" in path.read_text()) == (False, True)
+    assert card.text("topic_key") == "auth/token"
+
+
 awkward = st.lists(
     st.sampled_from(["---", "\n", " ", ": ", "#", "no", "1.10", "'", '"', "\t", "- ", "null"])
 )
