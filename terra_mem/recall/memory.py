@@ -13,7 +13,7 @@ from terra_mem.store.files import Json
 from terra_mem.store.lock import locked
 from terra_mem.store.marks import Marks
 from terra_mem.store.project import Project, shipped
-from terra_mem.store.stamps import folder_stamp, stamp_of
+from terra_mem.store.stamps import Watched, stamp_of
 from terra_mem.store.trust import is_trusted
 
 _SESSIONS_HELD = 16
@@ -29,6 +29,7 @@ class Memory:
         self.trusted = False
         self.config: Json = {}
         self._config_problems: list[Any] = []
+        self._concept_files = Watched(project.folder("team", "kg"), ".md")
         self._concepts: Json | None = None
         self._thesaurus: tuple[object, bool, Thesaurus] | None = None
         self._marks: dict[str, Marks] = {}
@@ -115,7 +116,7 @@ class Memory:
             return {"starter": read_concepts(starter, "starter")[0], "team": concepts, "bad": bad}
 
         if self._concepts is None:
-            stamp = (team, stamp_of(starter), folder_stamp(team, ".md"))
+            stamp = (team, stamp_of(starter), self._concept_files.stamp())
             self._concepts = self.index.derived("concepts", stamp, read)
         return self._concepts
 

@@ -10,7 +10,7 @@ from terra_mem.store.cards import RESERVED_NAMES
 from terra_mem.store.evidence import evidence_path
 from terra_mem.store.files import read_records
 from terra_mem.store.project import Project
-from terra_mem.store.stamps import combined, stamp_of, stamps_in
+from terra_mem.store.stamps import combined, folders_changed, stamps_in
 
 # Beyond these a hook leaves the work to a detached process.
 HURRIED_CHANGES = 150
@@ -22,10 +22,8 @@ def sync_cards(cache: Cache, project: Project, scope: str, *, full: bool, hurrie
     """Check every file, or only the folders' times. False when there was too much to hurry."""
     folder = project.folder(scope, "learnings")
     seen = recorded(cache.db, f"folders/{scope}")
-    if seen and not full:
-        times = seen["folders"].items()
-        if all(stamp_of(os.path.join(folder, name)) == stamp for name, stamp in times):
-            return True
+    if seen and not full and not folders_changed(folder, seen["folders"]):
+        return True
     if hurried and seen and seen["count"] > HURRIED_FILES:
         return False
     files, folders = stamps_in(folder, ".md")

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from terra_mem.errors import BadFile, CannotWrite
@@ -39,10 +40,13 @@ def _could_name_a_secret(name: str) -> bool:
 
 def leaves_the_store(path: str) -> bool:
     """Whether a link inside `.memory/` leads this path out of it."""
-    root, found, _ = path.partition(f"{os.sep}{TEAM_FOLDER}{os.sep}")
-    return bool(found) and not (os.path.realpath(path) + os.sep).startswith(
-        os.path.realpath(root + found) + os.sep
-    )
+    root, found, rest = path.partition(f"{os.sep}{TEAM_FOLDER}{os.sep}")
+    if not found:
+        return False
+    places = accumulate(rest.split(os.sep), os.path.join, initial=root + found)
+    if ".." not in rest and not any(map(os.path.islink, places)):  # far cheaper than realpath
+        return False
+    return not (os.path.realpath(path) + os.sep).startswith(os.path.realpath(root + found) + os.sep)
 
 
 def refuse_links(path: str) -> None:

@@ -2,13 +2,13 @@
 
 import io
 import re
-from functools import cache
 from typing import Any
 
 from frontmatter.default_handlers import YAMLHandler
 from ruamel.yaml import YAML, events
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.constructor import RoundTripConstructor
+from ruamel.yaml.cyaml import CBaseLoader
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
@@ -81,16 +81,10 @@ def render(path: str, header: str, changes: Json, body: str) -> str:
 
 def _parsed(header: str) -> Any:
     try:
-        return _reader().load(header)
+        return CBaseLoader(header).get_single_data()
     except YAMLError:
-        _reader.cache_clear()
-    # The quick C parser predates YAML 1.2, and stops at the colons of `{by: human:ann}`.
-    return YAML(typ="base", pure=True).load(header)
-
-
-@cache
-def _reader() -> YAML:
-    return YAML(typ="base")
+        # The quick C parser predates YAML 1.2, and stops at the colons of `{by: human:ann}`.
+        return YAML(typ="base", pure=True).load(header)
 
 
 def _uncut(header: str, key: str, value: Any) -> Any:

@@ -7,6 +7,7 @@ from terra_mem.store.files import leaves_the_store
 
 # File times tick coarsely, so something changed this recently may change again unnoticed.
 UNSETTLED_NS = 20_000_000
+MANY_FILES = 250
 
 
 def stamp_of(path: str) -> int:
@@ -51,11 +52,33 @@ def folder_stamp(folder: str, suffix: str) -> int:
     return combined(*stamps_in(folder, suffix))
 
 
+class Watched:
+    """`folder_stamp` for a process that stays: a large folder's files are checked once a second."""
+
+    def __init__(self, folder: str, suffix: str) -> None:
+        self._folder, self._suffix = folder, suffix
+        self._folders: dict[str, int] = {}
+        self._stamp, self._good_until = 0, 0.0
+
+    def stamp(self) -> int:
+        if time.monotonic() >= self._good_until or folders_changed(self._folder, self._folders):
+            files, self._folders = stamps_in(self._folder, self._suffix)
+            self._stamp = combined(files, self._folders)
+            self._good_until = time.monotonic() + (len(files) > MANY_FILES)
+        return self._stamp
+
+
+def folders_changed(top: str, folders: dict[str, int]) -> bool:
+    """Whether a file came, went or was replaced. One overwritten in place does not show."""
+    return any(stamp_of(os.path.join(top, name)) != stamp for name, stamp in folders.items())
+
+
 def combined(files: dict[str, int], folders: dict[str, int]) -> int:
     return hash((*files.values(), *folders.values()))
 
 
 def _stamp(status: os.stat_result, now: int) -> int:
-    if abs(now - status.st_ctime_ns) < UNSETTLED_NS:
+    changed = status.st_ctime_ns  # unlike the modification time, no tool can set it back
+    if -UNSETTLED_NS < now - changed < UNSETTLED_NS:
         return now  # never equal to a later reading
-    return hash((status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+    return hash((status.st_ino, changed, status.st_size))
