@@ -49,7 +49,7 @@ def add(
     memory = open_memory()
     fields = {"type": kind, **given, "tags": list(dict.fromkeys(given["tags"]))}
     text = None if body is None else text_or_stdin(body)
-    card, outcome = keep.keep(memory, scope, fields, text, by=person(memory.project))
+    card, outcome = keep.keep_prose(memory, scope, fields, text, by=person(memory.project))
     report_card(memory, card, outcome, as_json)
 
 

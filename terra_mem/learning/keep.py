@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from terra_mem import __version__
 from terra_mem.errors import Refused
+from terra_mem.learning.clues import clue_changes, clues_in
 from terra_mem.matching.faults import fault_in
 from terra_mem.recall.describe import concepts_in
 from terra_mem.recall.ingest import content_key
@@ -56,6 +57,9 @@ def keep(
         topic = memory.index.by_key("topic_key", redacted(fields.get("topic_key", "")))
         holder = next((card for card in topic if card not in replaced), None)
         if holder and (scope != "local" or holder.scope == "local"):
+            # Two branches may each have given the topic a card.
+            rivals = [c for c in topic if c.scope == holder.scope and c != holder]
+            replaced += [card for card in rivals if card not in replaced]
             kept = _update(memory, holder, fields, body, replaced)
         elif not replaced and (twin := _twin(memory, scope, fields, body or "")):
             kept = Kept(_with_new_tags(memory, twin, scope, fields), "duplicate")
@@ -67,6 +71,18 @@ def keep(
             memory.witness(kept.card.id, "repeated", at)
         _deprecate(memory, kept.card, replaced)
         return kept
+
+
+def keep_prose(memory: Memory, scope: str, fields: Json, body: str | None, *, by: str) -> Kept:
+    """Keep what a person typed, with the rule or the error in it made known to the hooks."""
+    with memory.locked():
+        topic = memory.index.by_key("topic_key", redacted(fields.get("topic_key") or ""))
+        said = (topic[0].body if topic else "") if body is None else body[:MAX_FILE_BYTES]
+        text = fields["type"], redacted(fields["title"]), redacted(said)
+        clues = clue_changes(topic[0], *text) if topic else clues_in(*text)
+        card, outcome = keep(memory, scope, fields | clues, body, by=by)
+        gone = {key: None for key, value in clues.items() if value is None and key in card.meta}
+        return Kept(revise(memory, card, gone) if gone else card, outcome)
 
 
 def create(memory: Memory, scope: str, fields: Json, body: str) -> Card:

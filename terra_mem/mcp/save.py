@@ -6,7 +6,7 @@ from collections import Counter
 
 from terra_mem.errors import Refused
 from terra_mem.learning import continuity, keep
-from terra_mem.learning.clues import clues_in
+from terra_mem.learning.clues import clue_changes, clues_in
 from terra_mem.learning.continuity import SUMMARY
 from terra_mem.learning.keep import Kept
 from terra_mem.mcp.filters import PERSONAL, card_type
@@ -163,10 +163,8 @@ def _fields(given: Save, holder: Card | None) -> Json:
         "topic_key": given.topic_key,
         "sources": [{"resource": f"session:{given.session_id}"}],
     }
-    if holder:  # what was read out of the old text goes with it
-        old = clues_in(holder.type, holder.title, holder.body)
-        fields |= {key: None for key, value in old.items() if holder.meta.get(key) == value}
-    fields |= clues_in(kind, given.title, given.content)
+    text = kind, given.title, given.content
+    fields |= clue_changes(holder, *text) if holder else clues_in(*text)
     if given.topic_key and not holder:  # an update moves the card's other date
         fields["created"] = timestamp(time.time())
     if subtype == SUMMARY and given.scope == PERSONAL:

@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import Checkout
+from support import Checkout, told
 
 
 def add(project, title, *options, kind="reference_doc"):
@@ -228,3 +228,31 @@ def test_saving_a_card_again_keeps_its_new_tags(project):
     add(project, "Pool is 10", "--tag", "db")
     again = add(project, "Pool is 10", "--tag", "limits")
     assert (again["outcome"], again["tags"]) == ("duplicate", ["db", "limits"])
+
+
+def test_a_rule_added_as_prose_pauses_until_its_text_changes(project):
+    def verdicts():
+        return [project.json("guard", line)["verdict"] for line in ("yarn add x", "npm i")]
+
+    add(project, "Use pnpm instead of yarn", "--topic-key", "pm", kind="preference")
+    assert verdicts() == ["pause", "allow"]
+    add(project, "Use pnpm instead of npm", "--topic-key", "pm", kind="preference")
+    assert verdicts() == ["allow", "pause"]
+    add(project, "Any package manager will do", "--topic-key", "pm", kind="preference")
+    assert verdicts() == ["allow", "allow"]
+
+
+def test_a_pitfall_added_as_prose_is_found_by_its_error(project):
+    body = "On new laptops the suite stops with ModuleNotFoundError: No module named 'yaml', sadly."
+    card = add(project, "Missing dev extras", "--body", body, kind="error_resolution")
+    assert card["error"] == "No module named 'yaml'"
+    reply = project.after("pytest", 1, "ModuleNotFoundError: No module named 'yaml'")
+    assert f"[terra-mem memory {card['id']}]" in told(reply)
+
+
+def test_an_update_leaves_one_card_of_a_topic_that_two_branches_added(project):
+    for name in ("ours", "theirs"):
+        project.write(f".memory/learnings/{name}.md", "---\ntype: preference\ntopic_key: k\n---\n")
+    add(project, "Agreed", "--topic-key", "k")
+    assert titles(project) == ["Agreed"]
+    assert len(titles(project, "--all")) == 2
