@@ -44,7 +44,8 @@ def _objections(memory: Memory, procedure: Procedure) -> Iterator[tuple[bool, in
     for part in procedure.parts:
         vetted = vet_part(memory, procedure, part, defaults(procedure))
         for finding in vetted.findings:
-            said = f"{part.label} [{finding.rule}]: {finding.message}"
+            reason = finding.message.partition(" If the user really")[0]  # `allow` is no help in CI
+            said = f"{part.label} [{finding.rule}]: {reason}"
             if finding.verdict == "pause" and not part.step.acknowledged:
                 yield False, part.step.line, f"the guard pauses {said}"
             elif finding in vetted.blocks and not part.step.acknowledged:

@@ -50,7 +50,7 @@ class Vetted(NamedTuple):
             if self.wins < CONFIRM_AT
             else (UNASKED_AT, "it runs unasked")
         )
-        return f"{self.wins} of the {goal} successful runs after which {then}"
+        return f"after {goal} successful runs here {then}; it has had {self.wins}"
 
 
 def vet_part(

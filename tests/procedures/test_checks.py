@@ -66,3 +66,10 @@ def test_a_link_out_of_the_store_is_not_followed(book, home):
     assert [cause for _, cause in checked(book)[0]] == [
         "a link leads outside .memory/, and is not followed"
     ] * 2
+
+
+def test_a_blocked_step_names_the_way_out_that_works_in_ci(project):
+    project.ok("procedure", "record", "wipe", "--step", "rm -rf src")
+    [problem] = project.json("check")
+    assert '"acknowledged"' in problem["cause"]
+    assert "terra-mem allow" not in problem["cause"]
