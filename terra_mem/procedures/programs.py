@@ -34,6 +34,7 @@ _BASICS = """
 _HANDLES_THE_FLAG = (
     rb"""(?m)(?:^|\bin |;;|\w\|)[ \t]{0,40}["']?--version["']?[ \t]?[)|]"""
     rb"""|\$\{?1[^\s=]{0,6} ==? ["']?--version"""
+    rb"""|--version["'] in sys\.argv|argv\[1:?\] == \[?["']--version"""
     rb"""|add_argument\([^)\n]{0,12}--version|version_option\("""
 )
 _OFFLINE = {

@@ -114,3 +114,12 @@ def test_a_published_commit_is_never_an_option_of_git(book):
     book.count("-")
     assert "lacks one of those commits" in why(book)
     assert list(book.root.glob("written*")) == []
+
+
+def test_a_python_script_that_tests_for_the_flag_is_asked(book, tools):
+    book.record("rollout now")
+    for version, code in (("1.0", 0), ("2.0", 1)):
+        script = f'import sys; print({version}) if "--version" in sys.argv else sys.exit({code})'
+        tools.script("rollout", f"exec python -c '{script}' \"$@\"")
+        book.replay()
+    assert "Version changed: rollout 1.0 -> 2.0" in why(book)
