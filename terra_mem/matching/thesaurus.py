@@ -53,11 +53,6 @@ class Thesaurus:
     def entities(self, text: str) -> list[str]:
         return list(dict.fromkeys(match.concept.name for match in self.matches(text)))
 
-    def synonyms_in(self, text: str) -> list[Match]:
-        """Every synonym that a text mentions, even inside a longer term."""
-        spans = self._spans(text)
-        return list({m.term: m for _, _, m in spans if m.term in m.concept.synonyms}.values())
-
     def _spans(self, text: str) -> list[tuple[int, int, Match]]:
         if not self.concepts:
             return []

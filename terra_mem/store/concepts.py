@@ -57,7 +57,8 @@ def add_concept(project: Project, name: str, synonyms: list[str], related: list[
     lines = []
     for directive, given in (("synonyms", synonyms), ("related", related)):
         have = getattr(known, directive, [])
-        if new := [term for term in dict.fromkeys(_terms(",".join(given))) if term not in have]:
+        terms = dict.fromkeys(_terms(",".join(redacted(given))))  # before they lose their case
+        if new := [term for term in terms if term not in have]:
             lines.append(f"{directive}:: {', '.join(new)}\n")
     if lines or not known:
         write_text(path, old.rstrip("\n") + "\n" + "\n" * bool(lines) + "".join(lines))

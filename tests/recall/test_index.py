@@ -137,4 +137,4 @@ def test_an_agent_sees_nothing_of_an_untrusted_clone(project):
     memory = project.clone("theirs").memory(for_agent=True)
     assert [card.title for card in memory.index.cards(inactive=True)] == ["Mine"]
     assert memory.index.count() == 1
-    assert memory.thesaurus.synonyms_in("vim") == []
+    assert memory.thesaurus.matches("vim") == []
