@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from terra_mem.matching.spotting import Spotter
+
 Span = tuple[int, int, str]  # start, end, kind
 
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%3D)|(?<=%20)|(?<=\[0m))"
@@ -185,9 +187,7 @@ def stands_in(value: str) -> bool:
 
 
 def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
-    shapes = _shapes_by_hint()
-    hinted = [shape for hint in shapes if hint in lowered for shape in shapes[hint]]
-    for kind, pattern in dict.fromkeys(hinted):
+    for kind, pattern in dict.fromkeys(_hinted_shapes().called_for(lowered)):
         for found in re.finditer(pattern, text):
             start, end = found.span("secret")
             if text[start] in "\"'":
@@ -197,15 +197,15 @@ def shaped_secrets(text: str, lowered: str) -> Iterator[Span]:
 
 
 @cache
-def _shapes_by_hint() -> dict[str, list[tuple[str, str]]]:
+def _hinted_shapes() -> Spotter[tuple[str, str]]:
     random = rf"{_DIGIT}(?=[\w-]{{0,40}}?[A-Za-z0-9]{{20}})"
     keys = [("API key", start, f"(?i:{re.escape(start)}){random}") for start in _PREFIXES.split()]
     tokens = [
         (kind, hints, f"{_START}(?P<secret>{body}{_TAIL})")
         for kind, hints, body in (*_TOKENS, *keys)
     ]
-    shapes: dict[str, list[tuple[str, str]]] = {}
-    for kind, hints, pattern in (*tokens, *_PLACES):
-        for hint in hints.split():
-            shapes.setdefault(hint, []).append((kind, pattern))
-    return shapes
+    return Spotter(
+        (hint, (kind, pattern))
+        for kind, hints, pattern in (*tokens, *_PLACES)
+        for hint in hints.split()
+    )

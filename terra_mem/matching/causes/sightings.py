@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from terra_mem.matching.causes.cause import Pattern
+from terra_mem.matching.spotting import Spotter
 from terra_mem.matching.words import printable
 
 HEAD_CHARS, TAIL_CHARS = 6_000, 10_000
@@ -45,9 +46,14 @@ def sightings(output: str) -> tuple[Sighting, ...]:
     """Every known message, the most telling kind first."""
     text = bounded(output)
     lowered = text.lower()
-    present = [pattern for pattern in all_patterns() if pattern.gate in lowered]
+    present = _gated_patterns().called_for(lowered)
     lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True)) if present else []
     return tuple(found for pattern in present for found in _matches(pattern, lines))
+
+
+@cache
+def _gated_patterns() -> Spotter[Pattern]:
+    return Spotter((pattern.gate, pattern) for pattern in all_patterns())
 
 
 @cache
