@@ -16,9 +16,9 @@ from terra_mem.cli.output import (
 )
 from terra_mem.errors import Refused
 from terra_mem.learning import keep
-from terra_mem.recall.describe import described
+from terra_mem.recall.describe import described, occurrences
 from terra_mem.recall.memory import Memory
-from terra_mem.store.cards import SEVERITIES, Card
+from terra_mem.store.cards import SEVERITIES, Card, timestamp
 from terra_mem.store.files import read_text
 from terra_mem.store.people import person
 
@@ -83,22 +83,12 @@ def list_cards(
         offset=((page or 1) - 1) * size,
         inactive=inactive,
     )
-    items = described(memory, cards)
     if as_json:
-        return print_json(items)
+        return print_json(described(memory, cards))
     if not cards:
         remark("No cards.")
-    rows = [
-        (
-            card.id,
-            card.type,
-            _standing(card),
-            f"{item['repetition']}x",
-            item["last_seen"][:10],
-            card.title,
-        )
-        for card, item in zip(cards, items, strict=True)
-    ]
+    tallies = memory.index.tallies(*(card.id for card in cards))
+    rows = [_row(card, *occurrences(card, tallies[card.id])) for card in cards]
     return print_table(("id", "type", "scope", "seen", "last", "title"), rows)
 
 
@@ -202,6 +192,7 @@ def delete(card_id: str, yes: bool, as_json: bool) -> None:
     report_card(memory, card, "deleted", as_json)
 
 
-def _standing(card: Card) -> str:
+def _row(card: Card, times: int, last_seen: float) -> tuple[str, ...]:
     scope = "draft" if card.draft else card.scope
-    return scope if card.state == "active" else f"{scope}, {card.state}"
+    standing = scope if card.state == "active" else f"{scope}, {card.state}"
+    return card.id, card.type, standing, f"{times}x", timestamp(last_seen)[:10], card.title

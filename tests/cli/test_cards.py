@@ -1,9 +1,11 @@
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import Checkout, told
+from support import PROGRAM, Checkout, told
+from terminal import Terminal
 
 
 def add(project, title, *options, kind="reference_doc"):
@@ -256,3 +258,12 @@ def test_an_update_leaves_one_card_of_a_topic_that_two_branches_added(project):
     add(project, "Agreed", "--topic-key", "k")
     assert titles(project) == ["Agreed"]
     assert len(titles(project, "--all")) == 2
+
+
+@pytest.mark.parametrize(("env", "styled"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_a_table_on_a_terminal_honours_no_color(project, env, styled):
+    add(project, "Pool is 10")
+    with Terminal([PROGRAM, "learn", "list"], project.root, env) as terminal:
+        terminal.process.wait()
+        shown = os.read(terminal.fd, 65536)
+    assert (b"title" in shown, b"\x1b[" in shown) == (True, styled)

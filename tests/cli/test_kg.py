@@ -74,3 +74,9 @@ def test_matches_are_whole_words_leftmost_and_longest():
 def test_a_name_keeps_its_own_hash(project):
     assert project.json("kg", "add", "C#", "--related", "dotnet")["name"] == "C#"
     assert project.json("kg", "add", "C#", "--related", "nuget")["related"] == ["dotnet", "nuget"]
+
+
+def test_a_secret_given_as_a_term_is_not_stored_in_lower_case(project):
+    key = "AKIA" + "QZ7XK3MP5TW2BN4R"
+    project.ok("kg", "add", "storage", "--related", key)
+    assert key.lower() not in (project.root / ".memory/kg/storage.md").read_text().lower()
