@@ -18,7 +18,7 @@ CREATE INDEX bad_files ON files (scope) WHERE cause IS NOT NULL;
 CREATE TABLE cards (
     file INTEGER PRIMARY KEY, id TEXT, scope TEXT, type TEXT, subtype TEXT, status TEXT,
     enabled INTEGER, stale_at REAL, at REAL, name TEXT, title TEXT, meta TEXT, body TEXT);
-CREATE INDEX cards_by_id ON cards (id);
+CREATE INDEX cards_by_id ON cards (id, scope, subtype, enabled, stale_at);  -- covers counting
 CREATE INDEX cards_by_type ON cards (type, at);
 CREATE INDEX cards_by_scope ON cards (scope, at);
 CREATE TABLE keys (

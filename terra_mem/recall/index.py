@@ -17,9 +17,7 @@ from terra_mem.store.project import Project
 
 T = TypeVar("T")
 
-_SUCCESSOR = """(
-    SELECT newer.id FROM keys JOIN cards AS newer USING (file)
-    WHERE keys.kind = 'supersedes' AND keys.value = cards.id {trusted})"""
+_SUPERSESSIONS = "FROM keys JOIN cards AS newer USING (file) WHERE keys.kind = 'supersedes'"
 _COLUMNS = ("id", "type", "subtype", "title", "body", "scope", "name", "at", "meta")
 
 
@@ -51,11 +49,9 @@ class Index:
 
     def visible(self, *, inactive: bool = False) -> str:
         """The condition that a row of `cards` may be shown."""
-        trusted = "cards.scope != 'team'" if self.hide_team else "1"
         if inactive:
-            return trusted
-        fresh = f"(cards.stale_at IS NULL OR cards.stale_at > {self._now()})"
-        return f"{trusted} AND cards.enabled AND {fresh} AND {self._successor()} IS NULL"
+            return self._trusted("cards")
+        return f"{self._in_force()} AND {self._successor()} IS NULL"
 
     def cards(
         self,
@@ -76,9 +72,10 @@ class Index:
         return [self._card(*row) for row in rows]
 
     def count(self, where: str = "1", parameters: Sequence[Any] = ()) -> int:
-        rows = self.rows(
-            f"SELECT count(*) FROM cards WHERE ({where}) AND {self.visible()}", parameters
-        )
+        # One list of the superseded, where `visible` would look each card up.
+        superseded = f"SELECT keys.value {_SUPERSESSIONS} AND {self._trusted('newer')}"
+        active = f"{self._in_force()} AND id NOT IN ({superseded})"
+        rows = self.rows(f"SELECT count(*) FROM cards WHERE ({where}) AND {active}", parameters)
         return int(rows[0][0]) if rows else 0
 
     def get(self, card_id: str) -> Card | None:
@@ -100,7 +97,7 @@ class Index:
         return found[0]
 
     def by_key(self, kind: str, *values: str, inactive: bool = False) -> list[Card]:
-        """Kinds: signature, topic_key, supersedes, procedure, source, content, trigger, avoid."""
+        """The cards with any of these values for a kind of key; `ingest` has the kinds."""
         having = (
             "SELECT file FROM keys WHERE kind = ? AND value IN (SELECT value FROM json_each(?))"
         )
@@ -176,10 +173,16 @@ class Index:
         raise AssertionError("unreachable")
 
     def _successor(self) -> str:
-        return _SUCCESSOR.format(trusted="AND newer.scope != 'team'" if self.hide_team else "")
+        newer = f"keys.value = cards.id AND {self._trusted('newer')}"
+        return f"(SELECT newer.id {_SUPERSESSIONS} AND {newer})"
 
-    def _now(self) -> int:
-        return int(time.time()) // 60 * 60  # coarse, so that SQLite reuses its prepared statements
+    def _trusted(self, table: str) -> str:
+        return f"{table}.scope != 'team'" if self.hide_team else "1"
+
+    def _in_force(self) -> str:
+        now = int(time.time()) // 60 * 60  # coarse, so that SQLite reuses its prepared statements
+        fresh = f"(cards.stale_at IS NULL OR cards.stale_at > {now})"
+        return f"{self._trusted('cards')} AND cards.enabled AND {fresh}"
 
     def _path(self, scope: str, name: str) -> str:
         return os.path.join(self.project.folder(scope, "learnings"), name)
