@@ -5,10 +5,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from terra_mem.store.files import size_of
+
 # Part of the file's name, so that releases with different tables never share a cache.
 VERSION = 1
 PATIENT_SECONDS = 30.0
 HURRIED_SECONDS = 0.1
+MAX_LOG_BYTES = 250_000
 
 SCHEMA = """
 CREATE TABLE files (
@@ -54,6 +57,15 @@ class Cache:
         else:
             self._discard()
             self.db = self._open()
+
+    def trim_log(self) -> None:
+        """Hooks exit without closing, and each new process would read a long log from its start."""
+        if not self.in_memory and size_of(self.path + "-wal") > MAX_LOG_BYTES:
+            self.db.execute("PRAGMA busy_timeout = 0")  # with a reader about, leave it to the next
+            try:
+                self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            finally:
+                self.db.execute(f"PRAGMA busy_timeout = {int(1000 * self._wait)}")
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:

@@ -147,6 +147,7 @@ class Index:
         cache, project, hurried = self._cache, self.project, self.hurried
         done = [sync.sync_cards(cache, project, s, full=full, hurried=hurried) for s in scopes]
         self.behind = not all([*done, sync.sync_evidence(cache, project, hurried=hurried)])
+        cache.trim_log()
         if self.behind and not cache.in_memory:
             from terra_mem.recall.rebuild import start_rebuild
 

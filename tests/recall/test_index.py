@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from terra_mem.errors import BadFile
 from terra_mem.learning import keep
+from terra_mem.recall.cache import MAX_LOG_BYTES
 from terra_mem.recall.memory import Memory
 from terra_mem.recall.sync import HURRIED_CHANGES
 from terra_mem.store.card_file import read_card
@@ -125,6 +126,13 @@ def test_a_hook_hands_a_large_rebuild_to_a_process_that_ends(project):
         time.sleep(0.05)
     assert memory.refresh().index.count() == HURRIED_CHANGES + 1
     assert not memory.index.behind
+
+
+def test_the_log_that_each_hook_must_read_stays_short(memory):
+    for number in range(40):
+        keep.keep(memory, "local", {"type": "preference", "title": f"Card {number}"})
+    [log] = Path(memory.project.local, "index").glob("*-wal")
+    assert log.stat().st_size <= MAX_LOG_BYTES
 
 
 def test_an_agent_sees_nothing_of_an_untrusted_clone(project):
