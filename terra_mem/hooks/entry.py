@@ -23,6 +23,8 @@ def main(argv: list[str]) -> NoReturn:
     except (BrokenPipeError, KeyboardInterrupt, SystemExit):
         pass
     except BaseException as error:
+        if argv[:1] != ["shell"]:
+            os.write(1, b"{}\n")  # Cursor takes silence for a denial
         _fault(argv[0] if argv else "", error)
     finally:
         os._exit(0)  # everything is written, and tearing the interpreter down takes milliseconds

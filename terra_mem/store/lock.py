@@ -10,6 +10,8 @@ from terra_mem.store.project import Project
 PATIENT_SECONDS = 30.0
 HURRIED_SECONDS = 0.25
 
+_given_up: set[str] = set()  # one event may take the lock many times, and must wait only once
+
 
 @contextmanager
 def locked(project: Project, *, hurried: bool = False) -> Iterator[None]:
@@ -26,8 +28,12 @@ def locked(project: Project, *, hurried: bool = False) -> Iterator[None]:
             os.makedirs(project.local, exist_ok=True)
             try:
                 wait = HURRIED_SECONDS if hurried else PATIENT_SECONDS
+                if hurried and project.local in _given_up:
+                    wait = 0
                 held.enter_context(lock.acquire(timeout=wait, poll_interval=0.01))
+                _given_up.discard(project.local)
             except Timeout:
+                _given_up.add(project.local)
                 if not hurried:
                     raise Refused(f"another terra-mem process holds {lock.lock_file}") from None
         yield

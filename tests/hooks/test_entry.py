@@ -1,8 +1,10 @@
+import fcntl
 import json
 import os
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from recorded import before, recorded
 from support import PROGRAM, denied, told
 
 from terra_mem.hooks.entry import MAX_PAYLOAD_BYTES
+from terra_mem.store import lock
 from terra_mem.store.log import logged_faults
 
 BLOCKED = "rm -rf src"
@@ -108,6 +111,35 @@ def test_a_hook_does_not_wait_for_a_held_lock(project):
         (guarded,) = hook(project, before("claude", project.root, BLOCKED), "claude")
     assert kept["systemMessage"].startswith("[terra-mem remembered ")
     assert denied(guarded)
+
+
+def test_a_hook_waits_for_the_lock_once_however_often_it_needs_it(memory, monkeypatch):
+    def is_taken():
+        with open(path) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+    path = memory.project.folder("local", "lock")
+    with open(path, "a") as holder:
+        fcntl.flock(holder, fcntl.LOCK_EX)
+        with lock.locked(memory.project, hurried=True):
+            monkeypatch.setattr(lock, "HURRIED_SECONDS", 60)
+        release = threading.Timer(5, holder.close)
+        release.start()
+        with lock.locked(memory.project, hurried=True):
+            assert not holder.closed
+        release.cancel()
+    with lock.locked(memory.project, hurried=True):
+        assert is_taken()
+
+
+def test_a_broken_installation_still_replies(project):
+    project.write("../broken/sqlite3.py", "raise ImportError('no _sqlite3')\n")
+    env = {"PYTHONPATH": str(project.root.parent / "broken")}
+    assert hook(project, before("cursor", project.root, "ls"), "cursor", env=env) == [{}]
 
 
 def test_text_is_utf8_whatever_the_locale(project):
