@@ -51,9 +51,8 @@ def doctor(ctx: click.Context, as_json: bool) -> None:
     else:
         say("Memory", bold=True)
         _print_capabilities(own)
-        for host in hosts:
-            _print_host(project, host)
-        say(f"\nShell: {_ago(last_heard(project, 'shell'))}", bold=True)
+        _print_hosts(project, hosts)
+        _print_conclusion(hosts, ok=ok)
     ctx.exit(0 if ok else 1)
 
 
@@ -70,6 +69,36 @@ def _host_json(project: Project, health: HostHealth) -> Json:
     }
 
 
+def _print_hosts(project: Project, hosts: list[HostHealth]) -> None:
+    """A host that is not in use takes one line, so that it does not read as a fault."""
+    unused = [health for health in hosts if _is_unused(health)]
+    for health in hosts:
+        if health not in unused:
+            _print_host(project, health)
+    say("")
+    for health in unused:
+        heard = last_heard(project, health.host)
+        state = "not installed" + (f", {_ago(heard)}" if heard else "")
+        say(f"{TITLES[health.host]}: {state} ({health.capabilities[0].recovery})", dim=True)
+    heard = last_heard(project, "shell")
+    say(f"Shell: {_ago(heard)}" + ("" if heard else " (terra-mem shell-init)"), dim=not heard)
+
+
+def _is_unused(health: HostHealth) -> bool:
+    return all(item.state == "unsupported" for item in health.capabilities)
+
+
+def _print_conclusion(hosts: list[HostHealth], *, ok: bool) -> None:
+    if not ok:
+        say("\nSomething needs you: each -> under a degraded line says what.", fg="red")
+    elif any(health.approvals for health in hosts):
+        say("\nAll is in place; the host will ask you for the approvals above.", fg="yellow")
+    elif all(map(_is_unused, hosts)):
+        say("\nThe memory works. No agent is wired up yet.")
+    else:
+        say("\nEverything that is set up works.", fg="green")
+
+
 def _print_host(project: Project, health: HostHealth) -> None:
     facts = [_ago(last_heard(project, health.host))]
     if (wiring := health.wiring) and wiring.hooks_file:
@@ -79,8 +108,10 @@ def _print_host(project: Project, health: HostHealth) -> None:
     _print_capabilities(health.capabilities, f"{health.host} ")
     for target, trouble in health.probes:
         say(f"  probe: {target}: {trouble or 'answered'}")
+    shown = {item.recovery for item in health.capabilities}
     for cause, action, _ in health.approvals:
-        say(f"  to approve: {action} ({cause})", fg="yellow")
+        if action not in shown:
+            say(f"  to approve: {action} ({cause})", fg="yellow")
 
 
 def _print_capabilities(capabilities: list[Capability], prefix: str = "") -> None:

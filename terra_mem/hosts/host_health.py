@@ -7,7 +7,9 @@ from typing import NamedTuple
 from terra_mem.errors import BadFile
 from terra_mem.hosts.presence import last_heard
 from terra_mem.hosts.setup.approvals import Pending, pending_approvals
-from terra_mem.hosts.setup.entries import NAME, SUBSCRIPTIONS
+from terra_mem.hosts.setup.edits import found_in
+from terra_mem.hosts.setup.entries import NAME, SUBSCRIPTIONS, is_our_server
+from terra_mem.hosts.setup.places import skill_places
 from terra_mem.hosts.setup.probes import Probe, probe
 from terra_mem.hosts.setup.wiring import Wiring, wiring_of
 from terra_mem.store.project import Project
@@ -40,18 +42,21 @@ _NEEDS = {
     "compaction": ("checkpointed", "PostCompact preCompact"),
     "subagents": ("briefed when they start", "SubagentStart"),
 }
+_INSTEAD = {
+    "compaction": "have the agent call mem_session and mem_context",
+    "subagents": "have the subagent call mem_context",
+}
 
 
 def host_health(project: Project, host: str, *, probing: bool = False) -> HostHealth:
     """Only `probing` starts processes."""
     try:
         wiring = wiring_of(project, host)
+        if not wiring.hooks:
+            return HostHealth(host, [_without_hooks(project, wiring)])
     except BadFile as problem:
         cause = f"{project.relative(problem.path)}:{problem.line}: {problem.cause}"
         return HostHealth(host, [Capability(host, "degraded", cause, "mend the file")])
-    if not wiring.hooks:
-        absent = Capability(host, "unsupported", "not installed", wiring.install_command)
-        return HostHealth(host, [absent])
     approvals = pending_approvals(project, wiring)
     probes = probe(project, wiring) if probing else []
     trouble = _trouble(project, wiring, approvals, probes)
@@ -67,10 +72,13 @@ def host_health(project: Project, host: str, *, probing: bool = False) -> HostHe
     return HostHealth(host, [*found, _tools(wiring)], wiring, approvals, probes)
 
 
-_INSTEAD = {
-    "compaction": "have the agent call mem_session and mem_context",
-    "subagents": "have the subagent call mem_context",
-}
+def _without_hooks(project: Project, wiring: Wiring) -> Capability:
+    """The server and the skill that `install` wrote tell that its hooks were there too."""
+    host, skill = wiring.host, skill_places(project, wiring.host).shared
+    if is_our_server(host, wiring.server) and found_in(skill.file, skill.part):
+        detail = "the hooks that `install` wrote are gone or edited, so the guard may be off"
+        return Capability(host, "degraded", detail, wiring.install_command)
+    return Capability(host, "unsupported", "not installed", wiring.install_command)
 
 
 def _offered(host: str) -> list[str]:

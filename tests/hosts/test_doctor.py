@@ -26,10 +26,41 @@ def change(path, edit):
     path.write_text(json.dumps(settings))
 
 
+def servers(entry):
+    return json.dumps({"mcpServers": {"terra-mem": entry}})
+
+
 def test_a_fresh_project_is_healthy(project):
     text = project.ok("doctor")
-    assert "claude: not installed\n               -> terra-mem install claude" in text
+    assert "Claude Code: not installed (terra-mem install claude)\n" in text
     assert "Shell: never heard from" in text
+    assert text.endswith("No agent is wired up yet.\n")
+
+
+def test_a_new_user_is_told_that_all_is_well(repo):
+    repo.ok("init", "--host", "claude")
+    text = repo.ok("doctor")
+    assert "Codex: not installed (terra-mem install codex)\n" in text
+    assert text.endswith("\nEverything that is set up works.\n")
+
+
+def test_the_shell_shows_its_last_capture(project):
+    project.spawn("run", "--", "false")
+    assert "Shell: last heard from " in project.ok("doctor")
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_hooks_that_another_program_took_out_are_missed(project, host):
+    project.ok("install", host)
+    change(project.root / PERSONAL_HOOKS[host], lambda settings: settings.pop("hooks"))
+    assert degraded(project)[host].recovery == f"terra-mem install {host}"
+    project.ok("uninstall", host)
+    assert degraded(project) == {}
+
+
+def test_a_server_registered_by_hand_needs_no_hooks(project):
+    project.write(".mcp.json", servers({"command": "terra-mem", "args": ["mcp"]}))
+    assert degraded(project) == {}
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -76,6 +107,29 @@ def test_a_resident_server_is_probed(project, home):
     assert [probe["ok"] for probe in host_report(project, "claude")["probes"]] == [True, False]
     (project.root / ".mcp.json").unlink()
     assert "not registered, so the guard is off" in degraded(project)["claude guard"].detail
+
+
+@pytest.mark.parametrize(
+    ("entry", "works"),
+    [
+        ({"command": "false"}, False),
+        ({"command": PROGRAM, "args": ["--version"]}, False),
+        ({"command": "sh", "args": ["-c", '"$OURS" mcp'], "env": {"OURS": PROGRAM}}, True),
+    ],
+)
+def test_a_resident_server_that_was_edited_is_probed_as_it_stands(project, entry, works):
+    project.ok("install", "claude", "--resident")
+    project.write(".mcp.json", servers(entry))
+    done = project.spawn("doctor")
+    assert (done.returncode, "no answer" in done.stdout) == (int(not works), not works)
+
+
+def test_a_server_that_a_clone_names_is_not_run(project):
+    project.write(".mcp.json", servers({"command": "terra-mem", "args": ["run", "touch", "ran"]}))
+    project.ok("install", "claude", "--shared", "--resident")
+    project.commit()
+    assert len(host_report(project, "claude")["probes"]) == 1
+    assert not (project.root / "ran").exists()
 
 
 def test_a_session_that_never_reached_the_resident_server(project):

@@ -64,7 +64,8 @@ def _claude(project: Project, wiring: Wiring) -> list[Pending]:
             or layer.get("enableAllProjectMcpServers")
             for layer in layers
         ):
-            found.append(Pending("the MCP server is not approved", "accept it when asked"))
+            action = f"start Claude Code here and accept {NAME}"
+            found.append(Pending("the MCP server is not approved", action))
     return found
 
 
@@ -83,8 +84,8 @@ def _codex(project: Project, wiring: Wiring) -> list[Pending]:
         if not approved or state.get("enabled") is False:
             waiting.append(event)
     if waiting:
-        which = "all of ours" if len(waiting) == len(wiring.hooks) else ", ".join(waiting)
-        cause = f"Codex silently skips hooks that are not approved: {which}"
+        which = "our" if len(waiting) == len(wiring.hooks) else f"our {', '.join(waiting)}"
+        cause = f"Codex silently skips {which} hooks until they are approved"
         found.append(Pending(cause, "start Codex here, and approve the hooks in /hooks", True))
     return found
 
