@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from recorded import HOSTS, before, cursor, is_denial, recorded
-from support import DATA, denied, told
+from support import DATA, Checkout, denied, told
 
 from terra_mem.hosts.handler import MAX_REPLY_BYTES, Handler
 from terra_mem.learning.sessions import events_of
@@ -50,6 +50,21 @@ def test_outside_a_project_nothing_is_said_or_written(repo, home):
     assert handler.answer("claude", before("claude", repo.root, BLOCKED)) == {}
     assert handler.answer("nobody", []) == {}
     assert files_below(home) == files
+
+
+def test_a_hook_in_a_subfolder_of_a_worktree_leaves_both_checkouts_clean(answer, project):
+    project.commit()
+    project.git("worktree", "add", "-q", "../side")
+    side = Checkout(project.root.parent / "side")
+    side.write(".memory/kg/bun.md", "synonyms:: yarn\n")
+    side.commit()
+    inside = Checkout(side.root / "src")
+    fail(answer, inside)
+    answer("claude", recorded("claude", "UserPromptSubmit", inside.root))
+    assert len(project.json("learn", "list")) == 2
+    assert [c.git("status", "--porcelain") for c in (project, side)] == ["", ""]
+    replies = [answer("claude", before("claude", c.root, "yarn add a")) for c in (project, inside)]
+    assert list(map(denied, replies)) == [False, True]
 
 
 def test_an_agent_that_left_its_project_is_still_guarded(answer, project, home, monkeypatch):

@@ -11,7 +11,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import PROGRAM, denied
+from recorded import before, recorded
+from support import PROGRAM, denied, told
 
 WRITER = """
 import itertools, os, sys
@@ -132,6 +133,25 @@ def test_reading_and_team_writes_work_when_git_is_read_only(project, cached):
     )
     assert {card["title"] for card in json.loads(done.stdout)} == {"Pool is 10", "Pool has a queue"}
     assert (done.returncode, "Read-only file system" in done.stderr) == (1, True)
+
+
+def test_hooks_exit_0_and_guard_when_the_store_is_read_only(project):
+    project.ok("learn", "correct", "--avoid", "npm", "--prefer", "bun")
+    names = ("SessionStart", "UserPromptSubmit", "PostToolUseFailure.not-found", "SessionEnd")
+    payloads = [recorded("claude", name, project.root) for name in names]
+    payloads += [before("claude", project.root, command) for command in ("npm i", "rm -rf src")]
+    for number, payload in enumerate(payloads):
+        project.write(f"payloads/{number}", json.dumps(payload))
+    done = in_mount_namespace(
+        project,
+        f"""
+        set -e; for store in .git .memory; do mount --bind -o ro $store $store; done
+        for payload in payloads/*; do {PROGRAM} hook claude < $payload; done
+        """,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    *_, rule, block = map(json.loads, done.stdout.splitlines())
+    assert ("bun" in told(rule), denied(rule), denied(block)) == (True, False, True)
 
 
 def test_a_read_only_team_folder_is_named(project):
