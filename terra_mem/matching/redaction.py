@@ -8,19 +8,26 @@ from terra_mem.matching.secret_shapes import Span, shaped_secrets
 
 MARK = "[REDACTED]"
 
-_PRIVATE_TAG = r"(?i)<(/?)private\s{0,8}>"
+_PRIVATE_TAG = r"""(?i)<(/?)private(?:\s{1,8}[\w-]{1,40}=["'][^<>"']{0,200}["'])?\s{0,8}>"""
+_COLOUR = r"\x1b\[[\d;]{0,40}m"
 _MOST_PASSES = 8
 
 
 def redact(text: str) -> str:
     """The text with each secret replaced by a mark. Redacting it again changes nothing."""
     for _ in range(_MOST_PASSES):  # a cut can join or uncover what then reads as a secret
-        safe = _replaced(text, _private_spans(text), "")
+        safe = without_private(text)
         safe = _replaced(safe, _secrets(safe), MARK)
+        if "\x1b[" in safe and _secrets(plain := re.sub(_COLOUR, "", safe)):
+            safe = plain  # colour codes stood between a name and its value
         if safe == text:
             return text
         text = safe
     return MARK
+
+
+def without_private(text: str) -> str:
+    return _replaced(text, _private_spans(text), "")
 
 
 def secrets_in(text: str) -> list[tuple[int, str]]:

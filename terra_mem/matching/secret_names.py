@@ -163,6 +163,8 @@ def _is_literal(text: str, found: re.Match[str], kind: str, start: int, end: int
         is_call = re.match(r"[A-Za-z_]", value) and value.count("(") + value.count("[") > 0
         if not (is_call and (quoted or (setting and re.search(r"\d", value)))):
             return False
+    if kind == "vague" and name == "pass" and re.search(r"\d", value) and len(value) > 5:
+        return joint == "=" or quoted
     if kind == "vague":
         is_hash = re.fullmatch(r"[0-9a-f-]+", value) and not (name.isupper() and "_" in name)
         return _is_random(value) and not is_hash
@@ -172,7 +174,8 @@ def _is_literal(text: str, found: re.Match[str], kind: str, start: int, end: int
         return False  # a count of passed tests
     if setting or (name.isupper() and "_" in name and quoted):
         return kind == "password" or not (value.isdigit() and len(value) < 6)
-    if kind == "secret" and len(value) < (8 if name.lower() in ("token", "credentials") else 4):
+    is_everyday_word = name.lower() in ("token", "credentials")
+    if kind == "secret" and len(value) < (8 if is_everyday_word and not quoted else 4):
         return False
     if quoted or _is_random(value):
         return not (name.lower() == "token" and value.isalpha() and len(value) < 16)

@@ -45,7 +45,12 @@ _WORD = r"""(?P<secret>"[^"\n]{1,400}"|'[^'\n]{1,400}'|[^\s"'`;|&<>()-][^\s"'`;|
 # Up to a later option of the same command.
 _LATER = r"(?:[^\n;|&-]{0,400}+(?:-|(?<=\\)\n)){0,40}?[^\n;|&-]{0,400}+(?<=\s)"
 _HEADER = r"""\\{0,3}["']?\]?[ \t]{0,8}[:=][ \t]{0,8}\\{0,3}["']?"""
-_CREDENTIAL = r"[\w.~+/=:%-]"
+_CREDENTIAL = r"[\w.~+/=:%@!#*^-]"
+# A long word that mixes digits and both cases, as no hash, name or path does.
+_GENERATED = (
+    r"(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[a-z])(?=[\w-]{0,40}[A-Z])(?!(?:[A-Z]?[a-z]{3,20}){3})"
+    r"(?=[\w-]{0,20}?[A-Za-z0-9]{16})[\w+/=-]++"
+)
 _PEM_BREAK = r"(?:\s|\\{1,4}[nr])"
 
 # The group `secret` is what goes.
@@ -75,6 +80,12 @@ _PLACES = (
     ),
     ("token in a URL", "@", rf"https?://(?P<secret>{_DIGIT}[\w-]{{20,400}}+)(?::[\w-]{{0,20}})?@"),
     (
+        "password in a connection string",
+        "@tcp( @unix( jdbc:oracle",
+        r"""(?:(?<![\w.-])[\w.-]{1,80}+:(?=[^\s"'@]{1,400}+@(?:tcp|unix)\()|:thin:\w{1,80}/)"""
+        r"""(?P<secret>[^\s"'@]{1,400}+)@""",
+    ),
+    (
         "webhook",
         "hooks.slack.com /api/webhooks/",
         r"(?:hooks\.slack\.com/[a-z]{1,12}|discord(?:app)?\.com/api/webhooks)"
@@ -90,6 +101,13 @@ _PLACES = (
             rf"(?P<secret>{_CREDENTIAL}{{3,}}+)"
         ),
     ),
+    (
+        "authorization header",  # of any other scheme
+        "authorization",
+        rf"(?i:authorization){_HEADER}[\w-]{{2,30}} "
+        rf"""(?:[^\n]{{0,400}}?response=\\?")?(?P<secret>(?:\w{{1,40}}:)?{_GENERATED})""",
+    ),
+    ("cookie", "cookie:", rf"(?i:\bcookie): ?(?P<secret>{_GENERATED})"),
     (
         "bearer token",
         "bearer",
@@ -137,11 +155,35 @@ _PLACES = (
     ),
     (
         "password flag",
-        "mongo",
-        rf"\bmongo(?:sh|dump|restore|export|import)?(?=\s){_LATER}-p ?(?!\d+:\d){_WORD}",
+        "mongo cqlsh",
+        rf"\b(?:cqlsh|mongo(?:sh|dump|restore|export|import)?)(?=\s){_LATER}-p ?(?!\d+:\d){_WORD}",
     ),
     ("password flag", "redis-cli valkey-cli", rf"\b(?:redis|valkey)-cli\b{_LATER}-a {_WORD}"),
-    ("password flag", "sqlcmd zip", rf"\b(?:sqlcmd|zip|unzip)(?=\s){_LATER}-P ?{_WORD}"),
+    (
+        "password flag",
+        "sqlcmd zip mosquitto_",
+        rf"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub)(?=\s){_LATER}-P ?{_WORD}",
+    ),
+    ("password flag", "7z", rf"\b7z[az]?(?=\s){_LATER}-p{_WORD}"),
+    ("password flag", "ssh-keygen", rf"""\bssh-keygen\b{_LATER}-[NP] (?!""|''){_WORD}"""),
+    ("password flag", "openssl", rf"\bopenssl (?:enc|aes)\b{_LATER}-[kK] {_WORD}"),
+    ("password flag", "smbclient", rf"\bsmbclient\b{_LATER}-U ?[^\s%]{{1,200}}%{_WORD}"),
+    (
+        "password argument",
+        "requirepass masterauth redis-cli rabbitmqctl",
+        r"(?:(?m:^)(?:requirepass|masterauth)|redis-cli [^\n;|&]{0,200}?(?<![\w-])(?i:auth)"
+        rf"|rabbitmqctl (?:add_user|change_password) \S{{1,200}}) {_WORD}",
+    ),
+    (
+        "token argument",
+        "login authtoken",
+        rf"(?:\b(?:vault|cargo) login|authtoken) (?=[\w.-]{{0,40}}\d)(?=[\w.-]{{12}}){_WORD}",
+    ),
+    (
+        "secret flag",
+        "generic",
+        rf"""--from-literal[ =]["']?[\w.-]{{1,80}}={_WORD}""",
+    ),
     ("password flag", "ldap", rf"\bldap[a-z]{{3,8}}(?=\s){_LATER}-w {_WORD}"),
     ("password flag", "twine", rf"\btwine upload\b{_LATER}-p ?{_WORD}"),
     (
@@ -153,9 +195,9 @@ _PLACES = (
     ("secret flag", "secret", rf"\bgh secret set\b{_LATER}(?:-b|--body)[ =]?{_WORD}"),
     (
         "piped password",
-        "-stdin --with-token sudo",
+        "-stdin --with-token sudo chpasswd secret",
         rf"""\b(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) {_WORD} ?\|[^\n|;]{{0,200}}?"""
-        r"(?:--password-stdin|--with-token|sudo -S)",
+        r"(?:--password-stdin|--with-token|sudo -S|chpasswd|secret (?:set|put|create))",
     ),
     (
         "password",
@@ -164,6 +206,19 @@ _PLACES = (
         r" {1,8}'(?P<secret>[^'\s][^'\n]{0,2000})'",
     ),
     ("password", "machine", rf"\bmachine\s+\S{{1,200}}\s+login\s+\S{{1,200}}\s+password\s+{_WORD}"),
+    (
+        "password",
+        "auth",
+        r"""(?:\bauth ?= ?|BasicAuth)\(["'][^"'\n]{1,200}["'], ?"""
+        r"""(?P<secret>"[^"\n]{1,400}"|'[^'\n]{1,400}')\)""",
+    ),
+    (
+        "named secret",  # a generated word just after what it is called, however they are joined
+        "passw token key secret bearer code= jwt hmac _pat",
+        r"(?i:(?:password|token|secret|bearer|api[ _-]?key|(?:this|my|your) key)s?"
+        r"(?: provided| for [\w.-]{1,40})?(?:%3D|[\s\"':|\[+]{1,12}+)"
+        rf"|(?:[?&]code|\bjwt|\bhmac|_pat)=[\"']?)(?P<secret>{_GENERATED})",
+    ),
     (
         "password",  # told in a sentence: only a value that is no plain word
         "password passphrase token key secret",

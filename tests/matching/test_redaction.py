@@ -76,6 +76,35 @@ PLACES = [
     "ALTER ROLE app WITH PASSWORD '@@';",
     "machine example.com login me password @@",
     "the staging password is @@, keep it safe",
+    "app:@@@tcp(db:3306)/shop",
+    "jdbc:oracle:thin:app/@@@db:1521/shop",
+    "ssh-keygen -t ed25519 -N @@ -f key",
+    "openssl enc -aes-256-cbc -k @@ -in a",
+    "7z a -p@@ a.7z b",
+    "smbclient -U me%@@ //host/share",
+    "redis-cli -h cache auth @@",
+    "requirepass @@",
+    "rabbitmqctl add_user app @@",
+    "echo @@ | gh secret set DEPLOY",
+    "kubectl create secret generic db --from-literal=a=$A --from-literal=b=@@",
+    'get(url, auth=("me", "@@"))',
+    "user=me&pass=@@&next=1",
+    '{"token": "@@"}',
+]
+# Here only a value that looks generated is a secret.
+LOOSE_PLACES = [
+    "Authorization: OAuth @@",
+    'Authorization: Digest username="me", response="@@"',
+    "Cookie: @@",
+    "vault login @@",
+    "Invalid token '@@'",
+    "API key provided: @@",
+    "| password | @@ |",
+    '{"password":\n  "@@"}',
+    '{"tokens": ["@@"]}',
+    "https://example.com/back?code=@@&state=1",
+    "next=password%3D@@",
+    "DEPLOY_PAT=@@",
 ]
 HARMLESS = [
     "git checkout " + hashlib.sha1(b"a").hexdigest(),
@@ -112,6 +141,9 @@ HARMLESS = [
     "pip install scikit-learn task-runner sk-learn-contrib-lightning-tools",
     "permissions:\n  id-token: write",
     "it starts with -----BEGIN PRIVATE KEY----- and is long",
+    'ssh-keygen -t ed25519 -N "" -f key; vault login -method=oidc; cargo login',
+    "kubectl create configmap app --from-literal=mode=fast",
+    "\x1b[31munexpected token\x1b[0m 'RightParenthesis2'",
     pem("PUBLIC"),
 ]
 
@@ -154,6 +186,17 @@ def test_awkward_values_go_whole(place, secret):
     assert redact(place.replace("@@", secret, 1)) == place.replace("@@", MARK, 1)
 
 
+@pytest.mark.parametrize("place", LOOSE_PLACES)
+def test_a_generated_value_goes_where_a_word_would_stay(place):
+    assert redact(place.replace("@@", noise(32))) == place.replace("@@", MARK)
+    assert MARK not in redact(place.replace("@@", "missing"))
+
+
+def test_colour_codes_do_not_part_a_secret_from_its_name():
+    coloured = f'\x1b[34;1m"password"\x1b[0m: \x1b[0;32m"{noise(7)}"\x1b[0m'
+    assert redact(coloured) == f'"password": "{MARK}"'
+
+
 @pytest.mark.parametrize("text", HARMLESS)
 def test_references_code_and_prose_survive(text):
     assert redact(text) == text
@@ -178,6 +221,7 @@ def test_private_keys_go_however_they_are_cut_or_escaped():
         ("a <PRIVATE>b <private>c</private> d</Private>e", "a e"),
         ("a <private>b\nc", "a "),
         ("a <pri<private>b</private>vate>c", "a "),
+        ('a <private reason="mine">b</private>c', "a c"),
         ("a </private> b", "a </private> b"),
     ],
 )
