@@ -29,7 +29,7 @@ def read(name):
 def fit(prompts):
     prompts = [prompt for prompt in prompts if prompt[0]]
     seen = Counter(n for passages, _ in prompts for n in {n for p in passages for n in p.features})
-    weights = {name: 0.0 for name, count in seen.items() if count > 1} | {"balance": 0.5}
+    weights = {name: 0.0 for name, count in seen.items() if count > 1}
     order = random.Random(0)
     for epoch in range(EPOCHS):
         order.shuffle(prompts)
@@ -38,8 +38,8 @@ def fit(prompts):
             best = max(passages, key=lambda passage: passage.odds(weights))
             error = is_rule - 1 / (1 + math.exp(-best.odds(weights)))
             for name, size in best.features.items():
-                if name in weights:  # the balance is a sum of other features, so it moves slowly
-                    weights[name] += rate * error * size / (4 if name == "balance" else 1)
+                if name in weights:
+                    weights[name] += rate * error * size
         for name in weights.keys() - {"bias"}:
             weights[name] *= 1 - DECAY * rate
     return {name: round(w, 2) for name, w in sorted(weights.items()) if abs(w) >= SMALLEST_WEIGHT}

@@ -7,8 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import DATA
 
+from terra_mem.matching.corrections.cues import AGAINST, FOR
 from terra_mem.matching.corrections.detect import rules_in
 from terra_mem.matching.corrections.rule import SUBTYPES, read_rule
+from terra_mem.matching.corrections.sentences import clauses_of
+from terra_mem.matching.corrections.sieve import sifted
 from terra_mem.matching.human_text import human_text
 
 
@@ -38,6 +41,10 @@ def test_prompts_that_the_weights_never_saw_are_told_apart():
         "Never use {old}. Use {new}.",
         "we use {new} here, not {old}",
         "USE {new} INSTEAD OF {old}",
+        "No, use {new} instead of {old}.",
+        "Can you use {new} instead of {old}?",
+        "use {new} in place of {old}",
+        "use {new} instead of {old}, or the install fails and leaves a second lockfile behind",
     ],
 )
 def test_a_plain_tool_preference_is_always_kept(form):
@@ -95,6 +102,49 @@ def test_both_sides_are_whole_words_of_the_rule():
         rule = read_rule(case["text"])
         words = set(re.findall(r"\w+", rule.text.lower()))
         assert words >= set(re.findall(r"\w+", " ".join([*rule.avoid, rule.prefer]).lower()))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "never force push",
+        "Always run the tests before committing.",
+        "do not commit directly to main",
+        "I prefer tabs over spaces",
+        "don't use emojis in commit messages",
+    ],
+)
+def test_a_rule_in_its_plainest_form_is_kept(text):
+    assert [rule.text for rule in rules_in(text)] == [text]
+
+
+def test_a_tool_preference_is_kept_beside_a_task_but_not_for_one_occasion():
+    task = "Add a page that lists the open invoices of the signed-in customer, newest first."
+    assert [rule.avoid for rule in rules_in(f"{task} Use pnpm instead of npm.")] == [("npm",)]
+    for text in ("for now use pnpm instead of npm", "can we use pnpm instead of npm?"):
+        assert not rules_in(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "how many times do the workers poll in a minute",
+        "list the unused exports in this codebase",
+        "could yuo see whether our columns are snake_case",
+        "I'd like to get the tests green before moving forward",
+        "if you need any keys, ask",
+        "keep that in mind",
+    ],
+)
+def test_the_words_of_a_rule_in_a_question_or_an_errand_are_no_rule(text):
+    assert not rules_in(text)
+
+
+def test_a_cue_is_found_alike_whether_sieved_or_compiled_whole():
+    texts = ["\n".join(clauses_of(case["text"])) for case in cases("fitted.jsonl")[::5]]
+    for pattern in (p for kind in (FOR | AGAINST).values() for p in kind.values()):
+        whole = re.compile(rf"(?m)\b(?:{pattern})\b")
+        assert [t for t in texts if sifted(t, pattern)] == list(filter(whole.search, texts))
 
 
 def test_only_the_rules_sentences_are_kept():

@@ -6,6 +6,7 @@ the heaviest cue of each kind counts: a rule needs several kinds to agree.
 
 import re
 
+from terra_mem.matching.corrections.sieve import found_in
 from terra_mem.matching.corrections.vocabulary import (
     ACT,
     ARTEFACT,
@@ -14,6 +15,7 @@ from terra_mem.matching.corrections.vocabulary import (
     DOING,
     LIBRARIES,
     NAMING,
+    NOTES,
     PLACE,
     PRACTISE,
     PRODUCT,
@@ -49,25 +51,33 @@ _NOT_AN_ORDER = (
     r"|once|again|ever|is|has|gonna|true|false|null|empty|zero|same|good|nice|fun|said|made|came"
     r"|went|heard|met|sent|done|gone|and|or|vs|just|one|\d+)\b|\w+(?:[^e]ed|ing|[^s\W]s)\b)\w+"
 )
-_NOTES = (
-    r"(?:(?:agents?|claude|gemini)\.md|(?:your|agent) (?:notes|memory|instructions)|cursor ?rules)"
+_WHOLE = rf"(?:{PLACE}|app|product|system|service|package|library|lib|crate|cli|tool|servers)"
+_BY_HABIT = any_of(
+    """usually generally typically normally deliberately intentionally tend_to try_(?:hard_)?to
+    try_(?:hard_)?not_to basically strictly"""
 )
-_INSTEAD = r"(?:instead of|rather than|not|never|over)"
+_INSTEAD = r"(?:instead of|rather than|in place of|not|never|over)"
 
 FOR: Cues = {
     "lasting": {
         3: (
-            r"from (?:now|here|today) on|(?:going|moving) forward(?! with)|henceforth"
-            r"|from here out|for (?:the )?future(?: \w+)?$|future reference"
-            r"|(?:for|in) (?:all |any )?future \w+s|^in (?:the )?future|in (?:the )?future$"
+            r"from (?:now|here|today) on(?! its)|^from today|henceforth"
+            r"|(?<!before )(?<!are )(?<!keep )(?:going|moving) forwards?(?! with| on| to|\nnext)"
+            r"|from here out|for (?:the )?future$|^(?:\w+ )?for (?:\w+ )?future reference"
+            r"|(?:for|in) (?:all |any )?(?:future|later) (?!reader|user|maintainer|version)\w+s"
+            r"|^in (?:the )?future|in (?:the )?future$"
             r"|^(?:for )?next time(?! (?:it|the|i)\b)|next time you"
             r"|as a (?:general )?(?:rule|habit)|rule of thumb"
-            r"|make (?:it|that|this) a (?:habit|rule)"
-            r"|(?:standing|general|ground|hard|house|golden|new) (?:rule|instruction|order)s?$"
+            r"|(?:make (?:it|that|this)|that as|should be) a (?:habit|rule|policy)(?! engine)"
+            r"|(?:a|the) habit of|(?:lets|can we) agree|to memory|comes up again"
+            r"|(?:something|thing) to (?:remember|carry forward)|(?:note|remember) for \w+"
+            r"|(?:or|and) (?:anywhere|everywhere) else|(?:and|or) in general|full stop$"
+            r"|(?:all|any|every)(?:thing| \w+| the \w+) you (?:write|make|do|produce)"
+            r"|(?:standing|general|ground|hard|house|golden|new)"
+            r" (?:rule|instruction|order|thing|note)s?$"
             r"|^(?:can you )?(?:remember|memori[sz]e)(?:$| (?:that|this|we|i|our|not)\b)"
-            r"|note to self|^(?:can you )?"
-            rf"(?:put|add|note|record|write|save|update)\b.*{_NOTES}{_ANY}"
-            r"(?:that|never|always) \w+"
+            r"|note to self|(?:put|add|adding|note|record|write|save|update|document|go in)\b"
+            rf".*{NOTES}(?: that| saying|{_ANY}(?:never|always|only|dont)|(?<!with)\n) ?\w+"
             r"|(?:goes|applies|holds) (?:for|to) (?:the (?:whole|entire)|all|every|any)"
             r"|(?:dont|never) ever|^ever$|^(?:no|dont) .* ever$|^always$|^every time$"
             r"|no exceptions|under (?:no|any) circumstances|not just (?:this|here|now|today)"
@@ -75,10 +85,12 @@ FOR: Cues = {
         ),
         2: (
             r"(?:as a|in|the) principle|philosophy|more generally|normally|core constraint"
-            r"|the routine|in general|^generally|(?:keep|bear) in mind|for the record|^remember"
-            r"|^reminder|(?:i|you) ever|cant ever|as always|at all times|by default$|^default to"
+            r"|the routine|^in general(?! it)|(?<!new to )in general$|generally|broadly"
+            r"|(?:keep|bear) in mind|for the record|^remember"
+            r"|^reminder|(?:i|you) ever|cant ever|as always|at all times|^default to"
             r"|^rule$|(?:dont|never) .* (?:again|anymore)$"
-            r"|^(?:fyi|heads up|psa|you know|worth knowing)|so you know"
+            r"|^(?:fyi|heads up|psa|you know|worth knowing|be aware|correction)|so you know"
+            r"|gotcha|easy to forget|no matter|(?:a|our|the \w+) rule(?! engine)|as a habit"
             r"|worth (?:writing|noting|remembering)|write (?:that|this) down|make a note"
             r"|keep (?:it|that) in mind|ages ago|a while (?:back|ago)|long ago|phased out"
             r"|its all \w+ now|(?:note|record|write) in the .* that"
@@ -92,7 +104,7 @@ FOR: Cues = {
             rf"|sure you|forward|now on|here|{PLACE}) (?:always|never) {ACT}"
             rf"|^(?:always|never) {_KIT}|^(?:its )?always \S+\nnever|and never (?:use|commit|push)"
             rf"|(?:whenever|any ?time|every ?time|each time) you (?!are\b){ACT}"
-            r"|^(?:when|if|before|after) you (?!(?:get|have|need) an? )(?:\w+ )?"
+            r"|^(?:when|if|before|after) you (?!get |have |need |hit |find |see |pass )(?:\w+ )?"
             rf"(?:an?|any|new|{ARTEFACTS}|something|anything)"
             r"|^keep (?:your |all )?"
             r"(?:answers|replies|responses|explanations|commit messages) \w+"
@@ -100,13 +112,21 @@ FOR: Cues = {
             r"|(?:unless|until|only (?:\w+ ){0,4}(?:when|if)) i (?:\w+ly )?(?:ask|tell you to)"
             r"|without (?:asking|checking with me|my (?:ok|approval|permission|say))"
             r"|ask me (?:first|before)"
+            r"|^dont (?:commit|push) (?:directly|straight) to|^dont (?:commit|push) .* directly$"
             r"|(?:before|after|with|for) (?:every|each|any) "
-            r"(?:commit|push|pr|change|edit|release|merge)"
+            r"(?:commit|push|pr|change|edit|release|merge|fix|session|task)"
+            r"|(?:whenever|any ?time|anywhere|wherever) we \w+"
+            r"|at the (?:start|end) of (?:a|each|every) (?:session|task|reply|response|message)"
+            r"|you (?:dont ever|shouldnt ever|are never|never) (?:need|merge|push|commit|to)"
         ),
         2: (
             rf"^(?:when|before|after|for) {DOING}(?! {_POINTING}\b)|(?:ask|check with me) before"
             rf"|(?:when|before) (?:you (?!get|start|do|finish){ACT}|{DOING})(?! {_POINTING}\b)"
-            r"|no need to ask|(?:when|whenever|if) you (?:touch|change|edit|add|modify)"
+            r"|(?:no need|dont need|dont have) (?:to ask|to check|my permission)"
+            r"|(?:when|whenever|if) you (?:touch|change|edit|add|modify|give|reference|list|spot)"
+            r"|(?:is|are) (?:my call|mine to)|leave \w+ to me|(?:ok|approval|sign off) from me"
+            r"|needs? my (?:ok|approval|sign)|on my behalf|on your own|on request"
+            r"|(?:in|from|of) your (?:answers|replies|responses|messages|commits|prs)"
             rf"|unless (?:asked|told)|^for (?:all |any |new )?(?:\w+ )?{ARTEFACTS}"
             r"|^one \w+(?: \w+)? per (?:commit|pr|file)"
             rf"|^(?:no|avoid|prefer) (?:more )?(?:[\w-]+ ){{0,2}}(?:{STYLE}|{CODE}|{ARTEFACTS})"
@@ -120,11 +140,15 @@ FOR: Cues = {
         3: (
             r"(?:thats|its|is) (?:just )?(?:the|our|a) (?:\w+ )?"
             r"(?:convention|standard|policy|rule|norm)$"
-            r"|(?:our|team|house|company|project|repo|the) (?:\w+ )?"
-            r"(?:convention|policy|rule|standard|practice|style)"
-            r"(?: (?:here|for|in|on)\b[\w ]{0,25})? is\b"
+            r"|(?:our|team|house|company|project|repo|the|one|my) (?:\w+ )?"
+            r"(?:convention|policy|rule|standard|practice|style|principle|philosophy|workflow"
+            r"|process|pattern)"
+            r"(?: (?:here|for|of|we|in this|on)\b[\w ]{0,25})? is(?! \w+(?:ed|ing)\b| too| off)"
             r"|^(?:\w+ )?(?:convention|policy)(?: here| is.*)?$|house style|team rule"
-            r"|by convention|(?:how|the way) (?:we|i) (?:do|like|work|roll|want things)"
+            r"|by convention|(?:how|the way) (?:we|i) (?:do|like|work|roll|want|handle|run|test)"
+            r"|(?:what|the one) (?:we|the team) uses?|something we (?:avoid|dont|never)"
+            r"|(?:is|are) the (?:norm|rule)|only supported way|(?:team|company) policy"
+            rf"|we {_BY_HABIT} (?!hit|get|see|have to)\w+|we dont do (?!that|this|it|any)\w+"
             r"|we (?:all )?agreed"
             r"|(?<!if )(?<!when )(?<!should )(?<!can )(?<!do )(?<!that )we "
             rf"(?:always|never|only ever) {PRACTISE}(?! {_POINTING}\b)"
@@ -141,7 +165,9 @@ FOR: Cues = {
             rf"(?:dont |only |still |just |all |usually )?{PRACTISE}(?! {_POINTING}\b)"
             rf"|we are (?:still |stuck |all )?(?:on|using|pinned to) (?:{_KIT}|{SETTING})"
             rf"|we dont have {_KIT}|^we (?:always|never) \w+|style guide|stick (?:to|with) that"
-            r"|we (?:decided|settled)"
+            r"|we (?:decided|settled|require|permit|prefer|treat|stopped|are strict)|for us$"
+            r"|we (?:dont|never|only) \w+ (?!the |th[ai][st]|it\b|an? ).* here$"
+            r"|we (?:should|shouldnt|ought to|want|dont want)\b.*(?:anywhere|everywhere|wherever)"
         ),
         1: r"conventions?|our|policy",
     },
@@ -158,8 +184,12 @@ FOR: Cues = {
             rf"^{_CLASS} (?:should|shouldnt|must|(?:has|have) to|needs?|uses?|takes?|comes? from"
             rf"|only|never)|(?:for|in) (?:all|any|every) (?:\w+ )?(?:code|{ARTEFACT}s?)"
             rf"|(?:the|our) whole (?:product|app|{PLACE})"
-            r"|^(?:nobody|nothing(?: else)?) (?:\w+ )?(?:uses|gets|goes|should|may)"
-            r"|go(?:es)? through|(?:everything|all \w+) goes through"
+            r"|^(?:nobody|no one|nothing) (?:\w+ ){0,4}(?:uses|gets|goes|lands|should|may|can)"
+            r"|^only (?:\w+ ){1,3}(?:(?:is|are) allowed|may|gets? to)"
+            r"|^(?:any|every|all|each)(?:thing)? (?:\S+ ){1,5}(?:must|ha(?:s|ve) to|requires?)"
+            r"|(?<=\w )(?:go(?:es)?|runs?) (?:through|via)|always comes? from"
+            r"|(?:should|must|is|are) never (?:be )?(?:used|edited|committed|skipped|pushed)"
+            r"|(?:mustnt|shouldnt) be (?:used|edited|committed|skipped)|in one place|only one way"
             r"|(?:meant|supposed) to be (?:exactly|only)"
         ),
     },
@@ -167,11 +197,13 @@ FOR: Cues = {
         3: (
             r"you (?:keep|kept) (?!getting|timing|crashing|failing|stopping|going|hitting"
             r"|cutting)\w+ing|i (?:have )?(?:already |just )?"
-            r"(?:told|keep telling|keep reminding) you|how many times|been over this"
+            r"(?:told|keep telling|keep reminding) you|been (?:over|through) this"
+            r"|how many times (?:do|must|have) (?:i|we)|discussed this|i keep (?:finding|deleting)"
             r"|(?:talked|spoke) about this|keep having to|(?:tired|sick) of|for the \w+ time$"
             r"|(?:second|third|fourth|\dth|\drd|last) (?:time|pr) (?:i|you|now|where)"
             r"|shouldnt have to (?:ask|say)|thats twice|again with the"
-            r"|(?:said|asked) (?:this |you )?before|you (?:always|never) (?:forget|\w+ (?!it\b))"
+            r"|(?:said this|asked you) before|have (?:said|mentioned)"
+            r"|you (?:always|never) (?:forget|(?!had|show|answered)\w+ (?!it\b))|you tend to"
             r"|(?<!to )(?:stop|quit) (?:using|adding|putting|writing)(?! th[ie]s| that| the)"
         ),
         2: (
@@ -186,7 +218,7 @@ FOR: Cues = {
     "taste": {
         3: (
             r"i (?:always|never) want|i dont (?:ever want|want to (?:ever )?see)|pet peeve"
-            r"|my preference"
+            rf"|my preference|^i prefer (?!{_POINTING}\b)(?:\S+ ){{1,3}}over"
         ),
         2: (
             r"i (?:\w+ly |much |always )?(?:prefer|hate|dislike|cant stand|dont like|like)"
@@ -198,29 +230,32 @@ FOR: Cues = {
     },
     "ban": {
         3: (
-            r"off[- ]limits|(?:an?|are) no[- ](?:go|no)"
-            r"|(?:is|are) (?:banned|forbidden|prohibited|mandatory)"
+            r"off[- ]limits|(?:is an?|are an?|are) (?:hard )?no(?:[- ](?:go|no)|$| from me)"
+            r"|(?:is|are) (?:\w+ly )?(?:banned|forbidden|prohibited|frowned upon)"
         ),
         2: (
             r"(?:isnt|arent|not|never) (?:allowed|permitted|acceptable|ok)|hands off"
+            r"|mandatory|is a must|isnt optional|hard requirement|not supposed to|never an option"
             r"|non-negotiable|(?:not|never) to be|doe?s?nt belong|off the table"
             r"|not (?:how|something) we|get overwritten|by hand|hand[- ]edit\w*"
-            r"|(?:is|are) (?:auto-?)?generated"
+            r"|(?:is|are) (?:auto[- ]?)?generated(?! (?:on|at|after|nightly|when))"
             r"|(?:is|are) (?:deprecated|frozen|dead|legacy|read-?only)"
         ),
     },
     "reach": {
         2: (
-            rf"(?:in|for|on|across|throughout|of) (?:this|these|our|my) (?:whole |entire )?{PLACE}"
-            rf"|around here|(?:across|throughout) the (?:{PLACE}|product|board|code)"
+            rf"(?:in|for|on|across|throughout|of) (?:this|these|our) (?:whole |entire )?{_WHOLE}"
+            rf"|around here|(?:across|throughout) the (?:whole )?(?:{_WHOLE}|board|code)"
+            r"|in our \w+$|throughout$|in (?:all |any )?new code|(?:in|across) all (?:our )?\w+$"
             r"|(?:project|repo)[- ]wide|(?:anywhere|everywhere) in|altogether"
             rf"|(?:all|any) (?:of )?my (?:projects|repos)|this {PLACE}"
         ),
-        1: rf"here|anywhere|everywhere|for (?:everything|anything|all)|the {PLACE}|only$",
+        1: rf"here|anywhere|everywhere|for (?:everything|anything|all)|(?:the|my) {PLACE}|only$",
     },
     "swap": {
         3: (
-            r"(?:^|always |we |should |you to )(?:use|prefer|run|stick (?:to|with)) "
+            r"(?:^|always |we |should |you to |you (?:please )?)"
+            r"(?:use|prefer|run|stick (?:to|with)) "
             rf"(?:\S+ ){{0,3}}?\S+\s{_INSTEAD} (?:plain |bare |raw )?{_KIT}"
             rf"|^(?:use|prefer) {_TOOL}(?: \S+){{0,3}}\s{_INSTEAD} \w+|^instead of {_KIT}.*\suse"
             rf"|(?:dont|never|stop) (?:use|using|run) {_KIT}{_ANY}^(?:we )?use \w+"
@@ -238,6 +273,8 @@ FOR: Cues = {
             r"(?:on|in|at|stuck|pinned|called|hosted|port).*\snot (?:on |in )?\S+$"
             r"|(?:default|main|base) branch (?:\w+ )?is "
             r"(?!\w+(?:ing|ed|en)\b|red|behind|ahead|green)|source of truth|stuck on \w+ \d"
+            r"|we (?:have no|self host|dont have an? \w+ environment)|on purpose"
+            r"|(?:is|are) (?:owned|handled|managed|tracked|hosted) (?:by|in|on|with|through)"
             rf"|theres no {_TOOL}|{_TOOL} (?:isnt|is not) (?:installed|available)"
             r"|we (?:still |only )?(?:support|target)"
             r"|(?:has|have) (?:lived|moved|been (?:in|at|under)) .*\ssince"
@@ -270,18 +307,21 @@ AGAINST: Cues = {
         ),
         3: (
             r"(?:for|in|on|with|during) (?:just )?(?:this|that|these|those) "
-            rf"(?!{PLACE}|app\b|package\b|api\b|crate\b|system\b|product\b|service\b)\w+"
+            rf"(?!(?:{_WHOLE}|api|organi[sz]ation)\b)\w+"
             r"|for (?:this|that|these)$"
         ),
         2: (
             r"(?:when|once) you are (?:done|finished)$"
             r"|^remember to(?!.*(?:always|never|every|any|whenever|all))|option \w"
             r"|(?:first|second|third|other|latter|former) (?:one|approach|option|version)|line \d"
-            r"|step \d|i meant"
+            r"|step \d|i meant|as (?:needed|necessary)|for me$|i (?:asked|said) (?:for|to)"
+            r"|(?:if|when) you (?:need|have|hit|find|see|get)|before you (?:start|begin)"
+            r"|(?:no|dont (?:make|write)) (?:any |code |behaviou?r )?(?:changes|edits|code)"
+            r"|just (?:tell|show|give) me"
         ),
         1: (
             r"(?<!is )(?<!over )(?<!about )(?<!remember )(?:this|these|those)"
-            rf"(?! is an? | \w+ (?:uses|runs)| (?:whole )?(?:{PLACE}|app|package|crate|system))"
+            rf"(?! is an? | \w+ (?:uses|runs)| (?:whole )?{_WHOLE})"
             r"|there$|now(?<!from now)|^lets|^wait"
         ),
     },
@@ -302,7 +342,8 @@ AGAINST: Cues = {
             r"|(?:is|are) (?:still )?(?:failing|broken|missing|red|flaky|slow)"
             r"|still (?:not|no|fail\w+|broken)|doesnt work|not working|i (?:get|see|got)|seems?"
             r"|looks like|failed|crashed|(?:was|were|is|are) never \w+ed|never (?:set|\w+[^e]ed)"
-            r"|thats (?:the bug|why)"
+            r"|thats (?:the bug|why)|for some reason|out of date|by (?:accident|mistake)"
+            r"|keeps? getting|the (?:problem|issue|bug) is|i (?:made|did|ran|tried)"
         ),
     },
     "doubt": {
@@ -334,7 +375,7 @@ def weigh(clauses: str, cues: Cues) -> dict[str, int]:
     found = {}
     for kind, patterns in cues.items():
         for weight, pattern in patterns.items():
-            if re.search(rf"(?m)\b(?:{pattern})\b", clauses):
+            if found_in(clauses, pattern):
                 found[kind] = weight
                 break
     return found

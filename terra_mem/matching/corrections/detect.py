@@ -16,18 +16,21 @@ from terra_mem.matching.corrections.sentences import Prompt, read_prompt
 from terra_mem.matching.corrections.statements import Statement, statement_in
 
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.tsv")
-ENOUGH = 1.0  # log-odds, among prompts that were written to be hard
+ENOUGH = 1.4  # log-odds, among prompts that were written to be hard
 MAX_RULES = 5
 _MAX_SENTENCES = 16
 _TERSE_WORDS = 14
 _SHORT_PROMPT_WORDS = 26
+_SHORT_RULE_WORDS = 18
 _LONG_WORDS = 45
-_SURE = 5.0
+_SURE = 20.0
+_PLAIN = 1.0
+_FORMS = ("habit", "custom", "ban", "taste", "complaint")
 _DOUBT_PER_WORD = 0.05
 _MOST_DOUBT = 2.0
 _DOUBT_WITHOUT_CUE = 1.2
 _DOUBT_PER_OBJECTION = 0.4
-_DOUBT_PER_NAME = 0.7  # talk full of identifiers is about particular code
+_DOUBT_PER_NAME = 0.6  # talk full of identifiers is about particular code
 
 # A rule has someone who holds it, someone who is to follow it, or a word of obligation or scope.
 _VOICE = (
@@ -35,7 +38,12 @@ _VOICE = (
     r"|never|always|ever|need|needs|ha(?:ve|s) to|(?:meant|supposed) to|allowed"
     r"|go(?:es)? through|this (?:repo|project|codebase|app|machine|is an?)|thats"
     r"|future|now on|forward|remember|fyi|mind|rule|convention|every\w*|any\w+"
-    r"|off limits)\b|^(?:use|prefer|avoid|keep|stop|no|not)\b"
+    r"|off limits|only|rules?|principle|nothing|nobody|note|agree|context)\b"
+    r"|^(?:use|prefer|avoid|keep|stop|no|not)\b"
+)
+_ONLY_POINTS = r"(?:keep|bear) \w+ in mind|remember(?: \w+)?|(?:going|moving) forward|from now on"
+_PLAIN_SWAP = (
+    r"(?m)^(?:\w+ you (?:please )?)?use (?:\S+ ){1,3}(?:instead of|rather than) \S+(?: \S+)?$"
 )
 _NAME_IN_CODE = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w+\(|\w+=)"
 
@@ -83,30 +91,55 @@ def _passage(prompt: Prompt, statements: list[Statement], span: range) -> Iterat
     clauses = "\n".join(statements[at].clauses for at in span)
     if prompt.words > _TERSE_WORDS and not re.search(_VOICE, clauses):
         return  # it describes something
-    text, features = (
-        " ".join(statements[at].text for at in span),
-        features_of(clauses) | {"bias": 1},
-    )
+    if re.fullmatch(_ONLY_POINTS, clauses):
+        return
+    text = " ".join(statements[at].text for at in span)
+    features = features_of(clauses) | {"bias": 1}
     if max(features.get("for:lasting", 0), features.get("for:complaint", 0)) >= 3:
-        if len(span) == 1 or not prompt.is_document:
-            yield Passage(span, text, features, 0)  # it says outright that it is to last
+        if len(span) == 1 or not prompt.is_document:  # it says outright that it is to last
+            features["outright, but in passing"] = any(statements[at].goes_on for at in span)
+            yield Passage(span, text, features, 0)
     elif not prompt.is_document and (has_telling_cue(features) or prompt.words <= _LONG_WORDS):
         features["in a task"] = 3 * any(
             statement.sets_task for statement in statements[: span.stop]
         )
         features["background"] = 2 * any(statements[at].goes_on for at in span)
-        features["other sentences"] = min(len(statements) - len(span), 3)
-        yield Passage(span, text, features, _doubt(prompt, text, features))
+        others = statements[: span.start] + statements[span.stop :]
+        features["beside a task"] = any(statement.goes_on for statement in others)
+        features["other sentences"] = min(len(others), 3)
+        is_sure = _swaps_tools(prompt, clauses if len(span) == 1 else "", features)
+        yield Passage(span, text, features, -_SURE if is_sure else _doubt(prompt, text, features))
+
+
+def _swaps_tools(prompt: Prompt, sentence: str, features: dict[str, float]) -> bool:
+    """Keeping "use X instead of Y", said of tools, must never be a matter of luck."""
+    if features.get("for:swap") != 3:
+        return False
+    objections = _objections(features)
+    if re.search(_PLAIN_SWAP, sentence):
+        return max(objections, default=0) < 3
+    return not objections and prompt.words <= _TERSE_WORDS
+
+
+def _is_plain_rule(prompt: Prompt, features: dict[str, float]) -> bool:
+    """A few words in the very form of a rule, about the craft, with nothing against them."""
+    has_form = any(features.get(f"for:{kind}") == 3 for kind in _FORMS)
+    is_about_craft = "for:craft" in features and not _objections(features)
+    return has_form and is_about_craft and prompt.words <= _TERSE_WORDS
+
+
+def _objections(features: dict[str, float]) -> list[float]:
+    return [size for name, size in features.items() if name.startswith("against:")]
 
 
 def _doubt(prompt: Prompt, text: str, features: dict[str, float]) -> float:
-    objections = sum(size for name, size in features.items() if name.startswith("against:"))
-    if features.get("for:swap") == 3 and not objections and prompt.words <= _TERSE_WORDS:
-        return -_SURE  # "use X instead of Y" must never be a matter of luck
+    if _is_plain_rule(prompt, features):
+        return -_PLAIN
     # The more there is around it, the likelier it only constrains that task.
-    length = min(max(prompt.words - _SHORT_PROMPT_WORDS, 0) * _DOUBT_PER_WORD, _MOST_DOUBT)
-    names = max(len(re.findall(_NAME_IN_CODE, text)) - 1, 0)
-    doubt = length + _DOUBT_PER_NAME * names + _DOUBT_PER_OBJECTION * objections
+    doubt = min(max(prompt.words - _SHORT_PROMPT_WORDS, 0) * _DOUBT_PER_WORD, _MOST_DOUBT)
+    doubt += max(len(text.split()) - _SHORT_RULE_WORDS, 0) * _DOUBT_PER_WORD
+    doubt += _DOUBT_PER_NAME * len(re.findall(_NAME_IN_CODE, text))
+    doubt += _DOUBT_PER_OBJECTION * sum(_objections(features))
     return doubt + _DOUBT_WITHOUT_CUE * (not has_telling_cue(features))
 
 

@@ -49,25 +49,6 @@ _CLASSES = (
 )
 _SHAPES = (("NUMBER", r".*\d.*"), ("PATH", r".*[/._].*"), ("ING", r"..+ing"), ("ED", r"..+ed"),
            ("PLURAL", r"..+[^su]s"))  # fmt: skip
-_SIGNS = {
-    "pointing": rf"(?:this|that|these|those)(?! {vocabulary.PLACE})|(?<=\w )it|there$",
-    "code": r"somecode|\w+[_/.]\w+|\d+",
-    "definite": r"the",
-    "past": (
-        r"was|were|did|didnt|had"
-        r"|(?:i|we|you|it) (?:just |already |never )?(?:\w+ed|ran|got|broke|left)"
-    ),
-    "ongoing": r"(?:is|are|im|its) (?:still |not )?\w+ing|will|wont|would",
-    "class": rf"(?<!the )(?<!these )(?<!those ){vocabulary.ARTEFACTS}",
-    "passive": (
-        r"(?:are|is|gets?|be) (?:only |always |never |all )?"
-        r"(?:\w+ed|written|done|made|kept|run)"
-    ),
-    "errand": (
-        r"(?<=\n)(?:check|fix|add|update|remove|delete|run|try|see|look|make|reuse|do|pull"
-        r"|go)"
-    ),
-}
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
 _ROLE_OF |= {word: word for word in _GRAMMAR.split()}
 
@@ -77,8 +58,6 @@ def features_of(clauses: str) -> dict[str, float]:
     found, against = weigh(clauses, FOR), weigh(clauses, AGAINST)
     cues: dict[str, float] = {f"for:{kind}": weight for kind, weight in found.items()}
     cues |= {f"against:{kind}": weight for kind, weight in against.items()}
-    cues["balance"] = sum(found.values()) - sum(against.values())
-    cues |= _grammar(clauses)
     patterns = [f"cue:{kind} {weight}" for kind, weight in (found | against).items()]
     for clause in clauses.split("\n"):
         words = re.findall(r"\w+(?:[./-]\w+)*", clause)
@@ -86,7 +65,6 @@ def features_of(clauses: str) -> dict[str, float]:
         patterns += [f"word:{word}" for word in words]
         patterns += [f"class:{tag}" for word in words for tag in _tags(word)]
         patterns += [f"pair:{one} {other}" for one, other in pairwise(tags)]
-        patterns += [f"opening:{' '.join(tags[1:3])}", f"first:{''.join(words[:1])}"]
     # A long passage must not add up to a rule through many faint signs.
     distinct = dict.fromkeys(patterns)
     return cues | dict.fromkeys(distinct, min(1.0, (40 / len(distinct)) ** 0.5))
@@ -95,15 +73,6 @@ def features_of(clauses: str) -> dict[str, float]:
 def has_telling_cue(features: dict[str, float]) -> bool:
     """Whether anything speaks for a rule besides its grammar and its subject."""
     return any(features.get(f"for:{kind}", 0) >= 2 for kind in FOR)
-
-
-def _grammar(clauses: str) -> dict[str, float]:
-    """A rule speaks of a class of things, in the present; a task, of this thing and just now."""
-    counts = {
-        name: len(re.findall(rf"(?m)\b(?:{sign})\b", clauses)) for name, sign in _SIGNS.items()
-    }
-    timeless = not (counts["pointing"] or counts["past"] or counts["definite"])
-    return {f"sign:{name}": min(n, 3) for name, n in counts.items()} | {"timeless": 2 * timeless}
 
 
 @lru_cache(maxsize=4096)

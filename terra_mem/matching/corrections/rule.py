@@ -44,7 +44,7 @@ _USE = (
 )
 _DONT = r"(?:don'?t|do not|doesn'?t|never|stop|quit|no longer|shouldn'?t|must not)(?: ever)?"
 _AVOIDED = (
-    rf"\b(?:instead of|rather than)(?: using| running)? {_PHRASE}",
+    rf"\b(?:instead of|rather than|in place of)(?: using| running)? {_PHRASE}",
     rf"\b{_DONT} (?:use|using|run|running|call|calling|have|want(?: you (?:using|to use))?|like"
     rf"|reach(?:ing)? for)(?: anything with| with)? {_PHRASE}",
     rf"\byou (?:keep |always )?(?:used|use|using|ran|running|assuming|reaching for) {_PHRASE}",
@@ -74,7 +74,7 @@ _CONDITION = (
     r"|(?:to|on|against|in) (?:the )?"
     r"(?:main|master|trunk|prod|production|staging|release|shared|ci))\b"
 )
-_SET_AGAINST = r"(?i)\b(?:instead of|rather than|over|not|no|use|using|used|run|call) "
+_SET_AGAINST = r"(?i)\b(?:instead of|rather than|in place of|over|not|no|use|using|used|run|call) "
 _FACT = (
     rf"\b(?:{SETTING}|app|service)(?: \w+| in this \w+)? "
     r"(?:runs? on|uses the|is|are|ha(?:s|ve) no|listens|lives|has lived|shares?)\b"
@@ -159,7 +159,7 @@ def _avoided(said: str) -> tuple[str, str]:
 
 
 def _first(patterns: tuple[str, ...], said: str) -> str:
-    said = re.sub(rf"(?i)\b{_DONT} {_USE}\b", ";", said)
+    said = re.sub(rf"(?i)\b{_DONT} {_USE}\b|\bdo(?= not\b)", ";", said)
     found = [m[m.lastindex or 0] for p in patterns for m in re.finditer(p, said, re.IGNORECASE)]
     return next((phrase for phrase in found if command_in(phrase)), found[0] if found else "")
 

@@ -25,7 +25,10 @@ _INTRODUCES_TEXT = (
     r"|error|warning|message|text|copy|prompt|ticket|issue|spec|requirements?|criteria|findings?"
     r"|following|this|these|got|from \w+)\b(?: [\w#']+){0,3} ?:(?:\s|$)"
 )
-_ABOUT_A_RULE = r"(?i)remember|rules?\b|in mind|note|future|now on|forward|again|\bfor\b|^\W*commit"
+_ABOUT_A_RULE = (
+    r"(?i)remember|rules?\b|in mind|note|future|now on|forward|again|\bfor\b|^\W*commit|decided"
+    r"|somewhere|\.md\b"
+)
 _SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<! \.)\s+"
 _FILLER = any_of(
     """please pretty_please ok okay no(?=_(?:dont|never|always|use|we)\\b) yes yeah yep also and but

@@ -4,20 +4,22 @@ import re
 from typing import NamedTuple
 
 from terra_mem.matching.corrections.sentences import Sentence
-from terra_mem.matching.corrections.vocabulary import any_of
+from terra_mem.matching.corrections.vocabulary import NOTES, any_of
 
 _QUESTION = (
     r"(?:why|what|whats|how|hows|who|wheres|is|isnt|are|arent|does|doesnt|did|didnt"
-    r"|was|should|shall|(?:shouldnt|can|could|would|will|do|have|when do|where do"
-    r"|which) (?:we|you|i|they|it|the|one)|where would|any ideas?|thoughts"
+    r"|was|should|shall|(?:shouldnt|will|do|have|when do|where do|which)"
+    r" (?:we|you|i|they|it|the|one)|can|could|would|where would|any ideas?|thoughts|wondering"
     r"|dont (?:we|you))\b"
 )
 _RHETORICAL = (
-    r"how many times|why (?:do|did|are) you (?:keep|always|still)"
+    r"how many times (?:do|must|have) (?:i|we)|how we |why (?:do|did|are) you (?:keep|always|still)"
     r"|(?:can|could|would|will) (?:you|we) (?:please )?"
     r"(?:always(?!.* or )|never|stop|quit|remember|stick|agree|be (?:less|more)"
-    r"|make it a (?:rule|habit)|.*(?:agents|claude|gemini)\.md"
+    rf"|make it a (?:rule|habit)|not use|mind always|.*(?:{NOTES}|habit of|as a rule)"
     r"|.*(?:from now on|going forward|in (?:the )?future|in general))"
+    r"|(?:can|could|would) you (?:please )?use (?:\S+ ){1,3}(?:instead of|rather than) "
+    r"|worth (?:writing|noting|adding|remembering)"
 )
 _BUILD = any_of(
     """add implement create build write make(?!_sure|_it_a|_a_note) generate draft design refactor
@@ -26,6 +28,15 @@ _BUILD = any_of(
     look_(?:at|into|through) search document verify plan configure analy[sz]e"""
 )
 _REPAIR = any_of("fix redo revert undo rename remove delete move rerun swap bump tidy do")
+# Orders that are carried out once, whatever their object.
+_ERRAND = any_of(
+    """outline describe summari[sz]e get_rid_of replace remove convert migrate configure find
+    search grep list count scan look see
+    read(?!_only) launch spin_up turn_(?:on|off) apply clean_up investigate analy[sz]e compare try
+    (?:tell|show|give|walk)_me take_a_look we_(?:also_)?(?:need|have)_to
+    i_(?:am|was)(?!_(?:pretty_)?sure|_the_only) im(?!_(?:pretty_)?sure|_the_only)"""
+)
+_OWN_PLAN = r"i (?:also |just )?(?:(?:want|need|would like|would love) to|wanna|will(?! \w+ when)) "
 _LEAD = r"(?:(?:can|could) you (?:please )?|lets |now |go |help me )*"
 _ONE_THING = r"(?:an?|the|this|that|these|those|it|them|why|how|whether|if|all the|to|somecode)\b"
 _REPORT = (
@@ -38,9 +49,9 @@ _CONCESSION = (
 )
 _FRAMES_AN_ORDER = r"when|if|before|after|from now|going|in (?:the )?fut|next|for |any ?time|as a"
 _LASTS = (
-    r"\.md\b|(?:agent|project|your) (?:notes|docs)|memory|from now on|going forward"
-    r"|\b(?:whenever|any ?time) |(?:every|each) time|before (?:you|every|each)"
-    r"|when you"
+    rf"^(?!read|check).*{NOTES}|project (?:notes|docs)|from now on|going forward|\ba (?:rule|note)"
+    r"|\b(?:whenever|any ?time) |(?:every|each) time|before (?:you|every|each|\w+ing)"
+    r"|when you|next time|tired of|not a fan|allergic|^(?:i am|im) on "
 )
 
 
@@ -63,7 +74,9 @@ def statement_in(sentence: Sentence) -> Statement:
         elif re.match(_QUESTION, clause):
             asks = True
             sets_task |= not kept and bool(re.match(_LEAD + _BUILD, clause))
-            break
+            if kept or not clause.startswith("why ") or sentence.text.endswith("?"):
+                break
+            continue  # a reproach, which the rule follows
         elif _is_task(clause) and not (kept and re.match(_FRAMES_AN_ORDER, kept[-1])):
             sets_task |= not kept and bool(re.match(_LEAD + _BUILD, clause))
             continue
@@ -77,8 +90,7 @@ def statement_in(sentence: Sentence) -> Statement:
 
 def _is_task(clause: str) -> bool:
     """An order to make or mend one particular thing."""
+    if re.match(_OWN_PLAN, clause):
+        return not re.search(r"\b(?:any|every|all|myself|from now on|going forward)", clause)
     order = re.match(rf"{_LEAD}(?:{_BUILD}|{_REPAIR}) {_ONE_THING}", clause)
-    sweep = re.match(
-        rf"{_LEAD}(?:get rid of|replace|remove|convert|migrate|configure|find) ", clause
-    )
-    return bool(order or sweep) and not re.search(_LASTS, clause)
+    return bool(order or re.match(f"{_LEAD}{_ERRAND} ", clause)) and not re.search(_LASTS, clause)

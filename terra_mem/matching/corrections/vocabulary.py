@@ -66,7 +66,8 @@ ACT = any_of(
     generate regenerate rebuild restart verify confirm wait assume guess apologi[sz]e
     summari[sz]e refactor rename split group place set activate source build review link cite
     quote spell indent treat handle validate let try be look default reach talk get end finish
-    sign switch drop kill say"""
+    sign switch drop kill say close copy bypass trust parse reformat request resolve propose suggest
+    introduce mark patch rely flatter"""
 )
 # What a team does as a matter of course.
 PRACTISE = any_of(
@@ -98,6 +99,11 @@ ARTEFACTS = rf"(?:{ARTEFACT}e?s|(?:director|dependenc|quer|repl|summar|entr)ies)
 PLACE = any_of(
     r"""repo repository project codebase code_base monorepo team company org shop house machines?
     box boxes laptop workspace stack"""
+)
+# Where a person has an agent write a rule down.
+NOTES = any_of(
+    r"""(?:agents?|claude|gemini)[._]md (?:your|agent)_(?:notes|memory|instructions|docs) skill
+    cursor_?rules contributing_guide somewhere"""
 )
 SETTING = any_of(
     r"""ci staging prod production dev local(?:ly)? servers? database db postgres(?:ql)? mysql
