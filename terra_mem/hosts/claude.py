@@ -5,10 +5,11 @@ from terra_mem.hosts.payloads import (
     event_of,
     object_of,
     records_holding,
+    session_events,
     specific_reply,
     text_of,
 )
-from terra_mem.learning.events import Event, Reply
+from terra_mem.learning.events import Event
 from terra_mem.store.files import Json
 
 ADVISES_BEFORE = True
@@ -26,26 +27,11 @@ def events(payload: Json) -> list[Event]:
         if name in ("PostToolUse", "PostToolUseFailure"):
             end = _returned(payload) if name == "PostToolUse" else _failed(payload)
             return [event_of(payload, "claude", "finished", text=command, **end)]
-    match name:
-        case "SessionStart":
-            return [event_of(payload, "claude", "started", source=text_of(payload, "source"))]
-        case "SubagentStart":
-            return [event_of(payload, "claude", "started", source="subagent")]
-        case "UserPromptSubmit":
-            prompt = event_of(payload, "claude", "prompt", text=text_of(payload, "prompt"))
-            return [*_refusals(payload), prompt]
-        case "Stop":
-            return _refusals(payload)
-        case "PostCompact":
-            summary = text_of(payload, "compact_summary")
-            return [event_of(payload, "claude", "compacted", text=summary)]
-        case "SessionEnd":
-            return [event_of(payload, "claude", "ended")]
-    return []
+    refusals = _refusals(payload) if name in ("UserPromptSubmit", "Stop") else []
+    return refusals + session_events(payload, "claude")
 
 
-def render(payload: Json, reply: Reply) -> Json:
-    return specific_reply(text_of(payload, "hook_event_name"), reply)
+render = specific_reply
 
 
 def _returned(payload: Json) -> Json:

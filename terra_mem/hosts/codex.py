@@ -5,10 +5,11 @@ from terra_mem.hosts.payloads import (
     event_of,
     object_of,
     records_holding,
+    session_events,
     specific_reply,
     text_of,
 )
-from terra_mem.learning.events import Event, Reply
+from terra_mem.learning.events import Event
 from terra_mem.store.files import Json
 
 ADVISES_BEFORE = True
@@ -27,22 +28,10 @@ def events(payload: Json) -> list[Event]:
         if name == "PostToolUse":
             end = {"output": text_of(payload, "tool_response"), **_end_in_transcript(payload)}
             return [event_of(payload, "codex", "finished", text=command, **end)]
-    match name:
-        case "SessionStart":
-            return [event_of(payload, "codex", "started", source=text_of(payload, "source"))]
-        case "SubagentStart":
-            return [event_of(payload, "codex", "started", source="subagent")]
-        case "UserPromptSubmit":
-            return [event_of(payload, "codex", "prompt", text=text_of(payload, "prompt"))]
-        case "PostCompact":
-            return [event_of(payload, "codex", "compacted")]
-        case "SessionEnd":
-            return [event_of(payload, "codex", "ended")]
-    return []
+    return session_events(payload, "codex")
 
 
-def render(payload: Json, reply: Reply) -> Json:
-    return specific_reply(text_of(payload, "hook_event_name"), reply)
+render = specific_reply
 
 
 def _end_in_transcript(payload: Json) -> Json:

@@ -2,7 +2,7 @@
 
 import os
 
-from terra_mem.hosts.payloads import DENYING, command_of, event_of, object_of, text_of
+from terra_mem.hosts.payloads import DENYING, command_of, event_of, first_root, object_of, text_of
 from terra_mem.learning.events import Event, Reply
 from terra_mem.store.files import Json
 
@@ -46,11 +46,9 @@ def render(payload: Json, reply: Reply) -> Json:
 
 
 def _directory(payload: Json) -> str:
-    """Only tool events have a `cwd`, and it may be empty. A user's hook runs in `~/.cursor`."""
-    roots = payload.get("workspace_roots")
-    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+    """A `cwd` may be empty, and a user's hook runs in `~/.cursor`."""
     named = text_of(object_of(payload, "tool_input"), "working_directory")
-    return os.path.normpath(os.path.join(root, named or text_of(payload, "cwd")))
+    return os.path.normpath(os.path.join(first_root(payload), named or text_of(payload, "cwd")))
 
 
 def _returned(payload: Json) -> Json:

@@ -40,7 +40,7 @@ def events(payload: Json) -> list[Event]:
 def render(payload: Json, reply: Reply) -> Json:
     if reply.verdict in DENYING:
         return {"decision": "deny", "reason": reply.to_model}
-    return specific_reply(text_of(payload, "hook_event_name"), reply)
+    return specific_reply(payload, reply)
 
 
 def _typed(prompt: str) -> str:

@@ -10,7 +10,7 @@ from typing import Protocol, cast
 
 from terra_mem.errors import Refused
 from terra_mem.hosts import presence
-from terra_mem.hosts.payloads import text_of
+from terra_mem.hosts.payloads import first_root, text_of
 from terra_mem.learning.events import Event, Reply
 from terra_mem.learning.learner import observe, verdict_on
 from terra_mem.recall.memory import Memory
@@ -64,7 +64,7 @@ class Handler:
         if "cursor_version" in payload:  # Cursor can run Claude Code's hooks as well as its own
             name = "cursor"
         host = host_named(name)
-        payload = payload | {"cwd": text_of(payload, "cwd") or _first_root(payload)}
+        payload = payload | {"cwd": text_of(payload, "cwd") or first_root(payload) or os.getcwd()}
         events = host.events(payload)
         project = _project_of(payload["cwd"])
         if project is None:
@@ -123,11 +123,6 @@ def note_fault(host: str, error: BaseException, directory: str = "") -> None:
         project = _project_of(directory or os.getcwd())
         if project and os.environ.get(QUIET) != "1":
             log_fault(project.local, f"hook {host[:40]}", error)
-
-
-def _first_root(payload: Json) -> str:
-    roots = payload.get("workspace_roots")
-    return str(roots[0]) if isinstance(roots, list) and roots else os.getcwd()
 
 
 def _project_of(directory: str) -> Project | None:

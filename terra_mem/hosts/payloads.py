@@ -38,9 +38,39 @@ def event_of(payload: Json, host: str, kind: Kind, **fields: Any) -> Event:
     }
     event = Event(kind, host=host, at=time.time(), **common | fields)
     if len(event.output) > MAX_OUTPUT_CHARS:
-        # Only the start is kept, up to a line's end: a secret cut at its front escapes redaction.
-        return event._replace(output=event.output[:MAX_OUTPUT_CHARS].rpartition("\n")[0])
+        return event._replace(output=_both_ends(event.output))
     return event
+
+
+def _both_ends(output: str) -> str:
+    """Redacting megabytes could take many seconds, so each end is redacted with a wide margin."""
+    from terra_mem.matching.redaction import redact, without_private
+    from terra_mem.store.journal import shortened
+
+    margins = shortened(without_private(output), 2 * MAX_OUTPUT_CHARS)
+    return shortened(redact(margins), MAX_OUTPUT_CHARS)
+
+
+def session_events(payload: Json, host: str) -> list[Event]:
+    """The events around commands, which Claude Code and Codex name and shape alike."""
+    match payload.get("hook_event_name"):
+        case "SessionStart":
+            return [event_of(payload, host, "started", source=text_of(payload, "source"))]
+        case "SubagentStart":
+            return [event_of(payload, host, "started", source="subagent")]
+        case "UserPromptSubmit":
+            return [event_of(payload, host, "prompt", text=text_of(payload, "prompt"))]
+        case "PostCompact":
+            return [event_of(payload, host, "compacted", text=text_of(payload, "compact_summary"))]
+        case "SessionEnd":
+            return [event_of(payload, host, "ended")]
+    return []
+
+
+def first_root(payload: Json) -> str:
+    """Cursor names its workspace's folders, and a `cwd` only in tool events."""
+    roots = payload.get("workspace_roots")
+    return roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
 
 
 def command_of(payload: Json, tool: str) -> str:
@@ -50,8 +80,9 @@ def command_of(payload: Json, tool: str) -> str:
     return text_of(object_of(payload, "tool_input"), "command")
 
 
-def specific_reply(event_name: str, reply: Reply) -> Json:
+def specific_reply(payload: Json, reply: Reply) -> Json:
     """The reply form that Claude Code and Codex share. Codex runs the command on any other key."""
+    event_name = text_of(payload, "hook_event_name")
     said: Json = {}
     if reply.verdict in (*DENYING, "ask"):
         decision = "ask" if reply.verdict == "ask" else "deny"

@@ -123,11 +123,13 @@ def test_how_a_cursor_command_ended(event, fields, end):
     assert (end_of(found), found.session, found.cwd) == (end, "c1", "/srv")
 
 
-def test_a_huge_output_keeps_whole_lines_of_its_start():
-    payload = recorded("claude", "PostToolUse", tool_response={"stdout": "a line\n" * 100_000})
+def test_a_huge_output_keeps_both_ends_and_is_redacted_before_the_cut():
+    log = "a line\n" * 100_000
+    stdout = f"first\n{log}<private>\n{'hidden ' * 50_000}</private>last"
+    payload = recorded("claude", "PostToolUse", tool_response={"stdout": stdout})
     output = only_event("claude", payload).output
     assert len(output) <= MAX_OUTPUT_CHARS
-    assert set(output.splitlines()) == {"a line"}
+    assert (output[:6], output[-11:], "hidden" in output) == ("first\n", "a line\nlast", False)
 
 
 def test_each_host_is_denied_in_its_own_form():
