@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
+from terra_mem.matching.redaction import redact
 from terra_mem.store.project import Project
 from terra_mem.store.trust import content_hash
 
@@ -115,6 +116,8 @@ def procedure_path(project: Project, name: str) -> str:
 
 def checked_name(name: str) -> str:
     """A name is a file name on every system, and a word that a shell leaves alone."""
+    if redact(name) != name:
+        raise Refused("a secret cannot name a procedure, as the name becomes a file's")
     if len(name) > MAX_NAME_LENGTH or not re.fullmatch(r"[^\W_](?:[\w.-]*\w)?", name):
         raise Refused(
             f"{name[:80]!r} cannot name a procedure: use up to {MAX_NAME_LENGTH} letters, digits,"
@@ -125,4 +128,5 @@ def checked_name(name: str) -> str:
 
 def name_from(text: str) -> str:
     """A valid name for any title."""
-    return "-".join(re.findall(r"[^\W_]+", text[:200].lower()))[:48].rstrip("-") or "procedure"
+    words = re.findall(r"[^\W_]+", redact(text)[:200].lower())
+    return "-".join(words)[:48].rstrip("-") or "procedure"

@@ -113,6 +113,13 @@ def test_a_name_that_is_not_a_plain_file_name_is_refused(name):
         checked_name(name)
 
 
+def test_a_secret_never_becomes_a_file_name():
+    token = "ghp" + "_" + "a1" * 18
+    with pytest.raises(Refused, match="a secret cannot name"):
+        checked_name(token)
+    assert name_from(f"Deploy with {token}") == "deploy-with-redacted"
+
+
 @given(st.text())
 def test_any_title_gives_a_valid_name(title):
     assert checked_name(name_from(title))
