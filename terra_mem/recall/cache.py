@@ -39,7 +39,7 @@ class Cache:
         self.path = f"{stem}.v{VERSION}.sqlite"
         self.in_memory = False
         self._wait = HURRIED_SECONDS if hurried else PATIENT_SECONDS
-        self._inode = 0
+        self._inode, self._gave_up = 0, False
         self.db = self._open()
 
     def was_replaced(self) -> bool:
@@ -69,7 +69,11 @@ class Cache:
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
+        # One event may write many times. After a wait in vain, the next tries do not wait.
+        self.db.execute(f"PRAGMA busy_timeout = {0 if self._gave_up else int(self._wait * 1000)}")
+        self._gave_up = self._wait == HURRIED_SECONDS
         self.db.execute("BEGIN IMMEDIATE")
+        self._gave_up = False
         with self.db:
             yield self.db
 

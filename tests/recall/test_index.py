@@ -1,7 +1,9 @@
 import os
 import shutil
+import sqlite3
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from hypothesis import settings
@@ -133,6 +135,18 @@ def test_the_log_that_each_hook_must_read_stays_short(memory):
         keep.keep(memory, "local", {"type": "preference", "title": f"Card {number}"})
     [log] = Path(memory.project.local, "index").glob("*-wal")
     assert log.stat().st_size <= MAX_LOG_BYTES
+
+
+def test_a_hook_answers_from_a_locked_cache_and_catches_up_later(project):
+    project.ok("learn", "add", "First", "--type", "preference")
+    memory = project.memory(hurried=True)
+    [cache] = Path(memory.project.local, "index").glob("*.sqlite")
+    with closing(sqlite3.connect(cache, isolation_level=None)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        project.write(".memory/learnings/second.md", "---\ntype: preference\n---\n")
+        for _ in range(2):
+            assert (memory.refresh().index.count(), memory.index.behind) == (1, True)
+    assert (memory.refresh().index.count(), memory.index.behind) == (2, False)
 
 
 def test_an_agent_sees_nothing_of_an_untrusted_clone(project):
