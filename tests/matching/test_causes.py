@@ -10,6 +10,66 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "/srv/shop/app.py", line
 
 # command, output, signature
 LESSONS = [
+    (
+        ". env/bin/activate",
+        "sh: 1: .: cannot open env/bin/activate: No such file",
+        "program/env/bin/activate",
+    ),
+    (
+        "source env/bin/activate",
+        "zsh:source:1: no such file or directory: env/bin/activate",
+        "program/env/bin/activate",
+    ),
+    ("go tool mock", 'go: no such tool "mock"', "program/mock"),
+    ("go mod tiddy", "go mod tiddy: unknown command", "subcommand/tiddy in go mod"),
+    ("poetry shell", 'The command "shell" does not exist.', "subcommand/shell in poetry"),
+    ("poetry lock --keep", 'The option "--keep" does not exist', "flag/--keep in poetry lock"),
+    ("bundle install --fast", 'Unknown switches "--fast"', "flag/--fast in bundle install"),
+    ("yarn add --fast a", 'Unsupported option name ("--fast").', "flag/--fast in yarn add"),
+    ("pnpm test -- --serial", "CACError: Unknown option `--serial`", "flag/--serial in pnpm test"),
+    (
+        "cargo build -F tls",
+        "error: the package 'shop' does not contain this feature: tls",
+        "script/tls in cargo",
+    ),
+    ("bash ship.sh", "bash: ship.sh: No such file or directory", "script/ship.sh in ship.sh"),
+    (
+        "mvn test",
+        "[ERROR] /srv/Cart.java:[3,15] package org.junit does not exist",
+        "module/org.junit",
+    ),
+    ("./gradlew build", "   > Could not find org.acme:tax:1.2.", "module/org.acme:tax"),
+    ("ruby pay.rb", 'pay.rb:1:in `fetch\': key not found: "PAY_URL" (KeyError)', "setup/PAY_URL"),
+    ("rake", "rake aborted!\nNo Rakefile found (looking for: rakefile)", "setup/no-rakefile-found"),
+    (
+        "./ship.sh",
+        "bash: line 1: ./ship.sh: cannot execute: required file not found",
+        "setup/cannot-execute-required-file-not-found",
+    ),
+    (
+        "./ship.sh",
+        "fish: Unknown command. './ship.sh' exists but is not an executable file.",
+        "permission/permission-denied in ship.sh",
+    ),
+    (
+        "echo $?",
+        "fish: $? is not the exit status. In fish, please use $status.",
+        "shell/fish-syntax",
+    ),
+    ("[[ -f a ]]", "dash: 1: [[: not found", "shell/bash-syntax"),
+    (
+        "sed -i '' s/a/b/ f",
+        "sed: can't read s/a/b/: No such file or directory",
+        "usage/can-t-read in sed",
+    ),
+    ("pwd", "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", "permission/sandbox"),
+    ("ps ax", "zsh:1: operation not permitted: ps", "permission/operation-not-permitted in ps"),
+    (
+        "kubectl get pods",
+        "The connection to the server localhost:8080 was refused",
+        "network/connection-refused in kubectl",
+    ),
+    ("python -c 'import redis'; cat a", "No module named 'redis'" + "\ntext" * 20, "module/redis"),
     ("yq . a.yml", "bash: line 1: yq: command not found", "program/yq"),
     ("yq . a.yml", "zsh:1: command not found: yq", "program/yq"),
     ("yq . a.yml", "(eval):1: command not found: yq", "program/yq"),
@@ -166,6 +226,11 @@ LESSONS = [
 ]
 
 ORDINARY = [
+    ("go test", 1, "fatal: 'up' does not appear to be a git repository\n--- FAIL: TestPush"),
+    ("cargo build", 101, "  |   ^^ use of unresolved module or unlinked crate `fs`"),
+    ("javac Cart.java", 1, "Cart.java:3: error: package Sytem does not exist"),
+    ("sed -n 1p gone", 2, "sed: can't read gone: No such file or directory"),
+    ("cat ci.log", 1, "step 1\nbwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"),
     ("grep -rn tax src", 1, ""),
     ("sleep 100", 130, "^C"),
     ("python app.py", 130, "ModuleNotFoundError: No module named 'x'\nKeyboardInterrupt"),
@@ -242,6 +307,19 @@ def test_a_signature_ignores_paths_numbers_and_times():
         return cause_of("acme sync", 1, line).signature
 
     assert signature("ann", 17) == signature("bo", 45)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("/tmp/job{0}.sh", "bash: /tmp/job{0}.sh: No such file or directory"),
+        ("./job{0}.sh", "bash: ./job{0}.sh: Permission denied"),
+        ("node /tmp/run-{0}/a.js", "Error: Cannot find module '/tmp/run-{0}/a.js'"),
+        ("python try{0}.py", "ConnectionRefusedError: [Errno 111] Connection refused"),
+    ],
+)
+def test_numbered_scripts_and_folders_share_a_signature(command, output):
+    assert len({cause_of(command.format(n), 1, output.format(n)).signature for n in (7, 412)}) == 1
 
 
 def test_key_words_are_quoted_as_printed():

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from terra_mem.matching.causes.jobs import head, job, layers
+from terra_mem.matching.causes.cause import SANDBOX
+from terra_mem.matching.causes.jobs import head, interpreter, job, layers, spelling
 from terra_mem.matching.causes.masking import masked
 from terra_mem.matching.causes.red import has_red_tests
 from terra_mem.matching.causes.roles import is_plumbing, only_looks, prepares, shows_text
 from terra_mem.matching.causes.sightings import Sighting
+from terra_mem.matching.causes.triggers import names_module
 from terra_mem.shell.invocation import Invocation, is_glob, is_option
 from terra_mem.shell.parse import parse
 
@@ -33,8 +35,13 @@ class Blame:
             return None
         if seen.pattern.kind == "shell":
             return self._misread(seen)
+        if seen.pattern.name == SANDBOX and self.exit_code and self.output.startswith(seen.line):
+            return NOBODY
         named = [
-            layer for call in self._suspects for layer in layers(call) if _is_about(seen, layer)
+            layer
+            for call in self._suspects
+            for layer in layers(call)
+            if _is_about(seen, layer, self.calls)
         ]
         if named:
             chosen = max(named, key=lambda layer: self._evidence(seen, layer))
@@ -93,24 +100,30 @@ def named_operands(args: Sequence[str], line: str, output: str) -> list[str]:
 def flag_in(call: Invocation, subject: str) -> str:
     """A flag as this command spells it: messages print `Z`, `quick` or `--quick`."""
     name = subject.lstrip("-") or subject
-    for spelling in (subject, f"--{name}", f"-{name}"):
-        if is_option(spelling) and call.has_flag(spelling):
-            return spelling
-    listed = any(subject in arg.split(",") for arg in call.args)  # a field in `--json a,b`
-    return subject if listed else ""
+    forms = sorted((subject, f"--{name}", f"-{name}"), key=lambda form: not is_option(form))
+    return next((flag for flag in forms if spelling(call, flag)), "")
 
 
-def _is_about(seen: Sighting, layer: Invocation) -> bool:
+def script_named(call: Invocation, path: str) -> str:
+    """The script that an interpreter was given, which its message may print as a full path."""
+    script = "" if job(call) is call else call.args[-len(job(call).args) - 1]
+    return script if script and f"/{path}".endswith(f"/{script.lstrip('./')}") else ""
+
+
+def _is_about(seen: Sighting, layer: Invocation, calls: Sequence[Invocation]) -> bool:
     kind, subject = seen.pattern.kind, seen.subject
     if kind == "program":
         return subject in (layer.args if layer.program in ("source", ".") else [layer.typed])
     if kind == "flag":
         return bool(flag_in(layer, subject)) or seen.line.startswith(f"{layer.program}: ")
     if kind in ("subcommand", "script"):
-        return subject == layer.typed or (subject in layer.args and not shows_text(layer))
+        run = subject == layer.typed or script_named(layer, subject)
+        return bool(run) or (subject in layer.args and not shows_text(layer))
     if kind == "module":
-        return False
+        return bool(interpreter(layer.program)) and names_module(layer, calls, subject)
     if layer.program and seen.line.startswith(f"{layer.program}: "):
+        return True
+    if layer.typed and seen.line.endswith(f": operation not permitted: {layer.typed}"):
         return True
     return "/" in layer.typed and bool(
         re.search(rf": {re.escape(layer.typed)}(?:: Permission denied)?$", seen.line)

@@ -6,6 +6,12 @@ from typing import NamedTuple
 TRANSIENT = ("permission", "network")
 # Kinds that lie in the words of the command, whatever environment runs it.
 MISUSE = ("flag", "subcommand", "usage", "shell")
+# The subject of a failure that came before any command of the line could run.
+SANDBOX = "sandbox"
+
+# Pieces of the patterns' regexes.
+QUOTE = "['\"`‘’“”]"
+QUOTED = rf"{QUOTE}([^\s'\"`‘’“”]+){QUOTE}"
 
 
 class Cause(NamedTuple):
@@ -27,11 +33,14 @@ class Pattern(NamedTuple):
     name: str = ""  # the subject, where several wordings mean one thing
     hint: str = ""
     in_tests: bool = False  # believed even in a red test run, as no change of code cures it
+    fleeting: bool = False  # it says nothing of the next run, so nothing is warned of
 
 
-def phrases(kind: str, *gates: str, hint: str = "", in_tests: bool = False) -> list[Pattern]:
+def phrases(
+    kind: str, *gates: str, in_tests: bool = False, fleeting: bool = False
+) -> list[Pattern]:
     """Messages that are known by their words alone."""
-    return [Pattern(kind, gate, hint=hint, in_tests=in_tests) for gate in gates]
+    return [Pattern(kind, gate, in_tests=in_tests, fleeting=fleeting) for gate in gates]
 
 
 def family(signature: str) -> str:
@@ -45,3 +54,9 @@ def kind_of(signature: str) -> str:
 
 def subject_of(signature: str) -> str:
     return family(signature).partition("/")[2]
+
+
+def is_missing_source(signature: str) -> bool:
+    """A file for an interpreter. Unless it turns up elsewhere, it was just not written yet."""
+    suffixes = (".py", ".js", ".mjs", ".ts", ".rb")
+    return kind_of(signature) == "script" and subject_of(signature).endswith(suffixes)

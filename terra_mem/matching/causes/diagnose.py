@@ -73,13 +73,15 @@ def unexplained(command: str, error: str) -> Cause:
 def _cause(
     seen: Sighting, call: Invocation, calls: tuple[Invocation, ...], command: str, output: str
 ) -> Cause:
-    from terra_mem.matching.causes.blame import flag_in, named_operands
-    from terra_mem.matching.causes.jobs import head, job, source
+    from terra_mem.matching.causes.blame import flag_in, named_operands, script_named
+    from terra_mem.matching.causes.jobs import head, job, runners, source
     from terra_mem.matching.causes.triggers import triggers_for
 
     kind, subject = seen.pattern.kind, _subject(seen)
     if kind == "flag":
         subject = flag_in(call, seen.subject) or subject
+    elif kind == "script":
+        subject = script_named(call, seen.subject) or subject
     words = head(call if kind in ("module", "program") else job(call))
     if kind in ("subcommand", "script") and subject in words[1:]:
         words = words[: words.index(subject, 1)]
@@ -92,15 +94,17 @@ def _cause(
         program = " ".join(head(call))
     named = named_operands(job(call).args, seen.line, output)
     about = subject if kind in _NAMING else seen.subject
-    triggers = triggers_for(kind, about, call, calls, named)
+    triggers = () if seen.pattern.fleeting else triggers_for(kind, about, call, calls, named)
+    # `bundle exec` and `poetry run` complain of their own set-up before the program starts.
+    speaker = " ".join([*runners(call), program]) if kind in ("setup", "module") else program
     return Cause(
         kind,
         subject,
         program,
-        _title(seen, "" if kind == "shell" or call.typed == seen.subject else program),
+        _title(seen, "" if kind == "shell" or call.typed == seen.subject else speaker),
         one_line(with_short_paths(seen.line), 300),
         source(call) or command.strip(),
-        _family(seen, subject) + (f" in {one_line(scope, 60)}" if scope else ""),
+        _family(seen, subject) + (f" in {one_line(_unnumbered(scope), 60)}" if scope else ""),
         tuple(t for t in triggers if len(t) <= MAX_TRIGGER_CHARS and "\n" not in t),
         seen.pattern.hint,
     )
@@ -126,15 +130,22 @@ def _subject(seen: Sighting) -> str:
     if pattern.kind == "flag" and subject[0] != "-" and "field" not in pattern.gate:
         return f"-{subject}" if len(subject) == 1 else f"--{subject}"
     if pattern.kind in _NAMING and subject.startswith(("/", "~", "../")):
-        return "/".join(subject.split("/")[-2:])
+        folder, name = subject.split("/")[-2:]
+        return f"{folder}/{name}" if re.fullmatch(r"\.*[a-z_]*", folder) else name
     return subject
 
 
 def _family(seen: Sighting, subject: str) -> str:
     kind = seen.pattern.kind
     is_name = kind in _NAMING or re.fullmatch(r"[A-Z][A-Z\d_]+|-[\w-]+", subject)
-    words = subject.split() if is_name else levelled(subject).split()[:12]
+    words = _unnumbered(subject).split() if is_name else levelled(subject).split()[:12]
     return f"{kind}/{'-'.join(words)[:120]}"
+
+
+def _unnumbered(name: str) -> str:
+    """`job-1.sh` and `job-2.sh` are one script, but `s3` and `python3.12` keep their numbers."""
+    numbered = re.search(r"\.(?:py|[cm]?[jt]s|rb|sh)(?: |$)", name)
+    return re.sub(r"\d+", "N", name) if numbered else name
 
 
 def _title(seen: Sighting, program: str) -> str:

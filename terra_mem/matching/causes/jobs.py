@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from terra_mem.shell.invocation import Invocation, after_options
+from terra_mem.shell.invocation import Invocation, after_options, spells
 
 _INTERPRETERS = "python node bun deno tsx ts-node ruby perl php bash sh zsh"
 # Wrappers that change neither which programs are found nor what they may do.
@@ -57,6 +57,16 @@ def head(call: Invocation) -> tuple[str, ...]:
         grouping = grouping and (program, rest[0]) not in (("docker", "run"), ("podman", "run"))
         depth, rest = depth - (not grouping), rest[1:]
     return (program, *words)
+
+
+def spelling(call: Invocation, flag: str) -> tuple[str, ...]:
+    """How a command holds a flag, or a field of `--json a,b`: with `--` if it only passes it on."""
+    passed_on = False
+    for arg in call.args:
+        if spells(arg, flag) or flag in arg.split(","):
+            return ("--", flag) if passed_on else (flag,)
+        passed_on = passed_on or arg == "--"
+    return ()
 
 
 def layers(call: Invocation) -> Iterator[Invocation]:

@@ -1,39 +1,46 @@
 """Messages about a command that was put wrongly: its flags, its subcommand, its shell syntax."""
 
-from terra_mem.matching.causes.cause import Pattern, phrases
+from terra_mem.matching.causes.cause import QUOTE, Pattern, phrases
 
-_Q = "['\"`‘’“”]"
-_WORD = rf"{_Q}?([\w:.-]*\w)"
-_FLAG = rf"{_Q}?(-*\w[\w:.-]*?|-{{2,}}[^'\"`]*?)(?:[=\s'\"`’”,]|\.?$|\. )"
+_WORD = rf"{QUOTE}?([\w:.-]*\w)"
+_FLAG = rf"{QUOTE}?(-*\w[\w:.-]*?|-{{2,}}[^'\"`]*?)(?:[=\s'\"`’”,]|\.?$|\. )"
 _SHELL = r"^(?:\S*/)?-?(?:(?:ba|z|da|k|a|fi)?sh|\(eval\))(?::| ).{0,40}?"
 
 FLAGS = [
     Pattern("flag", gate, regex)
     for gate, regex in (
-        ("option -- ", rf"(?:illegal|invalid|unknown|unrecognized) option -- {_Q}?([\w-]+)"),
-        ("unknown shorthand flag", rf"unknown shorthand flag: {_Q}(\w)"),
+        ("option -- ", rf"(?:illegal|invalid|unknown|unrecognized) option -- {QUOTE}?([\w-]+)"),
+        ("unknown shorthand flag", rf"unknown shorthand flag: {QUOTE}(\w)"),
         (
             "unknown ",
             r"unknown (?:flag|option|switch|argument"
-            rf"|command-line option|global flag)s?(?:\(s\))?:? {_FLAG}",
+            rf"|command-line option|global flag)(?:e?s)?(?:\(s\))?:? {_FLAG}",
         ),
         (
             "unrecogni",
             rf"unrecogni[sz]ed (?:command[- ]line )?(?:flag|option|argument|switch)s?:? {_FLAG}",
         ),
         ("invalid ", rf"invalid (?:flag|option|switch):? {_FLAG}"),
-        ("unsupported ", rf"unsupported (?:flag|option):? {_FLAG}"),
+        ("unsupported ", rf"unsupported (?:flag|option)(?: name \(|:? ){_FLAG}"),
+        (": invalid option", r": (-[\w-]+): invalid option"),  # bash's built-ins
+        ("unrecognized file type", r"unrecognized file type: (\w+)"),  # ripgrep
         ("illegal option", rf"illegal option:? {_FLAG}"),
         ("bad option", rf"bad option: {_FLAG}"),  # node
         ("no such option", rf"no such option:? {_FLAG}"),  # click, pip
         ("flag provided but not defined", rf"flag provided but not defined: {_FLAG}"),
-        ("unexpected argument", rf"unexpected argument {_Q}(-[\w-]+)"),  # clap
-        ("which wasn't expected", rf"Found argument {_Q}(-[\w-]+)"),
+        ("unexpected argument", rf"unexpected argument {QUOTE}(-[\w-]+)"),  # clap
+        ("which wasn't expected", rf"Found argument {QUOTE}(-[\w-]+)"),
         ("unknown compiler option", rf"Unknown compiler option {_FLAG}"),
         ("unknown primary or operator", r"(-[\w-]+): unknown primary or operator"),  # BSD find
         ("unknown predicate", rf"unknown predicate {_FLAG}"),
         ("is unknown", r"option (-[\w-]+)(?:=\S*)?: is unknown"),  # curl
-        ("is not expected in this context", rf"{_Q}(-[\w-]+){_Q} is not expected in this context"),
+        (
+            "is not expected in this context",
+            rf"{QUOTE}(-[\w-]+){QUOTE} is not expected in this context",
+        ),
+        ("does not exist", rf"^The (?:option )?{QUOTE}(-[\w-]+){QUOTE} (?:option )?does not exist"),
+        ("only accepted on the nightly", rf"{QUOTE}(-[\w-]+){QUOTE} flag is only accepted on"),
+        ("was replaced by", rf"Option {QUOTE}([\w-]+){QUOTE} was replaced by"),  # Jest
         ("unknown json field", rf"Unknown JSON field: {_WORD}"),  # gh
     )
 ]
@@ -41,14 +48,20 @@ FLAGS = [
 SUBCOMMANDS = [
     Pattern("subcommand", gate, regex)
     for gate, regex in (
-        (" is not a ", rf"{_Q}([\w:.-]+){_Q} is not a \w+ command"),  # git, docker
-        ("unknown command", r"^go ([\w-]+): unknown command|unknown command: docker ([\w-]+)"),
+        (" is not a ", rf"{QUOTE}([\w:.-]+){QUOTE} is not a \w+ command"),  # git, docker
+        (
+            "unknown command",
+            r"^go (?:mod |work )?([\w-]+): unknown command|unknown command: docker ([\w-]+)",
+        ),
         ("unknown ", rf"unknown (?:sub)?command:? {_WORD}"),
         ("unrecognized ", rf"unrecognized (?:sub)?command:? {_WORD}"),
         ("no such ", rf"no such (?:sub)?command:? {_WORD}"),  # cargo, click
         ("invalid choice", rf"invalid choice: {_WORD}"),  # argparse
         ("could not find command", rf"Could not find command {_WORD}"),  # Thor
-        ("is not defined", rf"Command {_Q}([\w:.-]+){_Q} is not defined"),  # Symfony
+        # Symfony, Poetry
+        ("command ", rf"Command {QUOTE}([\w:.-]+){QUOTE} (?:is not defined|does not exist)"),
+        ("no such command", r"no such command: `(\+[\w.-]+)"),  # cargo without rustup
+        ("subcommand wasn't specified", rf"due to unexpected token {_WORD}"),  # git stash
     )
 ]
 
@@ -56,16 +69,22 @@ _BSD_SED = "BSD sed takes the word after -i as a suffix: write -i ''"
 USAGE = [
     Pattern("usage", "accepts ", r"(accepts (?:at most |between )?\d+ (?:and \d+ )?arg)"),
     Pattern("usage", "requires at least", r"(requires at least \d+ arg)"),
-    Pattern("usage", "unexpected argument", rf"(unexpected argument) {_Q}"),
-    Pattern("usage", "invalid value", rf"invalid value .{{1,80}} for (?:flag )?{_Q}?(-[\w-]+)"),
+    Pattern("usage", "unexpected argument", rf"(unexpected argument) {QUOTE}"),
+    Pattern("usage", "invalid value", rf"invalid value .{{1,80}} for (?:flag )?{QUOTE}?(-[\w-]+)"),
     Pattern(
-        "usage", "invalid argument", rf"invalid argument .{{1,80}} for {_Q}(?:-\w, )?(-[\w-]+)"
+        "usage", "invalid argument", rf"invalid argument .{{1,80}} for {QUOTE}(?:-\w, )?(-[\w-]+)"
     ),
     Pattern(
         "usage",
         "sed: 1: ",
         r"(invalid command code|extra characters at the end|undefined label|command \w expects)",
         hint=_BSD_SED,
+    ),
+    Pattern(
+        "usage",
+        "sed: can't read ",
+        r"^sed: (can't read) (?:s[/|#].*)?: No such file",
+        hint="GNU sed takes no separate suffix after -i: drop the ''",
     ),
     Pattern("usage", "must come before", r"option .{1,60} (must come before non-option arguments)"),
     *phrases(
@@ -82,6 +101,8 @@ USAGE = [
         "illegal line count",
         "illegal time format",
         "argument required when using the",
+        "'go install' requires a version",
+        "is not a main package",
     ),
 ]
 
@@ -92,7 +113,7 @@ SHELL = [
         ("no matches found", r"no matches found: (.+)", "no matches found", _GLOB),
         (
             "no matches for wildcard",
-            rf"No matches for wildcard {_Q}([^']+)",
+            rf"No matches for wildcard {QUOTE}([^']+)",
             "no matches found",
             "",
         ),
@@ -128,6 +149,11 @@ SHELL = [
         ("condition expected", "", "", ""),
         ("not a valid identifier", "", "", ""),
         ("unsupported use of", "", "", ""),
+        ("in fish, please use", r".{0,60}In fish, please use", "fish syntax", ""),
+        ("missing end to balance", "", "fish syntax", ""),
+        ("but found a redirection", "", "fish syntax", ""),
+        ("[[: not found", r"\[\[: not found", "bash syntax", "sh is not bash here"),
+        ("no coprocess", "", "", "zsh writes bash's read -p as read 'name?prompt'"),
         (
             "are not supported",
             r"(?:command substitutions|here documents?).{0,30} are not supported",

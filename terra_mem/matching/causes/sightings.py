@@ -19,8 +19,10 @@ _MENTION = (
     r"|^(?:\S+: )?\s*(?:[Rr]eceived|[Ee]xpected|[Aa]ctual|got|want|left|right)\b[\w ]{0,20}:"
     r"|^(?:[>E]\s+)?(?:assert|raise|throw|return|echo|printf?|except|expect|self\.assert\w+)[ (]"
     r"|^E\s+[-+?] |^FAILED .* - assert "
-    r"|^(?:[+>-]\s|[+-][\w'\"]+[ (]|//|# |['\"]|--- |=== |\d+\s*[|│])"
+    r"|^(?:[+-]\s|>\s(?!Could not )|[+-][\w'\"]+[ (]|//|# |['\"]|--- |=== |\d+\s*[|│])"
 )
+# A task runner's label, or the carets under a compiler's excerpt. A log level stays.
+_MARGIN = r"^\[(?!WARN|DEBUG)[\w:.-]+\] |^\| +\^+ "
 _WARNING = r"(?i)^(?:\S+ ){0,2}\W{0,2}(?:\w*warn(?:ing)?|hint|note|info|debug)\b"
 
 
@@ -79,7 +81,7 @@ def _matches(pattern: Pattern, lines: list[tuple[str, str]]) -> Iterator[Sightin
     holding = {line: low.index(pattern.gate) for line, low in lines if pattern.gate in low}
     for whole, position in list(holding.items())[:MAX_LINES_A_PATTERN]:
         start = max(position - MAX_LINE_CHARS // 2, 0) if len(whole) > MAX_LINE_CHARS else 0
-        line = re.sub(r"^\[[\w:.-]+\] ", "", whole[start : start + MAX_LINE_CHARS].strip())
+        line = re.sub(_MARGIN, "", whole[start : start + MAX_LINE_CHARS].strip())
         match = re.search(pattern.regex or re.escape(pattern.gate), line, re.IGNORECASE)
         if not match or "[terra-mem " in whole or re.search(_MENTION, line):
             continue

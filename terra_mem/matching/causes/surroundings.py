@@ -1,14 +1,16 @@
 """Messages about what surrounds a command: permissions, the network, the project's set-up."""
 
-from terra_mem.matching.causes.cause import Pattern, phrases
+from terra_mem.matching.causes.cause import SANDBOX, Pattern, phrases
 
 PERMISSION = [
+    Pattern("permission", "bwrap: ", r"^bwrap: .+", SANDBOX, "the sandbox itself did not start"),
     *phrases("permission", "operation not permitted", "read-only file system", in_tests=True),
     Pattern("permission", "permission denied (publickey"),
     Pattern("permission", "permission denied", r"permission denied(?!: *$)"),
     Pattern("permission", "eacces", r"\bEACCES\b", "permission denied"),
     Pattern("permission", "eperm", r"\bEPERM\b", "operation not permitted"),
     Pattern("permission", "permission to ", r"Permission to \S+ denied", "permission to denied"),
+    Pattern("permission", "is not an executable file", name="permission denied"),  # fish
     Pattern("permission", "http 40", r"\b(HTTP 40[13])\b"),
     *phrases(
         "permission",
@@ -40,6 +42,7 @@ NETWORK = [
     Pattern("network", "error connecting to", r"(error connecting to [\w.-]+\w)"),
     Pattern("network", "connection refused", in_tests=True),
     Pattern("network", "econnrefused", r"\bECONNREFUSED\b", "connection refused", in_tests=True),
+    Pattern("network", " was refused", r"connection to .{1,80} was refused", "connection refused"),
     Pattern("network", "getaddrinfo", r"getaddrinfo (ENOTFOUND|EAI_AGAIN)"),
     Pattern("network", "no such host", r"lookup .{1,120}: no such host"),
     Pattern("network", "i/o timeout", r"dial \w+.{1,120} i/o timeout"),
@@ -70,6 +73,13 @@ NETWORK = [
         "self-signed certificate in certificate chain",
         "proxy authentication required",
         "api rate limit exceeded",
+        "connect tunnel failed",
+        "tunnel connection failed",
+        "blocked-by-allowlist",
+        "osstatus -26276",
+        "unable to connect to the server",
+        "pkix path building failed",
+        "in offline mode and the artifact",
     ),
 ]
 
@@ -85,6 +95,12 @@ _PYTHON = (
     "requires a different python",
     "no interpreter found for",
     "pyproject.toml changed significantly",
+    "could not find a pyproject.toml",
+    "no `pyproject.toml` found",
+    "does not appear to be a python project",
+    "could not open requirements file",
+    "no solution found when resolving",
+    "needs to be updated, but `--locked` was provided",
     "run 'conda init' before",
     "has not been properly configured to use 'conda activate'",
     "working outside of application context",
@@ -106,6 +122,11 @@ _NODE = (
     "err_pnpm_outdated_lockfile",
     "err_pnpm_no_importer_manifest_found",
     "err_pnpm_adding_to_root",
+    "err_pnpm_no_pkg_manifest",
+    "err_pnpm_unsupported_engine",
+    "err_pnpm_aborted_remove_modules_dir_no_tty",
+    "couldn't find the node_modules state file",
+    "the lockfile would have been modified by this install",
     "eresolve",
     "lockfile had changes, but lockfile is frozen",
     "can only install packages when your package.json and package-lock.json",
@@ -119,6 +140,7 @@ _NODE = (
     "compiled against a different node.js version",
     "javascript heap out of memory",
     "eslint couldn't find",
+    "no workspaces found",
     "no packages matched the filter",
     "no projects matched the filters",
     "did not initialize yet",
@@ -136,7 +158,6 @@ _COMPILED = (
     "build constraints exclude all go files",
     "-race requires cgo",
     "error obtaining vcs status",
-    "parallel golangci-lint is running",
     "unsupported version of the configuration",
     "could not find `cargo.toml`",
     "could not determine which binary to run",
@@ -154,6 +175,8 @@ _COMPILED = (
     "unsupported class file major version",
     "invalid target release",
     "invalid source release",
+    "no matching toolchains found",
+    "does not contain a gradle build",
     "sdk location not found",
     "there is no pom in this directory",
     "no targets specified and no makefile found",
@@ -162,6 +185,7 @@ _COMPILED = (
 )
 _RUBY = (
     "could not locate gemfile",
+    "no rakefile found",
     "but your gemfile specified",
     "you have already activated",
     "migrations are pending",
@@ -175,7 +199,6 @@ _GIT = (
     "has no upstream branch",
     "no tracking information for the current branch",
     "need to specify how to reconcile divergent branches",
-    "index.lock': file exists",
     "gpg failed to sign the data",
     "failed to write commit object",
     "is already checked out at",
@@ -193,7 +216,6 @@ _SERVICES = (
     "cannot connect to the docker daemon",
     "failed to connect to the docker api",
     "no configuration file provided",
-    "port is already allocated",
     "no matching manifest for",
     "exec format error",
     "the input device is not a tty",
@@ -204,7 +226,6 @@ _SERVICES = (
     "could not automatically determine credentials",
     "backend initialization required",
     "inconsistent dependency lock file",
-    "error acquiring the state lock",
     "has not been booted with systemd",
     "unable to locate package",
     "no space left on device",
@@ -212,13 +233,36 @@ _SERVICES = (
     "are not trusted",
     ".envrc is blocked",
 )
+_HELD_BY_ANOTHER = (
+    "index.lock': file exists",
+    "parallel golangci-lint is running",
+    "error acquiring the state lock",
+    "could not get lock",
+)
 
 SETUP = [
     *phrases("setup", *_PYTHON, *_NODE, *_COMPILED, *_RUBY, *_GIT, *_SERVICES, in_tests=True),
     Pattern("setup", "'ascii' codec", r"Error: ('ascii' codec can't \w+code)", in_tests=True),
     Pattern("setup", "'charmap' codec", r"Error: ('charmap' codec can't \w+code)", in_tests=True),
+    *phrases("setup", *_HELD_BY_ANOTHER, fleeting=True),
+    # Test suites print these of their own fixtures.
+    *phrases(
+        "setup",
+        "no configured push destination",
+        "does not appear to be a git repository",
+        "no such container",
+    ),
     Pattern("setup", "address already in use"),
     Pattern("setup", "eaddrinuse", name="address already in use"),
+    Pattern("setup", "port is already allocated", in_tests=True),
+    Pattern("setup", "is not running", r'^(service "[\w.-]+" is not running)'),  # Compose
+    Pattern("setup", "release version", r"error: (release version \d+ not supported)"),
+    Pattern(
+        "setup",
+        "cannot execute: required file not found",
+        hint="its #! line names a missing interpreter, or ends in CRLF",
+    ),
+    Pattern("setup", "key not found", r'key not found: "(?-i:([A-Z][A-Z\d]*_[A-Z\d_]+))"'),  # Ruby
     Pattern("setup", "/dev/tty", r"/dev/tty: (device not configured|no such device)"),
     Pattern("setup", "no matching distribution", r"(No matching distribution found for [\w.-]+)"),
     Pattern(
@@ -251,6 +295,7 @@ UNLISTED = [
     Pattern(
         "setup", "environment variable", rf"environment variable (?:not found: )?['\"`]?{_VARIABLE}"
     ),
+    Pattern("setup", "environment variable", rf"\bset (?:the )?{_VARIABLE} environment variable"),
     Pattern("setup", "improperlyconfigured", r"^[\w.]*ImproperlyConfigured: (.+)"),
     *(
         Pattern("setup", gate, rf"{_ERROR}(.*{gate}.*)")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from terra_mem.matching.causes.cause import MISUSE, kind_of, subject_of
-from terra_mem.matching.causes.jobs import head, interpreter, job, layers, runners
+from terra_mem.matching.causes.jobs import head, interpreter, job, layers, runners, spelling
 from terra_mem.matching.causes.roles import is_plumbing, only_looks
 from terra_mem.shell.invocation import Invocation, is_glob, is_option, is_unknown
 from terra_mem.shell.parse import parse
@@ -31,10 +31,12 @@ def triggers_for(
     again = () if interpreter(call.program) and call.args in ((), ("-",)) else (whole,)
     if kind == "program" and re.fullmatch(r"[\w.+-]+", subject):
         return (*again, subject)
+    if kind == "script":
+        return (*again, *_with_or_without_run(call, subject))
     if kind != "module" or subject.endswith(".__main__") or subject.startswith((".", "/")):
         return again
     if interpreter(call.program):
-        inline = _names_module(call, calls, subject) and "-m" not in call.args
+        inline = names_module(call, calls, subject) and "-m" not in call.args
         return (*(() if inline else again), f"{launch} {IMPORT} {_joined(subject)}")
     if call.program == "pytest" or call.program.endswith(".py"):
         return (whole, " ".join([*runners(call), "python", IMPORT, _joined(subject)]))
@@ -61,6 +63,8 @@ def is_guess(trigger: str, signature: str) -> bool:
     inner = job(calls[-1])
     if kind == "permission" and "/" in calls[-1].typed and not calls[-1].args:
         return False  # a script that may not be run
+    if kind == "permission" and calls[-1].words == ("sudo",):
+        return False
     if kind in ("setup", "permission"):
         return len(inner.args) < len(head(inner))
     return not any(word == subject or word.endswith(f"/{subject}") for word in calls[-1].words)
@@ -69,15 +73,31 @@ def is_guess(trigger: str, signature: str) -> bool:
 def _stands_for(
     wanted: Invocation, kind: str, call: Invocation, calls: Sequence[Invocation]
 ) -> bool:
+    if kind == "flag" and _same_tool(wanted, call):
+        flag = wanted.args[-1]
+        return spelling(call, flag) == spelling(wanted, flag)
     for layer in layers(call):
         if not _same_program(wanted, layer, kind) or not _same_launch(wanted, layer, kind):
             continue
         if kind == "module" and wanted.args[:1] == (IMPORT,):
-            return _names_module(layer, calls, wanted.args[-1])
+            return names_module(layer, calls, wanted.args[-1])
         words = head(wanted)
         if head(layer)[1 : len(words)] == words[1:] and _has_args(wanted, layer, kind):
             return True
     return False
+
+
+def _same_tool(wanted: Invocation, call: Invocation) -> bool:
+    """`pnpm vitest`, `pnpm run vitest` and `npx vitest` take the same flags."""
+
+    def tool(one: Invocation) -> str:
+        words = head(one)
+        return words[-1] if len(words) > 1 and _omits_run(one.program, words[-1]) else one.program
+
+    # Two package managers' own subcommands share only their names.
+    related = wanted.program == call.program or tool(call) in (wanted.program, call.program)
+    launched = (tool(wanted), tool(call)) != (wanted.program, call.program)
+    return launched and related and tool(wanted) == tool(call) and bool(wanted.args)
 
 
 def _same_program(wanted: Invocation, call: Invocation, kind: str) -> bool:
@@ -109,7 +129,7 @@ def _has_args(wanted: Invocation, call: Invocation, kind: str) -> bool:
             unquoted = [arg for arg in call.args if is_glob(arg) or kind != "shell"]
             present = any(fnmatchcase(arg, word) for arg in unquoted)
         elif is_option(word):
-            present = word in call.args or call.has_flag(word)
+            present = word == "--" or spelling(call, word) == spelling(wanted, word)
         else:
             present = any(_same_operand(word, arg) for arg in rest)
         if not present:
@@ -122,7 +142,7 @@ def _same_operand(word: str, arg: str) -> bool:
     return arg == word or arg.startswith(word + "/") or word in arg.split(",")
 
 
-def _names_module(call: Invocation, calls: Sequence[Invocation], module: str) -> bool:
+def names_module(call: Invocation, calls: Sequence[Invocation], module: str) -> bool:
     """In `-m`, `-c`, a heredoc, or a script that the same line writes."""
     if call.value("-m") == module:
         return True
@@ -133,7 +153,7 @@ def _names_module(call: Invocation, calls: Sequence[Invocation], module: str) ->
     )
     name = re.escape(module)
     naming = (
-        rf"\b(?:import|from) (?:\w+, ?){{0,9}}{name}(?![\w-])"
+        rf"\b(?:import|from) (?:[\w.]+(?: as \w+)?, ?){{0,9}}{name}(?![\w-])"
         rf"|(?<!= )(?<!=)(?<!modules\[)['\"]{name}['\"/]"
     )
     codes = (*call.values(*_CODE_OPTIONS), call.stdin, *written)
@@ -152,9 +172,22 @@ def _misuse_triggers(kind: str, subject: str, call: Invocation) -> tuple[str, ..
     if kind == "usage":
         flags = [arg.partition("=")[0] for arg in call.args if is_option(arg)]
         return (_joined(*words, *flags[:3]),) if flags else ()
-    if call.has_flag(subject) or any(subject in arg.split(",") for arg in call.args):
-        return (_joined(*words[: words.index(subject) if subject in words else None], subject),)
+    if wrong := spelling(call, subject):
+        return (_joined(*words[: words.index(subject) if subject in words else None], *wrong),)
     return () if only_looks(call) else None
+
+
+def _with_or_without_run(call: Invocation, script: str) -> tuple[str, ...]:
+    if not _omits_run(call.program, script) or head(call)[-1] != script:
+        return ()
+    return (_joined(call.program, *(() if "run" in head(call) else ("run",)), script),)
+
+
+def _omits_run(program: str, script: str) -> bool:
+    """`pnpm lint` is `pnpm run lint`, but `bun test` is not `bun run test`."""
+    if program == "npm":
+        return script in ("test", "start")
+    return program in ("pnpm", "yarn") or (program == "bun" and script not in ("test", "build"))
 
 
 def _telling_args(kind: str, subject: str, call: Invocation, named: Sequence[str]) -> list[str]:
@@ -179,6 +212,8 @@ def _glob_triggers(word: str, call: Invocation) -> tuple[str, ...]:
         return ()
     if is_option(word) and "=" in word:
         return (f"{_joined(*head(call), word.partition('=')[0])}=*",)
+    if "install" in call.args and word.endswith("]"):  # `pip install .[dev]`
+        return (f"{_joined(*head(call))} *[[]*",)
     return (f"{_joined(*head(call))} *[?]*=*",) if re.search(r"\?\w+=", word) else ()
 
 
