@@ -9,7 +9,7 @@ from terra_mem.learning.fixes import explains_itself, fix_text, is_changed_form,
 from terra_mem.learning.situation import Situation, failed_call, is_replacement
 from terra_mem.learning.standing import Standing
 from terra_mem.matching.causes.cause import kind_of
-from terra_mem.matching.causes.jobs import job, source
+from terra_mem.matching.causes.jobs import head, job, source
 from terra_mem.matching.causes.roles import only_looks
 from terra_mem.recall.memory import Memory
 from terra_mem.shell.invocation import Invocation
@@ -92,7 +92,10 @@ class Attempts:
         hit = known.firing(standing.card, self.calls)
         again = any(same_command(failed, call) for call in self.calls)
         changed = next((c for c in self.calls if is_changed_form(signature, failed, c)), None)
-        if not (again or changed or (hit and hit[1].program == failed.program)):
+        similar = hit is not None and hit[1].program == failed.program
+        if kind_of(signature) == "setup" and not known.triggers_of(standing.card):
+            similar = head(failed) in map(head, self.calls)
+        if not (again or changed or similar):
             return False
         if changed and watch.get("busy") and not explains_itself(signature, failed, changed):
             again, changed = True, None  # what was done meanwhile is the likelier cure
@@ -115,7 +118,7 @@ class Attempts:
         from terra_mem.learning.drafts import link_fix
 
         fix = fix_text(cure, failed, self.memory.project.root)
-        if lasting:
+        if lasting and not any(step in cure for step in steps.for_this_line(self.calls)):
             self.marks.put("cured", standing.card.id)
         if fix and fix != standing.fix and (not standing.fix or standing.fix_broken):
             link_fix(self.memory, standing, fix, self.event, command=source(failed))

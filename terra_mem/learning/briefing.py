@@ -9,8 +9,9 @@ from terra_mem.learning.advice import card_line, remedy, trouble
 from terra_mem.learning.continuity import last_summary
 from terra_mem.learning.events import Event, memory_line
 from terra_mem.learning.expiry import expire_drafts
+from terra_mem.learning.pitfalls import forget_told
 from terra_mem.learning.standing import Standing, standings
-from terra_mem.matching.causes.cause import TRANSIENT, family, kind_of
+from terra_mem.matching.causes.cause import TRANSIENT, family, is_missing_source, kind_of
 from terra_mem.matching.words import counted, one_line
 from terra_mem.procedures.catalogue import healthy_procedures
 from terra_mem.recall.importance import importance
@@ -48,6 +49,8 @@ def brief(memory: Memory, marks: Marks, event: Event) -> str:
     """The briefing, or nothing when there is nothing to tell."""
     if not event.agent:
         expire_drafts(memory, event.at)
+    if event.source == "compact":
+        forget_told(marks, event.agent)
     known = _known_pitfalls(memory)
     live = [standing for standing in known if not _disproved(standing)]
     today, earlier = _corrections(memory, event.at)
@@ -142,11 +145,14 @@ def _commonest(pitfalls: list[Standing], now: float) -> list[Standing]:
     def likelihood(standing: Standing) -> float:
         card, seen = standing.card, standing.seen
         days = max(now - (seen.last_at or card.at), 0) // DAY
+        # A note that names no error, and was never met here, is the least likely to be.
+        on_record = seen.times or card.text("error") or card.text("command")
         return (
-            (max(seen.sessions, 1) + (0 if card.draft else 1))
+            (max(seen.sessions, 1) + (0 if card.draft else 1) if on_record else 0.5)
             * (0.25 + math.pow(0.5, days / HALF_LIFE_DAYS))
             * importance(card, standing.tallies, now - now % DAY)
             * (0.7 if standing.quiet else 1)
+            * (0.2 if is_missing_source(card.text("signature")) and not standing.fix else 1)
         )
 
     met: Counter[str] = Counter()

@@ -154,7 +154,7 @@ def _credit_success(
 
 def _note_steps(marks: Marks, event: Event, causes: list[Cause]) -> None:
     """The steps that ran well: all of a line that did, or those before what failed in it."""
-    from terra_mem.learning.steps import note_steps, steps_among
+    from terra_mem.learning.steps import for_this_line, note_steps, steps_among
     from terra_mem.matching.causes.jobs import source
     from terra_mem.matching.causes.outcome import succeeded
     from terra_mem.shell.parse import parse
@@ -162,10 +162,12 @@ def _note_steps(marks: Marks, event: Event, causes: list[Cause]) -> None:
     calls = parse(event.text, event.cwd).invocations
     if not steps_among(calls):
         return
-    if succeeded(event.text, event.exit_code, event.output):
-        note_steps(marks, steps_among(calls))
-    elif causes and causes[0].part in (sources := [source(call) for call in calls]):
-        note_steps(marks, steps_among(calls[: sources.index(causes[0].part)]))
+    passing = for_this_line(calls)
+    if not succeeded(event.text, event.exit_code, event.output):
+        sources = [source(call) for call in calls]
+        blamed = causes and causes[0].part in sources
+        calls = calls[: sources.index(causes[0].part)] if blamed else ()
+    note_steps(marks, [step for step in steps_among(calls) if step not in passing])
 
 
 def _note_scripts(marks: Marks, command: str) -> None:
@@ -185,6 +187,6 @@ def _without_scratch_triggers(marks: Marks, cause: Cause) -> Cause:
             for word in trigger.split()
         )
 
-    if cause.kind not in ("module", "setup", "network"):
+    if cause.kind not in ("module", "setup", "network", "script"):
         return cause
     return cause._replace(triggers=tuple(t for t in cause.triggers if not is_scratch(t)))

@@ -5,7 +5,15 @@ import re
 from collections.abc import Sequence
 
 from terra_mem.matching.causes.cause import TRANSIENT, kind_of, subject_of
-from terra_mem.matching.causes.jobs import head, interpreter, job, launcher, runners, source
+from terra_mem.matching.causes.jobs import (
+    head,
+    interpreter,
+    job,
+    launcher,
+    runners,
+    source,
+    spelling,
+)
 from terra_mem.matching.causes.roles import only_looks
 from terra_mem.shell.invocation import Invocation, is_glob, is_option, spells
 
@@ -14,7 +22,8 @@ MAX_FIX_CHARS = 400
 _STAND_INS = (
     "npm pnpm yarn bun",
     "rg grep ag ack",
-    "fd find tree",
+    "fd fdfind find tree",
+    "bat batcat cat",
     "wget curl",
     "docker podman nerdctl",
     "sha256sum shasum",
@@ -23,6 +32,19 @@ _STAND_INS = (
     "mvn mvnw",
     "terraform tofu",
 )
+# Scripts, subcommands and programs that do one job.
+_SYNONYMS = (
+    "test tests spec unit nextest vitest jest mocha pytest rspec",
+    "start dev serve",
+    "fmt format prettier",
+    "lint eslint clippy",
+    "typecheck type-check check-types types tsc",
+    "build compile",
+    "ci install",
+    "ls list",
+    "rm remove delete",
+)
+_USUAL_FOLDERS = ("src", "lib", "app", "test", "tests", "docs")
 _COSMETIC = (
     r"-+(?:[vqxsh]+|verbose|quiet|silent|debug|help|(?:no-)?colou?r"
     r"|json|format|tb|count|run|k|filter|grep|timeout)"
@@ -42,22 +64,29 @@ def same_command(failed: Invocation, later: Invocation) -> bool:
 def is_changed_form(signature: str, failed: Invocation, later: Invocation) -> bool:
     """Whether `later` attempts the same thing, changed in a way that bears on this cause."""
     asks = later.has_flag("--help", "--version") and not failed.has_flag("--help", "--version")
+    kind, subject = kind_of(signature), subject_of(signature)
+    if kind == "program" and subject == failed.typed and _swapped(failed, later):
+        return True
     if not later.program or asks or (only_looks(later) and not only_looks(failed)):
         return False
-    kind, subject = kind_of(signature), subject_of(signature)
     if kind == "shell":
         return _quoted(failed, later)
     if kind in ("flag", "usage"):
         return _reworded(subject, job(failed), job(later))
     if kind in ("script", "subcommand"):
-        moved = subject in later.words or later.program == failed.program == os.path.basename(
-            subject
-        )
+        name = os.path.basename(subject)
+        moved = subject in later.words or job(later).program == job(failed).program == name
+        if moved and job(failed) is not failed and subject in failed.args:  # a script's path
+            return subject not in later.args or failed.cwd != later.cwd
+        if kind == "subcommand" and _other_subcommand(subject, failed, later):
+            return True
         return _renamed(subject, job(failed), job(later)) or (
             moved and _relaunched(kind, failed, later)
         )
     if kind == "program" and _finds_program(subject, failed, later):
         return True
+    if kind == "program" and subject in failed.args[:1] and _renamed(subject, failed, later):
+        return True  # pnpm takes a script that it lacks for a program
     if kind in ("program", "module"):
         return _relaunched(kind, failed, later) or _stands_in(failed, later)
     return _relaunched(kind, failed, later) or _extended(kind, job(failed), job(later))
@@ -65,14 +94,15 @@ def is_changed_form(signature: str, failed: Invocation, later: Invocation) -> bo
 
 def explains_itself(signature: str, failed: Invocation, later: Invocation) -> bool:
     """Whether a change is more than another folder or variable, which agents vary all the time."""
+    subject = subject_of(signature)
+    if kind_of(signature) == "subcommand" and _other_subcommand(subject, failed, later):
+        return _renamed(subject, job(failed), job(later))
     if (launcher(failed)[-1:], runners(failed), failed.args) == (
         launcher(later)[-1:],
         runners(later),
         later.args,
     ):
-        bearing = (
-            rf"PATH$|{re.escape(subject_of(signature))}|ENCODING|^LANG|^LC_|SETTINGS|CACHE|PROXY"
-        )
+        bearing = rf"PATH$|{re.escape(subject)}|ENCODING|^LANG|^LC_|SETTINGS|CACHE|PROXY"
         if kind_of(signature) == "setup":
             bearing = bearing.replace("|CACHE|PROXY", "")
         moved = kind_of(signature) == "script" and failed.cwd != later.cwd
@@ -110,6 +140,21 @@ def _finds_program(missing: str, failed: Invocation, later: Invocation) -> bool:
     spellings = (later.program, inner.program, "-".join(head(later)[:2]))
     wrapped = head(later)[1:2] == (name,)  # `uv pip install`
     return wrapped or any(re.fullmatch(rf"g?{re.escape(name)}[\d.]*", s) for s in spellings)
+
+
+def _swapped(failed: Invocation, later: Invocation) -> bool:
+    """Another program with the very same arguments. Tools can share a path by chance."""
+    if failed.program == later.program or failed.args != later.args or not later.program:
+        return False
+    words = [arg for arg in failed.args if arg.isalpha() and arg not in _USUAL_FOLDERS]
+    telling = (words or len(failed.args) > 2) and only_looks(failed) == only_looks(later)
+    return bool(telling) or _is_typo(failed.program, later.program)
+
+
+def _is_typo(wrong: str, right: str) -> bool:
+    from difflib import SequenceMatcher
+
+    return sorted(wrong) == sorted(right) or SequenceMatcher(None, wrong, right).ratio() >= 0.75
 
 
 def _relaunched(kind: str, failed: Invocation, later: Invocation) -> bool:
@@ -150,7 +195,7 @@ def _reworded(subject: str, failed: Invocation, later: Invocation) -> bool:
         return later.args == failed.args
     if head(failed) != head(later) or later.args == failed.args:
         return False
-    if later.has_flag(subject) or any(subject in arg.split(",") for arg in later.args):
+    if spelling(later, subject) in ((subject,), spelling(failed, subject) or None):
         return False
     if failed.piped_from and later.piped_from:
         return failed.piped_from.words == later.piped_from.words
@@ -173,21 +218,35 @@ def _drops_value(flag: str, failed: Invocation, later: Invocation) -> bool:
 
 
 def _renamed(subject: str, failed: Invocation, later: Invocation) -> bool:
-    from difflib import SequenceMatcher
-
     if later.program in (subject, f"{failed.program}-{subject}"):
         return later.typed != failed.typed
-    if later.program != failed.program or subject not in failed.args:
+    if subject not in failed.args:
         return False
+    if later.program != failed.program:  # `npm test`, then `npx vitest`
+        return _are_synonyms(subject, later.program)
     if subject in later.args:  # `npm build`, then `npm run build`
         return head(later) != head(failed) and head(later)[-1] == subject
     return any(
         subject.startswith(word + ":")
         or word.startswith(subject + ":")
-        or SequenceMatcher(None, subject, word).ratio() >= 0.75
+        or (len(subject) > 3 and word.isalpha() and word.endswith(subject))
+        or _are_synonyms(subject, word)
+        or _is_typo(subject, word)
         for word in later.positionals()[:3]
         if word not in failed.args
     )
+
+
+def _other_subcommand(subject: str, failed: Invocation, later: Invocation) -> bool:
+    """The same line, with another word in place of the wrong one."""
+    if len(failed.words) != len(later.words):
+        return False
+    changes = [(old, new) for old, new in zip(failed.words, later.words, strict=True) if old != new]
+    return len(changes) == 1 and changes[0][0] == subject and not is_option(changes[0][1])
+
+
+def _are_synonyms(one: str, other: str) -> bool:
+    return any({one, other} <= set(names.split()) for names in _SYNONYMS)
 
 
 def _extended(kind: str, failed: Invocation, later: Invocation) -> bool:
@@ -196,6 +255,8 @@ def _extended(kind: str, failed: Invocation, later: Invocation) -> bool:
         size = len(failed.args)
         handed = size > 1 and later.args[-size:] == failed.args
         return kind not in TRANSIENT and (handed or _stands_in(failed, later))
+    if kind == "setup" and head(failed) != head(later):  # `npm ci`, then `npm install`
+        return _are_synonyms(head(failed)[-1], head(later)[-1]) and not _operands(later)
     if head(failed) != head(later) or not set(_operands(failed)) <= set(_operands(later)):
         return False
     added = [flag for flag in _flags(later) - _flags(failed) if not re.fullmatch(_COSMETIC, flag)]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from terra_mem.shell.invocation import Invocation
 
 MAX_COMMAND_CHARS = 20_000
+_LAUNCH_WORDS = ("pnpm", "yarn", "bun", "run")  # a bad flag is bad under any launcher
 _SCOPE_ORDER = {"team": 0, "global": 1, "local": 2}
 
 
@@ -32,12 +33,12 @@ def triggers_of(card: Card) -> list[str]:
 
 def mentioned(memory: Memory, words: set[str]) -> list[Standing]:
     """Those with a trigger that these words could spell. No parser is needed to tell."""
-    cards = [
-        card
-        for card in _pitfalls(memory.index.by_key("trigger", *words))
-        if any(_spelled(trigger, words) for trigger in triggers_of(card))
-    ]
-    return standings(memory, cards)
+    cards = _pitfalls(memory.index.by_key("trigger", *words))
+    return standings(memory, [card for card in cards if is_spelled(card, words)])
+
+
+def is_spelled(card: Card, words: set[str]) -> bool:
+    return any(_spelled(trigger, words) for trigger in triggers_of(card))
 
 
 def firing(card: Card, calls: Sequence["Invocation"]) -> tuple[str, "Invocation"] | None:
@@ -90,8 +91,9 @@ def fixed_by(memory: Memory, command: str, words: set[str]) -> list[Standing]:
 
 
 def _spelled(trigger: str, words: set[str]) -> bool:
+    optional = _LAUNCH_WORDS if " -" in trigger else ("import",)
     return all(
-        word in words or word == "import" or word.startswith("python")
+        word in words or word in optional or word.startswith("python")
         for word in command_words(trigger)
     )
 

@@ -52,6 +52,13 @@ def after(memory: Memory, marks: Marks, event: Event) -> list[str]:
     return lines
 
 
+def forget_told(marks: Marks, agent: str) -> None:
+    """Compaction takes the advice out of an agent's context, so it may be given again."""
+    for listener in marks.all("told"):
+        if listener.partition(" ")[2] == agent:
+            marks.put("told", listener, None)
+
+
 def _listener(event: Event, standing: Standing) -> str:
     """A subagent has a context of its own, so it has not heard what its parent was told."""
     return f"{standing.card.id} {event.agent}".strip()

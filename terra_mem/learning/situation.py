@@ -7,7 +7,13 @@ from terra_mem.learning import known, steps
 from terra_mem.learning.events import Event
 from terra_mem.learning.fixes import is_changed_form
 from terra_mem.learning.standing import Standing
-from terra_mem.matching.causes.cause import kind_of, subject_of
+from terra_mem.matching.causes.cause import (
+    MISUSE,
+    TRANSIENT,
+    is_missing_source,
+    kind_of,
+    subject_of,
+)
 from terra_mem.matching.causes.jobs import source
 from terra_mem.matching.causes.masking import masked
 from terra_mem.matching.causes.roles import is_plumbing
@@ -34,8 +40,16 @@ class Situation:
         hit = known.firing(standing.card, self.calls)
         if hit is None or self.avoids(standing, hit[1]):
             return False
-        guessed = is_guess(hit[0], standing.card.text("signature"))
-        return not guessed or self._is_good_guess(standing, hit[1])
+        signature = standing.card.text("signature")
+        if standing.card.draft and is_missing_source(signature):
+            return bool(standing.fix)
+        if is_guess(hit[0], signature):
+            return self._is_good_guess(standing, hit[1])
+        if kind_of(signature) == "shell":  # it hangs on which shell runs, and shows afterwards
+            return hit[1] not in masked(self.calls)
+        # A flag or script of the project's own is often what the session went on to write.
+        unwritten = kind_of(signature) in (*MISUSE, "script") and not standing.fix
+        return not (unwritten and self._has_moved_on(standing))
 
     def avoids(self, standing: Standing, call: Invocation) -> bool:
         """Whether this line, or its session, has done something that may well avoid the pitfall."""
@@ -50,7 +64,7 @@ class Situation:
             or self._asks_first(signature)
             or self._is_elsewhere(standing, call)
             or self.has_fix(standing)
-            or steps.curing(signature, card.text("error"), in_line)
+            or _curing(standing, in_line)
             or (watch and is_changed_form(signature, failed_call(watch), call))
             or self.curing(standing, by_name=not self._has_met(standing))
         )
@@ -66,9 +80,8 @@ class Situation:
 
     def curing(self, standing: Standing, *, by_name: bool, asked: str = "") -> list[Invocation]:
         """The steps of this session, since the failure if it had one, that bear on it."""
-        card, taken = standing.card, self._untried(standing, self._steps(standing))
-        error = f"{card.text('error')}\n{asked}"
-        return steps.curing(card.text("signature"), error, taken, by_name=by_name)
+        taken = self._untried(standing, self._steps(standing))
+        return _curing(standing, taken, by_name=by_name, asked=asked)
 
     def circumstances(self, standing: Standing, call: Invocation) -> list[str]:
         """Kinds of evidence that say where a failure happened, and despite which steps."""
@@ -90,23 +103,32 @@ class Situation:
             return False
         if not card.draft:
             return True
-        watch = self.marks.get("open", card.id)
-        moved_on = self._has_met(standing) and (not watch or watch.get("busy"))
-        if (moved_on and not standing.fix) or call in masked(self.calls):
+        kind = kind_of(card.text("signature"))
+        # These change unseen, and a session that tries again has mostly seen to them.
+        changeable = kind in (*TRANSIENT, "setup") or card.text("signature").startswith("module/.")
+        tried = self._has_met(standing) if changeable else self._has_moved_on(standing)
+        if (tried and not standing.fix) or call in masked(self.calls):
             return False  # if it does fail again, that is said afterwards
         if source(call) == card.text("command") or checksum(source(call)) == seen.detail:
             return True
-        in_the_tool = kind_of(card.text("signature")) in ("setup", "usage")
-        earned = seen.sessions > 1 or (in_the_tool and standing.fix and is_replacement(standing))
-        return bool(earned) and not wrong and not call.has_flag("--help")
+        if kind in TRANSIENT or wrong or call.has_flag("--help"):
+            return False
+        replaced = is_replacement(standing)
+        if standing.fix and kind in (("setup", "usage") if replaced else ("module",)):
+            return True
+        return not changeable and seen.sessions > 1
+
+    def _has_moved_on(self, standing: Standing) -> bool:
+        """Whether this session has met the failure, and has done more than look around since."""
+        watch = self.marks.get("open", standing.card.id)
+        return self._has_met(standing) and (not watch or bool(watch.get("busy")))
 
     def _has_met(self, standing: Standing) -> bool:
         return self.marks.get("failed_at_step", standing.card.id) is not None
 
     def _steps(self, standing: Standing) -> list[Invocation]:
-        return steps.steps_since(
-            self.marks, self.marks.get("failed_at_step", standing.card.id) or 0
-        )
+        since = self.marks.get("failed_at_step", standing.card.id) or 0
+        return steps.steps_since(self.marks, since) + steps.for_this_line(self.calls)
 
     def _untried(self, standing: Standing, taken: list[Invocation]) -> list[Invocation]:
         return [step for step in taken if _despite(step) not in standing.tallies]
@@ -137,6 +159,13 @@ def is_replacement(standing: Standing) -> bool:
 def failed_call(watch: Json) -> Invocation:
     calls = [call for call in parse(watch["part"], watch["cwd"]).invocations if not call.via]
     return calls[-1] if calls else Invocation("")
+
+
+def _curing(
+    standing: Standing, taken: list[Invocation], *, by_name: bool = False, asked: str = ""
+) -> list[Invocation]:
+    signature, error, command = map(standing.card.text, ("signature", "error", "command"))
+    return steps.curing(signature, f"{error}\n{asked}", taken, by_name=by_name, failed=command)
 
 
 def _commands(line: str) -> list[Invocation]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from terra_mem.matching.causes.cause import kind_of, subject_of
 from terra_mem.matching.causes.jobs import head, job, source
-from terra_mem.matching.causes.roles import prepares
+from terra_mem.matching.causes.roles import is_plumbing, prepares
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
 from terra_mem.store.marks import Marks
@@ -16,6 +16,7 @@ RECENT_STEPS = 40
 MAX_FIX_STEPS = 3
 
 _ON_FILES = ("mkdir", "touch", "cp", "rm", "ln", "chmod", "chown")
+_ON_THE_SHELL = ("source", ".", "export")
 _CLEARING = ("cp", "rm", "kill", "pkill")  # set-up only for the errors that call for them
 _INSTALLING = (
     r"\b(?:install|i|ci|add|sync|get|download|tidy|use|link"
@@ -23,6 +24,16 @@ _INSTALLING = (
 )
 _ACTIVATING = r"\bactivate\b|\b(?:venv|virtualenv)\b|PATH=|^(?:source|\.) |^corepack "
 _BUILDING = r"\b(?:build|build_ext|rebuild|generate|codegen|submodule)\b"
+# An install or a build for one of these does nothing for another.
+_ECOSYSTEMS = (
+    "python pip uv poetry pdm pytest",
+    "node npm npx pnpm yarn bun",
+    "go",
+    "cargo rustc",
+    "ruby gem bundle rake",
+    "java javac mvn gradle gradlew",
+    "timeout",
+)
 # What could cure each kind of cause even without naming its subject.
 _CURES = {
     "program": f"{_INSTALLING}|{_ACTIVATING}",
@@ -37,6 +48,13 @@ _CURES = {
 
 def steps_among(calls: Sequence[Invocation]) -> list[Invocation]:
     return [call for call in calls if prepares(call) or call.program in _CLEARING]
+
+
+def for_this_line(calls: Sequence[Invocation]) -> list[Invocation]:
+    """`source` and `export` ahead of other work. Agents get a new shell for every line."""
+    settings = [call for call in calls if call.program in _ON_THE_SHELL]
+    work = (c for c in calls if c not in settings and not is_plumbing(c) and not prepares(c))
+    return settings if settings and next(work, None) is not None else []
 
 
 def note_steps(marks: Marks, calls: Sequence[Invocation]) -> None:
@@ -55,7 +73,12 @@ def steps_since(marks: Marks, count: int) -> list[Invocation]:
 
 
 def curing(
-    signature: str, error: str, steps: Sequence[Invocation], *, by_name: bool = False
+    signature: str,
+    error: str,
+    steps: Sequence[Invocation],
+    *,
+    by_name: bool = False,
+    failed: str = "",
 ) -> list[Invocation]:
     """The steps that name what was wrong or, failing that, are of the sort that cures it."""
     kind = kind_of(signature)
@@ -69,9 +92,18 @@ def curing(
     if named or by_name or not cures:
         return named[-MAX_FIX_STEPS:]
     likely = [s for s in steps if re.search(cures, _words(s))]
-    return [s for s in likely if s.program not in _ON_FILES or kind == "permission"][
-        -MAX_FIX_STEPS:
-    ]
+    if likely and kind in ("program", "module"):
+        last = parse(failed).invocations[-1:]
+        ours = _ecosystem(subject_of(signature)) if kind == "program" else None
+        ours = ours or (_ecosystem(last[0].program) if last else None)
+        likely = [s for s in likely if not ours or _ecosystem(s.program) in (None, ours)]
+    likely = [s for s in likely if s.program not in _ON_FILES or kind == "permission"]
+    return likely[-MAX_FIX_STEPS:]
+
+
+def _ecosystem(program: str) -> str | None:
+    name = program.rstrip("0123456789.")
+    return next((names for names in _ECOSYSTEMS if name in names.split()), None)
 
 
 def _addresses(signature: str, error: str, step: Invocation) -> bool:

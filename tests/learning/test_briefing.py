@@ -84,3 +84,13 @@ def test_only_old_unresolved_one_off_drafts_expire(project):
     assert kept() == {"once", "twice", "solved", "recent"}
     Session(project, "s5").start()
     assert kept() == {"twice", "solved", "recent"}
+
+
+def test_a_failure_met_here_is_briefed_before_notes_that_name_no_error(project):
+    folder = project.root / ".memory" / "learnings"
+    for number in range(40):
+        note = f"---\ntype: failure_scenario\ntitle: Mind the gap at platform {number}\n---\n"
+        (folder / f"gap-{number}.md").write_text(note)
+    Session(project, "s1").run(*missing("tox"))
+    briefing = Session(project, "s2").start()
+    assert briefing.index("tox") < briefing.index("Mind the gap")

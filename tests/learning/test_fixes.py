@@ -10,6 +10,8 @@ BAD_FLAG = "git log --short main", 128, "fatal: unrecognized argument: --short"
 NO_SCRIPT = "npm run tests", 1, 'npm error Missing script: "tests"'
 NO_DATABASE = "psql shop", 2, "psql: error: connection to server failed: Connection refused"
 NO_URL = "./migrate", 1, "Error: DATABASE_URL is not set"
+NO_FILE = "python3 gen.py", 2, "python3: can't open file '/srv/shop/gen.py': [Errno 2] No such file"
+NO_VERB = "acme fetch eu", 1, 'Error: unknown command "fetch" for "acme"'
 NOT_RUNNABLE = "./ship.sh", 126, "bash: ./ship.sh: Permission denied"
 
 
@@ -44,6 +46,22 @@ def standing_of(project):
         (NO_URL, ["DATABASE_URL=dev.db ./migrate"], "DATABASE_URL=dev.db ./migrate"),
         (NOT_RUNNABLE, ["chmod +x ship.sh", "./ship.sh"], "chmod +x ship.sh"),
         (NOT_RUNNABLE, ["bash ship.sh"], "bash ship.sh"),
+        (NO_SCRIPT, ["cat package.json", "npx vitest run"], "npx vitest run"),
+        (("gti status", 127, "bash: gti: command not found"), ["git status"], "git status"),
+        (("acme ship", 127, "bash: acme: command not found"), ["zeta ship"], "zeta ship"),
+        (
+            ("cargo nextest run", 101, "error: no such command: `nextest`"),
+            ["cargo test"],
+            "cargo test",
+        ),
+        (("pnpm types", 254, 'Command "types" not found'), ["pnpm typecheck"], "pnpm typecheck"),
+        (
+            ("npm ci", 1, "npm ci can only install with an existing package-lock.json"),
+            ["npm install"],
+            "npm install",
+        ),
+        (NO_VERB, ["acme --help", "acme pull eu"], "acme pull eu"),
+        (NO_FILE, ["python3 tools/gen.py"], "python3 tools/gen.py"),
         (("timeout 9 make", 127, "zsh: command not found: timeout"), ["make"], "make"),
         (("npm test", 127, "zsh: command not found: npm"), ["bun test"], "bun test"),
         (
@@ -94,12 +112,24 @@ def test_what_made_a_failure_go_away_is_its_fix(project, failure, then, fix):
         (BAD_FLAG, ["git status", "git log -3 other"]),
         (NO_SCRIPT, ["npm run lint"]),
         (NO_URL, ["npm run build", "./migrate"]),
+        (NO_REDIS, ["npm install", "python app.py"]),
+        (NO_FILE, ["python3 gen.py"]),
+        (NO_VERB, ["make docs", "acme pull eu"]),
+        (NO_VERB, ["acme pull us"]),
+        (("mypy src", 127, "bash: mypy: command not found"), ["pytest src"]),
+        (("pnpm test -- --serial", 1, "Unknown option `--serial`"), ["pnpm test a -- --serial"]),
     ],
 )
 def test_retries_looking_around_and_hidden_failures_are_not_fixes(project, failure, then):
     play(project, "s1", failure, *then)
     assert only_card(project).type == "failure_scenario"
     assert standing_of(project).fix == ""
+
+
+def test_a_stale_lock_is_linked_to_its_removal_although_it_is_never_warned_of(project):
+    locked = "git add a", 128, "fatal: Unable to create '/srv/.git/index.lock': File exists."
+    play(project, "s1", locked, "rm .git/index.lock", "git add a b")
+    assert "`rm .git/index.lock`" in Session(project, "s2").run(*locked)
 
 
 def test_another_session_does_not_supply_the_fix(project):
@@ -116,6 +146,16 @@ def test_success_after_a_step_confirms_it_and_needs_no_warning(project):
     session.run("npm test")
     standing = standing_of(project)
     assert (standing.worked.times, standing.worked.sessions, standing.quiet) == (2, 2, False)
+
+
+def test_an_activation_ahead_of_other_work_holds_for_that_line_only(project):
+    activated = "source .venv/bin/activate && python app.py"
+    play(project, "s1", NO_REDIS, activated)
+    session = play(project, "s2", activated)
+    assert "source .venv/bin/activate" in session.before("python app.py")
+    session.run(*NO_REDIS)
+    standing = standing_of(project)
+    assert (standing.worked.sessions, standing.fix_broken) == (2, False)
 
 
 def test_a_changed_command_is_confirmed_when_it_is_used_straight_away(project):

@@ -80,6 +80,34 @@ def test_the_same_error_from_another_program_is_a_card_of_its_own_and_is_pointed
         (NO_YQ, "x=$(yq .v a.yml)", "uvx yq . a.yml"),
         (NO_YQ, "ls | xargs yq .", "brew install yq && yq . a.yml"),
         (NO_YQ, "yq -V; ls", "yq . a.yml | head || cat a.yml"),
+        (NO_REDIS, "npm ci && python -c 'import os.path as p, redis'", "uv sync && python app.py"),
+        (("pnpm run e2e", 1, "Missing script: e2e"), "pnpm e2e", "pnpm e2e:ci"),
+        (
+            ("pnpm test -- --slow", 1, "Unknown option `--slow`"),
+            "pnpm run test a -- --slow=1",
+            "pnpm test",
+        ),
+        (
+            ("pnpm vitest --slow", 1, "Unknown option `--slow`"),
+            "npx vitest run --slow",
+            "npx jest --slow",
+        ),
+        (
+            ("pnpm add --slow a", 1, "Unknown option: 'slow'"),
+            "pnpm add b --slow",
+            "yarn add --slow a",
+        ),
+        (
+            ("cargo test --nocapture", 1, "error: unexpected argument '--nocapture' found"),
+            "cargo test cart --nocapture",
+            "cargo test -- --nocapture",
+        ),
+        (("sudo apt update", 1, "sudo: a password is required"), "sudo ls", "apt update"),
+        (
+            ("pip install .[dev]", 1, "zsh: no matches found: .[dev]"),
+            "pip install -e a[b]",
+            "pip install '.[dev]'",
+        ),
         (("ls -Z", 1, "ls: illegal option -- Z"), "ls -laZ src", "ls -z src"),
         (
             ("gh run list --all", 1, "unknown flag: --all"),
@@ -109,6 +137,48 @@ def test_a_warning_follows_the_cause_and_not_the_text(project, failure, warned, 
     Session(project, "s1").run(*failure)
     assert Session(project, "s2").before(spared) == ""
     assert "Known pitfall" in Session(project, "s3").before(warned)
+
+
+def test_advice_lost_in_a_compaction_is_given_again(project):
+    Session(project, "s1").run(*NO_YQ)
+    session = Session(project, "s2")
+    assert session.before("yq -V")
+    assert session.before("yq -V") == ""
+    session.start("compact")
+    assert "Known pitfall" in session.before("yq -V")
+
+
+def test_a_retry_of_what_changes_unseen_is_not_warned_of_but_its_failure_is_known(project):
+    failure = "git fetch", 128, "fatal: Could not resolve host: git.test"
+    session = Session(project, "s1")
+    session.run(*failure)
+    assert session.before("git fetch") == ""
+    assert "No fix is known yet" in session.run(*failure)
+    Session(project, "s2").run(*failure)
+    assert Session(project, "s3").before("git fetch --tags") == ""
+    assert "Known pitfall" in Session(project, "s3").before("git fetch")
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        ("git add a", 128, "fatal: Unable to create '/srv/.git/index.lock': File exists."),
+        ("python try.py", 2, "python: can't open file '/srv/try.py': [Errno 2] No such file"),
+    ],
+)
+def test_a_passing_trouble_is_only_recognised_afterwards(project, failure):
+    Session(project, "s1").run(*failure)
+    session = Session(project, "s2")
+    assert session.before(failure[0]) == ""
+    assert "Known failure" in session.run(*failure)
+
+
+def test_a_flag_that_the_session_may_have_gone_on_to_write_is_not_warned_of(project):
+    session = Session(project, "s1")
+    session.run("./shop --dry", 2, "shop: unknown flag: --dry")
+    session.run("make shop")
+    assert session.before("./shop --dry") == ""
+    assert "Known pitfall" in Session(project, "s2").before("./shop --dry")
 
 
 def test_a_step_that_did_not_help_is_no_reason_for_silence(project):
