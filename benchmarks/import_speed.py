@@ -1,16 +1,16 @@
 """Time `session import`, learning included, on invented Claude Code transcripts.
 
-    python benchmarks/import_speed.py [--megabytes 200] [--kb-per-command 45] [--sessions 250]
+    python benchmarks/import_speed.py [--megabytes 200] [--kb-per-command 45 7]
 
 The work is mostly per command, so the rate depends on how much else a transcript holds. 45 kB a
-command is about what public Claude Code sessions have; the rest is files that were read.
+command is about what public Claude Code sessions have; the rest is files that were read. 7 kB is a
+session that does little but run commands.
 """
 
 import argparse
 import json
 import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
@@ -19,6 +19,7 @@ from pathlib import Path
 
 PROGRAM = str(Path(sys.executable).with_name("terra-mem"))
 SOURCE = "".join(p.read_text() for p in sorted(Path(json.__file__).parent.glob("*.py")))
+COMMANDS_A_SESSION = 30
 WORKING = (
     "git status --short",
     "git diff -- src/mod{n}.py",
@@ -33,7 +34,7 @@ FAILING = (
 )
 
 
-def write_session(path, number, commands, padding, rng):
+def write_session(path, number, padding, rng):
     def text(size):
         start = rng.randrange(len(SOURCE) - size)
         return SOURCE[start : start + size]
@@ -45,11 +46,14 @@ def write_session(path, number, commands, padding, rng):
         yield "user", [result]
 
     def messages():
-        for _ in range(commands):
+        for _ in range(COMMANDS_A_SESSION):
             if rng.random() < 0.1:
                 yield "user", f"Now make the handler for case {rng.randrange(999)} return early."
-            for _ in range(padding // 4000):
-                yield from call("Read", {"file_path": "src/app.py"}, text(3300))
+            reads = padding // 4000
+            for _ in range(reads):
+                yield from call(
+                    "Read", {"file_path": "src/app.py"}, text((padding - 1800) // reads - 550)
+                )
             names = {"n": rng.randrange(999), "few": rng.randrange(20)}
             if rng.random() < 0.07:
                 command, error = (part.format(**names) for part in rng.choice(FAILING))
@@ -65,31 +69,38 @@ def write_session(path, number, commands, padding, rng):
             print(json.dumps({"type": kind, "message": {"content": content}, **place}), file=file)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("megabytes", 200), ("kb-per-command", 45), ("sessions", 250)):
-        parser.add_argument(f"--{name}", type=int, default=default)
-    args, rng = parser.parse_args(), random.Random(0)
-    commands = args.megabytes * 1000 // args.kb_per_command // args.sessions
+def measure(megabytes, kb_per_command):
+    rng = random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
-        for number in range(args.sessions):
+        for number in range(max(megabytes * 1000 // kb_per_command // COMMANDS_A_SESSION, 1)):
             path = Path(folder, f"{number}.jsonl")
-            write_session(path, number, commands, args.kb_per_command * 1000, rng)
+            write_session(path, number, kb_per_command * 1000, rng)
         env = {"HOME": folder, "PATH": os.environ["PATH"]}
-        options = {"cwd": folder, "env": env, "check": True, "capture_output": True}
-        subprocess.run([PROGRAM, "init"], **options)
+        subprocess.run([PROGRAM, "init"], cwd=folder, env=env, check=True, capture_output=True)
         files, started = sorted(Path(folder).glob("*.jsonl")), time.perf_counter()
-        done = subprocess.run([PROGRAM, "session", "import", "--json", *files], **options)
-        seconds, result = time.perf_counter() - started, json.loads(done.stdout)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    figures = {
+        argv = [PROGRAM, "session", "import", "--json", *files]
+        with subprocess.Popen(argv, cwd=folder, env=env, stdout=subprocess.PIPE) as process:
+            result, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
+        seconds = time.perf_counter() - started
+    return {
+        "kb_per_command": round(result["bytes"] / 1000 / result["commands"], 1),
         "megabytes": round(result["bytes"] / 1e6),
         "commands": result["commands"],
         "megabytes_per_second": round(result["bytes"] / 1e6 / seconds, 1),
-        "commands_per_second": round(result["commands"] / seconds),
-        "peak_megabytes": round(peak / (1e6 if sys.platform == "darwin" else 1e3)),
+        "cpu_ms_per_command": round(
+            (usage.ru_utime + usage.ru_stime) * 1e3 / result["commands"], 2
+        ),
+        "peak_megabytes": round(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)),
     }
-    print(json.dumps(figures))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=200)
+    parser.add_argument("--kb-per-command", type=int, nargs="+", default=[45, 7])
+    args = parser.parse_args()
+    for kb_per_command in args.kb_per_command:
+        print(json.dumps(measure(args.megabytes, kb_per_command)), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 Events wait, redacted, in a temporary database, so memory use does not grow with the history.
 """
 
-import json
+import marshal
 import os
 import sqlite3
 from collections import Counter, defaultdict
@@ -18,11 +18,12 @@ from filelock import FileLock, Timeout
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import OWN_RUN
 from terra_mem.learning.events import Event
-from terra_mem.learning.excerpts import only_viewed, record_of
+from terra_mem.learning.excerpts import record_of
 from terra_mem.learning.learner import observe
 from terra_mem.learning.ledger import Ledger
 from terra_mem.learning.reconciling import Trace, news_in
 from terra_mem.learning.sessions import current, ran_to_an_end
+from terra_mem.learning.triage import Triage
 from terra_mem.matching.human_text import human_text
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
@@ -33,7 +34,7 @@ BATCH = 200
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE events (
-    file INTEGER, session TEXT, key TEXT, trace TEXT, at REAL, record TEXT,
+    file INTEGER, session TEXT, key TEXT, trace BLOB, at REAL, record BLOB,
     new INTEGER DEFAULT 0, amends REAL, judged INTEGER DEFAULT 0);
 """
 
@@ -87,10 +88,17 @@ class Import:
         """Take one file's events, and return the sessions that they belong to."""
         number, sessions, began, ended = len(self._files), set(), inf, -inf
         for record in self._records(sightings, form):
-            row = (number, record["session"], record["key"], json.dumps(Trace.of(record)))
+            trace = marshal.dumps(tuple(Trace.of(record)))
             self._spool.execute(
                 "INSERT INTO events (file, session, key, trace, at, record) VALUES (?,?,?,?,?,?)",
-                (*row, record["at"], json.dumps(record)),
+                (
+                    number,
+                    record["session"],
+                    record["key"],
+                    trace,
+                    record["at"],
+                    marshal.dumps(record),
+                ),
             )
             sessions.add(record["session"])
             began, ended = min(began, record["at"]), max(ended, record["at"])
@@ -110,7 +118,7 @@ class Import:
         for (session,) in db.execute("SELECT DISTINCT session FROM events").fetchall():
             found = db.execute("SELECT rowid, key, trace FROM events WHERE session = ?", (session,))
             own = sorted((owners[key], trace) for row, key, trace in found if owners[key][1] == row)
-            self._sift(session, [(row, Trace(*json.loads(trace))) for (_, row), trace in own])
+            self._sift(session, [(row, Trace(*marshal.loads(trace))) for (_, row), trace in own])
         return int(db.execute("SELECT count(*) FROM events WHERE new").fetchone()[0])
 
     def learn(self, advance: Callable[[int], None]) -> Learned:
@@ -162,25 +170,21 @@ class Import:
                     (twin and twin.at, bool(twin and twin.judged), row),
                 )
 
-    def _learned(self, rows: list[tuple[str, str, float | None, bool]]) -> list[Event]:
+    def _learned(self, rows: list[tuple[str, bytes, float | None, bool]]) -> list[Event]:
         done: dict[str, list[Json]] = defaultdict(list)
-        events = []
+        events, triage = [], Triage(self.memory)
         try:
             for session, stored, amends, judged in rows:
-                record = json.loads(stored) | {"session": session}
+                record = marshal.loads(stored) | {"session": session}
                 done[session].append(record if amends is None else record | {"amends": amends})
                 events.append(Event.from_record(record))
-                if not judged and self._may_teach(events[-1]):
+                if not judged and triage.passes(events[-1]):
                     observe(self.memory, events[-1], journaled=True)
         finally:
             for session, records in done.items():
                 self._journal(session, records)
             self.ledger.note(events=(r["key"] for records in done.values() for r in records))
         return events
-
-    def _may_teach(self, event: Event) -> bool:
-        """Reading files is half of a history, and matters only as the fix of an open failure."""
-        return not only_viewed(event) or bool(self.memory.marks(event.session).all("open"))
 
     def _journal(self, session: str, records: list[Json]) -> None:
         """The file takes the session's time, so that history does not pass for recent work."""

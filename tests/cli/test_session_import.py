@@ -9,10 +9,11 @@ from agent_clients import client, drive
 from hypothesis import given
 from hypothesis import strategies as st
 from support import DATA, denied, told
-from transcript_writers import REFUSED, START, Claude, Codex, chunk, gemini_call
+from transcript_writers import REFUSED, START, Claude, Codex, chunk, gemini_call, read
 
 from terra_mem.hosts.transcripts.history import import_transcripts
 from terra_mem.learning import importing
+from terra_mem.learning.learner import observe
 
 MISSING = "bash: pyest: command not found"
 
@@ -177,6 +178,47 @@ def test_history_is_learned_in_time_order_whatever_the_files_are_called(project,
     project.ok("session", "import", home / "in")
     [card] = project.json("learn", "list")
     assert (card["avoid"], len(card["supersedes"])) == ("pnpm", 1)
+
+
+@pytest.mark.parametrize("error", [MISSING, "the orchard ledger has two owners"])
+def test_leaving_successes_out_changes_nothing_that_is_learned(project, home, error):
+    """Every event of the same history is played into a second clone, as hooks would."""
+    project.commit()
+    other = project.clone("other")
+    for each in (project, other):
+        each.ok("procedure", "record", "ship", "--step", "./pack", "--step", "./send")
+        each.ok("learn", "capture", "pyest", "--error", error)
+    sessions = [
+        [("md5sum a", 127, "bash: md5sum: command not found"), ("make",), ("md5 a",)],
+        [("make",), ("md5 a",)],
+        [("pyest", 127, MISSING)],
+        [("pip install pyest-cli",), ("pyest",)],
+        [("pearl 2>&1 | tail", 0, "bash: pearl: command not found")],
+        [("pearl x",)],
+        [("make sync | tail", 0, "the orchard ledger has two owners\nmake: *** Error 1")],
+        [("./pack",), ("./send",)],
+        [("./pack",), ("./send", 1), ("./greet",), ("./send",)],
+    ]
+    for number, endings in enumerate(sessions):
+        log = Claude(f"s{number}", start=START + 999 * number)
+        for ending in endings:
+            log.runs(*ending)
+        path = log.save(home / f"in/{number}")
+        for event in read(path)[0]:
+            observe(other.memory(), event)
+    project.ok("session", "import", home / "in")
+
+    def learned(checkout):
+        index = checkout.memory().index
+        evidence = {
+            (card.title, card.text("fix"), kind, tally.times)
+            for card in index.cards()
+            for kind, tally in index.tallies(card.id)[card.id].items()
+        }
+        return evidence, [(h["successes"], h["runs"]) for h in checkout.json("procedure", "health")]
+
+    assert learned(project) == learned(other)
+    assert {"seen", "worked", "passed"} <= {kind for _, _, kind, _ in learned(project)[0]}
 
 
 def test_an_interrupted_import_goes_on_where_it_stopped(project, home):

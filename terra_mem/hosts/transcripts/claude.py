@@ -104,12 +104,12 @@ class _Reader:
             self._queued = [event for event in self._queued if event.text != text]
 
     def _user(self, record: Json) -> Iterator[Sighting]:
-        here = self._here(record)
-        results = [block for block in _blocks(record) if block.get("type") == "tool_result"]
-        for block in results:
-            yield from self._result(here, block, record)
-        texts = [] if results or here.agent else texts_in(record["message"]["content"])
-        if not texts:
+        if results := [block for block in _blocks(record) if block.get("type") == "tool_result"]:
+            for block in results:
+                yield from self._result(block, record)
+            return
+        here, texts = self._here(record), texts_in(record["message"]["content"])
+        if here.agent or not texts:
             return
         if record.get("isCompactSummary"):
             yield _sighting(here._replace(kind="compacted", text="\n".join(texts)))
@@ -138,12 +138,12 @@ class _Reader:
             yield Sighting(ran._replace(output="\n".join(filter(None, streams))), family)
             self._typed_command = None
 
-    def _result(self, here: Event, block: Json, record: Json) -> Iterator[Sighting]:
+    def _result(self, block: Json, record: Json) -> Iterator[Sighting]:
         call = self._calls.pop(block["tool_use_id"], None)
         failed = bool(block.get("is_error"))
         if not call and not failed:
             return
-        text = "\n".join(texts_in(block.get("content")))
+        here, text = self._here(record), "\n".join(texts_in(block.get("content")))
         reason = claude_refusal(text) if failed else None
         outcome = None
         if call and reason is None:
