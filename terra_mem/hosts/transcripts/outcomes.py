@@ -95,7 +95,7 @@ def codex_exit(code: int, output: str) -> Outcome:
     output = re.sub(r"\ATotal output lines: \d+\n+", "", output)
     if code == 124 and output.startswith("command timed out"):
         return Outcome(output=output, status="timeout")
-    return Outcome(code, output) if code >= 0 else Outcome(output=output, status="interrupted")
+    return Outcome(code, output)
 
 
 def _codex_object(text: str) -> Outcome | None:

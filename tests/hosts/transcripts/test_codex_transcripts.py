@@ -77,6 +77,10 @@ def test_refusals_interruptions_timeouts_and_sandbox_denials(path):
     assert (denied.output, denied.source) == ("mkdir: Operation not permitted\n", "sandbox")
 
 
+def test_a_process_that_exited_with_minus_one_ended_and_failed(path):
+    assert outcomes(Codex().runs("make", -1).save(path)) == [("make", -1)]
+
+
 def test_code_mode_is_read_from_the_saved_ends(path):
     log = Codex(history_mode="paginated")
     log.item(
