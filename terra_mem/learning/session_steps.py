@@ -10,24 +10,18 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from terra_mem.errors import Refused
+from terra_mem.guard.scene import within
 from terra_mem.learning.events import Event
 from terra_mem.learning.sessions import Session, events_of
-from terra_mem.matching.causes.jobs import head, job
 from terra_mem.matching.causes.outcome import failed, succeeded
-from terra_mem.matching.causes.roles import only_looks, prepares
+from terra_mem.matching.causes.roles import prepares
 from terra_mem.matching.words import counted
 from terra_mem.procedures import library
-from terra_mem.procedures.actions import Action, actions_in
+from terra_mem.procedures.actions import Action, actions_in, verifies, working_calls
 from terra_mem.recall.memory import Memory
-from terra_mem.shell.invocation import Invocation
-from terra_mem.shell.parse import parse
 from terra_mem.store.procedures import Procedure, Step, name_from
 
 NEAR_COPY = 0.8
-_CHECKS = (
-    r"(?:^|[-_:])(?:(?:py|unit|run|vi|c|j)?t?ests?|lint|(?:type)?check|vet|verify)(?:$|[-_:.])"
-)
-_CHECKERS = ("mypy", "ruff", "eslint", "flake8", "tox", "nox", "rspec", "phpunit", "tsc")
 
 
 class Made(NamedTuple):
@@ -79,23 +73,14 @@ def steps_of(events: Sequence[Event], root: str) -> list[Step]:
 def checkout_of(events: Sequence[Event], root: str) -> str:
     """Where the session was held, which for an imported one may be on another machine."""
     places = [event.cwd for event in events if event.cwd]
-    if places and _is_in(places[0], root):
+    if places and within(places[0], root):
         # Cursor records no directory, so only its `cd` lines can tell of another checkout.
         moves = (re.match(r"cd (/[^\s;&]+)", e.text) for e in events if e.host == "cursor")
         places = [move[1].rstrip("/") for move in moves if move]
-        places = [place for place in places if not place.startswith("/tmp/") or _is_in(place, root)]
-    if not places or _is_in(places[0], root):
+        places = [place for place in places if not place.startswith("/tmp/") or within(place, root)]
+    if not places or within(places[0], root):
         return root
-    return min((place for place in places if _is_in(places[0], place)), key=len)
-
-
-def checks(call: Invocation) -> bool:
-    """Whether it tests or lints."""
-    inner = job(call)
-    words = head(inner)
-    return inner.program in _CHECKERS or (
-        inner.program not in ("git", "test") and any(re.search(_CHECKS, word) for word in words)
-    )
+    return min((place for place in places if within(places[0], place)), key=len)
 
 
 def near_copy(steps: Sequence[Step], procedures: Sequence[Procedure]) -> Procedure | None:
@@ -118,17 +103,13 @@ def _add(steps: list[Step], step: Step) -> None:
     same = [
         n for n, other in enumerate(steps) if (other.command, other.cwd) == (step.command, step.cwd)
     ]
-    calls = [call for call in parse(step.command).invocations if not _incidental(call)]
-    if same and (same[-1] == len(steps) - 1 or all(map(checks, calls))):
+    calls = working_calls(step.command)
+    if same and (same[-1] == len(steps) - 1 or all(map(verifies, calls))):
         earlier = steps.pop(same[-1])
         step = step._replace(unverified=step.unverified and earlier.unverified)
     elif same and all(map(prepares, calls)):
         return
     steps.append(step)
-
-
-def _incidental(call: Invocation) -> bool:
-    return only_looks(call) or call.program in ("export", "source", ".")
 
 
 def _steps(event: Event, actions: Sequence[Action], root: str) -> Iterator[Step]:
@@ -159,10 +140,6 @@ def _from(cwd: str, command: str, root: str) -> str:
 def _start(event: Event, root: str) -> str:
     return (
         root
-        if not event.cwd or (event.host == "cursor" and not _is_in(event.cwd, root))
+        if not event.cwd or (event.host == "cursor" and not within(event.cwd, root))
         else event.cwd
     )
-
-
-def _is_in(directory: str, root: str) -> bool:
-    return os.path.join(directory, "").startswith(os.path.join(root, ""))

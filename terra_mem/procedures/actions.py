@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from terra_mem.guard.scene import within
+from terra_mem.matching.causes.jobs import head, job
 from terra_mem.matching.causes.roles import only_looks, prepares
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
@@ -21,7 +23,10 @@ _CHORES = (
     "add branch checkout commit config diff fetch log mv pull push rebase restore rm stash switch"
 )
 _INSTALLING = ("install", "ci", "i", "sync")
-_TESTING = ("pytest", "jest", "vitest", "ruff", "mypy", "eslint", "tsc", "test", "lint", "check")
+_TESTERS = ("mypy", "ruff", "eslint", "flake8", "tox", "nox", "rspec", "phpunit", "tsc", "jest")
+_TESTING = (
+    r"(?:^|[-_:])(?:(?:py|unit|run|vi|c|j)?t?ests?|lint|(?:type)?check|vet|verify)(?:$|[-_:.])"
+)
 
 
 class Action(NamedTuple):
@@ -49,7 +54,21 @@ class Action(NamedTuple):
         if self.kind != "work":
             return self.kind != "edit" and self.call.program not in ("echo", "printf", "curl")
         words = [self.call.program, *self.call.positionals()]
-        return not {*_INSTALLING, *_TESTING}.isdisjoint(words[:3] if "run" in words else words[:2])
+        installs = not set(_INSTALLING).isdisjoint(words[:3] if "run" in words else words[:2])
+        return installs or verifies(self.call)
+
+
+def verifies(call: Invocation) -> bool:
+    """Whether it tests or lints."""
+    inner = job(call)
+    named = any(re.search(_TESTING, word) for word in head(inner))
+    return inner.program in _TESTERS or (named and inner.program not in ("git", "test"))
+
+
+def working_calls(command: str) -> list[Invocation]:
+    """Those that neither look around nor only set a variable."""
+    calls = parse(command).invocations
+    return [call for call in calls if not only_looks(call) and call.program not in _SETTING]
 
 
 def actions_in(
@@ -134,7 +153,7 @@ def _kind(pipeline: list[Invocation]) -> str:
 def _place(directory: str, start: str, root: str) -> str:
     if not directory:
         return "?"
-    inside = (start + os.sep).startswith(root + os.sep)
+    inside = within(start, root)
     moved = directory.removeprefix(start)
     # After `cd web && make`, a host already reports web as the directory.
     if inside and moved and start.endswith(moved) and not os.path.isdir(directory):

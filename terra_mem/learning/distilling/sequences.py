@@ -7,12 +7,12 @@ from terra_mem.learning.distilling.lessons import Lesson
 from terra_mem.learning.distilling.scratch import is_scratch
 from terra_mem.learning.distilling.transients import is_transient
 from terra_mem.learning.events import Event
-from terra_mem.learning.session_steps import checks, steps_of
+from terra_mem.learning.session_steps import steps_of
 from terra_mem.matching.causes.jobs import head, job
 from terra_mem.matching.causes.outcome import failed
-from terra_mem.matching.causes.roles import only_looks, prepares
+from terra_mem.matching.causes.roles import prepares
+from terra_mem.procedures.actions import verifies, working_calls
 from terra_mem.shell.invocation import Invocation
-from terra_mem.shell.parse import parse
 from terra_mem.store.procedures import Step
 
 MAX_STEPS = 8
@@ -29,23 +29,33 @@ def playbooks(events: Sequence[Event], root: str, written: set[str]) -> Iterator
     """At most one. Everyday building and testing, or one command, is not a sequence to keep."""
     taken = steps_of(events, root)
     steps = [step for step in taken if not step.unverified and _is_reusable(step, written)]
-    doing = [step for step in steps if not all(map(checks, _calls(step)))]
-    names = list(dict.fromkeys(_name(call) for step in doing for call in _calls(step)))
+    doing = [step for step in steps if not all(map(verifies, working_calls(step.command)))]
+    names = list(
+        dict.fromkeys(_name(call) for step in doing for call in working_calls(step.command))
+    )
     # Among many other steps, nothing shows that these few belong together.
     if len(names) < 2 or len(doing) > MAX_STEPS or len(taken) > 2 * len(steps) + 2:
         return
     check = next((s for s in steps[steps.index(doing[-1]) + 1 :] if not _narrow(s)), None)
     last = check or doing[-1]
     fault = _earlier_failure(events, last)
-    prepared = fault and check and all(prepares(call) for step in doing for call in _calls(step))
+    prepared = (
+        fault
+        and check
+        and all(prepares(call) for step in doing for call in working_calls(step.command))
+    )
     if prepared or any(re.search(_OPERATING, name) for name in names):
-        goal = f"Getting `{_name(_calls(last)[-1])}` to pass" if fault else "Verified sequence"
+        goal = (
+            f"Getting `{_name(working_calls(last.command)[-1])}` to pass"
+            if fault
+            else "Verified sequence"
+        )
         title = f"{goal}: {', '.join(names)}"
         yield Lesson("success_playbook", title, _body(doing, check, fault), {})
 
 
 def _is_reusable(step: Step, written: set[str]) -> bool:
-    command, calls = step.command, _calls(step)
+    command, calls = step.command, working_calls(step.command)
     if not calls or len(command) > 200 or is_transient(command):
         return False
     if re.search(r"\n|\|\||~/|/(?:Users|home)/|sh -n |--dry-run", command):
@@ -74,11 +84,6 @@ def _body(steps: Sequence[Step], check: Step | None, fault: bool) -> str:
         "Validation": line(check) if check else "Each step exited with status 0.",
     }
     return "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
-
-
-def _calls(step: Step) -> list[Invocation]:
-    calls = parse(step.command).invocations
-    return [c for c in calls if not only_looks(c) and c.program not in ("export", "source", ".")]
 
 
 def _name(call: Invocation) -> str:
