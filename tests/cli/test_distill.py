@@ -224,6 +224,45 @@ def test_loose_prose_gives_a_fault_and_a_steady_fact_apart(distil_text):
     )
 
 
+@pytest.mark.parametrize(
+    ("text", "title", "said"),
+    [
+        (
+            "The API returned 502 (OPS-8). The cause was an old certificate. "
+            "Renewing it restored service.",
+            "The API returned 502",
+            ["an old certificate", "Renewing it"],
+        ),
+        (
+            "OPS-8 Double charges (labels: billing)\n\nWith request keys, the errors stopped.",
+            "Double charges",
+            ["request keys", "billing"],
+        ),
+        (
+            "# JIRA OPS-8: Deploys fail\n\nIt failed:\n```\nError: the state is locked\n```\n\n"
+            "We ran `shopctl unlock` and then it worked.",
+            "Deploys fail",
+            ["the state is locked", "shopctl unlock"],
+        ),
+    ],
+)
+def test_a_ticket_without_headings(distil_text, text, title, said):
+    [card] = distil_text(text)
+    assert (card["type"], card["title"], card["tags"][0]) == ("error_resolution", title, "OPS-8")
+    assert [words for words in said if words not in f"{card['body']} {card['tags']}"] == []
+
+
+@pytest.mark.parametrize("fence", ["", "```\n"])
+def test_a_pasted_terminal_gives_the_step_after_which_the_command_passed(distil_text, fence):
+    failure = "$ make deploy\nbash: helm: command not found\n"
+    pasted = (
+        f"{failure}$ hash -r\n{failure}$ which brew\n$ brew install helm\n$ make deploy\nDone\n"
+    )
+    [card] = distil_text(f"# OPS-8\n\n{fence}{pasted}{fence}")
+    assert (card["title"], card["fix"]) == ("bash: helm: command not found", "brew install helm")
+    assert "hash" not in card["body"]
+
+
 def test_a_probe_and_one_lost_connection_are_not_obstacles(distil):
     log = Claude().runs("jq --version", 127, "bash: jq: command not found")
     assert distil(log.runs("git push", 128, "ssh: Could not resolve hostname example.com")) == []

@@ -82,6 +82,11 @@ def test_the_agent_gets_a_cleaned_session_in_an_empty_directory(distil, home):
     assert (seen(home)["files"], seen(home)["quiet"]) == ([], "1")
 
 
+def test_one_bare_card_that_calls_its_body_content_is_kept_whole(distil):
+    answer = json.dumps({"type": "preference", "title": "Tabs", "content": "They align."})
+    assert [card["body"] for card in json.loads(distil(answer).stdout)["cards"]] == ["They align."]
+
+
 def test_its_cards_go_through_the_guarded_write_path(distil, project):
     token = "ghp_" + "a1B2c3" * 6
     fault = {"type": "Environment Fact", "title": "The worker crashed on 10.1.2.3", "body": token}

@@ -77,7 +77,9 @@ def _entry(event: Event) -> tuple[bool, str] | None:
 
 def _lessons(answer: object, shown: set[str]) -> list[Lesson]:
     """One bad card voids the answer: what else it got wrong cannot be told."""
-    cards = answer.get("cards") if isinstance(answer, dict) else answer
+    cards = answer
+    if isinstance(answer, dict):
+        cards = answer.get("cards", [answer] if "title" in answer else None)
     if not isinstance(cards, list):
         raise Refused('the agent\'s answer is not of the form {"cards": [...]}')
     if len(cards) > MAX_LESSONS:
@@ -95,7 +97,8 @@ def _lesson(card: object, shown: set[str]) -> Lesson:
     """Only these keys are read, so an answer cannot choose a scope, an id, a file or a verifier."""
     if not isinstance(card, dict):
         raise TypeError("is not an object")
-    kind, title, body = _word(_text(card, "type")), _text(card, "title"), _text(card, "body")
+    kind, title = _word(_text(card, "type")), _text(card, "title")
+    body = _text(card, "body") or _text(card, "content") or _text(card, "description")
     if kind not in TYPES:
         raise ValueError(f"has the type {one_line(kind, 40)!r}, not one of {', '.join(TYPES)}")
     if not title:

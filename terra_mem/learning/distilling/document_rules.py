@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from terra_mem.learning.distilling.documents import Document
 from terra_mem.learning.distilling.lessons import Lesson
+from terra_mem.learning.distilling.pasted import fault_and_fix
 from terra_mem.learning.distilling.transients import is_transient
 from terra_mem.matching.causes.diagnose import signatures_in
 from terra_mem.matching.corrections.detect import rules_in
@@ -20,7 +21,10 @@ _CUES = {
     "cause": r"root cause|caused by|the cause (?:was|is)|turned out"
     r"|was due to|happened because|culprit",
     "fix": r"(?:fixed|resolved|solved) (?:it |this )?(?:by|with)|the (?:fix|solution) (?:was|is)"
-    r"|(?:fixed|resolved|solved|cured) (?:it|this|the \w+)|went away (?:after|when|once)",
+    r"|(?:fixed|resolved|solved|cured) (?:it|this|the \w+)|went away (?:after|when|once)"
+    r"|\brestored (?:the )?service|\b(?:errors|failures|crashes|timeouts) (?:stopped|went away)"
+    r"|\b(?:then|after (?:that|which),?) (?:it|the \w+) (?:worked|passed|succeeded)"
+    r"|\b(?:worked|passed|succeeded) (?:after|once)\b",
     "decision": r"\bwe (?:have )?(?:decided|agreed|chose)\b|\bit was (?:decided|agreed)\b",
 }  # fmt: skip
 _AMISS = r"(?i)\b(?:if|when|but|not|too|slow\w*|wrong|instead|twice|out of|it|this)\b|\?"
@@ -74,7 +78,9 @@ def _parts(document: Document) -> dict[str, str]:
     if not parts.get("fault"):
         told = " ".join(parts.get(role, "") for role in _CUES)
         faults = [s for s in _sentences(parts.get("text", "")) if fault_in(s) and s not in told]
-        parts["fault"] = " ".join(faults[:3]) or parts.get("impact", "")
+        shown, cure = fault_and_fix(_fenced(parts.get("text", "")))
+        parts["fault"] = f"{' '.join(faults[:3])}\n\n{shown}".strip() or parts.get("impact", "")
+        parts["fix"] = parts["fix"] or cure
     return {role: text for role, text in parts.items() if text.strip()}
 
 
@@ -98,7 +104,8 @@ def _fault(document: Document, parts: dict[str, str]) -> Iterator[Lesson]:
         for heading, text in shown.items()
         if text and not (re.match(_UNSOLVED, text) and len(text) < 40)
     )
-    title = document.title or next(iter(_sentences(symptom or parts.get("cause", remedy))), "")
+    told = _sentences(symptom) or [c for c in _code_in(symptom) if fault_in(c)]
+    title = document.title or next(iter(told or _sentences(parts.get("cause", remedy))), "")
     fields = _fault_fields(document, symptom, remedy if solved else "")
     kind = "error_resolution" if solved else "failure_scenario"
     yield Lesson(kind, title.rstrip("."), body, fields)
@@ -185,10 +192,13 @@ def _unspoken(remark: str) -> str:
 
 
 def _code_in(text: str) -> list[str]:
-    pieces = text.split("```")
-    fenced = [line for piece in pieces[1::2] for line in piece.split("\n")[1:] if line.strip()]
-    inline = re.findall(r"`([^`\n]+)`", "".join(pieces[::2]))
+    fenced = filter(str.strip, _fenced(text).split("\n"))
+    inline = re.findall(r"`([^`\n]+)`", "".join(text.split("```")[::2]))
     return [code.strip().removeprefix("$ ") for code in (*fenced, *inline)]
+
+
+def _fenced(text: str) -> str:
+    return "".join(piece.partition("\n")[2] for piece in text.split("```")[1::2])
 
 
 def _brief(text: str) -> str:

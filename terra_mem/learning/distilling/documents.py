@@ -38,12 +38,14 @@ _NOT_TICKETS = (
     r"(?:UTF|SHA|ISO|RFC|AES|RSA|GPT|TLS|HTTP|PEP|MD|SEV|[PS]\d|ES|X|AMD|ARM|BSD|GPL|CC|COVID)-"
 )
 _BRACKETED = r"(?<![\w`])\[([A-Za-z][\w -]{0,30})\](?!\()"
+_LABELS_IN_TITLE = r"(?i)[(\[]?\b(?:labels?|tags): ([^)\]]*)[)\]]?$"
+_PASTED = r"(?m)^\$ .*(?:\n(?!#{1,6} ).+)*"
 _HEADING = r"(?:#{1,6}|h[1-6]\.)\s+(.*)"
 _LABELLED = (
     r"(?:[-*] |\| ?)?[*_]{0,2}([A-Za-z][\w '’()/-]{0,40}?)[*_]{0,2} ?(?::[*_]{0,2}|\|)(?:\s+(.*))?"
 )
 _KIND_OF_PAPER = (
-    r"(?i)^(?:post[- ]?mortem|incident(?: report| review)?|ticket|bug|rca|issue|re)\b"
+    r"(?i)^(?:post[- ]?mortem|incident(?: report| review)?|ticket|jira|bug|rca|issue|re)\b"
     r"\s*(?=[:—–-]|$)"
 )
 
@@ -63,12 +65,14 @@ def tickets_in(text: str) -> list[str]:
 
 def read_document(text: str) -> Document:
     reader = _Reader()
-    lines = printable(text).strip().split("\n")
+    lines = _with_fences(printable(text).strip()).split("\n")
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         reader.read(line.rstrip(), underlined=bool(re.fullmatch(r"[=-]{3,}\s*", following)))
     facts = reader.facts
     sections = {role: "\n".join(said).strip("\n") for role, said in reader.sections.items()}
     title, named = facts.get("title", ""), facts.get("ticket", "")
+    if inline := re.search(_LABELS_IN_TITLE, title):
+        title, facts["labels"] = title[: inline.start()], f"{facts.get('labels', '')},{inline[1]}"
     own = tickets_in(f"{named} {title}") or re.findall(r"#\d+|^\d+$", f"{named} {title}".strip())
     tickets = [*own[:1], *tickets_in(text)]
     bracketed = [label for label in re.findall(_BRACKETED, title) if label not in tickets]
@@ -80,6 +84,13 @@ def read_document(text: str) -> Document:
     return Document(
         _plain_title(title, tickets), "".join(own[:1]), list(dict.fromkeys(tags)), facts, sections
     )
+
+
+def _with_fences(text: str) -> str:
+    """A terminal session that was pasted bare runs from a `$` prompt to an empty line."""
+    pieces = text.split("```")
+    pieces[::2] = [re.sub(_PASTED, r"```\n\g<0>\n```", prose) for prose in pieces[::2]]
+    return "```".join(pieces)
 
 
 class _Reader:
@@ -112,7 +123,9 @@ class _Reader:
         short = len(words.split()) <= 4 and not re.search(r"[.,!]|^[-*\d]", words)
         role = _role_of(words.lower()) if heading or underlined or short else ""
         if "title" not in self.facts and not (role and short) and not self._has_text():
-            self.facts["title"] = words
+            opening, *more = [words] if heading else re.split(r"[.!](?: (?=[A-Z])|$)", words)
+            self.facts["title"] = opening
+            self.sections["text"] += [line] if more else []  # the note opens with prose
         elif role or heading:
             below = heading and bare.startswith("###") and self._heading != "text"
             self._role = self._heading = role or (self._heading if below else "text")
