@@ -20,7 +20,7 @@ from terra_mem.store.stamps import stamps_in
 from terra_mem.team.imports import okf, terraphim, thoth
 from terra_mem.team.imports.cards import Importer
 from terra_mem.team.imports.found import FoundCard, FoundConcept, FoundProcedure
-from terra_mem.team.transfer import Item, reason_to_skip, skipped, with_safe_extras
+from terra_mem.team.transfer import Item, reason_to_skip, skipped
 
 T = TypeVar("T", FoundCard, FoundConcept, FoundProcedure)
 
@@ -69,7 +69,7 @@ def _store_concept(memory: Memory, found: FoundConcept) -> Item:
 
 
 def _store_procedure(memory: Memory, found: FoundProcedure) -> Item:
-    project, new = memory.project, with_safe_extras(found.procedure)
+    project, new = memory.project, found.procedure
     known = next((p for p in library.load(project)[0] if p.id == new.id), None)
     version = checksum(procedure_text(new))
     notes: list[str] = []

@@ -7,9 +7,8 @@ from terra_mem.errors import BadFile, Refused
 from terra_mem.store import front_matter
 from terra_mem.store.card_file import parse_card
 from terra_mem.store.cards import RESERVED_NAMES, Card
-from terra_mem.store.files import Json, redacted
+from terra_mem.store.files import Json, read_text, redacted
 from terra_mem.team.imports.found import Found, FoundCard, files_under
-from terra_mem.team.transfer import card_text
 
 
 def read(path: str) -> Found:
@@ -30,7 +29,7 @@ def read(path: str) -> Found:
 
 
 def _concept(path: str, name: str, bundle: str) -> FoundCard:
-    card, text = _readable(path, card_text(path))
+    card, text = _readable(path, read_text(path))
     fields: Json = {"type": card.type, "title": card.title, "entities": card.texts("entities")}
     if card.subtype == card.meta["type"]:
         fields["subtype"] = card.subtype

@@ -14,7 +14,7 @@ from terra_mem.store.files import Json, read_text, redacted
 from terra_mem.store.project import safe_name
 from terra_mem.team.remote.lineage import Copy, digest_of, succeeding
 from terra_mem.team.remote.route import Route
-from terra_mem.team.transfer import Item, card_text, reason_to_skip, skipped
+from terra_mem.team.transfer import Item, reason_to_skip, skipped
 
 MAX_ID_CHARS = 100
 
@@ -146,7 +146,7 @@ class Cards:
         }
         if card.superseded_by and not (old and old.text("status") == "deprecated"):
             changes["status"] = None  # until its successor has come too
-        written = write_card(path, "team", changes, based_on=card_text(card.path))
+        written = write_card(path, "team", changes, based_on=read_text(card.path))
         self.targets[written.id] = written._replace(superseded_by=old.superseded_by if old else "")
         self.route.settled(self._key(card, written), _digest(card), _digest(card))
         return written

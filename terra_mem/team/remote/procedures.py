@@ -10,7 +10,7 @@ from terra_mem.store import runs
 from terra_mem.store.procedures import Procedure
 from terra_mem.team.remote.lineage import Copy, digest_of, succeeding
 from terra_mem.team.remote.route import Route
-from terra_mem.team.transfer import Item, reason_to_skip, with_safe_extras
+from terra_mem.team.transfer import Item, reason_to_skip
 
 CLOCK_SLACK_SECONDS = 3600  # a run dated later would stay among the most recent for good
 
@@ -74,7 +74,7 @@ def _write(route: Route, new: Procedure, old: Procedure | None) -> library.Saved
         raise Refused(f"only a healthy procedure is shared, and this is {health}")
     origin = old.extra.get("origin") if old else route.origin
     extra = {**new.extra, "origin": origin, "revisions": succeeding(old and _copy(old), _copy(new))}
-    copy = with_safe_extras(new._replace(extra={k: v for k, v in extra.items() if v is not None}))
+    copy = new._replace(extra={key: value for key, value in extra.items() if value is not None})
     if old is None:
         return library.create(route.target, copy, approved=False)
     copy = copy._replace(id=old.id, enabled=old.enabled)
