@@ -1,5 +1,6 @@
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 from support import PROGRAM
@@ -39,7 +40,8 @@ def test_a_command_that_cannot_start_or_is_killed(project, words, status, said):
 
 def test_output_is_live_and_an_interruption_is_no_lesson(project):
     argv = [PROGRAM, "run", "--", "sh", "-c", "echo pearlint: command not found; sleep 60"]
-    with subprocess.Popen(argv, cwd=project.root, stdout=subprocess.PIPE) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, preexec_fn=heed) as process:
         assert b"pearlint" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130

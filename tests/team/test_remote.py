@@ -63,6 +63,11 @@ def edit(project, card_id, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def send(source, target):
+    source.ok("remote", "push")
+    target.ok("remote", "pull")
+
+
 def sync(*projects):
     for project in projects:
         project.ok("remote", "push")
@@ -125,7 +130,7 @@ def test_team_cards_travel_once_and_personal_ones_never(shop, blog, hub, by_hand
     shop.commit()
     assert shop.json("remote", "push", "--dry-run")["created"] == 1
     assert hub.git("branch") == ""
-    sync(shop, blog)
+    send(shop, blog)
     [pulled] = blog.json("learn", "list")
     assert (pulled["id"], pulled["body"], pulled["scope"]) == (card["id"], "At 02:00 UTC.", "team")
     assert "only team cards" in shop.run("remote", "push", "org", private["id"]).stderr
@@ -148,7 +153,7 @@ def test_choosing_by_id_tag_and_type(shop, blog):
 
 def test_what_was_pulled_is_not_passed_on_to_another_remote_unasked(shop, blog, home):
     card = add(shop, "Staging resets nightly")
-    sync(shop, blog)
+    send(shop, blog)
     blog.git("init", "-q", "--bare", home / "public.git")
     blog.ok("remote", "add", "public", home / "public.git")
     assert blog.json("remote", "push", "public")["created"] == 0
@@ -157,14 +162,14 @@ def test_what_was_pulled_is_not_passed_on_to_another_remote_unasked(shop, blog, 
 
 def test_updates_travel_both_ways_and_an_old_copy_undoes_nothing(shop, blog):
     card = add(shop, "Postgres listens on 5432")["id"]
-    sync(shop, blog)
+    send(shop, blog)
     edit(blog, card, "on 5432", "on 5433")
     blog.ok("remote", "pull")
-    sync(blog, shop)
+    send(blog, shop)
     assert titles(shop) == ["Postgres listens on 5433"]
     for old, new in (("on 5433", "on 6000"), ("on 6000", "on 7000")):
         edit(shop, card, old, new)
-        sync(shop, blog)
+        send(shop, blog)
         assert titles(blog) == titles(shop) == [f"Postgres listens {new}"]
     edit(shop, card, "on 7000", "on 6000")  # as checking out an older branch would
     assert len(shop.json("remote", "push")["conflicts"]) == 1
@@ -173,9 +178,9 @@ def test_updates_travel_both_ways_and_an_old_copy_undoes_nothing(shop, blog):
 def test_a_teammate_without_the_pushers_notes_follows_too(shop, blog, hub):
     card = add(shop, "Postgres listens on 5432")["id"]
     shop.commit()
-    sync(shop, blog)
+    send(shop, blog)
     edit(blog, card, "on 5432", "on 5433")
-    sync(blog)
+    blog.ok("remote", "push")
     mate = shop.clone("mate")
     mate.ok("remote", "add", "org", hub.root)
     sync(mate)
@@ -184,10 +189,10 @@ def test_a_teammate_without_the_pushers_notes_follows_too(shop, blog, hub):
 
 def test_changes_on_both_sides_are_a_conflict_that_loses_neither(shop, blog):
     card = add(shop, "Postgres listens on 5432")["id"]
-    sync(shop, blog)
+    send(shop, blog)
     edit(shop, card, "on 5432", "on 5433")
     edit(blog, card, "on 5432", "on 6000")
-    sync(shop)
+    shop.ok("remote", "push")
     for way in ("push", "pull"):
         done = blog.run("remote", way)
         assert (done.returncode, f"org {card} --overwrite" in done.stderr) == (1, True)
@@ -200,7 +205,7 @@ def test_changes_on_both_sides_are_a_conflict_that_loses_neither(shop, blog):
 
 def test_supersession_travels_even_past_a_link_that_did_not(shop, blog):
     card = add(shop, "Deploys use Helm 2")["id"]
-    sync(shop, blog)
+    send(shop, blog)
     for version in (3, 4):
         card = add(shop, f"Deploys use Helm {version}", "--supersedes", card)["id"]
     for _ in range(2):
@@ -211,7 +216,7 @@ def test_supersession_travels_even_past_a_link_that_did_not(shop, blog):
 
 def test_a_card_disabled_here_stays_so_through_an_update(shop, blog):
     card = add(shop, "Postgres listens on 5432")["id"]
-    sync(shop, blog)
+    send(shop, blog)
     blog.ok("learn", "disable", card)
     edit(shop, card, "on 5432", "on 5433")
     sync(shop, blog)
@@ -256,15 +261,15 @@ def test_cards_that_differ_in_the_point_are_never_merged(shop, blog):
 def test_one_body_under_two_titles(shop, blog, mine, theirs, left):
     for project, title in ((shop, mine), (blog, theirs)):
         add(project, title, "--body", "A cron job resets and seeds the database at 02:00 UTC.")
-    sync(shop, blog)
+    send(blog, shop)
     assert len(titles(shop)) == left
 
 
 def test_a_deprecation_travels(shop, blog):
     card = add(shop, "Staging resets nightly")["id"]
-    sync(shop, blog)
+    send(shop, blog)
     edit(shop, card, "\ntitle:", "\nstatus: deprecated\ntitle:")
-    sync(shop, blog)
+    send(shop, blog)
     assert titles(blog) == []
 
 
@@ -281,7 +286,7 @@ def test_another_projects_repository_can_be_pulled_from(shop, blog):
 def test_twins_within_one_push_are_merged(shop, blog):
     add(shop, "Migrations run before seeding")
     add(shop, "The migrations always run before seeding")
-    sync(shop, blog)
+    send(shop, blog)
     assert len(titles(blog)) == 1
 
 
@@ -312,18 +317,18 @@ def test_only_healthy_procedures_travel_and_each_version_needs_approval(shop, bl
     record(shop, "young", "echo young", "success")
     record(shop, "flaky", "echo flaky", "success", "failure", "failure")
     assert shop.run("remote", "push", "--procedure", "young").returncode == 1
-    sync(shop, blog)
+    send(shop, blog)
     [health] = blog.json("procedure", "health")
     assert (health["name"], health["status"], health["runs"]) == ("mark", "healthy", 3)
     assert blog.json("procedure", "replay", "mark")["outcome"] == "refused"
     assert not (blog.root / "made").exists()
     assert blog.spawn("procedure", "replay", "mark", "--yes").returncode == 0
-    sync(blog, shop)
+    send(blog, shop)
     assert shop.json("procedure", "health", "mark")[0]["runs"] == 4
     shop.ok("procedure", "add-step", "mark", "touch more")
     for _ in range(3):
         shop.ok("procedure", "success", "mark")
-    sync(shop, blog)
+    send(shop, blog)
     assert "touch more" in blog.ok("procedure", "show", "mark")
     assert blog.json("procedure", "replay", "mark")["outcome"] == "refused"
 
@@ -361,7 +366,7 @@ def test_a_refused_push_says_why_and_can_be_repeated(shop, blog, hub):
     hook.chmod(0o755)
     assert "frozen today" in shop.run("remote", "push").stderr
     hook.unlink()
-    sync(shop, blog)
+    send(shop, blog)
     assert titles(blog) == ["Staging resets nightly"]
 
 
