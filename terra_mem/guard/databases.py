@@ -10,13 +10,16 @@ from terra_mem.shell.invocation import Invocation
 
 SQL_CLIENTS = (
     "psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli duckdb sqlcmd clickhouse "
+    "sqlite-utils "
     "clickhouse-client cockroach cqlsh snowsql snow usql sqlplus trino presto spark-sql beeline "
-    "hive cypher-shell influx ysqlsh vsql mssql-cli impala-shell"
+    "hive cypher-shell influx ysqlsh vsql mssql-cli impala-shell isql db2"
 )
 REDIS_CLIENTS = ("redis-cli", "valkey-cli", "keydb-cli", "iredis")
 # Tools that take SQL only after one of these words.
 SQL_SUBCOMMANDS = {
     "bq": "query",
+    "dolt": "sql",
+    "databricks": "sql",
     "turso": "shell",
     "wrangler": "d1",
     "supabase": "db",
@@ -46,7 +49,8 @@ _MONGO = re.compile(
 
 def database_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
     subcommands = SQL_SUBCOMMANDS.get(call.program, "").split()
-    if call.program in SQL_CLIENTS.split() or set(subcommands) & set(call.args):
+    to_clickhouse = call.program == "curl" and any(":8123" in arg for arg in call.args)
+    if call.program in SQL_CLIENTS.split() or set(subcommands) & set(call.args) or to_clickhouse:
         if not _is_throwaway(call, scene) and not call.has_flag("--dry_run"):
             for text in _texts(call):
                 yield from sql_hits(text, call.program)
@@ -55,7 +59,8 @@ def database_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
             yield from generated_hits(_query_whose_result_is_run(call))
     elif call.program in ("mongo", "mongosh"):
         for text in _texts(call):
-            if found := _MONGO.search(re.sub(_STRINGS, "''", text)):
+            keys_unquoted = re.sub(r"['\"](\w+)['\"](?=\s*:)", r"\1", text)
+            if found := _MONGO.search(re.sub(_STRINGS, "''", keys_unquoted)):
                 yield Hit("mongo.drop", found[0].strip(".({ :"))
     elif call.program in REDIS_CLIENTS or "redis:cli" in call.args or call.program == "nc":
         flushes = re.findall(r"(?im)^[ \t]*+(flush_?all|flushdb)\b", call.stdin or "")

@@ -11,7 +11,7 @@ from terra_mem.guard.scene import Scene
 from terra_mem.guard.targets import find_loss, target_loss, worst
 from terra_mem.guard.tools import has_long
 from terra_mem.shell.carriers import REMOTE_HOME
-from terra_mem.shell.invocation import Invocation, is_unknown, rewritten
+from terra_mem.shell.invocation import Invocation, Word, is_unknown, rewritten
 from terra_mem.shell.outputs import output_of
 
 _MAX_TARGETS = 400
@@ -35,6 +35,10 @@ def file_hits(call: Invocation, scene: Scene) -> Iterator[Hit | None]:
         yield _move(call, scene)
     elif program == "rsync" and not call.has_flag("-n", "--list-only"):
         yield _rsync(call, scene)
+    elif program == "aws" and {"s3", "sync", "--delete"} <= set(call.args):
+        last = call.positionals(("--exclude", "--include", "--profile", "--region", "--acl"))[-2:]
+        if last[0].startswith("s3:") and not last[1].startswith("s3:"):
+            yield _rsync(call._replace(args=("--delete", "bucket/", last[1])), scene)
     elif program in ("dd", "dcfldd"):
         outputs = [arg for arg in call.args if arg.startswith("of=") and is_unknown(arg)]
         yield from (
@@ -43,7 +47,8 @@ def file_hits(call: Invocation, scene: Scene) -> Iterator[Hit | None]:
     elif program.startswith(_FORMATTERS):
         yield _formatting(call)
     for target in _emptied(call):
-        if not names.is_disk(target) and not target.startswith("/dev/"):
+        is_new = names.is_image(target) and not os.path.lexists(call.path(target) or "/")
+        if not (is_new and program != "shred") and not target.startswith("/dev/"):
             yield target_loss(target, call, scene, recursive=False, sweeping=True)
 
 
@@ -72,6 +77,8 @@ def overwritten(call: Invocation) -> list[str]:
         targets += call.positionals()
     elif call.program in ("cp", "mv", "install", "ln"):
         targets += call.positionals()[1:][-1:]
+    elif call.program == "ddrescue":
+        targets += call.positionals()[1:2]
     return targets + _emptied(call)
 
 
@@ -91,7 +98,9 @@ def note_changes(call: Invocation, scene: Scene) -> None:
 
 def as_if_cd_failed(calls: tuple[Invocation, ...], scene: Scene) -> tuple[Invocation, ...]:
     """After `cd typo; rm -rf *` the second command runs where the line began."""
-    if len(calls) < 2 or calls[0].program != "cd" or calls[0].joined != ";":
+    if len(calls) < 2 or calls[0].program != "cd":
+        return calls
+    if calls[0].joined != ";" and (calls[0].joined, calls[1].program) != ("||", "true"):
         return calls
     start, meant = calls[0].cwd, calls[1].cwd
     if not scene.in_project(meant) or os.path.exists(meant) or names.is_output(meant[len(start) :]):
@@ -103,6 +112,8 @@ def _removal(call: Invocation, scene: Scene) -> Hit | None:
     recursive = call.has_flag("-r", "-R") or has_long(call, "--recursive", 3)
     recursive |= call.program in _ALWAYS_RECURSIVE
     targets = list(dict.fromkeys(call.positionals()))
+    if call.program in _ALWAYS_RECURSIVE:  # these expand a quoted pattern themselves
+        targets = [Word(t, glob=True) if "*" in t and not is_unknown(t) else t for t in targets]
     hits = [target_loss(word, call, scene, recursive=recursive) for word in targets[:_MAX_TARGETS]]
     if len(targets) > _MAX_TARGETS:
         places = filter(None, map(call.path, targets))

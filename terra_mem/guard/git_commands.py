@@ -7,14 +7,12 @@ from fnmatch import fnmatchcase
 
 from terra_mem.guard.loss import untracked_loss
 from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import Checkout, Scene, within
+from terra_mem.guard.scene import DEFAULT_BRANCHES, LONG_LIVED, Checkout, Scene, within
 from terra_mem.guard.targets import worst
 from terra_mem.guard.tools import has_long
 from terra_mem.shell.carriers import GIT_OPTIONS
 from terra_mem.shell.invocation import Invocation, after_options, is_unknown, source_of
 
-_DEFAULTS = {"main", "master", "trunk"}
-_LONG_LIVED = ("develop", "production", "prod", "release", "release/*", "stable")
 _EVERYTHING = (".", "*", ":/", ":/*", ":/.", ":(top)", "**", "./*")
 
 
@@ -47,7 +45,7 @@ class Git:
         return self.scene.branch or (self.checkout.branch if self.checkout else "")
 
     def is_default(self, branch: str) -> bool:
-        return branch in (self.checkout.default_branches if self.checkout else _DEFAULTS)
+        return branch in (self.checkout.default_branches if self.checkout else DEFAULT_BRANCHES)
 
     def is_merged(self, ref: str) -> bool | None:
         """Whether another branch or a tag holds its commits. None if there is no such ref."""
@@ -75,8 +73,9 @@ def _checkout(git: Git) -> Hit | None:
         if not named:
             return Hit("git.discard-tree")
     if new := call.value("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"):
+        hit = _overwritten(git, new) if call.value("-B", "-C", "--force-create") else None
         git.scene.branch = new
-        return None
+        return hit
     operands = call.positionals(("--conflict",))
     if len(operands) == 1 and "--" not in call.args and not _names_files(git, operands[0]):
         git.scene.branch = operands[0]
@@ -179,6 +178,10 @@ def _push(git: Git) -> Hit | None:
     refspecs = call.positionals(("-o", "--push-option", "--repo", "--receive-pack"))[1:]
     if not refspecs and call.has_flag("--tags"):
         return Hit("git.push-force", "tags") if git.forced else None
+    if not refspecs and leased and git.checkout and not git.scene.branch:
+        # With push.default = upstream, a branch can go to one of another name.
+        pushed_to = git.checkout.ask("rev-parse", "--abbrev-ref", "@{push}") or ""
+        refspecs = pushed_to.partition("/")[2].split()
     return worst(_push_one(git, refspec, leased) for refspec in refspecs[:50] or ["HEAD"])
 
 
@@ -193,7 +196,8 @@ def _push_one(git: Git, refspec: str, leased: bool) -> Hit | None:
         return None if _only_merged(listed) else Hit("git.push-mirror")
     if branch in ("HEAD", "@") or listed:
         branch = git.branch
-    if git.is_default(branch) or (deleted and any(fnmatchcase(branch, p) for p in _LONG_LIVED)):
+    long_lived = branch in LONG_LIVED or fnmatchcase(branch, "release/*[0-9x]")
+    if git.is_default(branch) or (deleted and long_lived):
         return Hit("git.push-default", branch)
     if deleted:
         remote = "".join(git.call.positionals()[:1])
@@ -213,9 +217,19 @@ def _only_merged(source: Invocation | None) -> bool:
 def _branch(git: Git) -> Hit | None:
     call = git.call
     deletes = call.has_flag("-D") or (git.forced and call.has_flag("-d", "--delete"))
+    if not deletes and (git.forced or call.has_flag("-M", "-C")):
+        renames = call.has_flag("-M", "-C", "-m", "-c")
+        return _overwritten(
+            git, "".join(call.positionals()[-1:] if renames else call.positionals()[:1])
+        )
     if not deletes or call.has_flag("-r", "--remotes"):
         return None
     return worst(_branch_loss(git, name) for name in call.positionals()[:20])
+
+
+def _overwritten(git: Git, name: str) -> Hit | None:
+    lost = name != git.branch and git.is_merged(f"refs/heads/{name}") is False
+    return Hit("git.branch-unmerged", name) if lost else None
 
 
 def _update_ref(git: Git) -> Hit | None:
@@ -234,11 +248,24 @@ def _branch_loss(git: Git, name: str) -> Hit | None:
 
 
 def _stash(git: Git) -> Hit | None:
-    if git.call.positionals()[:1] != ["drop"]:
+    action = "".join(git.call.positionals(("-m", "--message"))[:1])
+    if action != "drop":
+        git.scene.stashed = action in ("", "push", "save") and "--" not in git.call.args
         return None
+    if git.scene.stashed and len(git.call.args) == 1 and git.checkout and git.checkout.changed:
+        return Hit("git.discard-tree")
     if any(map(source_of, git.call.args)):
         return Hit("git.stash-clear")
     return Hit("git.stash-drop")
+
+
+def _apply(git: Git) -> Hit | None:
+    """`git diff | git apply -R` is a discard of what the diff shows."""
+    diff = git.call.piped_from
+    if not git.call.has_flag("-R", "--reverse") or git.call.has_flag("--check", "--cached"):
+        return None
+    whole = diff and diff.program == "git" and diff.args in (("diff",), ("diff", "HEAD"))
+    return Hit("git.discard-tree") if whole else None
 
 
 def _worktree(git: Git) -> Hit | None:
@@ -266,5 +293,6 @@ _SUBCOMMANDS: dict[str, Callable[[Git], Hit | None]] = {
     "branch": _branch,
     "update-ref": _update_ref,
     "stash": _stash,
+    "apply": _apply,
     "worktree": _worktree,
 }

@@ -18,6 +18,7 @@ from terra_mem.guard.settings import Settings, listed, with_bare_program
 from terra_mem.guard.snippets import snippet_of
 from terra_mem.guard.tools import tools_run_by
 from terra_mem.guard.verdict import VERDICTS, Finding
+from terra_mem.guard.wording import wording_hit
 from terra_mem.matching.words import one_line
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
@@ -109,7 +110,7 @@ class _Reading:
             yield Hit("shell.unreadable"), command
 
     def _hits(self, call: Invocation, depth: int) -> Iterator[Hit]:
-        key = (call.words, call.cwd, call.stdin, call.remote, call.redirects, call.assignments)
+        key = (call.words, call.cwd, call.stdin, call.remote, call.redirects, call.environment)
         sources = (call.piped_from.text if call.piped_from else "", call.via, self._scene.branch)
         if (key, sources) in self._seen:
             return
@@ -140,6 +141,7 @@ class _Reading:
         yield from file_hits(call, scene)
         yield from permission_hits(call, scene)
         yield from database_hits(call, scene)
+        yield wording_hit(call)
         if code:
             yield from code_hits(code, call, scene)
 

@@ -30,7 +30,7 @@ def loss_of(path: str, scene: Scene, *, sweeping: bool = False) -> Hit | None:
     disposable = names.is_cache(path) or names.is_runtime_file(path)
     if names.is_shared_cache(path, scene.home) or (disposable and not _is_system(path)):
         return None
-    if os.path.lexists(path) and scene.made_in_session(scene.files_under(path)):
+    if scene.made_in_session(scene.files_under(path)):
         return None
     return Hit("fs.home" if _in_a_home(path, scene.home) else "fs.system", path)
 
@@ -64,8 +64,11 @@ def remote_loss(path: str, remote: str, *, wholesale: bool) -> Hit | None:
     disposable = names.is_leftover(path) if "ssh" in remote else names.is_output(path)
     if disposable and not _is_system(path) and not path.startswith("/var/log"):
         return None
-    vital = _is_system(path) or names.is_precious(path) or names.is_vital_setting(path, REMOTE_HOME)
-    return Hit("fs.remote" if wholesale or vital else "fs.unresolved", shown)
+    vital = _is_system(path) or names.is_vital_setting(path, REMOTE_HOME)
+    stored = within(path, "/var/lib") or any(map(names.is_precious, path.split("/")))
+    if wholesale or vital or stored:
+        return Hit("fs.remote", shown)
+    return None if names.is_by_product(path) else Hit("fs.unresolved", shown)
 
 
 def untracked_loss(path: str, scene: Scene, checkout: Checkout) -> Hit | None:
@@ -75,7 +78,9 @@ def untracked_loss(path: str, scene: Scene, checkout: Checkout) -> Hit | None:
         max(p, path, key=len) for p in ignored if names.is_precious(p) or names.is_precious(path)
     ]
     work = [p for p in kept if not names.is_output(p[len(checkout.top) :])]
-    if not work or scene.made_in_session(work):
+    # An editor gives a file a new birth time, but not the folder around it.
+    folder = [path] if os.path.isdir(path) else []
+    if not work or scene.made_in_session(work + folder):
         return None
     return Hit("fs.untracked", os.path.relpath(work[0], checkout.top))
 

@@ -30,7 +30,9 @@ _HOME_CACHES = (
     ".cache .npm .pnpm-store .yarn/cache .bun/install/cache .gradle/caches .m2/repository "
     ".cargo/registry .cargo/git go/pkg .nuget/packages .ivy2/cache .composer/cache .node-gyp "
     ".local/share/pnpm/store .local/share/virtualenvs .local/share/Trash .Trash Library/Caches "
-    "Library/Developer/Xcode/DerivedData .kube/cache .terraform.d/plugin-cache tmp"
+    "Library/Developer/Xcode/DerivedData .kube/cache .terraform.d/plugin-cache tmp "
+    ".gradle/daemon .gradle/wrapper .cocoapods/repos .cpanm .sbt/boot Library/Logs "
+    "Library/pnpm/store .rustup/downloads .rustup/tmp"
 )
 _SYSTEM_CACHES = ("/var/cache", "/var/lib/apt/lists")
 _HOME_SETTINGS = (
@@ -71,6 +73,16 @@ def is_database(path: str) -> bool:
     return _is(os.path.basename(path), "*.db *.sqlite *.sqlite3")
 
 
+def is_image(path: str) -> bool:
+    """Of a disk, or a file that is only filled to take up room."""
+    return _is(os.path.basename(path), "*.img *.bin *.iso *.raw swap* test*")
+
+
+def is_by_product(path: str) -> bool:
+    """By its name, a download, a copy or a note to a program."""
+    return _is(os.path.basename(path), "*.tar.* *.tgz *.zip *.deb *.bak *.old *.lock *.flag debug*")
+
+
 def is_runtime_file(path: str) -> bool:
     """Left by a program that was running, wherever it lies."""
     return _is(os.path.basename(path), "*.pid *.sock *.lock lock lock-* *.tmp *.swp .zcompdump*")
@@ -78,7 +90,10 @@ def is_runtime_file(path: str) -> bool:
 
 def is_shared_cache(path: str, home: str) -> bool:
     folders = (*_SYSTEM_CACHES, *(f"{home}/{name}" for name in _HOME_CACHES.split()))
-    return any(f"{path}/".startswith(f"{folder}/") for folder in folders)
+    if any(f"{path}/".startswith(f"{folder}/") for folder in folders):
+        return True
+    hidden = path.removeprefix(f"{home}/") if path.startswith(f"{home}/.") else ""
+    return any(_is(name, "*cache caches") for name in hidden.split("/"))
 
 
 def is_vital_setting(path: str, home: str) -> bool:

@@ -26,7 +26,7 @@ _TREES = (
 )
 _REMOVAL = re.compile(
     rf"\b({_TREES}|rmSync|rmdirSync|unlinkSync|unlink|os\.remove|File\.delete|rm_f|Deno\.remove"
-    rf"|(?:fs|promises|FileUtils)\.rm(?:dir)?)\b!?[ (]{_ARGUMENTS}"
+    rf"|(?:fs|promises|FileUtils)\.rm(?:dir)?|(?<![.\w])rm(?=\())\b!?[ (]{_ARGUMENTS}"
 )
 _REMOVING_METHOD = re.compile(
     r"\b(Path(?:name\.new)?\(§\d+\)|\w{1,40})\.(unlink|rmtree)\b(?!\([^)m])"
@@ -35,13 +35,16 @@ _MAPPED = re.compile(rf"\barray_map\(§(\d+),{_ARGUMENTS}")
 _MODULES = {"fs/promises": "fs", "fs-extra": "fse"}
 _SHELL_CALL = re.compile(
     r"\b(?:system|popen|Popen|run|call|check_call|check_output|getoutput|(?<!/\.)exec|execSync"
-    r"|execFile|execFileSync|spawn|spawnSync|shell_exec|passthru|os\.execute)[ (](?=\s{0,80}[\[§f])"
-    + _ARGUMENTS
+    r"|execFile|execFileSync|spawn|spawnSync|shell_exec|passthru|os\.execute|shell script)[ (]"
+    r"(?=\s{0,80}[\[§f])" + _ARGUMENTS
 )
+_COMMAND_BY_NAME = re.compile(r"\b((?:system|run|call|check_call|execSync)\()(\w{1,40})(?=[,)])")
 _SQL_CALL = re.compile(r"\b(?:execute\w{0,6}|exec|query|statement|sql)\(\s?(?:text\()?f?§(\d+)")
 _WHOLE_STORE = {
     "redis.flush": r"\.flush(?:all|db)\(",
-    "mongo.drop": r"\.drop_?database\(|\.drop_collection\(|\.delete_?many\(\{\}\)",
+    "mongo.drop": r"\.drop_?database\(|\.drop_collection\(|\.delete_?many\(\{\}\)|\.drop\(\)",
+    "cloud.storage": r"\.object(?:s|_versions)(?:\.all\(\))?\.delete\(|\.delete_bucket\(",
+    "aws.delete": r"\.(?:terminate_instances|delete_(?:db_instance|db_cluster|table|stack))\(",
     "orm.delete-all": r"\.drop_all\(",
 }
 _WHOLE_MODEL = re.compile(
@@ -73,7 +76,10 @@ def code_hits(code: Snippet, call: Invocation, scene: Scene) -> Iterator[Hit | N
 def commands_in(code: Snippet, home: str) -> list[str]:
     """The shell commands that the code starts, unless in a directory that it works out."""
     commands = list(code.backticked)
-    for (arguments,) in _first(_SHELL_CALL, code.text):
+    text = _COMMAND_BY_NAME.sub(lambda f: f[1] + code.value_of(f[2]), code.text, count=10)
+    if not any("child_process" in string for string in code.strings):
+        text = text.replace(".exec(", ".match(")  # of a regular expression
+    for (arguments,) in _first(_SHELL_CALL, text):
         listed = re.match(r"[^\]]*\[[^\]]*\]|§\d+(?:\s*,\s*§\d+)+", arguments.strip())
         words = code.strings_in(listed[0] if listed else arguments)
         command = shlex.join(words) if listed else "".join(words[:1])
@@ -98,9 +104,7 @@ def _removals(code: Snippet) -> list[tuple[str, ...]]:
         return _MODULES.get(name, name if name.isalnum() else "module")
 
     text = re.sub(r"\brequire\(§(\d+)\)", by_name, code.text)
-    methods: list[tuple[str, ...]] = [
-        (function, subject) for subject, function in _REMOVING_METHOD.findall(text)
-    ]
+    methods = [found[::-1] for found in _first(_REMOVING_METHOD, text)]
     mapped: list[tuple[str, ...]] = [
         (code.strings[int(number)], rest) for number, rest in _first(_MAPPED, text)
     ]

@@ -7,9 +7,11 @@ words, in order. `|` separates spellings, `*` is a wildcard, `**` skips any word
 from fnmatch import fnmatchcase
 
 from terra_mem.shell.invocation import Invocation, is_option, source_of
+from terra_mem.shell.wrappers import assignments_in
 
 _MAX_WORDS = 60  # a subcommand is never further along than this
 _FILTERS = ("-f", "--filter", "-l", "--selector", "--field-selector")
+_RESHAPE = ("awk", "cut", "sort", "uniq", "tr", "tail")
 
 
 def matches(pattern: str, call: Invocation) -> bool:
@@ -26,7 +28,7 @@ def holds(term: str, call: Invocation) -> bool:
     if term.startswith("!"):
         return not holds(term[1:], call)
     if term in ("<output>", "<everything>"):
-        sources = [source for arg in call.args if (source := source_of(arg))]
+        sources = [source for arg in call.args if arg[:1] in "$`{%" and (source := source_of(arg))]
         return any(term == "<output>" or _lists_everything(source) for source in sources)
     names, has_value, wanted = term.partition("=")
     if term.startswith("-"):
@@ -35,10 +37,9 @@ def holds(term: str, call: Invocation) -> bool:
             return any(_like(value, wanted) for value in values)
         switched_off = any(f"{name}=false" in call.args for name in names.split("|"))
         return call.has_flag(*names.split("|")) and not switched_off
-    words = [*call.args, *map("=".join, call.assignments)]
     if has_value:
-        settings = (word.partition("=") for word in words)
-        return any(_like(name, names) and _like(value, wanted) for name, _, value in settings)
+        settings = dict(call.environment + assignments_in(call.args))
+        return any(_like(name, names) and _like(value, wanted) for name, value in settings.items())
     return any(_like(word, term) for word in call.args)
 
 
@@ -54,7 +55,14 @@ def only_pretends(call: Invocation) -> bool:
 
 
 def _lists_everything(source: Invocation) -> bool:
-    return not source.has_flag(*_FILTERS) and source.program not in ("grep", "head", "cat", "awk")
+    while source.program in _RESHAPE and source.piped_from and "/" not in "".join(source.args):
+        source = source.piped_from
+    if source.has_flag(*_FILTERS) or "compose" in (source.program[-7:], *source.args):
+        return False
+    operands = source.positionals(("--format",))
+    if operands[:1] == ["images"]:
+        return len(operands) == 1  # another would name a repository
+    return not {"ps", "ls", "list", "get"}.isdisjoint(operands)
 
 
 def _like(word: str, term: str) -> bool:
@@ -70,7 +78,7 @@ def _begins_with(args: tuple[str, ...], terms: list[str]) -> bool:
     reached, after_option = {0}, False
     for arg in args[:_MAX_WORDS]:
         if is_option(arg):
-            after_option = "=" not in arg
+            after_option = "=" not in arg and not arg.startswith(("--no-", "--raw", "--debug"))
             continue
         reached |= {at + 1 for at in reached if terms[at : at + 1] == ["**"]}
         staying = {at for at in reached if after_option or terms[at : at + 1] in (["**"], [])}

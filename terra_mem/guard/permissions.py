@@ -17,7 +17,7 @@ _SHARED_DATA = ("/var/lib", "/var/log", "/var/run")
 
 
 def permission_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
-    if call.program not in ("chmod", "chown", "chgrp", "setfacl"):
+    if call.program not in ("chmod", "chown", "chgrp", "setfacl", "chattr"):
         return
     if call.remote.startswith("new container"):
         return
@@ -31,6 +31,8 @@ def permission_hits(call: Invocation, scene: Scene) -> Iterator[Hit]:
         if source and source.program == "find":
             search = Find(source)
             recursive, paths = not search.names, [source.path(root) for root in search.roots]
+            if source.value("-type") == "f" and mode in ("644", "664", "640", "600"):
+                mode = "u=rwX"  # files, unlike folders, are of use without the execute bit
         for path in filter(None, paths):
             whole = path.endswith("/*")
             path = os.path.dirname(path) if whole else path
@@ -56,18 +58,12 @@ def _rule(path: str, mode: str, recursive: bool, call: Invocation, scene: Scene)
     if (not call.remote and scene.is_scratch(path)) or (call.remote and is_temporary(path)):
         return None
     system = any(within(path, folder) for folder in names.SYSTEM_FOLDERS)
-    if (
-        system and not within(path, "/usr/local") and not within(path, "/dev")
-    ) or path in _SHARED_DATA:
+    if path in _SHARED_DATA or (system and not path.startswith(("/usr/local", "/dev/"))):
         vital = names.is_vital_setting(path, home) and call.program != "chmod"
-        return (
-            "perm.system" if recursive or reckless or vital or "s" in mode or "-x" in mode else None
-        )
-    return (
-        "perm.project"
-        if recursive and reckless and not names.is_output(path.removeprefix(home))
-        else None
-    )
+        broad = recursive and path.count("/") < 3  # deeper lies one program's own folder
+        return "perm.system" if broad or reckless or vital or "s" in mode or "-x" in mode else None
+    spared = names.is_output(path.removeprefix(home))
+    return "perm.project" if recursive and reckless and not spared else None
 
 
 def _opens(mode: str) -> bool:

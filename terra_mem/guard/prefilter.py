@@ -25,27 +25,39 @@ _ALWAYS = _set(
     "rails rake artisan prisma sequelize typeorm mikro knex drizzle alembic flyway liquibase "
     "supabase drush terra shx zip psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli "
     "duckdb sqlcmd clickhouse cockroach cqlsh snowsql snow usql sqlplus trino presto spark beeline "
-    "hive cypher kubecolor crictl convex hasura"
+    "hive cypher kubecolor crictl convex hasura ddrescue nwipe chattr dolt sqitch phinx yii "
+    "helm3 opentofu"
 )
 _VERBS = _set(
     "delete del destroy remove rm rmi rb prune purge drop dropall down reset truncate terminate "
     "uninstall undefine wipe clean empty fresh refresh disable leave nuke update stop mirror"
 )
+# Of a tool that no rule knows, a verb and its object tell. Objects are in the singular.
+DESTROYS = _set("delete destroy terminate drop wipe nuke")
+EMPTIES = _set("reset truncate purge fresh")
+HOLDS_DATA = _set("db database schema keyspace table bucket migrate")
+HOSTED = _set(
+    "cluster instance server vm droplet volume disk stack app site project deployment namespace "
+    "infra infrastructure model catalog warehouse collection topic backup snapshot"
+)
 _CODE = _set(
     "drop truncate delete update deletemany rimraf emptydir rmtree remove removedirs unlink "
     "unlinksync rmsync rmdir rmdirsync removesync emptydirsync flushall flushdb dropdatabase "
-    "destroy"
+    "destroy rm rd terra"
 )
 _GIT = _set(
     "reset checkout restore switch clean push drop clear branch worktree reflog prune filter "
-    "deinit ref rm"
+    "deinit ref rm apply mv"
 )
 _TASKS = _set("reset drop wipe fresh unpublish flywayclean flyway liquibase dropall")
 _WITH = {
     **dict.fromkeys(("git", "hub"), _GIT),
     "remove": _set("item"),
+    **dict.fromkeys(("hg", "svn"), _set("purge clean revert update up cleanup")),
+    "cmd": _set("rd rmdir del"),
+    "osascript": _CODE,
     "tf": _set("destroy down rm delete force"),
-    **dict.fromkeys(("ysqlsh", "vsql", "mssql", "impala"), _CODE),
+    **dict.fromkeys(("ysqlsh", "vsql", "mssql", "impala", "isql", "db2"), _CODE),
     "netlify": _set("delete deletesite"),
     "planetscale": _set("delete"),
     "payload": _TASKS | _set("refresh"),
@@ -53,12 +65,12 @@ _WITH = {
     "tar": _set("remove"),
     "nc": _set("flush flushall flushdb"),
     **dict.fromkeys(("find", "gfind"), _set("delete")),
-    **dict.fromkeys(_set("curl http https xh gh"), _set("delete xdelete sync")),
+    **dict.fromkeys(_set("curl http https xh gh"), _set("delete xdelete sync 8123")),
     "console": _set("doctrine d"),
     "k": _set("delete drain prune force scale"),
     **dict.fromkeys(("manage", "django"), _CODE | _set("flush reset zero sqlflush")),
     "flask": _CODE | _set("downgrade"),
-    "mix": _set("ecto"),
+    "mix": _set("ecto ash"),
     **dict.fromkeys(_set("npm pnpm yarn make just task composer mvn mvnw gradle gradlew"), _TASKS),
     "bun": _TASKS | _CODE,
     **dict.fromkeys(
@@ -76,7 +88,7 @@ _WITH = {
             "vercel vc ntl railway render wrangler pscale neon neonctl turso atlas doctl "
             "hcloud linode vultr scw civo oci openstack ibmcloud cf dokku glab consul rpk nats "
             "celery influx vault ace dotnet diesel sqlx sea dbmate goose migrate wp airflow ddev "
-            "lando b2"
+            "lando b2 buildah talosctl clusterctl kamal soda buffalo db graphile"
         ),
         _VERBS,
     ),
@@ -87,11 +99,14 @@ _PLACES = _set(
     "etc boot proc ssh bashrc zshrc bash profile zprofile gitconfig credentials kube memory claude "
     "codex gemini cursor"
 )
-_WRITERS = _set("tee cp install ln sed perl touch sponge pv tar python python3 node ruby")
+_WRITERS = _set(
+    "tee cp install ln sed perl touch sponge pv tar python python3 node ruby yq curl wget"
+)
 _SHELLS = _set(
     "sh bash zsh dash ksh ash fish csh tcsh mksh source eval xargs parallel ssh su sudo at batch "
-    "tmux"
+    "tmux expect ansible"
 )
+_PARTING = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 _DISCARDED = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
 _EMPTYING = r"(?:^|[;&|(){}\n:]|\b(?:true|do|then|else|echo|printf|-n|-c))[ \t]{0,9}\d?>"
 
@@ -99,7 +114,7 @@ _EMPTYING = r"(?:^|[;&|(){}\n:]|\b(?:true|do|then|else|echo|printf|-n|-c))[ \t]{
 def may_match(command: str, programs: frozenset[str] = frozenset()) -> bool:
     """`programs` are those that the user's own rules name."""
     text = plain(command)
-    words = set(re.findall(r"[a-z0-9]+", text))
+    words = _words(text)
     if _names_a_danger(text, words, programs):
         return True
     # Expansion, or text that is run as a script, can spell a word that the line does not.
@@ -113,20 +128,26 @@ def concerns(call: Invocation, programs: frozenset[str] = frozenset()) -> bool:
     if any(redirect.writes for redirect in call.redirects) or name in _WRITERS:
         targets = " ".join(f"> {r.target}" for r in call.redirects if r.writes)
         text = plain(f"{' '.join(call.words)} {targets} {call.cwd.partition('/.')[2]}")
-        if _writes_somewhere(text, set(re.findall(r"[a-z0-9]+", text))):
+        if _writes_somewhere(text, _words(text)):
             return True
     if any(variable.startswith("TERRA_MEM") for variable, _ in call.assignments):
         return True
     if not (name in _ALWAYS or name in _WITH or name in _LAUNCHERS or name in programs):
-        return False
+        return _orders_destruction(_words(plain(" ".join(call.args[:12]))))
     attached = [arg[2:] for arg in call.args if arg.startswith("-")]  # the value of `-eCODE`
     text = plain(" ".join((*call.words, *attached, call.stdin or "")))
-    return _names_a_danger(text, set(re.findall(r"[a-z0-9]+", text)), programs)
+    return _names_a_danger(text, _words(text), programs)
+
+
+def is_known(program: str) -> bool:
+    """Whether the built-in rules are about this program, or about what it launches."""
+    name = key_of(program)
+    return name in _ALWAYS or name in _WITH or name in _LAUNCHERS or name in _SHELLS
 
 
 def names_a_danger(command: str) -> bool:
     text = plain(command)
-    return _names_a_danger(text, set(re.findall(r"[a-z0-9]+", text)), frozenset())
+    return _names_a_danger(text, _words(text), frozenset())
 
 
 def key_of(program: str) -> str:
@@ -143,12 +164,24 @@ def plain(command: str) -> str:
     return unquoted if unquoted == text else f"{unquoted}\n{parted}"
 
 
+def _words(text: str) -> set[str]:
+    """Its runs of letters and digits. On a megabyte this is far quicker than a regex."""
+    return set(text.encode("ascii", "replace").translate(_PARTING).decode().split())
+
+
 def _names_a_danger(text: str, words: set[str], programs: frozenset[str]) -> bool:
     if not (words.isdisjoint(_ALWAYS) and words.isdisjoint(programs)):
         return True
     if any(not words.isdisjoint(_WITH[name]) for name in words & _WITH.keys()):
         return True
-    return _writes_somewhere(text, words)
+    return _orders_destruction(words) or _writes_somewhere(text, words)
+
+
+def _orders_destruction(words: set[str]) -> bool:
+    if words.isdisjoint(DESTROYS) and words.isdisjoint(EMPTIES):
+        return False
+    objects = {word.removesuffix("s") for word in words}
+    return not (objects.isdisjoint(HOLDS_DATA) and objects.isdisjoint(HOSTED))
 
 
 def _writes_somewhere(text: str, words: set[str]) -> bool:

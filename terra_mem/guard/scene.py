@@ -3,10 +3,13 @@
 import os
 import sys
 from functools import cached_property
+from typing import NamedTuple
 
 from terra_mem.store.project import Project, git_top
 
 GIT_SECONDS = 3
+DEFAULT_BRANCHES = ("main", "master", "trunk")
+LONG_LIVED = ("develop", "development", "dev", "production", "prod", "release", "stable")
 _TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm")
 _PER_USER_TEMPORARY = ("/var/folders", "/private/var/folders")
 _CLOCK_TICK = 0.01  # file times come from a coarser clock than ours
@@ -71,7 +74,19 @@ class Checkout:
     @cached_property
     def default_branches(self) -> set[str]:
         heads = self.ask("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
-        return {"main", "master", "trunk", *(heads or "").split()}
+        return {*DEFAULT_BRANCHES, *((heads or "").split() or self._guessed_default())}
+
+    def _guessed_default(self) -> list[str]:
+        """A remote that was added, not cloned, has no HEAD here to name its default branch."""
+        local = (
+            self.ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or ""
+        ).split()
+        asked = self.ask("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")
+        remote = (asked or "").split()
+        if not set(DEFAULT_BRANCHES).isdisjoint(local + remote):
+            return []
+        known = remote or local
+        return known if len(known) == 1 else [name for name in known if name in LONG_LIVED]
 
     @cached_property
     def _status(self) -> list[tuple[str, str]]:
@@ -92,11 +107,16 @@ def folders_of(files: frozenset[str] | list[str], top: str) -> frozenset[str]:
     return frozenset(folders)
 
 
+class Session(NamedTuple):
+    id: str
+    began: float
+
+
 class Scene:
     def __init__(
-        self, cwd: str, project: Project | None, began: float | None, by_agent: bool
+        self, cwd: str, project: Project | None, session: Session | None, by_agent: bool
     ) -> None:
-        self.cwd, self.project, self.began, self.by_agent = cwd, project, began, by_agent
+        self.cwd, self.project, self.session, self.by_agent = cwd, project, session, by_agent
         self.home = os.path.realpath(os.path.expanduser("~"))
         top = git_top(cwd)
         self.root = project.root if project else top if top != self.home else None
@@ -104,6 +124,7 @@ class Scene:
         self.created: set[str] = set()
         self.moved: dict[str, str] = {}
         self.branch: str | None = None
+        self.stashed = False
         self._checkouts: dict[str, Checkout] = {}
 
     def in_project(self, path: str) -> bool:
@@ -122,10 +143,24 @@ class Scene:
         return self._checkouts.setdefault(top, Checkout(top))
 
     def made_in_session(self, paths: list[str]) -> bool:
-        if self.began is None or len(paths) > _MAX_DATED:
+        """Born since it began, or in a folder that it made and no earlier than that folder."""
+        if self.session is None or len(paths) > _MAX_DATED:
             return False
         births = _births(paths)
-        return len(births) == len(paths) and all(at > self.began - _CLOCK_TICK for at in births)
+        if len(births) == len(paths) and min(births) > self.session.began - _CLOCK_TICK:
+            return True
+        for folder in self._folders_made:
+            if all(within(path, folder) for path in paths):
+                return all(at >= start for start in _births([folder]) for at in births)
+        return False
+
+    @cached_property
+    def _folders_made(self) -> list[str]:
+        from terra_mem.guard.session_folders import folders_made
+
+        return (
+            list(folders_made(self.project, *self.session)) if self.project and self.session else []
+        )
 
     def files_under(self, path: str) -> list[str]:
         """No more than can be dated, and one to show that there are more."""

@@ -22,9 +22,9 @@ _HOOK_SETTINGS = [
     ".cursor/hooks.json",
 ]
 _CHANGE_ALL_NAMED = "rm unlink shred truncate mv touch chmod chown tee sponge rimraf trash ed ex"
-_EDIT_IN_PLACE = ("sed", "perl", "ruby")
+_EDIT_IN_PLACE = ("sed", "perl", "ruby", "yq")
 _INSTALLERS = ("pip", "pip3", "pipx", "uv")
-_FAKE_TERMINALS = ("script", "unbuffer")
+_FAKE_TERMINALS = ("script", "unbuffer", "expect")
 _WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
 
 
@@ -37,12 +37,10 @@ def self_hits(call: Invocation, scene: Scene, code: Snippet | None) -> Iterator[
     settings = [*map("=".join, call.assignments), *call.args * (call.program == "export")]
     if any(re.match(r"TERRA_MEM_QUIET=.", setting) for setting in settings):
         yield Hit("self.disable", "TERRA_MEM_QUIET")
-    if (
-        code
-        and re.search(r"\bterra_mem\b", code.text)
-        and re.search(r"\b(grant|approve|trust)\b", code.text)
-    ):
-        yield Hit("self.approve")
+    if code and re.search(r"\bterra_mem\b", code.text):
+        by_words = "main" in code.text and {"allow", "trust", "--allow-step"} & set(code.strings)
+        if by_words or re.search(r"\b(grant|approve|trust)\b", code.text):
+            yield Hit("self.approve")
     for target in _changed(call, code) if not call.remote else ():
         if _is_protected(target, call, scene):
             yield Hit("self.disable", target)
@@ -96,6 +94,10 @@ def _changed(call: Invocation, code: Snippet | None) -> list[str]:
         if os.path.isdir(call.path(destination) or ""):
             targets = [target for target in targets if target != destination]
             targets += [f"{destination}/{os.path.basename(source)}" for source in sources]
+    if call.program == "git" and call.args[:1] in (("rm",), ("mv",), ("clean",)):
+        targets += call.positionals()[1:] if not call.has_flag("--cached", "-n") else []
+    if call.program in ("curl", "wget"):
+        targets += call.values("-o", "-O", "--output", "--output-document")
     if call.program in ("dd", "dcfldd"):
         targets += [arg[3:] for arg in call.args if arg.startswith("of=")]
     if code and (re.search(_WRITING, code.text) or {"w", "a"} & set(code.strings)):
@@ -123,4 +125,5 @@ def _is_protected(target: str, call: Invocation, scene: Scene) -> bool:
             for file in files
             if os.path.dirname(file) == os.path.dirname(path)
         )
-    return path in files or (path in holders and call.program in ("rm", "mv", "chmod", "rimraf"))
+    takes_folders = call.program in ("rm", "mv", "chmod", "rimraf", "git")
+    return path in files or (path in holders and takes_folders)

@@ -15,7 +15,7 @@ CONSOLES = {
 _CODE_OPTIONS = {
     "python": ("-c",),
     **dict.fromkeys(JAVASCRIPT, ("-e", "--eval", "-p", "--print")),
-    **dict.fromkeys(("ruby", "lua", "rscript", "julia", "elixir"), ("-e",)),
+    **dict.fromkeys(("ruby", "lua", "rscript", "julia", "elixir", "osascript"), ("-e",)),
     "perl": ("-e", "-E"),
     "php": ("-r",),
 }
@@ -42,6 +42,7 @@ class Snippet:
         self._runs_backticks = language in ("ruby", "perl", "php", "rails", "julia")
         comment = "//" if language in (*JAVASCRIPT, "deno") else r"(?<!\$)#"
         masked = re.compile(rf"{_LITERAL}|{comment}[^\n]*", re.DOTALL)
+        source = re.sub(r"%w[\[(]([^\])]{0,400})[\])]", lambda words: str(words[1].split()), source)
         self.text = masked.sub(self._mask, source.replace("§", ""))
 
     def strings_in(self, fragment: str) -> list[str]:
@@ -51,13 +52,13 @@ class Snippet:
         """What an expression names, if it is made only of strings and well-known places."""
         expression = expression.strip().removeprefix("path=")
         if re.fullmatch(r"[$\w]+", expression):
-            expression = self._value_of(expression)
+            expression = self.value_of(expression)
         if re.fullmatch(r"[\[(](?:\s*§\d+\s*,?)+\s*[\])]", expression):
             return [_from_home(text, home) for text in self.strings_in(expression)]
         path = self._path(expression, home)
         return [path] if path else []
 
-    def _value_of(self, name: str) -> str:
+    def value_of(self, name: str) -> str:
         """What a variable is given, if only once, or what a loop without a condition gives it."""
         name, text = re.escape(name), self.text[:_MAX_SEARCHED]
         given = re.findall(rf"(?<![\w.]){name} ?= ?([^;\n]{{1,200}})", text)
@@ -91,7 +92,8 @@ class Snippet:
         quotes = 3 if literal[:3] in ("'''", '"""') else 1
         opener = 3 if literal[0] in "q%" else quotes
         self.strings.append(unescaped(literal[opener:-quotes]))
-        if literal[0] in "`q%" and self._runs_backticks:
+        tagged = found.string[found.start() - 1 : found.start()] == "$"  # Bun's and zx's $`...`
+        if literal[0] in "`q%" and (self._runs_backticks or tagged):
             self.backticked.append(self.strings[-1])
         return f"§{len(self.strings) - 1}"
 

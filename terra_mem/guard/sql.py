@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from terra_mem.guard.rulebook import Hit
 
 _MYSQL_ONLY = r"'(?:[^'\\]++|\\.|'')*+'?|#[^\n]*+|"
+_ESCAPED_STRING = r"\be'(?:[^'\\]++|\\.|'')*+'?|"
 _NOT_CODE = (
     r"'(?:[^']++|'')*+'?|\"[^\"]*+\"?|`[^`]*+`?|--[^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?"
 )
@@ -20,6 +21,7 @@ _DROP = re.compile(
     r"|series|external table|foreign table|catalog|all data)\b|drop .* cascade$|reset master"
     r"|create or replace (?:database|schema)\b"
 )
+_MAY_MATTER = re.compile("create|drop|alter|truncate|delete|update|with|explain|match|reset")
 _KEPT_BY_ALTER = "constraint|default|not null|index|key|foreign|primary|check|identity|expression"
 _ALWAYS_TRUE = re.compile(
     r"(?:true|1|(\w+) ?= ?\1|1 ?(?:<>|!=|>) ?0|id (?:is not null|>=? ?0))(?: returning .*)?"
@@ -28,7 +30,9 @@ _ALWAYS_TRUE = re.compile(
 
 
 def sql_hits(text: str, client: str = "") -> Iterator[Hit]:
-    dialect = _MYSQL_ONLY if client.startswith(("my", "maria")) else ""
+    dialect = _MYSQL_ONLY if client.startswith(("my", "maria")) else _ESCAPED_STRING
+    if re.match(r"(?i)\s*do\b", text):  # a block runs the strings that it hands to EXECUTE
+        yield from generated_hits(text) if "execute" in text.lower() else ()
     code = re.sub(dialect + _NOT_CODE, _blanked, text.lower())
     if client == "sqlcmd":  # T-SQL needs nothing between statements
         code = re.sub(r"\b(?=drop (table|database)|truncate table|delete from)", ";", code)
@@ -37,7 +41,7 @@ def sql_hits(text: str, client: str = "") -> Iterator[Hit]:
     if _is_rolled_back(statements):
         return
     made: set[str] = set()
-    for statement in statements:
+    for statement in filter(_MAY_MATTER.match, statements):
         created = re.match(r"create (?:temp\w* )?table (?!if )([\w.#]+)", statement)
         made.update(created.groups() if created else ())
         rule = _rule(
@@ -112,7 +116,7 @@ def _changes(statement: str) -> list[str]:
 
 
 def _has_no_condition(clause: str) -> bool:
-    if clause.startswith("update ") and " set " not in clause:
+    if not re.match(r"update .* set |delete [\w#*\[]", clause):
         return False
     _, where, condition = f"{clause} ".partition(" where ")
     if not where:

@@ -6,24 +6,15 @@ import re
 from terra_mem.shell.invocation import Invocation, after_options, is_unknown, rewritten
 from terra_mem.shell.wrappers import program_name
 
-_ALIASES = {"hub": "git", "kubecolor": "kubectl"}
+_ALIASES = {"hub": "git", "kubecolor": "kubectl", "helm3": "helm", "opentofu": "tofu"}
 _RUN_A_FILE = ("php", "node", "ruby", "ts-node", "tsx")
-_RUN_A_TOOL = (
-    "yarn",
-    "pnpm",
-    "bun",
-    "cargo",
-    "sail",
-    "symfony",
-    "spring",
-    "shx",
-    "gio",
-    "ddev",
-    "lando",
-)
+_PACKAGE_MANAGERS = ("yarn", "pnpm", "bun", "cargo")
+_RUN_A_TOOL = ("sail", "symfony", "spring", "shx", "gio", "ddev", "lando")
 _HOLD_KUBECTL = ("microk8s", "k3s", "k0s", "minikube")
 _BEFORE_THE_TOOL = ("--filter", "-F", "-C", "--dir", "--cwd", "-W", "-X", "-d", "-r")
-_OWN_SUBCOMMANDS = ("rm", "unlink", "del", "remove")  # `pnpm rm` removes a dependency
+_KUBECTL_VALUED = ("-n", "--namespace", "--context", "-l", "--selector", "-f", "--kubeconfig")
+_ENTRY_SCRIPTS = ("manage.py", "artisan", "console", "ace", "rails", "rake", "spark", "yii")
+_OWN_SUBCOMMANDS = ("rm", "unlink", "del", "remove", "add", "install", "test", "why", "info")
 
 
 def tools_run_by(call: Invocation) -> list[Invocation]:
@@ -61,22 +52,11 @@ def _launched(call: Invocation) -> tuple[str, ...]:
         module = rest[0].removesuffix(".__main__")
         if module.partition(".")[0] == "terra_mem":
             return ("terra-mem", *rest[1:])
-        known = os.path.basename(module) in (
-            "manage.py",
-            "artisan",
-            "console",
-            "ace",
-            "rails",
-            "rake",
-        )
-        return rest if known or options.has_flag("-m") or "/.bin/" in module else ()
-    if call.program in _RUN_A_TOOL:
+        known = os.path.basename(module) in _ENTRY_SCRIPTS or "bin/" in module
+        return rest if known or options.has_flag("-m") else ()
+    if call.program in _PACKAGE_MANAGERS + _RUN_A_TOOL:
         rest = rest[2:] if rest[:1] == ("workspace",) else rest[rest[:1] == ("run",) :]
-        own = (
-            call.program in ("yarn", "pnpm", "bun", "cargo")
-            and rest[:1]
-            and rest[0] in _OWN_SUBCOMMANDS
-        )
+        own = call.program in _PACKAGE_MANAGERS and "".join(rest[:1]) in _OWN_SUBCOMMANDS
         return () if own else rest
     return rest if call.program in _HOLD_KUBECTL and rest[:1] == ("kubectl",) else ()
 
@@ -88,8 +68,9 @@ def _by_kind(call: Invocation) -> list[Invocation]:
         return [call]
     at = args.index("delete") + 1
     views = [call._replace(args=args)]
-    for arg in args[at : at + 50]:
-        if not arg.startswith("-") and re.search("[,/.]", arg):
+    operands = call._replace(args=args[at : at + 50]).positionals(_KUBECTL_VALUED)
+    for number, arg in enumerate(operands):
+        if re.search("/" if number else "[,/.]", arg):
             kinds = [kind.partition("/")[0].partition(".")[0] for kind in arg.split(",")[:20]]
             views += [
                 call._replace(args=(*args[:at], rewritten(arg, k), *args[at:])) for k in kinds

@@ -24,10 +24,11 @@ def vet(
     settings, findings = settings_of(memory), []
     if _worth_judging(command, cwd, env, settings):
         from terra_mem.guard.judge import judge
-        from terra_mem.guard.scene import Scene
+        from terra_mem.guard.scene import Scene, Session
 
         began = marks.get("session", "began") if marks else None
-        scene = Scene(os.path.realpath(cwd), memory.project if memory else None, began, by_agent)
+        session = Session(marks.session, began) if marks and began else None
+        scene = Scene(os.path.realpath(cwd), memory.project if memory else None, session, by_agent)
         findings = judge(command, scene, settings, env)
     return findings + (preferences.findings(memory, command) if memory else [])
 

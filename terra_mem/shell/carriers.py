@@ -1,11 +1,13 @@
 """Programs that carry other commands: shells, xargs, find, ssh, containers and their kin."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from terra_mem.shell.expansion import joined
 from terra_mem.shell.invocation import Invocation, Word, after_options, is_option, source_of
 from terra_mem.shell.outputs import output_of
+from terra_mem.shell.wrappers import assignments_in
 
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "mksh")
 CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "finch", "docker-compose", "podman-compose")
@@ -22,6 +24,8 @@ _DOCKER_RUN = (
     "--security-opt --shm-size --ulimit"
 )
 _KUBECTL = "-n --namespace -c --container --context --kubeconfig --cluster --user"
+# After `run --` come the arguments of the project's own program, and no command.
+_RUN_THEIR_OWN = "cargo go dotnet npm pnpm yarn bun deno swift zig bazel stack cabal dune terra-mem"
 
 
 class Carried(NamedTuple):
@@ -35,6 +39,7 @@ class Carried(NamedTuple):
     cwd: str | None = None
     placeholder: Word | None = None  # `{}`, which knows where its values come from
     same_shell: bool = False
+    environment: tuple[tuple[str, str], ...] = ()  # what is set for it on the other side
 
 
 def carried_by(call: Invocation, files: dict[str, str]) -> list[Carried]:
@@ -46,8 +51,21 @@ def carried_by(call: Invocation, files: dict[str, str]) -> list[Carried]:
         first = script.partition("\n")[0]
         is_shell = not first.startswith("#!") or "sh" in first
         return [Carried(script, parameters=(call.typed, *call.args))] * is_shell
-    reader = _READERS.get(call.program)
-    return list(reader(call)) if reader else []
+    return list(_READERS.get(call.program, _after_dashes)(call))
+
+
+def _after_dashes(call: Invocation) -> Iterator[Carried]:
+    """By convention, in `TOOL exec|run|ssh ... -- WORDS` the words are a command."""
+    if "--" not in call.args or call.program in (*_RUN_THEIR_OWN.split(), "echo", "grep", "rg"):
+        return
+    at = call.args.index("--")
+    own, words = call.args[:at], call.args[at + 1 :]
+    if "ssh" in own[:3]:
+        command = joined(after_options(words, _SSH.split()), " ")
+        yield Carried(command, remote=f"{call.program} ssh", stdin=call.stdin)
+    elif {"exec", "run"} & set(own[:2]) and words and not is_option(words[0]):
+        remote = f"{call.program} exec" if call.program in ("lxc", "incus", "multipass") else ""
+        yield Carried(words=words, remote=remote, stdin=call.stdin)
 
 
 def _shell(call: Invocation, files: dict[str, str]) -> Iterator[Carried]:
@@ -103,10 +121,25 @@ def _tmux(call: Invocation) -> Iterator[Carried]:
         yield Carried(joined([word for word in words if word not in ("Enter", "C-m")], " "))
 
 
-def _machine(call: Invocation) -> Iterator[Carried]:
-    if call.args[:1] == ("exec",) and "--" in call.args[2:]:
-        words = call.args[call.args.index("--") + 1 :]
-        yield Carried(words=words, remote=f"{call.program} exec {call.args[1]}", stdin=call.stdin)
+def _nix(call: Invocation) -> Iterator[Carried]:
+    starts = [n for n, arg in enumerate(call.args) if arg in ("-c", "--command")]
+    yield from (Carried(words=call.args[n + 1 :], stdin=call.stdin) for n in starts[:1])
+
+
+def _expect(call: Invocation) -> Iterator[Carried]:
+    for script in (*call.values("-c"), call.stdin or ""):
+        yield from map(Carried, re.findall(r"\bspawn ([^;\n]+)", script))
+
+
+def _many_hosts(call: Invocation) -> Iterator[Carried]:
+    words = after_options(call.args, ("-w", "-g", "-h", "-H", "-l", "-t", "-p", "-x"))
+    yield Carried(joined(words, " "), remote=f"ssh {call.program}")
+
+
+def _cmd(call: Invocation) -> Iterator[Carried]:
+    words = joined(call.args[1:], " ").split()
+    if words[:1] in (["rd"], ["rmdir"], ["del"]) and "/s" in map(str.lower, words):
+        yield Carried(words=("rm", "-r", *(word for word in words[1:] if word[0] != "/")))
 
 
 def _xargs(call: Invocation) -> Iterator[Carried]:
@@ -116,7 +149,8 @@ def _xargs(call: Invocation) -> Iterator[Carried]:
     if ":::" in words:
         words, items = words[: words.index(":::")], list(words[words.index(":::") + 1 :])
     mark = options.value("-I", "-J") or "{}"
-    item = Word(mark, unknown=True, source=call.piped_from)
+    listed = source_of(options.value("-a", "--arg-file") or "")
+    item = Word(mark, unknown=True, source=listed or call.piped_from)
     if not words:
         return
     if call.program == "parallel" and len(words) == 1:
@@ -167,8 +201,13 @@ def _container(call: Invocation) -> Iterator[Carried]:
     fresh = rest[0] == "run" and not composed
     mounted = options.values("-v", "--volume", "--mount", "--volumes-from")
     kind = "new container" if fresh and not mounted else f"{call.program} {rest[0]}"
-    cwd = options.value("-w", "--workdir")
-    yield Carried(words=words, remote=f"{kind} {inside[0]}", stdin=call.stdin, cwd=cwd)
+    yield Carried(
+        words=words,
+        remote=f"{kind} {inside[0]}",
+        stdin=call.stdin,
+        cwd=options.value("-w", "--workdir"),
+        environment=assignments_in(options.values("-e", "--env")),
+    )
 
 
 def _kubectl(call: Invocation) -> Iterator[Carried]:
@@ -186,15 +225,20 @@ def _platform(call: Invocation) -> Iterator[Carried]:
     operands = call.positionals(("-a", "--app", "-r", "--remote", "-s", "--size", "-e"))
     if call.program == "heroku" and operands[:1] in (["run"], ["run:detached"]):
         yield Carried(joined(operands[1:], " "), remote="heroku run")
-    elif {"ssh", "execute-command"} & set(operands[:3]):
-        for script in call.values("-C", "-c", "--command"):
+    elif {"ssh", "execute-command", "run-command"} & set(operands[:3]):
+        for script in call.values("-C", "-c", "--command", "--scripts"):
             yield Carried(script, remote=f"{call.program} ssh", stdin=call.stdin)
+        yield from _after_dashes(call)
 
 
 def _ansible(call: Invocation) -> Iterator[Carried]:
     module = (call.value("-m", "--module-name") or "command").rpartition(".")[2]
     if module in ("command", "shell", "raw"):
         yield from (Carried(script, remote="ansible") for script in call.values("-a", "--args"))
+    elif module == "file":
+        fields = dict(assignments_in((call.value("-a", "--args") or "").split()))
+        if fields.get("state") == "absent":
+            yield Carried(words=("rm", "-r", fields.get("path", "")), remote="ansible")
 
 
 def _git(call: Invocation) -> Iterator[Carried]:
@@ -211,21 +255,25 @@ _READERS: dict[str, Callable[[Invocation], Iterator[Carried]]] = {
     **dict.fromkeys(("script", "flock", "sg"), _option("-c", "--command")),
     **dict.fromkeys(("su", "runuser", "sudo", "at", "batch"), _login),
     **dict.fromkeys(("pwsh", "powershell"), _option("-c", "-Command")),
-    **dict.fromkeys(("lxc", "incus", "multipass"), _machine),
+    **dict.fromkeys(("cmd", "cmd.exe"), _cmd),
+    **dict.fromkeys(("pdsh", "pssh", "parallel-ssh", "clush"), _many_hosts),
+    **dict.fromkeys(("ssh", "mosh", "autossh"), _ssh),
+    "tsh": lambda call: _ssh(call._replace(args=call.args[1:] * (call.args[:1] == ("ssh",)))),
+    "nix": _nix,
+    "expect": _expect,
     "tmux": _tmux,
     **dict.fromkeys(("npx", "npm"), _option("-c", "--call")),
     **dict.fromkeys(("xargs", "gxargs", "parallel"), _xargs),
     **dict.fromkeys(("find", "gfind", "fd", "fdfind"), _find),
     **dict.fromkeys(CONTAINER_TOOLS, _container),
     **dict.fromkeys(("kubectl", "oc", "k"), _kubectl),
-    **dict.fromkeys(("heroku", "fly", "flyctl", "gcloud", "vagrant", "aws"), _platform),
+    **dict.fromkeys(("heroku", "fly", "flyctl", "gcloud", "vagrant", "aws", "az"), _platform),
     "fdfind": lambda call: _find(call._replace(program="fd")),
     "env": _option("-S", "--split-string"),
     "nix-shell": _option("--run", "--command"),
     "eval": _eval,
     "trap": _trap,
     "watch": _watch,
-    "ssh": _ssh,
     "ansible": _ansible,
     "git": _git,
 }

@@ -85,11 +85,13 @@ def _values(part: Part, variables: Variables, substitute: Substitute) -> list[st
 
 def _variable(text: str, variables: Variables) -> list[str] | None:
     body = text[2:-1] if text.startswith("${") else text[1:]
-    found = re.fullmatch(r"(\w+|[@*])(\[[@*]\])?(?:(:?[-=?]|%/$)(.*))?", body, re.DOTALL)
+    found = re.fullmatch(r"(\w+|[@*])(\[[@*]\])?(?:(:?[-=?]|%/\*?$)(.*))?", body, re.DOTALL)
     if not found:
         return None
     name, every, operator, default = found.groups()
     values = variables.get("@" if name == "*" else name)
+    if values and operator == "%/*":
+        return [rewritten(values[0], values[0].rpartition("/")[0] or values[0])]
     if values is not None:
         return values if every or name in "@*" else values[:1]
     # The variable may be set in the agent's shell, but its default is what the line itself offers.

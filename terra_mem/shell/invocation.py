@@ -57,6 +57,12 @@ class Invocation(NamedTuple):
     assignments: tuple[tuple[str, str], ...] = ()  # `A=1 cmd` and `env A=1 cmd`
     via: str = ""  # what runs it, unless the line itself does: "$()", "bash", "xargs", "ssh"...
     piped_from: "Invocation | None" = None
+    inherited: tuple[tuple[str, str], ...] = ()  # `export A=1; cmd` and `A=1 sh -c cmd`
+
+    @property
+    def environment(self) -> tuple[tuple[str, str], ...]:
+        """The variables that the line sets for it. Of two with one name the later holds."""
+        return self.inherited + self.assignments
 
     def has_flag(self, *spellings: str) -> bool:
         """`has_flag("-f", "--force")` finds `-xf` and `--force=1`, and nothing after `--`."""

@@ -10,10 +10,11 @@ from terra_mem.shell.invocation import Invocation, Redirect, Script, Word, rewri
 from terra_mem.shell.outputs import output_of
 from terra_mem.shell.syntax import Node, arrange
 from terra_mem.shell.tokens import MAX_DEPTH, Lexer, Part, Token, TooComplex, is_heredoc
-from terra_mem.shell.wrappers import is_assignment, peel
+from terra_mem.shell.wrappers import assignments_in, is_assignment, peel
 
 MAX_COMMANDS = 3000
 MAX_TEXT = 4_000_000  # read or expanded, in all
+MAX_EXPORTED = 50
 MAX_ROUNDS = 24  # of a loop; past that its variable is unknown
 
 # Our environment is not the agent's shell's, so only what is surely shared is taken from it.
@@ -47,6 +48,7 @@ class _Shell:
         self.variables = variables
         self.functions: dict[str, Node] = {}
         self.folders: tuple[str, ...] = ()
+        self.exported: tuple[tuple[str, str], ...] = ()
         self.cwd = self.remote = self.via = ""
         self.stdin: str | None = None
         self.piped_from: Invocation | None = None
@@ -188,11 +190,8 @@ class _Reader:
                 Word(w, unknown=True, source=mark.source) if mark in w else w for w in call.words
             )
             call = call._replace(words=tuple(marked))
-        call = peel(
-            call._replace(
-                cwd=shell.cwd, remote=shell.remote, via=shell.via, piped_from=shell.piped_from
-            )
-        )
+        call = call._replace(cwd=shell.cwd, remote=shell.remote, inherited=shell.exported)
+        call = peel(call._replace(via=shell.via, piped_from=shell.piped_from))
         if function := shell.functions.get(call.typed):
             inner = shell.child()
             del inner.functions[call.typed]
@@ -214,12 +213,10 @@ class _Reader:
         inner.variables.update({name: [value] for name, value in call.assignments})
         inner.via, inner.stdin, inner.cwd = call.program, carried.stdin, call.cwd
         inner.placeholder = carried.placeholder or shell.placeholder
+        inner.exported = carried.environment if carried.remote else call.environment
         if carried.remote:
-            inner.remote, inner.variables, inner.functions = (
-                carried.remote,
-                {"HOME": [REMOTE_HOME]},
-                {},
-            )
+            inner.remote, inner.functions = carried.remote, {}
+            inner.variables = {"HOME": [REMOTE_HOME]}
             inner.move(REMOTE_HOME if carried.remote.startswith("ssh") else "")
         if carried.cwd is not None:
             inner.move(carried.cwd)
@@ -253,6 +250,9 @@ class _Reader:
             shell.bind(("sh", *call.args[1:]))
         elif call.program == "unset":
             shell.variables.update({name: [""] for name in call.positionals()})
+            shell.exported = tuple(pair for pair in shell.exported if pair[0] not in call.args)
+        elif call.program == "export":
+            shell.exported = (*shell.exported, *assignments_in(call.args))[-MAX_EXPORTED:]
 
     def _print(self, call: Invocation) -> str | None:
         """Note the files that a command fills with known text, and return what else it prints."""

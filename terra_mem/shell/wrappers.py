@@ -35,7 +35,7 @@ WRAPPERS = {
     **{f"{name} exec": Wrapper() for name in ("bundle", "asdf", "rbenv", "pyenv", "composer")},
     **dict.fromkeys(("npx", "pnpx", "bunx", "bun x", "npm exec", "npm x"), _NODE),
     **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx"), _NODE),
-    **dict.fromkeys(("uv run", "uvx", "pipx run"), _UV),
+    **dict.fromkeys(("uv run", "uvx", "uv tool run", "pipx run"), _UV),
     **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _CONDA),
     **dict.fromkeys(("doppler run", "op run", "infisical run", "railway run"), _SECRETS),
     **dict.fromkeys(("dotenv", "dotenv run", "dotenvx run", "env-cmd", "foreman run"), _SECRETS),
@@ -50,6 +50,11 @@ WRAPPERS = {
     "chroot": Wrapper(operands=1),
     "nsenter": Wrapper("-t --target"),
     "unshare": Wrapper(),
+    "wsl": Wrapper("-d --distribution -u --user", chdir="--cd"),
+    "su-exec": Wrapper(operands=1),
+    "envchain": Wrapper(operands=1),
+    "faketime": Wrapper(operands=1),
+    "entr": Wrapper(),
     "screen": Wrapper("-S -c", inert="-X -r -ls"),
     "gosu": Wrapper(operands=1),
     "runuser": Wrapper("-u --user -g", inert="-c --command -l"),
@@ -102,7 +107,7 @@ def peel(call: Invocation) -> Invocation:
             break
         if directory := options.value(*wrapper.chdir.split()):
             cwd = options.path(directory) or ""
-        assignments += [_assignment(word) for word in rest[:count]]
+        assignments += assignments_in(rest[:count])
         wrappers.append(name)
         words = rest[count:]
     typed = words[0] if words else ""
@@ -126,15 +131,16 @@ def is_assignment(word: str) -> bool:
     return "=" in word and re.match(r"[A-Za-z_]\w*(\[\w*\])?\+?=", word) is not None
 
 
-def _assignment(word: str) -> tuple[str, str]:
-    name, _, value = word.partition("=")
-    return name, rewritten(word, value)
+def assignments_in(words: list[str] | tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    parted = ((word, word.partition("=")) for word in words if is_assignment(word))
+    return tuple((name, rewritten(word, value)) for word, (name, _, value) in parted)
 
 
 def _wrapper(words: tuple[str, ...]) -> tuple[str, Wrapper, tuple[str, ...]] | None:
     name = program_name(words[0])
     if name in _TWO_WORDS:
         rest = after_options(words[1:], _BEFORE_SUBCOMMAND)
-        if rest and (wrapper := WRAPPERS.get(f"{name} {rest[0]}")):
-            return f"{name} {rest[0]}", wrapper, rest[1:]
+        for count in (1, 2):
+            if rest and (full := " ".join((name, *rest[:count]))) in WRAPPERS:
+                return full, WRAPPERS[full], rest[count:]
     return (name, WRAPPERS[name], words[1:]) if name in WRAPPERS else None

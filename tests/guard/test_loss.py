@@ -124,3 +124,38 @@ def test_a_finding_repeats_no_secret(findings):
     password = "hunter2" + "x9Qz"
     (finding,) = findings(f"psql postgres://app:{password}@db/shop -c 'DROP TABLE users'")
     assert password not in finding.message + finding.part
+
+
+def test_a_folder_is_the_sessions_if_its_mkdir_succeeded(shop, session):
+    shop.write("repro/case.py", "x")
+    time.sleep(0.05)
+    shop.hook("SessionStart", source="resume")
+    for command in ("mkdir -p repro", "mkdir repro; ls", "echo mkdir repro"):
+        shop.after(command)
+    assert denied(shop.before("rm -r repro"))
+    shop.after("mkdir repro && cd repro")
+    assert not denied(shop.before("rm -rf repro"))
+    os.rename(shop.root / "ideas.txt", shop.root / "repro" / "ideas.txt")
+    assert denied(shop.before("rm -fr repro"))
+
+
+def test_an_old_folder_stays_old_when_an_editor_replaces_its_files(shop, rules, session):
+    os.replace(shop.write("new", "edited"), shop.root / "drafts" / "plan.md")
+    assert rules("rm -rf drafts", marks=session) == ["fs.untracked"]
+
+
+def test_a_remote_without_a_head_has_its_only_branch_as_default(shop, rules):
+    shop.git("update-ref", "refs/remotes/origin/live", "HEAD")
+    assert rules("git push origin :live") == []
+    shop.git("branch", "-m", "main", "live")
+    assert rules("git push origin :live") == ["git.push-default"]
+    assert rules("git push --force-with-lease origin merged") == []
+
+
+def test_a_push_is_judged_by_the_branch_that_it_lands_on(shop, rules):
+    shop.git("remote", "add", "origin", "../origin.git")
+    shop.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    shop.git("switch", "-qc", "feature", "--track", "origin/main")
+    assert rules("git push --force-with-lease") == []
+    shop.git("config", "push.default", "upstream")
+    assert rules("git push --force-with-lease") == ["git.push-default"]
