@@ -195,7 +195,7 @@ def test_leaving_successes_out_changes_nothing_that_is_learned(project, home, er
         [("pip install pyest-cli",), ("pyest",)],
         [("pearl 2>&1 | tail", 0, "bash: pearl: command not found")],
         [("pearl x",)],
-        [("make sync | tail", 0, "the orchard ledger has two owners\nmake: *** Error 1")],
+        [("make book | tail", 0, "the orchard ledger has two owners\nmake: *** Error 1")],
         [("./pack",), ("./send",)],
         [("./pack",), ("./send", 1), ("./greet",), ("./send",)],
     ]
