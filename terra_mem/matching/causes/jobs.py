@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from terra_mem.shell.invocation import Invocation, after_options, spells
 
@@ -42,12 +43,16 @@ def job(call: Invocation) -> Invocation:
 
 def head(call: Invocation) -> tuple[str, ...]:
     """The program and its subcommand: `git push`, `npm run build`, `gh pr diff`."""
-    program, words = call.program, []
+    return _head(call.program, call.args)
+
+
+@lru_cache(maxsize=16)  # each role that a command could play asks again
+def _head(program: str, rest: tuple[str, ...]) -> tuple[str, ...]:
+    words: list[str] = []
     if program in _TWO_LEVELS.split():
         depth = 2
     else:
         depth = int(program in _ONE_LEVEL.split() or program in _RUNNERS.split())
-    rest = call.args
     while depth and (rest := after_options(rest, _GLOBAL_OPTIONS.split())):
         if not re.fullmatch(r"[A-Za-z][\w:-]{0,40}", rest[0]):
             break
