@@ -228,7 +228,7 @@ def test_loose_prose_gives_a_fault_and_a_steady_fact_apart(distil_text):
     ("text", "title", "said"),
     [
         (
-            "The API returned 502 (OPS-8). The cause was an old certificate. "
+            "The API returned 502 (ticket OPS-8). The cause was an old certificate. "
             "Renewing it restored service.",
             "The API returned 502",
             ["an old certificate", "Renewing it"],

@@ -38,7 +38,7 @@ _NOT_TICKETS = (
     r"(?:UTF|SHA|ISO|RFC|AES|RSA|GPT|TLS|HTTP|PEP|MD|SEV|[PS]\d|ES|X|AMD|ARM|BSD|GPL|CC|COVID)-"
 )
 _BRACKETED = r"(?<![\w`])\[([A-Za-z][\w -]{0,30})\](?!\()"
-_LABELS_IN_TITLE = r"(?i)[(\[]?\b(?:labels?|tags): ([^)\]]*)[)\]]?$"
+_LABELS_IN_TITLE = r"(?i)[(\[]?\b(?:labels?|tags): ([^)\]]{0,300})[)\]]?$"
 _PASTED = r"(?m)^\$ .*(?:\n(?!#{1,6} ).+)*"
 _HEADING = r"(?:#{1,6}|h[1-6]\.)\s+(.*)"
 _LABELLED = (
@@ -162,7 +162,9 @@ def _role_of(label: str) -> str:
 def _plain_title(title: str, tickets: list[str]) -> str:
     title = one_line(title, 400)
     for ticket in tickets:
-        title = re.sub(rf"\s*[\[(]?{re.escape(ticket)}\b[\])]?", "", title)
+        title = re.sub(
+            rf"\s*(?:\((?:ticket|issue|see) |[\[(])?{re.escape(ticket)}\b[\])]?", "", title
+        )
     title = re.sub(_BRACKETED, "", title)
     title = re.sub(r"[(\[]?\d{4}-\d\d-\d\d[)\]]?$", "", title.strip(" :—–-"))
     return re.sub(_KIND_OF_PAPER, "", title).strip(" :—–-,")
