@@ -5,9 +5,9 @@ import click
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, remark, say
 from terra_mem.cli.progress import progress_bars
-from terra_mem.learning.backtest import Backtest
-from terra_mem.learning.backtest import backtest as play
-from terra_mem.learning.sessions import all_sessions
+from terra_mem.learning.history.backtest import Backtest
+from terra_mem.learning.history.backtest import backtest as play
+from terra_mem.learning.history.sessions import all_sessions
 from terra_mem.matching.words import counted, one_line
 
 

@@ -5,7 +5,7 @@ import click
 from terra_mem.cli.card_views import report_card, scope_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, text_or_stdin
-from terra_mem.learning import drafts
+from terra_mem.learning.mistakes import drafts
 from terra_mem.store.people import person
 
 

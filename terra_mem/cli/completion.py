@@ -70,7 +70,7 @@ def _stored(memory: Memory, kind: str, start: str) -> list[tuple[str, str]]:
 
         return [(procedure.name, procedure.title) for procedure in load(memory.project)[0]]
     if kind == "session":
-        from terra_mem.learning.sessions import all_sessions
+        from terra_mem.learning.history.sessions import all_sessions
 
         return [(session.id, session.title) for session in all_sessions(memory)]
     from terra_mem.team.remote.registry import remotes

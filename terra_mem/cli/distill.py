@@ -9,10 +9,10 @@ from terra_mem.cli.output import json_option, print_json, remark, say
 from terra_mem.errors import Refused
 from terra_mem.hosts.transcripts.formats import format_of
 from terra_mem.hosts.transcripts.history import import_transcripts
-from terra_mem.learning import sessions
 from terra_mem.learning.agents import find_agent
 from terra_mem.learning.distilling.distill import Distilled, Method, distill_file, distill_session
 from terra_mem.learning.distilling.instructions import MODES
+from terra_mem.learning.history import sessions
 from terra_mem.matching.words import counted
 from terra_mem.recall.describe import described
 from terra_mem.recall.memory import Memory

@@ -7,7 +7,7 @@ from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, remark
 from terra_mem.cli.skills import force_option, report_skill
 from terra_mem.errors import Refused
-from terra_mem.learning import ladder, skills
+from terra_mem.learning.growth import ladder, skills
 from terra_mem.recall.describe import described
 from terra_mem.store.people import person
 

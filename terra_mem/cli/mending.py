@@ -15,9 +15,9 @@ from terra_mem.cli.output import (
     yes_option,
 )
 from terra_mem.cli.procedure_views import chosen, name_argument, named, print_procedure
-from terra_mem.learning import refining, routines
 from terra_mem.learning.advice import remedy
-from terra_mem.learning.standing import standings
+from terra_mem.learning.mistakes.standing import standings
+from terra_mem.learning.practice import refining, routines
 from terra_mem.matching.words import counted, one_line
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of

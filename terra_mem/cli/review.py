@@ -6,9 +6,9 @@ from terra_mem.cli.card_views import print_card
 from terra_mem.cli.cards import edit_card
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import at_terminal, json_option, print_json, print_table, remark, say
-from terra_mem.learning import review as waiting
-from terra_mem.learning.review import Item
-from terra_mem.learning.skills import Compiled
+from terra_mem.learning.growth import review as waiting
+from terra_mem.learning.growth.review import Item
+from terra_mem.learning.growth.skills import Compiled
 from terra_mem.recall.describe import described
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card

@@ -68,7 +68,7 @@ def _pass_the_guard(memory: Memory | None, event: Event, *, yes: bool) -> None:
 
 
 def _learn(memory: Memory, proposed: Event, ended: Ended) -> list[str]:
-    from terra_mem.learning import unseen
+    from terra_mem.learning.mistakes import unseen
 
     unstarted = ended.status == "unstarted"
     event = at_shell.event_of(proposed.text, proposed.cwd, ended.exit_code)._replace(

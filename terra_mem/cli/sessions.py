@@ -24,7 +24,7 @@ from terra_mem.hosts.transcripts.history import (
     not_yet_imported,
 )
 from terra_mem.learning.events import Event
-from terra_mem.learning.sessions import Session, all_sessions, events_of, find_session
+from terra_mem.learning.history.sessions import Session, all_sessions, events_of, find_session
 from terra_mem.matching.words import counted, one_line
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import timestamp
@@ -147,7 +147,7 @@ def from_session(session_id: str, name: str | None, force: bool, as_json: bool) 
       terra-mem procedure from-session 9f8fa2aa --name set-up
     """
     from terra_mem.cli.procedure_views import described, print_procedure
-    from terra_mem.learning.session_steps import procedure_from
+    from terra_mem.learning.history.session_steps import procedure_from
 
     memory = open_memory()
     made = procedure_from(memory, find_session(memory, session_id), name or "", force=force)

@@ -6,10 +6,10 @@ import click
 
 from terra_mem.cli.context import name_skipped, open_memory
 from terra_mem.cli.output import json_option, print_json, print_table, say
-from terra_mem.learning import skills
 from terra_mem.learning.agents import find_agent
+from terra_mem.learning.growth import skills
+from terra_mem.learning.growth.skill_files import sources_of
 from terra_mem.learning.skill_catalogue import catalogue
-from terra_mem.learning.skill_files import sources_of
 from terra_mem.matching.words import one_line
 from terra_mem.recall.memory import Memory
 from terra_mem.store.project import require_project

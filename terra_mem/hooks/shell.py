@@ -44,7 +44,7 @@ def _proposed(project: Project, again: str, cwd: str, command: str) -> str:
 
 
 def _finished(project: Project, commands: list[tuple[str, str, str]]) -> str:
-    from terra_mem.learning import unseen
+    from terra_mem.learning.mistakes import unseen
 
     memory = _memory(project)
     for status, cwd, command in commands:

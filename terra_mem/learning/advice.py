@@ -1,7 +1,7 @@
 """What an agent is told about a card: one line, worded as a fact and never as an order."""
 
 from terra_mem.learning.events import memory_line
-from terra_mem.learning.standing import Standing
+from terra_mem.learning.mistakes.standing import Standing
 from terra_mem.matching.words import counted, one_line
 from terra_mem.store.cards import Card
 

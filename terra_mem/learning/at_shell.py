@@ -7,9 +7,10 @@ from typing import NamedTuple
 from terra_mem.guard.allowance import spend
 from terra_mem.guard.verdict import strongest
 from terra_mem.guard.vet import vet
-from terra_mem.learning import pitfalls, procedure_hints
 from terra_mem.learning.events import Event, Kind
 from terra_mem.learning.learner import observe, verdict_on
+from terra_mem.learning.mistakes import pitfalls
+from terra_mem.learning.practice import procedure_hints
 from terra_mem.recall.memory import Memory
 from terra_mem.store.marks import Marks
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from terra_mem.learning.advice import card_line, remedy, trouble
 from terra_mem.learning.continuity import last_summary
 from terra_mem.learning.events import Event, memory_line
-from terra_mem.learning.expiry import expire_drafts
-from terra_mem.learning.pitfalls import forget_told
-from terra_mem.learning.standing import Standing, standings
+from terra_mem.learning.mistakes.expiry import expire_drafts
+from terra_mem.learning.mistakes.pitfalls import forget_told
+from terra_mem.learning.mistakes.standing import Standing, standings
 from terra_mem.matching.causes.cause import TRANSIENT, family, is_missing_source, kind_of
 from terra_mem.matching.words import counted, one_line
 from terra_mem.procedures.catalogue import healthy_procedures

@@ -2,8 +2,8 @@
 
 from terra_mem.guard.verdict import Finding, strongest
 from terra_mem.guard.vet import note_session, vet
-from terra_mem.learning import by_hand, procedure_hints
 from terra_mem.learning.events import Event, Reply, memory_line
+from terra_mem.learning.practice import by_hand, procedure_hints
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.marks import Marks, prune_marks
@@ -52,7 +52,7 @@ def _line(finding: Finding) -> str:
 
 
 def _before(memory: Memory, marks: Marks, event: Event) -> Reply:
-    from terra_mem.learning import pitfalls
+    from terra_mem.learning.mistakes import pitfalls
 
     findings = vet(memory, event.text, event.cwd, marks=marks, by_agent=True)
     if strongest(findings) in ("block", "ask"):
@@ -79,7 +79,7 @@ def _before(memory: Memory, marks: Marks, event: Event) -> Reply:
 
 
 def _finished(memory: Memory, marks: Marks, event: Event) -> Reply:
-    from terra_mem.learning import pitfalls
+    from terra_mem.learning.mistakes import pitfalls
 
     by_hand.follow(memory, marks, event)
     return Reply(to_model="\n".join(pitfalls.after(memory, marks, event)))

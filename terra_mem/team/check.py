@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 from terra_mem.errors import BadFile, Refused
 from terra_mem.guard import settings as guard_settings
 from terra_mem.learning import keep
-from terra_mem.learning.skills import outdated_skills
+from terra_mem.learning.growth.skills import outdated_skills
 from terra_mem.matching.redaction import secrets_in
 from terra_mem.procedures import library
 from terra_mem.procedures.checks import check_procedures

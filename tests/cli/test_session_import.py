@@ -12,7 +12,7 @@ from support import DATA, denied, told
 from transcript_writers import REFUSED, START, Claude, Codex, chunk, gemini_call, read
 
 from terra_mem.hosts.transcripts.history import import_transcripts
-from terra_mem.learning import importing
+from terra_mem.learning.history import importing
 from terra_mem.learning.learner import observe
 
 MISSING = "bash: pyest: command not found"

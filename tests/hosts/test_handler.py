@@ -8,7 +8,7 @@ from recorded import HOSTS, before, cursor, is_denial, recorded
 from support import DATA, Checkout, denied, told
 
 from terra_mem.hosts.handler import MAX_REPLY_BYTES, Handler
-from terra_mem.learning.sessions import events_of
+from terra_mem.learning.history.sessions import events_of
 from terra_mem.store.log import logged_faults
 
 BLOCKED = "rm -rf src"

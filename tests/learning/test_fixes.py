@@ -1,7 +1,7 @@
 import pytest
 from agent_session import Session, only_card
 
-from terra_mem.learning.standing import standings
+from terra_mem.learning.mistakes.standing import standings
 
 NO_PYTHON = "python tools/gen.py", 127, "zsh: command not found: python"
 NO_REDIS = "python app.py", 1, "ModuleNotFoundError: No module named 'redis'"

@@ -6,9 +6,9 @@ import time
 import pytest
 from support import told
 
-from terra_mem.learning import routines
 from terra_mem.learning.events import Event
 from terra_mem.learning.learner import observe
+from terra_mem.learning.practice import routines
 from terra_mem.matching.asking import asks_for
 
 STEPS = ("make assets", "./pack.sh --fast", "rsync -a dist/ web:/srv/shop")

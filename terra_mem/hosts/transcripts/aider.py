@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from terra_mem.hosts.transcripts.source import Source, seconds
 from terra_mem.learning.events import Event
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.importing import Sighting
 
 FILE_NAME = ".aider.chat.history.md"
 _OPENING = "# aider chat started at "

@@ -12,7 +12,7 @@ from terra_mem.hosts.transcripts.outcomes import (
 )
 from terra_mem.hosts.transcripts.source import Source, between, seconds, texts_in
 from terra_mem.learning.events import BY_PERSON, Event
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.files import Json
 
 _IGNORED_TYPES = """

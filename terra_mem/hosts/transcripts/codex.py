@@ -12,7 +12,7 @@ from terra_mem.hosts.transcripts.codex_scripts import commands_run
 from terra_mem.hosts.transcripts.outcomes import Outcome, codex_exit, codex_outcome
 from terra_mem.hosts.transcripts.source import Source, seconds, texts_in
 from terra_mem.learning.events import BY_PERSON, Event
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.files import Json
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell", "container.exec")

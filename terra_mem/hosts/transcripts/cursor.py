@@ -8,7 +8,7 @@ from itertools import chain
 from terra_mem.hosts.payloads import object_of, text_of
 from terra_mem.hosts.transcripts.source import Source, texts_in
 from terra_mem.learning.events import Event
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.files import Json
 from terra_mem.store.project import checksum
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from terra_mem.hosts.transcripts import aider, claude, codex, cursor, gemini, specstory
 from terra_mem.hosts.transcripts.source import MISSHAPEN, Source
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.importing import Sighting
 
 HEAD_CHARS = 8000
 RECORDS_TRIED = 200

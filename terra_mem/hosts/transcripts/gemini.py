@@ -11,8 +11,8 @@ from terra_mem.hosts.payloads import object_of, text_of
 from terra_mem.hosts.transcripts.outcomes import Outcome, gemini_outcome
 from terra_mem.hosts.transcripts.source import MISSHAPEN, Source, seconds, texts_in
 from terra_mem.learning.events import Event
-from terra_mem.learning.excerpts import clipped
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.excerpts import clipped
+from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.files import Json, read_text
 
 _INJECTED = ("<session_context>", "<hook_context>", "System: Please con")

@@ -9,8 +9,8 @@ from terra_mem.errors import Refused
 from terra_mem.hosts.transcripts.finding import files_under
 from terra_mem.hosts.transcripts.formats import format_of
 from terra_mem.hosts.transcripts.source import Source
-from terra_mem.learning.importing import Import, importing
-from terra_mem.learning.ledger import Ledger, version_of
+from terra_mem.learning.history.importing import Import, importing
+from terra_mem.learning.history.ledger import Ledger, version_of
 from terra_mem.recall.memory import Memory
 from terra_mem.store.files import size_of
 from terra_mem.store.project import Project

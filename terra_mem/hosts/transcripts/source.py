@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import IO, Protocol
 
 from terra_mem.errors import Refused
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.files import Json
 
 MAX_LINE_CHARS = 64_000_000

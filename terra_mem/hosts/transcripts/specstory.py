@@ -16,7 +16,7 @@ from terra_mem.hosts.transcripts.outcomes import (
 )
 from terra_mem.hosts.transcripts.source import Source, seconds
 from terra_mem.learning.events import Event
-from terra_mem.learning.importing import Sighting
+from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.project import checksum
 
 _SESSION = re.compile(r"<!-- (\w+)[\w ]{0,40}? Session ([\w.:-]+)")

@@ -16,7 +16,7 @@ from terra_mem.learning.distilling.lessons import MAX_LESSONS, Lesson, finished
 from terra_mem.learning.distilling.session_rules import session_lessons
 from terra_mem.learning.distilling.storing import Origin, Verdict, drafting
 from terra_mem.learning.distilling.transients import lasting
-from terra_mem.learning.sessions import Session, events_of, mark_distilled
+from terra_mem.learning.history.sessions import Session, events_of, mark_distilled
 from terra_mem.recall.memory import Memory
 from terra_mem.store.files import read_text, redacted
 

@@ -7,7 +7,7 @@ from terra_mem.learning.distilling.lessons import Lesson
 from terra_mem.learning.distilling.scratch import is_scratch
 from terra_mem.learning.distilling.transients import is_transient
 from terra_mem.learning.events import Event
-from terra_mem.learning.session_steps import steps_of
+from terra_mem.learning.history.session_steps import steps_of
 from terra_mem.matching.causes.jobs import head, job
 from terra_mem.matching.causes.outcome import failed
 from terra_mem.matching.causes.roles import prepares

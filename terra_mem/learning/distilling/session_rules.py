@@ -7,9 +7,9 @@ from terra_mem.learning.distilling.lessons import Lesson
 from terra_mem.learning.distilling.scratch import is_scratch, scripts_written
 from terra_mem.learning.distilling.sequences import playbooks
 from terra_mem.learning.events import Event
+from terra_mem.learning.history.rehearsal import scratch_memory
 from terra_mem.learning.learner import observe
-from terra_mem.learning.rehearsal import scratch_memory
-from terra_mem.learning.standing import Standing, standings
+from terra_mem.learning.mistakes.standing import Standing, standings
 from terra_mem.matching.causes.cause import MISUSE, TRANSIENT, family, kind_of, subject_of
 from terra_mem.matching.causes.jobs import job
 from terra_mem.matching.causes.roles import only_looks

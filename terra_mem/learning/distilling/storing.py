@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from terra_mem.learning import keep, known
+from terra_mem.learning import keep
 from terra_mem.learning.distilling.lessons import Lesson, without_transients
 from terra_mem.learning.distilling.transients import lasting
+from terra_mem.learning.mistakes import known
 from terra_mem.matching.corrections.compare import agree, disagree
 from terra_mem.matching.corrections.rule import Rule
 from terra_mem.matching.likeness import same_point

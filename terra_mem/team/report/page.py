@@ -7,9 +7,9 @@ from html import escape
 from importlib.resources import files
 from typing import NamedTuple
 
-from terra_mem.learning import ladder
-from terra_mem.learning.skills import skill_names
-from terra_mem.learning.standing import standings
+from terra_mem.learning.growth import ladder
+from terra_mem.learning.growth.skills import skill_names
+from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.words import counted, one_line
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of, history

@@ -4,11 +4,12 @@ import os
 import re
 import shutil
 
-from terra_mem.learning import at_shell, known, steps
+from terra_mem.learning import at_shell
 from terra_mem.learning.advice import after_line
 from terra_mem.learning.events import Event
-from terra_mem.learning.fixes import fix_text, is_changed_form, same_command
-from terra_mem.learning.standing import Standing, standings
+from terra_mem.learning.mistakes import known, steps
+from terra_mem.learning.mistakes.fixes import fix_text, is_changed_form, same_command
+from terra_mem.learning.mistakes.standing import Standing, standings
 from terra_mem.matching.causes.jobs import head, job, source
 from terra_mem.matching.causes.roles import is_plumbing, only_looks
 from terra_mem.matching.redaction import redact
@@ -104,7 +105,8 @@ def _keep_fix(memory: Memory, event: Event, watch: Json, cure: list[Invocation])
     suspects = _suspects(memory, line, inactive=True)
     if not fix or any(s.fix and not s.fix_broken for s in suspects):
         return  # the learner has credited a known fix, if that was the one used
-    from terra_mem.learning import drafts, keep
+    from terra_mem.learning import keep
+    from terra_mem.learning.mistakes import drafts
     from terra_mem.recall.ingest import content_key
 
     if same := [s for s in suspects if s.card.text("command") in (line, source(failed))]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from terra_mem.learning.standing import Standing, standings
+from terra_mem.learning.mistakes.standing import Standing, standings
 from terra_mem.matching.words import command_words
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card

@@ -5,9 +5,10 @@ import time
 from contextlib import suppress
 
 from terra_mem.errors import Refused
-from terra_mem.learning import keep, known
+from terra_mem.learning import keep
 from terra_mem.learning.events import Event
-from terra_mem.learning.standing import Standing
+from terra_mem.learning.mistakes import known
+from terra_mem.learning.mistakes.standing import Standing
 from terra_mem.matching.causes.cause import Cause
 from terra_mem.matching.causes.diagnose import cause_of, unexplained
 from terra_mem.matching.causes.triggers import fired

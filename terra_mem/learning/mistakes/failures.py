@@ -4,9 +4,9 @@ import os
 import re
 from typing import NamedTuple
 
-from terra_mem.learning import known
 from terra_mem.learning.events import Event
-from terra_mem.learning.standing import standings
+from terra_mem.learning.mistakes import known
+from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.causes.cause import Cause, family, subject_of
 from terra_mem.matching.causes.diagnose import causes_of
 from terra_mem.matching.causes.roles import may_prepare
@@ -58,14 +58,14 @@ def _meet(
         # Further messages mostly echo the first, but each missing program is its own lesson.
         is_lesson = not recalled and cause.signature == causes[0].signature
         if active := next((card for card in cards if card.state == "active"), None):
-            from terra_mem.learning.drafts import widen
+            from terra_mem.learning.mistakes.drafts import widen
 
             if not set(cause.triggers) <= set(active.texts("trigger")):
                 widen(memory, active, cause)
             recalled += [] if active.id in failing else [Recalled(active)]
             failing[active.id] = active, cause.part
         elif not cards and (is_lesson or cause.kind == "program"):
-            from terra_mem.learning.drafts import draft
+            from terra_mem.learning.mistakes.drafts import draft
 
             relatives = known.with_signature(memory, family(cause.signature))
             if new := draft(memory, cause, event):
@@ -106,7 +106,7 @@ def _by_words(memory: Memory, event: Event) -> list[tuple[Card, str]]:
 
 
 def _record(memory: Memory, marks: Marks, event: Event, card: Card, part: str) -> None:
-    from terra_mem.learning.attempts import Attempts
+    from terra_mem.learning.mistakes.attempts import Attempts
     from terra_mem.matching.causes.sightings import bounded
     from terra_mem.matching.redaction import redact
 
@@ -116,7 +116,7 @@ def _record(memory: Memory, marks: Marks, event: Event, card: Card, part: str) -
 
 
 def _follow(memory: Memory, marks: Marks, event: Event, watched: dict[str, Json]) -> None:
-    from terra_mem.learning.attempts import Attempts
+    from terra_mem.learning.mistakes.attempts import Attempts
     from terra_mem.matching.causes.outcome import succeeded
 
     attempts = Attempts(memory, marks, event)
@@ -138,7 +138,7 @@ def _credit_success(
     fixed = known.fixed_by(memory, event.text, words)
     if not warned and not fixed:
         return
-    from terra_mem.learning.attempts import Attempts
+    from terra_mem.learning.mistakes.attempts import Attempts
     from terra_mem.matching.causes.outcome import succeeded
 
     if succeeded(event.text, event.exit_code, event.output):
@@ -154,7 +154,7 @@ def _credit_success(
 
 def _note_steps(marks: Marks, event: Event, causes: list[Cause]) -> None:
     """The steps that ran well: all of a line that did, or those before what failed in it."""
-    from terra_mem.learning.steps import for_this_line, note_steps, steps_among
+    from terra_mem.learning.mistakes.steps import for_this_line, note_steps, steps_among
     from terra_mem.matching.causes.jobs import source
     from terra_mem.matching.causes.outcome import succeeded
     from terra_mem.shell.parse import parse

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.learning.by_hand import actions_of, outcome_of
 from terra_mem.learning.events import Event
+from terra_mem.learning.practice.by_hand import actions_of, outcome_of
 from terra_mem.matching.words import command_words
 from terra_mem.procedures import library
 from terra_mem.procedures.attempts import Done, last_attempt

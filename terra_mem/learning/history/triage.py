@@ -3,11 +3,11 @@
 The tests here are those of `failures.learn_from`, without its queries for each command.
 """
 
-from terra_mem.learning import known
 from terra_mem.learning.events import Event
-from terra_mem.learning.excerpts import only_viewed
-from terra_mem.learning.standing import Standing, standings
-from terra_mem.learning.steps import steps_among
+from terra_mem.learning.history.excerpts import only_viewed
+from terra_mem.learning.mistakes import known
+from terra_mem.learning.mistakes.standing import Standing, standings
+from terra_mem.learning.mistakes.steps import steps_among
 from terra_mem.matching.causes.diagnose import causes_of
 from terra_mem.matching.causes.masking import may_mask
 from terra_mem.matching.causes.roles import may_prepare

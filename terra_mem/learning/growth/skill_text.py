@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import Agent, ask, json_in
-from terra_mem.learning.ladder import fenced
+from terra_mem.learning.growth.ladder import fenced
 from terra_mem.matching.words import one_line
 from terra_mem.shell.parse import parse
 from terra_mem.store.cards import Card

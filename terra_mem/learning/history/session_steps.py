@@ -12,7 +12,7 @@ from rapidfuzz.distance import Indel
 from terra_mem.errors import Refused
 from terra_mem.guard.scene import within
 from terra_mem.learning.events import Event
-from terra_mem.learning.sessions import Session, events_of
+from terra_mem.learning.history.sessions import Session, events_of
 from terra_mem.matching.causes.outcome import failed, succeeded
 from terra_mem.matching.causes.roles import prepares
 from terra_mem.matching.words import counted

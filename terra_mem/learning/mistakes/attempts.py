@@ -3,11 +3,16 @@
 import os
 from collections.abc import Sequence
 
-from terra_mem.learning import known, steps
 from terra_mem.learning.events import Event
-from terra_mem.learning.fixes import explains_itself, fix_text, is_changed_form, same_command
-from terra_mem.learning.situation import Situation, failed_call, is_replacement
-from terra_mem.learning.standing import Standing
+from terra_mem.learning.mistakes import known, steps
+from terra_mem.learning.mistakes.fixes import (
+    explains_itself,
+    fix_text,
+    is_changed_form,
+    same_command,
+)
+from terra_mem.learning.mistakes.situation import Situation, failed_call, is_replacement
+from terra_mem.learning.mistakes.standing import Standing
 from terra_mem.matching.causes.cause import kind_of
 from terra_mem.matching.causes.jobs import head, job, source
 from terra_mem.matching.causes.roles import only_looks
@@ -115,7 +120,7 @@ class Attempts:
         self, standing: Standing, cure: Sequence[Invocation], failed: Invocation, *, lasting: bool
     ) -> None:
         """`lasting` is for a step, after which the session needs no warning."""
-        from terra_mem.learning.drafts import link_fix
+        from terra_mem.learning.mistakes.drafts import link_fix
 
         fix = fix_text(cure, failed, self.memory.project.root)
         if lasting and not any(step in cure for step in steps.for_this_line(self.calls)):

@@ -3,10 +3,10 @@
 import os
 import re
 
-from terra_mem.learning import known, steps
 from terra_mem.learning.events import Event
-from terra_mem.learning.fixes import is_changed_form
-from terra_mem.learning.standing import Standing
+from terra_mem.learning.mistakes import known, steps
+from terra_mem.learning.mistakes.fixes import is_changed_form
+from terra_mem.learning.mistakes.standing import Standing
 from terra_mem.matching.causes.cause import (
     MISUSE,
     TRANSIENT,

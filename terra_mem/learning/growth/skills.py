@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from terra_mem.errors import BadFile, Refused
-from terra_mem.learning import ladder
 from terra_mem.learning.agents import Agent
-from terra_mem.learning.skill_files import (
+from terra_mem.learning.growth import ladder
+from terra_mem.learning.growth.skill_files import (
     SOURCES_KEY,
     Source,
     compiled_skills,
     sources_of,
     write_skill,
 )
-from terra_mem.learning.skill_text import agent_prose, plain_prose, skill_body
+from terra_mem.learning.growth.skill_text import agent_prose, plain_prose, skill_body
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of
 from terra_mem.recall.memory import Memory

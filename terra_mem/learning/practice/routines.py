@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from terra_mem.guard.verdict import strongest
 from terra_mem.guard.vet import vet
-from terra_mem.learning.refining import Session, recent_sessions
+from terra_mem.learning.practice.refining import Session, recent_sessions
 from terra_mem.matching.words import one_line
 from terra_mem.procedures import library
 from terra_mem.procedures.actions import Action

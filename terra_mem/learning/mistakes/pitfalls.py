@@ -1,8 +1,8 @@
 """Two moments for a known failure: before a command that would meet it, and after one that did."""
 
-from terra_mem.learning import known
 from terra_mem.learning.events import Event
-from terra_mem.learning.standing import Standing, standings
+from terra_mem.learning.mistakes import known
+from terra_mem.learning.mistakes.standing import Standing, standings
 from terra_mem.recall.memory import Memory
 from terra_mem.store.marks import Marks
 from terra_mem.store.project import checksum
@@ -20,7 +20,7 @@ def before(memory: Memory, marks: Marks, event: Event) -> list[str]:
     if not awake:
         return []
     from terra_mem.learning.advice import before_line
-    from terra_mem.learning.situation import Situation
+    from terra_mem.learning.mistakes.situation import Situation
 
     situation = Situation(memory.project.root, marks, event)
     lines: dict[str, str] = {}
@@ -37,7 +37,7 @@ def after(memory: Memory, marks: Marks, event: Event) -> list[str]:
     """Learn from a finished command, and say what is known of its failure."""
     if event.status:  # interrupted, or still running
         return []
-    from terra_mem.learning.failures import learn_from
+    from terra_mem.learning.mistakes.failures import learn_from
 
     lines = []
     for card, related in learn_from(memory, marks, event)[:MAX_LINES]:

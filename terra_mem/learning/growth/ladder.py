@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.learning import keep
-from terra_mem.learning.standing import standings
+from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.causes.roles import prepares
 from terra_mem.procedures import library
 from terra_mem.recall.memory import Memory

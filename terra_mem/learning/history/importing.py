@@ -18,12 +18,12 @@ from filelock import FileLock, Timeout
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import OWN_RUN
 from terra_mem.learning.events import Event
-from terra_mem.learning.excerpts import record_of
+from terra_mem.learning.history.excerpts import record_of
+from terra_mem.learning.history.ledger import Ledger
+from terra_mem.learning.history.reconciling import Trace, news_in
+from terra_mem.learning.history.sessions import current, ran_to_an_end
+from terra_mem.learning.history.triage import Triage
 from terra_mem.learning.learner import observe
-from terra_mem.learning.ledger import Ledger
-from terra_mem.learning.reconciling import Trace, news_in
-from terra_mem.learning.sessions import current, ran_to_an_end
-from terra_mem.learning.triage import Triage
 from terra_mem.matching.human_text import human_text
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal

@@ -2,8 +2,8 @@
 
 import re
 
-from terra_mem.learning.by_hand import actions_of, progress
 from terra_mem.learning.events import Event, memory_line
+from terra_mem.learning.practice.by_hand import actions_of, progress
 from terra_mem.matching.words import command_words, counted, one_line
 from terra_mem.procedures.shapes import Shape, shapes
 from terra_mem.recall.memory import Memory

@@ -4,8 +4,10 @@ import time
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.learning import keep, ladder, routines, skills
-from terra_mem.learning.standing import standings
+from terra_mem.learning import keep
+from terra_mem.learning.growth import ladder, skills
+from terra_mem.learning.mistakes.standing import standings
+from terra_mem.learning.practice import routines
 from terra_mem.matching.words import counted
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of

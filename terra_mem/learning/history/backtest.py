@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from terra_mem.learning import pitfalls
 from terra_mem.learning.events import Event
+from terra_mem.learning.history.rehearsal import scratch_memory
+from terra_mem.learning.history.sessions import Session, events_of, ran_to_an_end
 from terra_mem.learning.learner import observe
-from terra_mem.learning.rehearsal import scratch_memory
-from terra_mem.learning.sessions import Session, events_of, ran_to_an_end
-from terra_mem.learning.standing import standings
+from terra_mem.learning.mistakes import pitfalls
+from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.causes.cause import Cause
 from terra_mem.matching.causes.diagnose import cause_of
 from terra_mem.matching.causes.outcome import failed, succeeded
