@@ -12,8 +12,8 @@ INTRODUCTION = """\
 
 Generated from `--help` by `python docs/generate.py`.
 
-Data goes to stdout and remarks to stderr. With `--json` a list is a JSON array. Output is plain when
-piped, `NO_COLOR` is honoured, and nothing prompts without a terminal.
+Data goes to stdout and remarks to stderr. With `--json` a list is a JSON array. Output is plain
+when piped, `NO_COLOR` is honoured, and nothing prompts without a terminal.
 
 | Exit status | Means |
 |---|---|

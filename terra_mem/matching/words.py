@@ -29,3 +29,9 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A markdown code block that no backticks in the text can end."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

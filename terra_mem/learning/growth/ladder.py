@@ -10,6 +10,7 @@ from terra_mem.errors import Refused
 from terra_mem.learning import keep
 from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.causes.roles import prepares
+from terra_mem.matching.words import fenced
 from terra_mem.procedures import library
 from terra_mem.recall.memory import Memory
 from terra_mem.shell.parse import parse
@@ -98,11 +99,6 @@ def to_standard(memory: Memory, card: Card, person: str) -> Card:
     with memory.locked():
         card = share(memory, card, person) if card.scope == "local" else card
         return _grown(memory, card, person, fields, text)
-
-
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _grown(memory: Memory, lower: Card, person: str, fields: Json, text: str) -> Card:

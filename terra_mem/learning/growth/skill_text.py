@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import Agent, ask, json_in
-from terra_mem.learning.growth.ladder import fenced
-from terra_mem.matching.words import one_line
+from terra_mem.matching.words import fenced, one_line
 from terra_mem.shell.parse import parse
 from terra_mem.store.cards import Card
 from terra_mem.store.procedures import Procedure

@@ -12,7 +12,7 @@ from terra_mem.errors import Refused
 from terra_mem.matching.causes.cause import Cause
 from terra_mem.matching.causes.diagnose import cause_of
 from terra_mem.matching.dates import seconds_from
-from terra_mem.matching.words import one_line
+from terra_mem.matching.words import fenced, one_line
 from terra_mem.store import front_matter
 from terra_mem.store.cards import timestamp
 from terra_mem.store.files import Json, redacted
@@ -217,5 +217,4 @@ def _unquoted(text: str) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text.rstrip()}\n{fence}" if text.strip() else ""
+    return fenced(text.rstrip()) if text.strip() else ""
