@@ -8,6 +8,10 @@ def main() -> None:
 
         hook(sys.argv[2:])
     else:
+        if sys.argv[1:2] == ["recall"] or sys.argv[1:3] == ["learn", "query"]:
+            from terra_mem.store import look_ahead
+
+            look_ahead.start()
         from terra_mem.cli.main import main as cli
 
         cli()

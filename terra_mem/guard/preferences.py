@@ -52,15 +52,9 @@ def _corrections(memory: Memory, command: str) -> list[_Preference]:
 
 
 def _synonyms(memory: Memory, command: str) -> list[_Preference]:
-    """By words and not by the automaton, since options may come between a synonym's words."""
-    words = _words(command)
-    text = " ".join(words)
     return [
         _Preference(concept.name, synonym, [concept.name], file=concept.file)
-        for concept in memory.thesaurus.concepts
-        for synonym in concept.synonyms
-        if synonym.partition(" ")[0].rpartition("/")[2] in text
-        and words.issuperset(command_words(synonym))
+        for synonym, concept in memory.thesaurus.synonyms_among(_words(command))
     ]
 
 

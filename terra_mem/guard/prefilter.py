@@ -5,8 +5,10 @@ these lists against every rule and every case.
 """
 
 import re
+from typing import TYPE_CHECKING
 
-from terra_mem.shell.invocation import Invocation
+if TYPE_CHECKING:
+    from terra_mem.shell.invocation import Invocation
 
 
 def _set(words: str) -> frozenset[str]:
@@ -122,7 +124,7 @@ def may_match(command: str, programs: frozenset[str] = frozenset()) -> bool:
     return composes or not words.isdisjoint(_SHELLS) or "/dev/stdin" in text or "printf" in words
 
 
-def concerns(call: Invocation, programs: frozenset[str] = frozenset()) -> bool:
+def concerns(call: "Invocation", programs: frozenset[str] = frozenset()) -> bool:
     """The same question of one program that would run, whose words are now known."""
     name = key_of(call.program)
     if any(redirect.writes for redirect in call.redirects) or name in _WRITERS:

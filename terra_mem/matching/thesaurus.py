@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from terra_mem.matching.words import command_words
+
 
 class Concept(NamedTuple):
     name: str
@@ -30,16 +32,20 @@ class Match(NamedTuple):
 
 class Thesaurus:
     def __init__(self, concepts: Iterable[Concept]) -> None:
+        self._given = list(concepts)
+
+    @cached_property
+    def concepts(self) -> list[Concept]:
         """A later concept extends an earlier one of the same name."""
         by_name: dict[str, Concept] = {}
-        for concept in concepts:
+        for concept in self._given:
             if earlier := by_name.pop(normalised(concept.name), None):
                 concept = concept._replace(
                     synonyms=list(dict.fromkeys(concept.synonyms + earlier.synonyms)),
                     related=list(dict.fromkeys(concept.related + earlier.related)),
                 )
             by_name[normalised(concept.name)] = concept
-        self.concepts = list(by_name.values())
+        return list(by_name.values())
 
     def matches(self, text: str) -> list[Match]:
         """Whole-word matches, leftmost and longest first, none overlapping."""
@@ -52,6 +58,22 @@ class Thesaurus:
 
     def entities(self, text: str) -> list[str]:
         return list(dict.fromkeys(match.concept.name for match in self.matches(text)))
+
+    def synonyms_among(self, words: set[str]) -> list[Match]:
+        """Those whose words all occur, in any order: options may come between them in a command."""
+        if not (shared := words & self._by_first_word.keys()):
+            return []
+        found = (match for word in sorted(shared) for match in self._by_first_word[word])
+        return [match for match in found if words.issuperset(command_words(match.term))]
+
+    @cached_property
+    def _by_first_word(self) -> dict[str, list[Match]]:
+        table: dict[str, list[Match]] = {}
+        for concept in self._given:
+            for synonym in concept.synonyms:
+                first = [synonym] if synonym.isalnum() else command_words(synonym)[:1]
+                table.setdefault("".join(first), []).append(Match(synonym, concept))
+        return table
 
     def _spans(self, text: str) -> list[tuple[int, int, Match]]:
         if not self.concepts:

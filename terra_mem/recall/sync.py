@@ -26,6 +26,9 @@ def sync_cards(cache: Cache, project: Project, scope: str, *, full: bool, hurrie
         return True
     if hurried and seen and seen["count"] > HURRIED_FILES:
         return False
+    looked_ahead = None if hurried else _looked_ahead(folder)
+    if seen and seen["digest"] == looked_ahead:
+        return True
     files, folders = stamps_in(folder, ".md")
     now = {"folders": folders, "digest": combined(files, folders), "count": len(files)}
     if now == seen:
@@ -74,6 +77,12 @@ def recorded(db: sqlite3.Connection, name: str, stamp: str = "") -> Any:
 
 def record(db: sqlite3.Connection, name: str, value: Any, stamp: str = "") -> None:
     db.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (name, stamp, json.dumps(value)))
+
+
+def _looked_ahead(folder: str) -> int | None:
+    from terra_mem.store.look_ahead import stamp_of_cards
+
+    return stamp_of_cards(folder)
 
 
 def _changed(db: sqlite3.Connection, scope: str, files: dict[str, int]) -> dict[str, int | None]:

@@ -22,3 +22,11 @@ def test_a_process_that_stays_sees_the_thesaurus_change(project, files, delay):
     project.write(".memory/kg/tool0.md", "related:: berry\n")
     time.sleep(delay)
     assert concepts_of("apple berry") == ["fruit", "tool0"]
+
+
+def test_a_search_sees_a_card_that_was_overwritten_in_place(project):
+    for word in ("apple", "berry"):
+        project.write(".memory/learnings/a.md", f"---\ntype: preference\ntitle: {word}\n---\n")
+        time.sleep(0.05)
+        for _ in range(2):
+            assert word in project.spawn("recall", word).stdout
