@@ -41,7 +41,7 @@ def leaves(name: str, parent: click.Context) -> Iterator[click.Context]:
 
 
 def command_reference() -> str:
-    root = click.Context(cli, info_name="terra-mem", terminal_width=100, max_content_width=100)
+    root = click.Context(cli, info_name="terra-mem", terminal_width=100, **cli.context_settings)
     blocks = [INTRODUCTION]
     for task, members in cli.sections.items():
         blocks.append(f"## {task}\n")
