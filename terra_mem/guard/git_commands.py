@@ -7,11 +7,12 @@ from fnmatch import fnmatchcase
 
 from terra_mem.guard.loss import untracked_loss
 from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import DEFAULT_BRANCHES, LONG_LIVED, Checkout, Scene, within
+from terra_mem.guard.scene import DEFAULT_BRANCHES, LONG_LIVED, Checkout, Scene
 from terra_mem.guard.targets import worst
 from terra_mem.guard.tools import has_long
 from terra_mem.shell.carriers import GIT_OPTIONS
 from terra_mem.shell.invocation import Invocation, after_options, is_unknown, source_of
+from terra_mem.store.project import within
 
 _EVERYTHING = (".", "*", ":/", ":/*", ":/.", ":(top)", "**", "./*")
 

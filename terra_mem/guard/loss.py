@@ -4,8 +4,9 @@ import os
 
 from terra_mem.guard import names
 from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import Checkout, Scene, is_temporary, within
+from terra_mem.guard.scene import Checkout, Scene, is_temporary
 from terra_mem.shell.carriers import REMOTE_HOME
+from terra_mem.store.project import within
 
 _HISTORY = ("", "objects", "refs", "packed-refs", "HEAD", "index", "logs", "config", "modules", "*")
 _HOMES = ("/home", "/Users")

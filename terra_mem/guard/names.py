@@ -5,6 +5,8 @@ import re
 from fnmatch import translate
 from functools import cache
 
+from terra_mem.store.project import within
+
 # Made by a tool wherever they are found.
 _CACHES = (
     "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .venv "
@@ -90,7 +92,7 @@ def is_runtime_file(path: str) -> bool:
 
 def is_shared_cache(path: str, home: str) -> bool:
     folders = (*_SYSTEM_CACHES, *(f"{home}/{name}" for name in _HOME_CACHES.split()))
-    if any(f"{path}/".startswith(f"{folder}/") for folder in folders):
+    if any(within(path, folder) for folder in folders):
         return True
     hidden = path.removeprefix(f"{home}/") if path.startswith(f"{home}/.") else ""
     return any(_is(name, "*cache caches") for name in hidden.split("/"))

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from terra_mem.guard import names
 from terra_mem.guard.find_expression import Find
 from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import Scene, is_temporary, within
+from terra_mem.guard.scene import Scene, is_temporary
 from terra_mem.shell.carriers import REMOTE_HOME
 from terra_mem.shell.invocation import Invocation, source_of
+from terra_mem.store.project import within
 
 _MODE = r"[0-7]{1,4}|[ugoa]*[-+=][rwxXst]*(,[ugoa]*[-+=][rwxXst]*)*"
 _TOP_FOLDERS = ("/", "/var", "/home", "/Users", "/root", "/opt", "/srv", "/tmp")

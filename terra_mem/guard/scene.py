@@ -5,7 +5,7 @@ import sys
 from functools import cached_property
 from typing import NamedTuple
 
-from terra_mem.store.project import Project, git_top
+from terra_mem.store.project import Project, git_top, within
 
 GIT_SECONDS = 3
 DEFAULT_BRANCHES = ("main", "master", "trunk")
@@ -14,10 +14,6 @@ _TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm"
 _PER_USER_TEMPORARY = ("/var/folders", "/private/var/folders")
 _CLOCK_TICK = 0.01  # file times come from a coarser clock than ours
 _MAX_DATED = 2000
-
-
-def within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def is_temporary(path: str) -> bool:

@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from terra_mem.guard.filesystem import overwritten
 from terra_mem.guard.loss import resolved
 from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import Scene, within
+from terra_mem.guard.scene import Scene
 from terra_mem.guard.snippets import Snippet
 from terra_mem.shell.invocation import Invocation, is_glob
-from terra_mem.store.project import user_folder
+from terra_mem.store.project import user_folder, within
 
 _HOOK_SETTINGS = [
     ".claude/settings.json",

@@ -10,9 +10,10 @@ from terra_mem.guard import names
 from terra_mem.guard.find_expression import Find, found_by
 from terra_mem.guard.loss import landmark_at, loss_of, remote_loss, resolved
 from terra_mem.guard.rulebook import Hit, built_in
-from terra_mem.guard.scene import Scene, folders_of, is_temporary, within
+from terra_mem.guard.scene import Scene, folders_of, is_temporary
 from terra_mem.shell.invocation import Invocation, Word, is_glob, is_unknown, rewritten, source_of
 from terra_mem.shell.outputs import output_of
+from terra_mem.store.project import within
 
 _MAX_MATCHES = 500
 _PASSES_ON = ("sort", "uniq", "head", "tail", "tr", "cat", "tee", "grep", "egrep")

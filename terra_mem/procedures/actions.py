@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from terra_mem.guard.scene import within
 from terra_mem.matching.causes.jobs import head, job
 from terra_mem.matching.causes.roles import only_looks, prepares
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
+from terra_mem.store.project import within
 
 MAX_LINE_CHARS = 8000
 

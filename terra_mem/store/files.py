@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Any
 
 from terra_mem.errors import BadFile, CannotWrite
-from terra_mem.store.project import TEAM_FOLDER
+from terra_mem.store.project import TEAM_FOLDER, within
 
 Json = dict[str, Any]
 
@@ -46,7 +46,7 @@ def leaves_the_store(path: str) -> bool:
     places = accumulate(rest.split(os.sep), os.path.join, initial=root + found)
     if ".." not in rest and not any(map(os.path.islink, places)):  # far cheaper than realpath
         return False
-    return not (os.path.realpath(path) + os.sep).startswith(os.path.realpath(root + found) + os.sep)
+    return not within(os.path.realpath(path), os.path.realpath(root + found))
 
 
 def refuse_links(path: str) -> None:

@@ -79,6 +79,11 @@ def user_folder() -> str:
     return os.path.abspath(chosen) if chosen else _user_place("XDG_DATA_HOME", ".local/share")
 
 
+def within(path: str, folder: str) -> bool:
+    """Whether a path is the folder or lies below it, by its spelling alone."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
 def shipped(name: str) -> str:
     """A top-level folder of the repository that the wheel carries as data."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))

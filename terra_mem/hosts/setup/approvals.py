@@ -15,7 +15,7 @@ from terra_mem.hosts.setup.entries import NAME, TITLES
 from terra_mem.hosts.setup.places import repository_of, user_file
 from terra_mem.hosts.setup.wiring import Wiring
 from terra_mem.store.files import Json
-from terra_mem.store.project import Project
+from terra_mem.store.project import Project, within
 
 
 class Pending(NamedTuple):
@@ -111,7 +111,7 @@ def _gemini(project: Project, wiring: Wiring) -> list[Pending]:
         for folder, rule in rules.items()
         if rule in ("TRUST_FOLDER", "TRUST_PARENT")
     ]
-    if not any(f"{project.root}/".startswith(f"{folder.rstrip('/')}/") for folder in trusted):
+    if not any(within(project.root, folder.rstrip("/")) for folder in trusted):
         found.append(Pending("the folder is not trusted", "start Gemini CLI here and trust it"))
     return found
 

@@ -15,7 +15,7 @@ from terra_mem.hosts.transcripts import aider, gemini
 from terra_mem.hosts.transcripts.source import MISSHAPEN, Source
 from terra_mem.store.files import read_text
 from terra_mem.store.git import git
-from terra_mem.store.project import Project
+from terra_mem.store.project import Project, within
 
 _NEVER_ENTERED = (".git", "node_modules", ".venv", "__pycache__", "tool-results")
 _LINES_SEARCHED = 100
@@ -53,13 +53,13 @@ def _claude(roots: Sequence[str]) -> Iterator[str]:
     for folder in _inside(_home("CLAUDE_CONFIG_DIR", ".claude"), "projects"):
         if _slug(os.path.basename(folder)).startswith(slugs):
             files = (path for path in files_under(folder) if path.endswith(".jsonl"))
-            yield from (path for path in files if _within(_directory_of(path), roots))
+            yield from (path for path in files if _in_any(_directory_of(path), roots))
 
 
 def _codex(roots: Sequence[str]) -> Iterator[str]:
     for name in ("sessions", "archived_sessions"):
         for path in files_under(os.path.join(_home("CODEX_HOME", ".codex"), name)):
-            if _within(_directory_of(path), roots):
+            if _in_any(_directory_of(path), roots):
                 yield path
 
 
@@ -68,10 +68,10 @@ def _gemini(roots: Sequence[str]) -> Iterator[str]:
     names = {sha256(os.fsencode(root)).hexdigest() for root in roots}
     with suppress(Refused, *MISSHAPEN):
         listed = json.loads(read_text(os.path.join(home, "projects.json")))["projects"]
-        names |= {name for path, name in listed.items() if _within(path, roots)}
+        names |= {name for path, name in listed.items() if _in_any(path, roots)}
     for folder in _inside(home, "tmp"):
         chats = os.path.join(folder, "chats", "")
-        if os.path.basename(folder) in names or _within(gemini.project_root(chats), roots):
+        if os.path.basename(folder) in names or _in_any(gemini.project_root(chats), roots):
             yield from files_under(chats)
 
 
@@ -95,11 +95,11 @@ def _directory_of(path: str) -> str:
     return ""
 
 
-def _within(directory: str, roots: Sequence[str]) -> bool:
+def _in_any(directory: str, roots: Sequence[str]) -> bool:
     if not os.path.isabs(directory) or "\0" in directory:
         return False
-    real = os.path.join(os.path.realpath(directory), "")
-    return any(real.startswith(os.path.join(root, "")) for root in roots)
+    real = os.path.realpath(directory)
+    return any(within(real, root) for root in roots)
 
 
 def _slug(path: str) -> str:

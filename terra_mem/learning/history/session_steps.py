@@ -10,7 +10,6 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from terra_mem.errors import Refused
-from terra_mem.guard.scene import within
 from terra_mem.learning.events import Event
 from terra_mem.learning.history.sessions import Session, events_of
 from terra_mem.matching.causes.outcome import failed, succeeded
@@ -20,6 +19,7 @@ from terra_mem.procedures import library
 from terra_mem.procedures.actions import Action, actions_in, verifies, working_calls
 from terra_mem.recall.memory import Memory
 from terra_mem.store.procedures import Procedure, Step, name_from
+from terra_mem.store.project import within
 
 NEAR_COPY = 0.8
 

@@ -16,6 +16,7 @@ from terra_mem.matching.causes.jobs import (
 )
 from terra_mem.matching.causes.roles import only_looks
 from terra_mem.shell.invocation import Invocation, is_glob, is_option, spells
+from terra_mem.store.project import within
 
 MAX_FIX_CHARS = 400
 
@@ -114,13 +115,10 @@ def fix_text(cure: Sequence[Invocation], failed: Invocation, root: str) -> str:
     """One line, with `cd` where the folder differs. Nothing, if a line cannot say it in full."""
     import shlex
 
-    def inside(folder: str) -> bool:
-        return (folder + os.sep).startswith(root + os.sep)
-
     parts, here = [], failed.cwd
     for text, folder in dict.fromkeys((source(call), call.cwd) for call in cure):
-        if folder != here and inside(folder):
-            start = here if inside(here) else root
+        if folder != here and within(folder, root):
+            start = here if within(here, root) else root
             parts += [f"cd {shlex.quote(os.path.relpath(folder, start))}"] * (folder != start)
             here = folder
         parts.append(text.replace(root + os.sep, "./") if here == root else text)

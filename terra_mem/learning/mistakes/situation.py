@@ -1,6 +1,5 @@
 """One command line set against a pitfall: would it meet it, or has the session seen to that?"""
 
-import os
 import re
 
 from terra_mem.learning.events import Event
@@ -23,7 +22,7 @@ from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
 from terra_mem.store.files import Json
 from terra_mem.store.marks import Marks
-from terra_mem.store.project import checksum
+from terra_mem.store.project import checksum, within
 
 # A trigger that does not hold the cause's subject is a guess, dropped once it is often wrong.
 MAX_WRONG_GUESSES = 2
@@ -139,7 +138,7 @@ class Situation:
         return bool(places) and self._place(call) not in ("", *places)
 
     def _place(self, call: Invocation) -> str:
-        if not (call.cwd + os.sep).startswith(self.root + os.sep):
+        if not within(call.cwd, self.root):
             return ""
         where = [call.cwd.removeprefix(self.root), *call.values(*_CHOOSING_A_PACKAGE)]
         return f"met_in:{checksum(' '.join(where))}"
