@@ -184,7 +184,9 @@ def test_an_ordinary_command_imports_nothing_heavy(project, host, name):
     hook(project, payload, host)
     modules = imported(project, payload, PROGRAM, "hook", host)
     ours = {module for module in modules if module.startswith("terra_mem")}
-    assert modules - ours - imported(project, {}, "-c", f"import {LIGHT}") == set()
+    # From Python 3.14 on, making a NamedTuple imports modules of its own.
+    baseline = f"import {LIGHT}\nclass Record(typing.NamedTuple): field: int"
+    assert modules - ours - imported(project, {}, "-c", baseline) == set()
     assert "terra_mem.learning.learner" in ours
     heavy = ("terra_mem.cli", "terra_mem.hosts.setup", "terra_mem.shell.parse")
     assert [module for module in ours if module.startswith(heavy)] == []

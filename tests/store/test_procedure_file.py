@@ -74,7 +74,9 @@ def test_a_file_of_steps_alone_needs_no_header(home):
         ('{"params": ["BASH_ENV"]}', 1, "changes how the shell runs"),
         ('{"format": 2}', 1, "upgrade terra-mem"),
         ("{}\n<<<<<<< HEAD\n=======\n>>>>>>> other\n", 2, "merge conflict"),
-        pytest.param('{"x": ' + "[" * 50_000, 1, "nested more than", id="deep"),
+        pytest.param(
+            '{"x": ' + "[" * 50_000 + "]" * 50_000 + "}", 1, "nested more than", id="deep"
+        ),
         pytest.param('{"command": "a"}\n' * 501, MAX_STEPS + 1, "limit of 500", id="long"),
     ],
 )
