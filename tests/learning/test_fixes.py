@@ -182,6 +182,28 @@ def test_a_fix_that_stops_working_is_marked_and_then_replaced(project):
     assert "npm ci" not in standing.card.body
 
 
+def test_a_cause_that_comes_back_does_not_count_against_a_fix_that_worked(project):
+    fix = "chmod +x ship.sh"
+    session = play(project, "s1", NOT_RUNNABLE, fix, "./ship.sh", "git checkout main", NOT_RUNNABLE)
+    assert not standing_of(project).fix_broken
+    session.run(fix)
+    session.run(*NOT_RUNNABLE)
+    assert standing_of(project).fix_broken
+
+
+def test_a_title_holds_no_stray_bracket_or_folder(project):
+    error = (
+        "/usr/bin/python3: Error while finding module specification for 'shop.cli'"
+        " (ModuleNotFoundError: No module named 'shop')"
+    )
+    play(project, "s1", ("python3 -m shop.cli", 1, error))
+    play(project, "s2", ("python3 -m build", 1, "/usr/bin/python3: No module named build"))
+    assert sorted(card["title"] for card in project.json("learn", "list")) == [
+        "python3: No module named 'shop'",
+        "python3: No module named build",
+    ]
+
+
 def test_a_fix_for_a_team_card_is_kept_locally_and_advised(project):
     project.ok("learn", "capture", NO_REDIS[0], "--error", NO_REDIS[2])
     project.commit()

@@ -40,7 +40,10 @@ class Attempts:
         """Count a failure and watch for its fix. `asked` holds commands that the error suggests."""
         card = standing.card
         self._witness(standing, "seen", checksum(part))
-        if self.situation.has_fix(standing) and not standing.fix_broken:
+        # When the cause comes back after the fix worked, the fix has not been tried on it yet.
+        spent = self.marks.get("worked_at_step", card.id)
+        self.marks.put("worked_at_step", card.id, None)
+        if self.situation.has_fix(standing, since=spent) and not standing.fix_broken:
             self._witness(standing, "fix_failed", standing.fix)
         self.marks.put("cured", card.id, None)
         self.marks.put("failed_at_step", card.id, steps.step_count(self.marks))
@@ -88,6 +91,7 @@ class Attempts:
             self.confirm(standing)
 
     def confirm(self, standing: Standing) -> None:
+        self.marks.put("worked_at_step", standing.card.id, steps.step_count(self.marks))
         if self.marks.first_time("worked", standing.card.id) or standing.fix_broken:
             self._witness(standing, "worked", standing.fix)
 
@@ -128,6 +132,7 @@ class Attempts:
         if fix and fix != standing.fix and (not standing.fix or standing.fix_broken):
             link_fix(self.memory, standing, fix, self.event, command=source(failed))
             self.marks.put("worked", standing.card.id)
+            self.marks.put("worked_at_step", standing.card.id, steps.step_count(self.marks))
             self._witness(standing, "worked", fix)
         elif standing.fix and (fix == standing.fix or self.situation.has_fix(standing)):
             self.confirm(standing)

@@ -68,13 +68,14 @@ class Situation:
             or self.curing(standing, by_name=not self._has_met(standing))
         )
 
-    def has_fix(self, standing: Standing) -> bool:
-        """Whether the fix is in this line, or was a step of this session since it last failed."""
+    def has_fix(self, standing: Standing, *, since: int | None = None) -> bool:
+        """Whether the fix is in this line, or a step since the last failure or a given step."""
         if not standing.fix:
             return False
         if is_replacement(standing):
             return _has_change(standing.card.text("command"), standing.fix, self.line)
-        taken = {call.words for call in (*self._steps(standing), *self.calls)}
+        done = self._steps(standing) if since is None else steps.steps_since(self.marks, since)
+        taken = {call.words for call in (*done, *self.calls)}
         return all(call.words in taken for call in _commands(standing.fix))
 
     def curing(self, standing: Standing, *, by_name: bool, asked: str = "") -> list[Invocation]:

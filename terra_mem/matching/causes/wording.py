@@ -43,8 +43,14 @@ def key_words(line: str, message: str) -> str:
         cuts = [m.end() for m in re.finditer(boundary, text[:start])]
         for cut in (0, *cuts):
             if len(text) - cut <= KEY_CHARS and (boundary == ": " or cut):
-                return ("" if boundary == ": " else "…") + text[cut:]
+                return ("" if boundary == ": " else "…") + _tidied(text[cut:])
     return one_line(text[start:], min(max(KEY_CHARS, len(message) + 2), 2 * KEY_CHARS))
+
+
+def _tidied(words: str) -> str:
+    """Without the speaker's folder, or the end of a bracket whose start was cut off."""
+    words = re.sub(r"^(?:…|/[\w./-]*)/bin/(?=[\w.-]+: )", "", words)
+    return words if "(" in words else words.removesuffix(")")
 
 
 def levelled(text: str) -> str:
