@@ -27,7 +27,7 @@ def semantic(action: str, model: str | None, as_json: bool) -> None:
     """Search by meaning as well as by words, in all your projects.
 
     `on` fetches a small model and embeds this project's cards. It needs the extra:
-    pip install 'terra-mem[semantic]'.
+    pip install '.[semantic]' in terra-mem's clone.
 
     \b
     Example:

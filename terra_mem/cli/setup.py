@@ -112,7 +112,7 @@ def _show(memory: Memory, waiting: approval.Awaiting, as_json: bool) -> None:
         )
     for card in waiting.cards[:_CARDS_SHOWN]:
         show(f"  {card.id}  {card.type}  {one_line(card.title, 120)}")
-        if said := one_line(" ".join([card.text("fix"), card.body]), 160):
+        if said := one_line(f"fix: {card.text('fix')}" if card.text("fix") else card.body, 160):
             show(f"      {said}", dim=True)
     if len(waiting.cards) > _CARDS_SHOWN:
         show(

@@ -9,6 +9,7 @@ from terra_mem.matching.words import one_line, printable
 from terra_mem.procedures.secrets import masked
 from terra_mem.store.journal import shortened
 from terra_mem.store.procedures import Part
+from terra_mem.store.runs import Run
 
 MAX_OUTPUT_CHARS = 2000
 
@@ -33,6 +34,11 @@ def failure_details(
         "signature": cause.signature if cause else "",
         "output": shortened(output.strip(), MAX_OUTPUT_CHARS),
     }
+
+
+def names_a_cause(run: Run) -> bool:
+    """Or else the run's `cause` is only the last thing that was printed."""
+    return bool(run.signature or re.search(_COMPLAINT, run.cause))
 
 
 def _telling_line(output: str) -> str:

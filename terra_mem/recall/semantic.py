@@ -12,7 +12,7 @@ from terra_mem.store.project import checksum, safe_name, user_folder
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 TURN_ON = "run `terra-mem semantic on`"
-INSTALL = "install the extra with `pip install 'terra-mem[semantic]'`"
+INSTALL = "install terra-mem again with its extra: `pip install '.[semantic]'` in its clone"
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx", "model_quantized.onnx")
