@@ -3,7 +3,7 @@
 import os
 import time
 
-from terra_mem.guard.verdict import Finding
+from terra_mem.guard.verdict import BLOCKING, Finding
 from terra_mem.store.files import read_records, write_records
 from terra_mem.store.project import Project, safe_name
 
@@ -25,7 +25,7 @@ def is_granted(project: Project, rule: str) -> bool:
 
 def spend(project: Project, findings: list[Finding]) -> bool:
     """Use up the grants for a command, if each rule that blocks it has one."""
-    rules = {finding.rule for finding in findings if finding.verdict in ("block", "ask")}
+    rules = {finding.rule for finding in findings if finding.verdict in BLOCKING}
     if not rules or not all(is_granted(project, rule) for rule in rules):
         return False
     try:

@@ -17,7 +17,7 @@ from terra_mem.guard.self_approval import commands_handed_over, self_hits
 from terra_mem.guard.settings import Settings, listed, with_bare_program
 from terra_mem.guard.snippets import snippet_of
 from terra_mem.guard.tools import tools_run_by
-from terra_mem.guard.verdict import VERDICTS, Finding
+from terra_mem.guard.verdict import BLOCKING, VERDICTS, Finding, allow_hint
 from terra_mem.guard.wording import wording_hit
 from terra_mem.matching.words import one_line
 from terra_mem.shell.invocation import Invocation
@@ -78,11 +78,8 @@ def _finding(rule: Rule, verdict: str, hit: Hit, part: str) -> Finding:
     sentences = [f"`{part}` {rule.reason}" + (f" ({detail})." if detail else ".")]
     if rule.safer:
         sentences.append(f"Safer: {rule.safer}.")
-    if verdict in ("block", "ask"):
-        sentences.append(
-            f"If the user really wants this, they can run `terra-mem allow {rule.id}` in their"
-            " own terminal to let it through once."
-        )
+    if verdict in BLOCKING:
+        sentences.append(allow_hint(rule.id))
     return Finding(rule.id, verdict, " ".join(sentences), part, rule.catastrophic)
 
 

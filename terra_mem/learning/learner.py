@@ -1,6 +1,6 @@
 """The one learner: hooks, shells, imports and the backtest all feed it the same events."""
 
-from terra_mem.guard.verdict import Finding, strongest
+from terra_mem.guard.verdict import BLOCKING, Finding, strongest
 from terra_mem.guard.vet import note_session, vet
 from terra_mem.learning.events import Event, Reply, memory_line
 from terra_mem.learning.practice import by_hand, procedure_hints
@@ -55,7 +55,7 @@ def _before(memory: Memory, marks: Marks, event: Event) -> Reply:
     from terra_mem.learning.mistakes import pitfalls
 
     findings = vet(memory, event.text, event.cwd, marks=marks, by_agent=True)
-    if strongest(findings) in ("block", "ask"):
+    if strongest(findings) in BLOCKING:
         from terra_mem.guard.allowance import spend
 
         if not spend(memory.project, findings):

@@ -44,8 +44,7 @@ def _objections(memory: Memory, procedure: Procedure) -> Iterator[tuple[bool, in
     for part in procedure.parts:
         vetted = vet_part(memory, procedure, part, defaults(procedure))
         for finding in vetted.findings:
-            reason = finding.message.partition(" If the user really")[0]  # `allow` is no help in CI
-            said = f"{part.label} [{finding.rule}]: {reason}"
+            said = f"{part.label} [{finding.rule}]: {finding.reason}"
             if finding.verdict == "pause" and not part.step.acknowledged:
                 yield False, part.step.line, f"the guard pauses {said}"
             elif finding in vetted.blocks and not part.step.acknowledged:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.guard.verdict import Finding
+from terra_mem.guard.verdict import BLOCKING, Finding
 from terra_mem.guard.vet import vet
 from terra_mem.procedures.graduation import CONFIRM_AT, UNASKED_AT, confidence, exact_step
 from terra_mem.recall.memory import Memory
@@ -22,7 +22,7 @@ class Vetted(NamedTuple):
 
     @property
     def blocks(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.verdict in ("block", "ask")]
+        return [finding for finding in self.findings if finding.verdict in BLOCKING]
 
     @property
     def catastrophic(self) -> bool:

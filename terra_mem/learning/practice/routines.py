@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from terra_mem.guard.verdict import strongest
+from terra_mem.guard.verdict import BLOCKING, strongest
 from terra_mem.guard.vet import vet
 from terra_mem.learning.practice.refining import Session, recent_sessions
 from terra_mem.matching.words import one_line
@@ -144,7 +144,7 @@ def _worth_proposing(memory: Memory, procedure: Procedure) -> bool:
         return False
     project = memory.project
     findings = (vet(memory, s.command, directory_of(project, s)) for s in procedure.steps)
-    return all(strongest(found) not in ("ask", "block") for found in findings)
+    return all(strongest(found) not in BLOCKING for found in findings)
 
 
 def _subject(procedure: Procedure) -> str:
