@@ -13,6 +13,14 @@ class BadFile(Refused):
         self.path, self.line, self.cause = path, line, cause
 
 
+class BadValue(BadFile):
+    """A file cannot be used because of what one of its keys holds."""
+
+    def __init__(self, path: str, line: int, key: str, cause: str) -> None:
+        super().__init__(path, line, f"{key}: {cause}")
+        self.key = key
+
+
 class CannotWrite(Refused):
     """The disk is full or read-only, which is no fault of what was being written."""
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import BadFile, BadValue, Refused
 from terra_mem.matching.dates import seconds_from
 from terra_mem.matching.markdown import first_heading
 from terra_mem.store import front_matter
@@ -30,7 +30,7 @@ def parse_card(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
             try:
                 meta[known] = _READERS[known](value)
             except Refused as error:
-                raise BadFile(path, front_matter.line_of(header, key), f"{key}: {error}") from None
+                raise BadValue(path, front_matter.line_of(header, key), key, str(error)) from None
     if "type" not in meta:
         raise BadFile(path, 2, f"no `type`; add one of {', '.join(TYPES)}")
     kind, subtype = _keyword(meta["type"]), meta.get("subtype", "")

@@ -3,7 +3,7 @@
 import os
 import re
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import BadValue, Refused
 from terra_mem.store import front_matter
 from terra_mem.store.card_file import parse_card
 from terra_mem.store.cards import RESERVED_NAMES, Card
@@ -45,9 +45,9 @@ def _readable(path: str, text: str) -> tuple[Card, str]:
     while True:
         try:
             return parse_card(path, "team", text), text
-        except BadFile as problem:
+        except BadValue as problem:
             header, body = front_matter.split(path, text)
-            key = problem.cause.partition(": ")[0]
+            key = problem.key
             renamed = re.sub(rf"(?m)^{re.escape(key)}(?= *:)", r"okf_\g<0>", header, count=1)
             if renamed == header or key.lower() == "type":
                 raise
