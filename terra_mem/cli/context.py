@@ -26,7 +26,7 @@ def open_memory() -> Memory:
 def name_skipped(project: Project, problems: Iterable[BadFile]) -> None:
     problems = list(problems)
     for problem in problems[:_NAMED_AT_MOST]:
-        remark(f"skipped {project.relative(problem.path)}:{problem.line}: {problem.cause}")
+        remark(f"skipped {project.located(problem)}")
     if len(problems) > _NAMED_AT_MOST:
         remark(f"skipped {len(problems) - _NAMED_AT_MOST} more; `terra-mem check` lists them")
 

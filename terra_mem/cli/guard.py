@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 
 import click
 
@@ -17,6 +16,7 @@ from terra_mem.guard.settings import problems, settings_of
 from terra_mem.guard.verdict import Finding, strongest
 from terra_mem.guard.vet import vet
 from terra_mem.recall.memory import Memory
+from terra_mem.store.cards import timestamp
 from terra_mem.store.project import find_project
 
 _COLOURS = {"allow": "green", "warn": "yellow", "pause": "yellow", "block": "red"}
@@ -89,7 +89,7 @@ def allow(rule: str, as_json: bool) -> None:
         raise Refused(f"{rule} never blocks; a paused command runs when it is sent again")
     until = grant(memory.project, rule)
     if as_json:
-        print_json({"rule": rule, "until": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(until))})
+        print_json({"rule": rule, "until": timestamp(until)})
     else:
         say(f"The next command that {rule} blocks will run, once, within {MINUTES} minutes.")
 

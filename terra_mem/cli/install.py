@@ -4,7 +4,7 @@ import os
 
 import click
 
-from terra_mem.cli.output import json_option, print_json, remark, say
+from terra_mem.cli.output import DIFF_COLOURS, json_option, print_json, remark, say
 from terra_mem.hosts import install as installer
 from terra_mem.hosts.presence import HOOK_FILES
 from terra_mem.hosts.setup.approvals import pending_approvals
@@ -17,7 +17,6 @@ host_argument = click.argument("host", type=click.Choice(list(HOOK_FILES), case_
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff; change nothing.")
 
 _DONE = {"create": "created", "update": "updated", "remove": "removed"}
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
@@ -86,7 +85,7 @@ def _print(report: Json, changed: str, unchanged: str) -> None:
         say(f"{unchanged} {title}.")
     elif report["dry_run"]:
         for line in "\n".join(change["diff"] for change in report["changes"]).splitlines():
-            say(line, fg=_DIFF_COLOURS.get(line[:1]))
+            say(line, fg=DIFF_COLOURS.get(line[:1]))
         remark("Nothing was changed.")
     else:
         say(f"{changed} {title}, from its next session on.")

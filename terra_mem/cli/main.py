@@ -11,7 +11,7 @@ import click
 
 from terra_mem import __version__
 from terra_mem.cli.commands import TASKS, Family
-from terra_mem.cli.output import remark
+from terra_mem.cli.output import remark, report_bug
 from terra_mem.errors import Refused
 
 Members = Mapping[str, str | Family]
@@ -95,7 +95,7 @@ def run(arguments: list[str]) -> int:
         remark(f"terra-mem: {error}")
         return 1
     except Exception as error:
-        remark(f"terra-mem: this is a bug of ours: {error!r}\nThe details are in {_log(error)}")
+        report_bug(error, _log(error))
         return 3
     return status if isinstance(status, int) else 0
 

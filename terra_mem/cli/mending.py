@@ -6,6 +6,7 @@ import click
 
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
+    DIFF_COLOURS,
     agreed,
     at_terminal,
     json_option,
@@ -29,7 +30,6 @@ from terra_mem.store.procedures import Procedure, part_label
 from terra_mem.store.runs import Run
 
 _SOURCES = {"manual": "reported", "session": "by hand in a session", "import": "imported"}
-_MARKS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
@@ -95,7 +95,7 @@ def refine(name: str | None, session: str | None, yes: bool, as_json: bool) -> N
 def _offer_change(memory: Memory, change: refining.Refinement, yes: bool, as_json: bool) -> Json:
     name, to = change.before.name, remark if as_json else say
     for line in change.diff:
-        to(line, fg=_MARKS.get(line[0]))
+        to(line, fg=DIFF_COLOURS.get(line[0]))
     if accepted := agreed(f"Change {name} so?", yes=yes):
         saved = refining.accept(memory, change)
         to("\n".join([*saved.notes, f"Refined {name}. Its health starts afresh."]))

@@ -14,6 +14,8 @@ from terra_mem.matching.words import one_line, printable
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes without asking.")
 
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}  # by the first character of a line
+
 
 def print_json(data: Any) -> None:
     click.echo(json.dumps(data, indent=2))
@@ -69,3 +71,7 @@ def require_agreement(question: str, *, yes: bool) -> None:
 
 def text_or_stdin(value: str) -> str:
     return sys.stdin.read() if value == "-" else value
+
+
+def report_bug(error: Exception, log: str) -> None:
+    remark(f"terra-mem: this is a bug of ours: {error!r}\nThe details are in {log}")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import click
 
-from terra_mem.cli.output import agreed, at_terminal, remark
+from terra_mem.cli.output import agreed, at_terminal, remark, report_bug
 from terra_mem.errors import Refused
 from terra_mem.hosts.presence import note_heard
 from terra_mem.learning import at_shell
@@ -91,8 +91,7 @@ def _without_memory(project: Project) -> Iterator[None]:
     except (Refused, OSError) as error:
         remark(f"terra-mem: going on without the memory: {error}")
     except Exception as error:
-        log = log_fault(project.local, "run", error)
-        remark(f"terra-mem: this is a bug of ours: {error!r}\nThe details are in {log}")
+        report_bug(error, log_fault(project.local, "run", error))
 
 
 def _advise(lines: list[str]) -> None:

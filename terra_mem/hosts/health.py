@@ -59,7 +59,7 @@ def _files(memory: Memory) -> Capability:
     problems = memory.problems()
     if not problems:
         return Capability("files", "supported", "none is skipped")
-    first = f"{memory.project.relative(problems[0].path)}:{problems[0].line}: {problems[0].cause}"
+    first = memory.project.located(problems[0])
     detail = f"{counted(len(problems), 'file')} skipped, such as {first}"
     return Capability("files", "degraded", detail, "terra-mem check")
 

@@ -55,7 +55,7 @@ def host_health(project: Project, host: str, *, probing: bool = False) -> HostHe
         if not wiring.hooks:
             return HostHealth(host, [_without_hooks(project, wiring)])
     except BadFile as problem:
-        cause = f"{project.relative(problem.path)}:{problem.line}: {problem.cause}"
+        cause = project.located(problem)
         return HostHealth(host, [Capability(host, "degraded", cause, "mend the file")])
     approvals = pending_approvals(project, wiring)
     probes = probe(project, wiring) if probing else []

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from terra_mem.errors import Refused
+from terra_mem.errors import BadFile, Refused
 
 SCOPES = ("team", "local", "global")
 TEAM_FOLDER = ".memory"
@@ -32,6 +32,9 @@ class Project(NamedTuple):
     def relative(self, path: str) -> str:
         """The path as the project names it, or unchanged when it lies outside."""
         return "." if path == self.root else path.removeprefix(self.root + os.sep)
+
+    def located(self, problem: BadFile) -> str:
+        return f"{self.relative(problem.path)}:{problem.line}: {problem.cause}"
 
 
 def find_project(directory: str) -> Project | None:
