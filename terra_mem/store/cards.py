@@ -62,8 +62,12 @@ class Card(NamedTuple):
 
 
 def new_id() -> str:
-    """Eight random characters, the first a letter, so that no reader takes an id for a number."""
-    first, *rest = os.urandom(8)
+    return id_from(os.urandom(8))
+
+
+def id_from(seed: bytes) -> str:
+    """Eight characters, the first a letter, so that no reader takes an id for a number."""
+    first, *rest = seed[:8]
     return ID_ALPHABET[first % 23] + "".join(ID_ALPHABET[b % len(ID_ALPHABET)] for b in rest)
 
 

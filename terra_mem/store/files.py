@@ -153,6 +153,11 @@ def read_records(path: str, offset: int = 0) -> tuple[list[Json], int]:
     return records, offset + end
 
 
+def read_rotated(path: str) -> list[Json]:
+    """All the records of a log that moves to `PATH.1` when it is full."""
+    return read_records(path + ".1")[0] + read_records(path)[0]
+
+
 def remove_file(path: str) -> None:
     refuse_links(os.path.dirname(path))
     with _failing_clearly(path), suppress(FileNotFoundError):

@@ -14,7 +14,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from terra_mem.errors import BadFile
-from terra_mem.store.files import Json, unseen_spaces
+from terra_mem.store.files import Json, line_at, unseen_spaces
 
 MAX_HEADER_CHARS = 100_000
 MAX_NESTING = 20
@@ -55,7 +55,7 @@ def load(path: str, header: str) -> Json:
 
 def line_of(header: str, key: str) -> int:
     found = re.search(rf"^ *{re.escape(key)} *:", header, re.IGNORECASE | re.MULTILINE)
-    return header.count("\n", 0, found.start()) + 1 if found else 1
+    return line_at(header, found.start()) if found else 1
 
 
 def render(path: str, header: str, changes: Json, body: str) -> str:

@@ -3,7 +3,13 @@
 import os
 from collections.abc import Iterable
 
-from terra_mem.store.files import Json, append_redacted, read_records, redacted, remove_file
+from terra_mem.store.files import (
+    Json,
+    append_redacted,
+    read_rotated,
+    redacted,
+    remove_file,
+)
 from terra_mem.store.project import Project, safe_name
 
 MAX_JOURNAL_BYTES = 256_000_000
@@ -19,11 +25,7 @@ def append(project: Project, session: str, records: Iterable[Json]) -> None:
 
 
 def read(project: Project, session: str) -> list[Json]:
-    return read_file(path_of(project, session))
-
-
-def read_file(path: str) -> list[Json]:
-    return read_records(path + ".1")[0] + read_records(path)[0]
+    return read_rotated(path_of(project, session))
 
 
 def path_of(project: Project, session: str) -> str:

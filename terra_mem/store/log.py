@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from terra_mem.errors import Refused
-from terra_mem.store.files import Json, append_records, read_records
+from terra_mem.store.files import Json, append_records, read_rotated
 
 MAX_LOG_BYTES = 500_000
 
@@ -24,7 +24,7 @@ def log_fault(folder: str, where: str, error: BaseException) -> str:
 
 
 def logged_faults(folder: str) -> list[Json]:
-    return read_records(_path(folder) + ".1")[0] + read_records(_path(folder))[0]
+    return read_rotated(_path(folder))
 
 
 def _path(folder: str) -> str:

@@ -12,6 +12,7 @@ from terminal import Terminal
 
 from terra_mem.hosts.presence import last_heard
 from terra_mem.store import journal
+from terra_mem.store.files import read_rotated
 
 # Each prompt shows its number, so that a redrawn one is not taken for the next, and the status.
 PROMPTS = {
@@ -86,7 +87,7 @@ def needs_setup(project):
 
 def recorded(project):
     files = journal.session_files(project.memory().project)
-    return [(r["text"], r["exit_code"]) for file in files for r in journal.read_file(file)]
+    return [(r["text"], r["exit_code"]) for file in files for r in read_rotated(file)]
 
 
 def modern_bash():

@@ -1,6 +1,5 @@
 """What a host waits for a person to do or approve. We only read, and grant nothing."""
 
-import hashlib
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from terra_mem.hosts.setup.places import repository_of, user_file
 from terra_mem.hosts.setup.wiring import Wiring
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project, within
+from terra_mem.store.trust import content_hash
 
 
 class Pending(NamedTuple):
@@ -95,7 +95,7 @@ def _codex_hash(event: str, group: Json, hook: Json) -> str:
     defaults = {"async": False} if hook.get("type") == "command" else {}
     identity = group | {"event_name": event, "hooks": [defaults | hook]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return "sha256:" + content_hash(text)
 
 
 def _gemini(project: Project, wiring: Wiring) -> list[Pending]:

@@ -12,7 +12,7 @@ from terra_mem.matching.words import one_line
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import timestamp
-from terra_mem.store.files import Json, append_records, read_records
+from terra_mem.store.files import Json, append_records, read_records, read_rotated
 from terra_mem.store.project import Project
 from terra_mem.store.stamps import stamp_of
 
@@ -102,7 +102,7 @@ def _summarised(memory: Memory, path: str) -> Session | None:
     fields = memory.index.derived(
         f"session/{os.path.basename(path)}",
         (stamp_of(path), stamp_of(path + ".1")),
-        lambda: _summary(_events(journal.read_file(path))),
+        lambda: _summary(_events(read_rotated(path))),
     )
     return Session(*fields) if fields else None
 

@@ -16,6 +16,7 @@ from terra_mem.procedures.secrets import cut_parts
 from terra_mem.procedures.shapes import Shape, shape_of
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
+from terra_mem.store.files import read_rotated
 from terra_mem.store.procedure_file import procedure_text
 from terra_mem.store.procedures import Procedure
 from terra_mem.store.runs import COUNTED, Run, read_runs
@@ -97,7 +98,7 @@ def accept(memory: Memory, proposed: Refinement) -> library.Saved:
 
 def _sessions(memory: Memory) -> Iterator[Session]:
     for path in journal.session_files(memory.project)[:MAX_SESSIONS]:
-        records = [r for r in journal.read_file(path) if r.get("kind") == "finished"]
+        records = [r for r in read_rotated(path) if r.get("kind") == "finished"]
         events = [Event.from_record(r) for r in records[-MAX_COMMANDS:] if not r.get("text_cut")]
         if events:
             yield Session(memory, events)

@@ -9,7 +9,7 @@ from terra_mem.matching.words import one_line
 from terra_mem.recall.ingest import content_key
 from terra_mem.recall.memory import Memory
 from terra_mem.store.card_file import file_name, write_card
-from terra_mem.store.cards import ID_ALPHABET, Card
+from terra_mem.store.cards import Card, id_from
 from terra_mem.store.evidence import append_evidence
 from terra_mem.store.files import Json, read_text, redacted
 from terra_mem.store.project import checksum, safe_name
@@ -112,8 +112,7 @@ class Importer:
 
 def _id_for(key: str) -> str:
     """Not random, so that two people who import the same record write the same file."""
-    first, *rest = bytes.fromhex(content_hash(key))[:8]
-    return ID_ALPHABET[first % 23] + "".join(ID_ALPHABET[b % len(ID_ALPHABET)] for b in rest)
+    return id_from(bytes.fromhex(content_hash(key)))
 
 
 def _version(found: FoundCard) -> str:

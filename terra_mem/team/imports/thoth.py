@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from terra_mem.errors import Refused
+from terra_mem.learning.continuity import summary_topic
 from terra_mem.learning.events import Event
 from terra_mem.matching.dates import seconds_from
 from terra_mem.store.cards import timestamp
@@ -93,7 +94,7 @@ def _as_observation(session: Json) -> Json:
         "type": "session_summary",
         "title": f"Session summary: {text_in(session, 'project') or name}",
         "content": session["summary"],
-        "topic_key": f"session/{name}/summary",
+        "topic_key": summary_topic(name),
         "created_at": session.get("ended_at") or session.get("started_at"),
     }
 
