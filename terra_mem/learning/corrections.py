@@ -11,6 +11,7 @@ from terra_mem.matching.redaction import redact
 from terra_mem.matching.words import one_line
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card
+from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ def _told(card: Card, what: str) -> str:
 def _was_dropped(memory: Memory, rule: Rule) -> bool:
     """Whether these words were rejected in review, or their card is disabled."""
     key = _content(rule)
-    if memory.index.tally(f"content:{key}", "rejected").times:
+    if memory.index.was_rejected(content_subject(key)):
         return True
     return any(not card.enabled for card in memory.index.by_key("content", key, inactive=True))
 

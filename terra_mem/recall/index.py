@@ -125,6 +125,10 @@ class Index:
     def tally(self, subject: str, kind: str) -> Tally:
         return self.tallies(subject)[subject].get(kind, Tally())
 
+    def was_rejected(self, *subjects: str) -> bool:
+        """Whether a person dropped any of these in review."""
+        return any("rejected" in kinds for kinds in self.tallies(*subjects).values())
+
     def problems(self) -> list[BadFile]:
         rows = self.rows("SELECT scope, name, line, cause FROM files WHERE cause IS NOT NULL")
         return [

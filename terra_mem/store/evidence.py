@@ -17,6 +17,11 @@ class Tally(NamedTuple):
     detail: str = ""  # that of the latest
 
 
+def content_subject(key: str) -> str:
+    """The subject for a card's words, which outlives the card. `key` is their content key."""
+    return f"content:{key}"
+
+
 def evidence_path(project: Project) -> str:
     return project.folder("local", "evidence.jsonl")
 

@@ -16,6 +16,7 @@ from terra_mem.recall.duplicates import near_duplicates
 from terra_mem.recall.ingest import content_key
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
+from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json, read_text, remove_file, replace_file
 
 CORRECTION = "human_correction"
@@ -80,8 +81,7 @@ class Drafts:
     def _why_unwanted(self, lesson: Lesson) -> str:
         index, content = self.memory.index, content_key(lesson.type, lesson.title, lesson.body)
         signature = lesson.fields.get("signature", "")
-        subjects = filter(None, (signature, f"content:{content}"))
-        if any("rejected" in tallies for tallies in index.tallies(*subjects).values()):
+        if index.was_rejected(*filter(None, (signature, content_subject(content)))):
             return "it was dropped in review"
         same = index.by_key("content", content, inactive=True)
         same += [

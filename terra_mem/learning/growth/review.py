@@ -15,6 +15,7 @@ from terra_mem.recall.importance import importance
 from terra_mem.recall.ingest import content_key
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card
+from terra_mem.store.evidence import content_subject
 from terra_mem.store.procedures import Procedure
 
 SESSIONS_FOR_A_PLAYBOOK = 3
@@ -82,7 +83,7 @@ def reject(memory: Memory, item: Item) -> None:
         card = item.card
         for subject in (
             *card.texts("signature"),
-            "content:" + content_key(card.type, card.title, card.body),
+            content_subject(content_key(card.type, card.title, card.body)),
         ):
             memory.witness(subject, "rejected")
         keep.delete(memory, card)

@@ -28,7 +28,7 @@ _FIX_HEADING = "## Fix"
 
 def draft(memory: Memory, cause: Cause, event: Event) -> Card | None:
     """A local card for a new cause. None if review dropped it, or nothing can be written."""
-    if memory.index.tally(cause.signature, "rejected").times:
+    if memory.index.was_rejected(cause.signature):
         return None
     fields = _fields(cause) | {
         "status": "draft",

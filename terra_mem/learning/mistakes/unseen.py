@@ -18,6 +18,7 @@ from terra_mem.recall.memory import Memory
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
 from terra_mem.store.cards import timestamp
+from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json
 from terra_mem.store.marks import Marks
 from terra_mem.store.project import checksum
@@ -117,8 +118,7 @@ def _keep_fix(memory: Memory, event: Event, watch: Json, cure: list[Invocation])
         body = (
             f"It ended with status {watch['code']}. Its output was not seen.\n\n## Fix\n\n    {fix}"
         )
-        dropped = f"content:{content_key('error_resolution', title, body)}"
-        if memory.index.tally(dropped, "rejected").times:
+        if memory.index.was_rejected(content_subject(content_key("error_resolution", title, body))):
             return
         fields = {"type": "error_resolution", "title": title, "command": line, "fix": fix}
         generated = {"by": keep.MACHINE, "at": timestamp(event.at)}

@@ -140,7 +140,7 @@ def _called(action: Action) -> str:
 
 
 def _worth_proposing(memory: Memory, procedure: Procedure) -> bool:
-    if cut_parts(procedure) or memory.index.tally(_subject(procedure), "rejected").times:
+    if cut_parts(procedure) or memory.index.was_rejected(_subject(procedure)):
         return False
     project = memory.project
     findings = (vet(memory, s.command, directory_of(project, s)) for s in procedure.steps)

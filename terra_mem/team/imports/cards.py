@@ -10,7 +10,7 @@ from terra_mem.recall.ingest import content_key
 from terra_mem.recall.memory import Memory
 from terra_mem.store.card_file import file_name, write_card
 from terra_mem.store.cards import Card, id_from
-from terra_mem.store.evidence import append_evidence
+from terra_mem.store.evidence import append_evidence, content_subject
 from terra_mem.store.files import Json, read_text, redacted
 from terra_mem.store.project import checksum, safe_name
 from terra_mem.store.trust import content_hash
@@ -44,7 +44,8 @@ class Importer:
         # In a bundle two concepts may say the same, and links need both.
         if twin and (not found.name or twin.path.endswith(os.sep + found.name)):
             return _item(found, twin, "unchanged", "the same card is already here")
-        if self._was_dropped(content, found.fields.get("signature", "")):
+        signature = found.fields.get("signature", "")
+        if self.memory.index.was_rejected(content_subject(content), signature):
             raise Refused("it was dropped in review")
         card = self._write(found, self._path(found), found.text, [_version(found)])
         return _item(found, card, "created")
@@ -92,10 +93,6 @@ class Importer:
         for at in found.seen[counted:]:
             append_evidence(self.memory.project, card.id, "seen", at, "", "", "")
         return card
-
-    def _was_dropped(self, content: str, signature: str) -> bool:
-        tallies = self.memory.index.tallies(f"content:{content}", signature)
-        return any("rejected" in kinds for kinds in tallies.values())
 
     def _path(self, found: FoundCard) -> str:
         folder = self.memory.project.folder(found.scope, "learnings")
