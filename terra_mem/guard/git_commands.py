@@ -22,7 +22,7 @@ class Git:
 
     def __init__(self, call: Invocation, scene: Scene) -> None:
         rest = after_options(call.args, GIT_OPTIONS)
-        self.options = call._replace(args=call.args[: len(call.args) - len(rest)])
+        self.options = call.before(rest)
         for folder in self.options.values("-C") + self.options.values("--work-tree"):
             call = call._replace(cwd=call.path(folder) or "")
         self.name, self.scene = "".join(rest[:1]), scene

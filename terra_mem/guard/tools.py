@@ -44,7 +44,7 @@ def has_long(call: Invocation, option: str, shortest: int = 4) -> bool:
 
 def _launched(call: Invocation) -> tuple[str, ...]:
     rest = after_options(call.args, _BEFORE_THE_TOOL)
-    options = call._replace(args=call.args[: len(call.args) - len(rest)])
+    options = call.before(rest)
     if call.program == "python" or call.program in _RUN_A_FILE:
         inline = options.has_flag("-c", "-e", "-p", "--eval") or call.args[:1] == ("-r",)
         if inline or not rest:

@@ -45,6 +45,11 @@ class Action(NamedTuple):
         return self.cwd, *(f"{name}={value}" for name, value in self.variables.items()), *self.words
 
     @property
+    def in_project(self) -> bool:
+        """Whether its directory is known, and is the root or below it."""
+        return not self.cwd.startswith(("..", "?"))
+
+    @property
     def prepares(self) -> bool:
         return prepares(self.call)
 

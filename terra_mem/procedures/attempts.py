@@ -162,5 +162,9 @@ def _needed(gap: list[Done]) -> list[Action]:
 
 
 def _adoptable(item: Done) -> bool:
-    inside = not item.action.cwd.startswith(("..", "?"))
-    return item.step is None and item.worked is True and item.action.portable and inside
+    return (
+        item.step is None
+        and item.worked is True
+        and item.action.portable
+        and item.action.in_project
+    )

@@ -70,7 +70,7 @@ def _after_dashes(call: Invocation) -> Iterator[Carried]:
 
 def _shell(call: Invocation, files: dict[str, str]) -> Iterator[Carried]:
     rest = after_options(call.args, ("-o", "-O", "--rcfile", "--init-file"))
-    options = call._replace(args=call.args[: len(call.args) - len(rest)])
+    options = call.before(rest)
     if options.has_flag("-n"):
         return
     if options.has_flag("-c", "--command"):
@@ -144,7 +144,7 @@ def _cmd(call: Invocation) -> Iterator[Carried]:
 
 def _xargs(call: Invocation) -> Iterator[Carried]:
     words = after_options(call.args, _XARGS.split())
-    options = call._replace(args=call.args[: len(call.args) - len(words)])
+    options = call.before(words)
     items = call.stdin.replace("\0", " ").split() if call.stdin is not None else []
     if ":::" in words:
         words, items = words[: words.index(":::")], list(words[words.index(":::") + 1 :])
@@ -264,7 +264,7 @@ _READERS: dict[str, Callable[[Invocation], Iterator[Carried]]] = {
     "tmux": _tmux,
     **dict.fromkeys(("npx", "npm"), _option("-c", "--call")),
     **dict.fromkeys(("xargs", "gxargs", "parallel"), _xargs),
-    **dict.fromkeys(("find", "gfind", "fd", "fdfind"), _find),
+    **dict.fromkeys(("find", "gfind", "fd"), _find),
     **dict.fromkeys(CONTAINER_TOOLS, _container),
     **dict.fromkeys(("kubectl", "oc", "k"), _kubectl),
     **dict.fromkeys(("heroku", "fly", "flyctl", "gcloud", "vagrant", "aws", "az"), _platform),

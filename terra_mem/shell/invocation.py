@@ -93,6 +93,10 @@ class Invocation(NamedTuple):
                 next(rest, None)
         return found
 
+    def before(self, rest: Collection[str]) -> "Invocation":
+        """With only the arguments that come before `rest`, such as a wrapper's own options."""
+        return self._replace(args=self.args[: len(self.args) - len(rest)])
+
     def path(self, word: str) -> str | None:
         """Where an argument points, or None when the line does not tell."""
         if is_unknown(word) or not (self.cwd or word.startswith("/")):

@@ -115,14 +115,14 @@ def _add(steps: list[Step], step: Step) -> None:
 def _steps(event: Event, actions: Sequence[Action], root: str) -> Iterator[Step]:
     """What the line did in each directory, or the whole line where it cannot be taken apart."""
     kept = [action for action in actions if action.kind != "look"]
-    if all(action.portable and not action.cwd.startswith(("..", "?")) for action in kept):
+    if all(action.portable and action.in_project for action in kept):
         for cwd, here in groupby(kept, lambda action: action.cwd):
             command = " && ".join(action.text for action in here)
             yield Step(_from(cwd, command, root), cwd=cwd)
         return
     command, cwd = event.text.strip(), os.path.relpath(_start(event, root), root)
     leading = re.match(r"cd [^\s;&]+\s*(?:&&|;|\n)\s*", command)
-    if leading and not actions[0].cwd.startswith(("..", "?")):
+    if leading and actions[0].in_project:
         command, cwd = command[leading.end() :], actions[0].cwd
     if cwd.startswith(".."):
         yield Step(f"cd {shlex.quote(event.cwd)} && {command}")

@@ -81,7 +81,7 @@ def _stretches(session: Session) -> Iterator[list[Action]]:
     for action, worked, *_ in session.done:
         if action.kind in ("look", "check") or (stretch and stretch[-1].key == action.key):
             continue
-        outside = action.cwd.startswith(("..", "?")) or not scratch.isdisjoint(action.words)
+        outside = not action.in_project or not scratch.isdisjoint(action.words)
         if worked and action.portable and action.kind != "edit" and not outside:
             stretch.append(action)
         elif worked is not False:  # a failed try, put right, does not break a routine

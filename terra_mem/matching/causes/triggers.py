@@ -192,7 +192,7 @@ def _omits_run(program: str, script: str) -> bool:
 
 def _telling_args(kind: str, subject: str, call: Invocation, named: Sequence[str]) -> list[str]:
     inner = job(call)
-    script = call.args[: len(call.args) - len(inner.args)]
+    script = call.before(inner.args).args
     words = [*script[-2 if "-m" in script else -1 :], *head(inner)[1:]]
     if kind == "script" and subject in call.args and subject not in words:
         return [*words, subject]
