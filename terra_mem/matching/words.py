@@ -35,3 +35,8 @@ def fenced(text: str, language: str = "") -> str:
     """A markdown code block that no backticks in the text can end."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def sectioned(sections: dict[str, str]) -> str:
+    """Markdown with a heading for each text that is not empty."""
+    return "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)

@@ -11,7 +11,7 @@ from terra_mem.store.files import Json, redacted
 MAX_LESSONS = 12
 MAX_TAGS = 12
 TITLE_CHARS = 160
-_WORDED = ("command", "error", "fix")
+QUOTING_KEYS = ("command", "error", "fix")
 
 
 class Lesson(NamedTuple):
@@ -40,7 +40,7 @@ def finished(lesson: Lesson, tags: Sequence[str]) -> Lesson:
 
 def without_transients(fields: Json) -> Json:
     """The keys that quote a command or an error, cleaned."""
-    cleaned: Json = {key: lasting(fields[key]) for key in _WORDED if key in fields}
+    cleaned: Json = {key: lasting(fields[key]) for key in QUOTING_KEYS if key in fields}
     if isinstance(triggers := fields.get("trigger"), list):
         cleaned["trigger"] = [trigger for trigger in triggers if not is_transient(trigger)]
     return cleaned

@@ -4,6 +4,7 @@ import re
 
 from terra_mem.matching.causes.roles import only_looks
 from terra_mem.matching.faults import fault_in
+from terra_mem.matching.words import fenced
 from terra_mem.shell.parse import parse
 
 MAX_COMMANDS = 50
@@ -29,4 +30,4 @@ def fault_and_fix(code: str) -> tuple[str, str]:
 
 
 def _fence(text: str) -> str:
-    return f"```\n{text.strip()}\n```" if text else ""
+    return fenced(text.strip()) if text else ""

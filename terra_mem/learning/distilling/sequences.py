@@ -11,6 +11,7 @@ from terra_mem.learning.history.session_steps import steps_of
 from terra_mem.matching.causes.jobs import head, job
 from terra_mem.matching.causes.outcome import failed
 from terra_mem.matching.causes.roles import prepares
+from terra_mem.matching.words import sectioned
 from terra_mem.procedures.actions import verifies, working_calls
 from terra_mem.shell.invocation import Invocation
 from terra_mem.store.procedures import Step
@@ -83,7 +84,7 @@ def _body(steps: Sequence[Step], check: Step | None, fault: bool) -> str:
         "Steps": "\n".join(map(line, steps)),
         "Validation": line(check) if check else "Each step exited with status 0.",
     }
-    return "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
+    return sectioned(sections)
 
 
 def _name(call: Invocation) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from terra_mem.learning import keep
-from terra_mem.learning.distilling.lessons import Lesson, without_transients
+from terra_mem.learning.distilling.lessons import QUOTING_KEYS, Lesson, without_transients
 from terra_mem.learning.distilling.transients import lasting
 from terra_mem.learning.mistakes import known
 from terra_mem.matching.corrections.compare import agree, disagree
@@ -20,7 +20,6 @@ from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json, read_text, remove_file, replace_file
 
 CORRECTION = "human_correction"
-_FAULT = ("command", "error", "fix")
 
 
 class Verdict(NamedTuple):
@@ -144,7 +143,7 @@ class Drafts:
                 changes[key] = [*had, *new]
         if solves:
             changes |= {"type": lesson.type} | {
-                k: v for k, v in lesson.fields.items() if k in _FAULT
+                k: v for k, v in lesson.fields.items() if k in QUOTING_KEYS
             }
             body = lesson.body
         if lesson.merges and not _holds(body, lesson.body):

@@ -10,7 +10,7 @@ from terra_mem.errors import Refused
 from terra_mem.learning import keep
 from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.causes.roles import prepares
-from terra_mem.matching.words import fenced
+from terra_mem.matching.words import fenced, sectioned
 from terra_mem.procedures import library
 from terra_mem.recall.memory import Memory
 from terra_mem.shell.parse import parse
@@ -169,4 +169,4 @@ def _playbook_text(card: Card, procedure: Procedure) -> str:
         "Validation": checked(procedure.validate, "Every step exits with status 0."),
         "Rollback": checked(procedure.rollback, "None is recorded."),
     }
-    return "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items())
+    return sectioned(sections)
