@@ -21,6 +21,7 @@ from terra_mem.learning.mistakes.standing import standings
 from terra_mem.learning.practice import refining, routines
 from terra_mem.matching.words import counted, one_line
 from terra_mem.procedures import library
+from terra_mem.procedures.failure import names_a_cause
 from terra_mem.procedures.health import health_of
 from terra_mem.procedures.why import Change, Diagnosis, diagnose
 from terra_mem.recall.memory import Memory
@@ -158,7 +159,7 @@ def _failure(run: Run) -> Iterator[str]:
         code = f" with exit code {run.exit_code}" if run.exit_code else ""
         yield f"  {place} failed{code}: {one_line(run.command)}"
     if run.cause:
-        yield f"  Cause: {one_line(run.cause, 300)}"
+        yield f"  {'Cause' if names_a_cause(run) else 'Last output'}: {one_line(run.cause, 300)}"
 
 
 def _differences(found: Diagnosis, good: Run, bad: Run) -> Iterator[str]:

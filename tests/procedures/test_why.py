@@ -123,3 +123,9 @@ def test_a_python_script_that_tests_for_the_flag_is_asked(book, tools):
         tools.script("rollout", f"exec python -c '{script}' \"$@\"")
         book.replay()
     assert "Version changed: rollout 1.0 -> 2.0" in why(book)
+
+
+def test_ordinary_output_is_not_called_a_cause(project):
+    project.ok("procedure", "record", "job", "--step", "echo ok; exit 3")
+    project.run("procedure", "replay", "job")
+    assert "Last output: ok" in project.ok("procedure", "why", "job")
