@@ -120,7 +120,7 @@ def test_the_unlisted_tool_answers_hooks_while_a_tool_waits(agent, project):
     assert agent.call(RESIDENT_TOOL, nonsense=1) == "{}"
 
 
-def test_the_server_answers_what_it_was_sent_and_ends_with_its_stdin(project):
+def a_last_save():
     hello = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},
@@ -132,7 +132,23 @@ def test_the_server_answers_what_it_was_sent_and_ends_with_its_stdin(project):
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": call},
     ]
-    lines = "".join(json.dumps({"jsonrpc": "2.0"} | message) + "\n" for message in messages)
+    return "".join(json.dumps({"jsonrpc": "2.0"} | message) + "\n" for message in messages)
+
+
+def test_a_host_that_stops_listening_is_no_fault_of_ours(project):
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [PROGRAM, "mcp"], cwd=project.root, stdin=pipe, stdout=pipe, stderr=pipe, text=True
+    ) as server:
+        server.stdout.close()
+        server.stdin.write(a_last_save())
+        server.stdin.close()
+        assert (server.stderr.read(), server.wait(30)) == ("", 0)
+    assert not (project.root / ".git/terra-mem/log.jsonl").exists()
+
+
+def test_the_server_answers_what_it_was_sent_and_ends_with_its_stdin(project):
+    lines = a_last_save()
     done = subprocess.run(
         [PROGRAM, "mcp"], cwd=project.root, input=lines, capture_output=True, text=True, timeout=30
     )
