@@ -15,6 +15,8 @@ _MOST_PASSES = 8
 
 def redact(text: str) -> str:
     """The text with each secret replaced by a mark. Redacting it again changes nothing."""
+    if not text:
+        return text
     for _ in range(_MOST_PASSES):  # a cut can join or uncover what then reads as a secret
         safe = without_private(text)
         safe = _replaced(safe, _secrets(safe), MARK)
@@ -41,7 +43,7 @@ def secrets_in(text: str) -> list[tuple[int, str]]:
 
 
 def _secrets(text: str) -> list[Span]:
-    lowered = text.lower()
+    lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     spans = [*shaped_secrets(text, lowered), *named_secrets(text, lowered)]
     return _merged([span for span in spans if text[span[0] : span[1]] not in ("", MARK)])
 

@@ -54,35 +54,33 @@ _CODE = (
 
 
 def named_secrets(text: str, lowered: str) -> Iterator[Span]:
-    if not any(hint in lowered for hint in _HINTS):
-        return
-    assigned = re.compile(_ASSIGNED)
-    for start, end in _lines_to_read(text, lowered):
-        while found := assigned.search(text, start, end):
-            start = found.end("name")
-            kind = _kind_of(found["name"])
-            value = _value(text, found) if kind and _gives_a_value(found) else None
-            if value and _is_literal(text, found, kind, *value):
-                yield *value, "password" if kind == "password" else "named secret"
-                start = value[1]
+    read = 0
+    for hint in _hints_in(lowered):
+        if hint < read:
+            continue
+        before = text[max(hint - 100, 0) : hint][::-1]
+        start = hint - _name_length(before, 0)
+        found = re.compile(_ASSIGNED).match(text, start, hint + 500) if start >= read else None
+        read = hint + _name_length(text, hint)
+        kind = _kind_of(found["name"]) if found else ""
+        value = _value(text, found) if found and kind and _gives_a_value(found) else None
+        if found and value and _is_literal(text, found, kind, *value):
+            yield *value, "password" if kind == "password" else "named secret"
+            read = value[1]
 
 
-def _lines_to_read(text: str, lowered: str) -> list[tuple[int, int]]:
-    """The surroundings of each hint: most of a long log has none."""
-    if len(lowered) != len(text):
-        return [(0, len(text))]
+def _hints_in(lowered: str) -> list[int]:
     places = []
     for hint in _HINTS:
         at = -1
         while (at := lowered.find(hint, at + 1)) >= 0:
             places.append(at)
-    stretches: list[tuple[int, int]] = []
-    for at in sorted(places):
-        start = max(at - 100, 0)
-        if stretches and start <= stretches[-1][1]:
-            start = stretches.pop()[0]
-        stretches.append((start, at + 500))
-    return stretches
+    return sorted(places)
+
+
+def _name_length(text: str, start: int) -> int:
+    name = re.compile(r"[\w.-]*").match(text, start)
+    return len(name[0]) if name else 0
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ _TAIL = r"[\w-]*+(?:\.[\w-]++)*+"  # some keys have dots: half a key is still a 
 _DIGIT = r"(?=[\w-]{0,80}\d)"
 _RANDOM = r"(?=[\w-]{0,80}?(?:[A-Z][\w-]{15}|[A-Za-z0-9]{20}))"  # not words-with-dashes
 
-# kind, hints in lower case, pattern
+# kind, hints in lower case with ~ for a space, pattern
 _TOKENS = (
     ("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{16}"),
     ("GitHub token", "github_pat_", r"github_pat_\w{20}"),
@@ -146,6 +146,13 @@ _PLACES = (
         "mysql mariadb",
         rf"\b(?:mysql|mariadb)[a-z-]{{0,9}}(?=\s){_LATER}-p(?!\d+:\d){_WORD}",
     ),
+    (
+        "password flag",
+        "http~ https~ xh~",
+        rf"""(?<![\w/-])(?:https?|xh)(?= ){_LATER}(?:-a |--auth[ =])"""
+        rf"""["']?[^\s:"']{{1,200}}:{_WORD}""",
+    ),
+    ("token flag", "sonar.login", rf"\bD?sonar\.login={_WORD}"),
     ("password flag", "sshpass", rf"\bsshpass(?: -[vP]\S{{0,20}})? {{1,8}}-p ?{_WORD}"),
     (
         "password flag",
@@ -214,14 +221,20 @@ _PLACES = (
     ),
     (
         "named secret",  # a generated word just after what it is called, however they are joined
-        "passw token key secret bearer code= jwt hmac _pat",
+        "password token secret bearer code= jwt hmac _pat apikey api_key api-key api~key"
+        " this~key my~key your~key",
+        r"(?=[ABHJMPSTYabhjmpsty?&_])"  # saves most of the time
         r"(?i:(?:password|token|secret|bearer|api[ _-]?key|(?:this|my|your) key)s?"
         r"(?: provided| for [\w.-]{1,40})?(?:%3D|[\s\"':|\[+]{1,12}+)"
         rf"|(?:[?&]code|\bjwt|\bhmac|_pat)=[\"']?)(?P<secret>{_GENERATED})",
     ),
     (
         "password",  # told in a sentence: only a value that is no plain word
-        "password passphrase token key secret",
+        " ".join(
+            f"{end}~{word}"
+            for end in ("word", "phrase", "key", "token", "secret")
+            for word in ("is", "for")
+        ),
         r"(?i:(?:password|passphrase|api key|token|secret)(?: for [\w.-]{1,40})? is:?) [\"'`]?"
         r"(?=[^\s\d]{0,40}\d)(?=[^\sa-zA-Z]{0,40}[a-zA-Z])(?!\d+-?[a-z]+\b|(?i:base|sha|argon|utf))"
         r"""(?P<secret>\w[^\s"'`]{4,}[^\s"'`.,;)])""",
@@ -260,7 +273,7 @@ def _hinted_shapes() -> Spotter[tuple[str, str]]:
         for kind, hints, body in (*_TOKENS, *keys)
     ]
     return Spotter(
-        (hint, (kind, pattern))
+        (hint.replace("~", " "), (kind, pattern))
         for kind, hints, pattern in (*tokens, *_PLACES)
         for hint in hints.split()
     )
