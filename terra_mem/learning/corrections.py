@@ -24,12 +24,16 @@ _TITLE_CHARS = 300
 def remember(memory: Memory, event: Event) -> list[str]:
     """Keep the rules in a prompt or a refusal as local drafts. Returns what to tell the user."""
     lines = []
-    said = with_rival(event.text, event.output) if event.kind == "refusal" else event.text
-    for rule in rules_in(redact(said)):
+    for rule in rules_said(event):
         with memory.locked():
             memory.index.refresh()
             lines.append(_draft(memory, rule, event))
     return [line for line in lines if line]
+
+
+def rules_said(event: Event) -> list[Rule]:
+    said = with_rival(event.text, event.output) if event.kind == "refusal" else event.text
+    return rules_in(redact(said))
 
 
 def correct(

@@ -4,7 +4,8 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from terra_mem.errors import BadFile, Refused
@@ -30,11 +31,14 @@ class Index:
         self.behind = False  # the last refresh left work undone
         self._cache = Cache(project.folder("local", "index", project.worktree), hurried=hurried)
         self._derived: dict[str, tuple[str, Any]] = {}
+        self._answers: dict[object, Any] | None = None
 
     def refresh(
         self, *, full: bool = False, scopes: Iterable[str] = ("local", "global", "team")
     ) -> None:
         """Catch up with the disk: with every file, or only with folders whose time changed."""
+        if self._answers:
+            self._answers.clear()
         if self._cache.was_replaced():
             self._cache.reopen()
         self._sturdily(lambda: self._sync(full, scopes), when_busy=self._fall_behind)
@@ -44,8 +48,18 @@ class Index:
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         """Run any query; a damaged cache is rebuilt on the way."""
-        safe = [p.encode(errors="replace").decode() if type(p) is str else p for p in parameters]
-        return self._sturdily(lambda: self._cache.db.execute(sql, safe).fetchall(), when_busy=list)
+        if self._answers is None:
+            return self._query(sql, parameters)
+        return list(self._remembered((sql, *parameters), lambda: self._query(sql, parameters)))
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """For a run of many look-ups: each answer is given again until the next refresh."""
+        self._answers = {}
+        try:
+            yield
+        finally:
+            self._answers = None
 
     def visible(self, *, inactive: bool = False) -> str:
         """The condition that a row of `cards` may be shown."""
@@ -98,10 +112,17 @@ class Index:
 
     def by_key(self, kind: str, *values: str, inactive: bool = False) -> list[Card]:
         """The cards with any of these values for a kind of key; `ingest` has the kinds."""
+        if self._answers is not None:  # most words are no key, and would make each query new
+            values = tuple(sorted(self.keys(kind).intersection(values)))
         having = (
             "SELECT file FROM keys WHERE kind = ? AND value IN (SELECT value FROM json_each(?))"
         )
         return self.cards(f"file IN ({having})", [kind, json.dumps(values)], inactive=inactive)
+
+    def keys(self, kind: str) -> frozenset[str]:
+        """Every value that a kind of key has."""
+        sql = "SELECT value FROM keys WHERE kind = ?"
+        return self._remembered(kind, lambda: frozenset(v for (v,) in self._query(sql, [kind])))
 
     def mentioned_by(self, command: str, kind: str) -> list[Card]:
         """Cards with a `trigger` or `avoid` phrase whose words all occur in a command's text."""
@@ -146,6 +167,16 @@ class Index:
                 self._sturdily(lambda: sync.record(self._cache.db, name, value, key), lambda: None)
             self._derived[name] = key, value
         return self._derived[name][1]
+
+    def _query(self, sql: str, parameters: Sequence[Any]) -> list[Any]:
+        safe = [p.encode(errors="replace").decode() if type(p) is str else p for p in parameters]
+        return self._sturdily(lambda: self._cache.db.execute(sql, safe).fetchall(), when_busy=list)
+
+    def _remembered(self, question: object, answer: Callable[[], T]) -> T:
+        answers: dict[object, T] = {} if self._answers is None else self._answers
+        if question not in answers:
+            answers[question] = answer()
+        return answers[question]
 
     def _sync(self, full: bool, scopes: Iterable[str]) -> None:
         cache, project, hurried = self._cache, self.project, self.hurried

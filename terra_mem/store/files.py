@@ -15,6 +15,7 @@ from terra_mem.store.project import TEAM_FOLDER, within
 Json = dict[str, Any]
 
 MAX_FILE_BYTES = 1_000_000
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _OUR_NAMES = ("", "session", "signature")  # elsewhere these would name a credential
 
 
@@ -172,7 +173,7 @@ def size_of(path: str) -> int:
 
 
 def _line(record: Json) -> str:
-    return json.dumps(record, ensure_ascii=False) + "\n"
+    return _ENCODER.encode(record) + "\n"
 
 
 def _lines(records: Iterable[Json]) -> str:

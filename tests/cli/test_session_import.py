@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from support import DATA, denied, told
 from transcript_writers import REFUSED, START, Claude, Codex, chunk, gemini_call, read
 
+from terra_mem.errors import Refused
 from terra_mem.hosts.transcripts.history import import_transcripts
-from terra_mem.learning.history import importing
+from terra_mem.learning.history import importing, preparing
 from terra_mem.learning.learner import observe
 
 MISSING = "bash: pyest: command not found"
@@ -180,9 +181,20 @@ def test_history_is_learned_in_time_order_whatever_the_files_are_called(project,
     assert (card["avoid"], len(card["supersedes"])) == ("pnpm", 1)
 
 
+def long_session():
+    """Enough events that those after it are prepared by helper processes."""
+    log = Claude("long", start=START - 9999)
+    for number in range(preparing.EVENTS_WITHOUT_HELP + 100):
+        log.runs(f"ls {number}")
+    return log
+
+
+@pytest.mark.parametrize("helped", [False, True])
 @pytest.mark.parametrize("error", [MISSING, "the orchard ledger has two owners"])
-def test_leaving_successes_out_changes_nothing_that_is_learned(project, home, error):
+def test_leaving_successes_out_changes_nothing_that_is_learned(project, home, error, helped):
     """Every event of the same history is played into a second clone, as hooks would."""
+    if helped:
+        long_session().runs("make").save(home / "in/-first")
     project.commit()
     other = project.clone("other")
     for each in (project, other):
@@ -196,6 +208,12 @@ def test_leaving_successes_out_changes_nothing_that_is_learned(project, home, er
         [("pearl 2>&1 | tail", 0, "bash: pearl: command not found")],
         [("pearl x",)],
         [("make book | tail", 0, "the orchard ledger has two owners\nmake: *** Error 1")],
+        [("pip install pearl",), ("ls",), ("pearl y",)],
+        [
+            ("cat > try.py <<E\nE",),
+            ("python try.py", 1, "ModuleNotFoundError: No module named 'oak'"),
+        ],
+        [("python try.py",)],
         [("./pack",), ("./send",)],
         [("./pack",), ("./send", 1), ("./greet",), ("./send",)],
     ]
@@ -219,6 +237,31 @@ def test_leaving_successes_out_changes_nothing_that_is_learned(project, home, er
 
     assert learned(project) == learned(other)
     assert {"seen", "worked", "passed"} <= {kind for _, _, kind, _ in learned(project)[0]}
+
+
+def test_a_long_history_keeps_its_order_and_no_secret_and_imports_no_module_of_the_project(
+    project, home
+):
+    project.write("subprocess.py", "raise SystemExit('imported')")
+    secret = hashlib.md5(b"long").hexdigest()
+    log = long_session().says("always use pnpm instead of npm")
+    for number in range(100):
+        log.runs(f"API_KEY={secret} make {number}", 0, "\ud83d half")
+    result = project.json("session", "import", log.save(home / "a.jsonl"))
+    assert (result["cards"], result["session_ids"]) == (1, ["long"])
+    shown = [event["text"] for event in project.json("session", "show", "long")["events"]]
+    assert shown == [
+        event.text.replace(secret, "[REDACTED]") for event in read(home / "a.jsonl")[0]
+    ]
+
+
+def test_a_helper_that_dies_is_named_and_the_next_import_is_whole(project, home, monkeypatch):
+    path = long_session().save(home / "a.jsonl")
+    with monkeypatch.context() as broken:
+        broken.setenv("PYTHONHASHSEED", "no number")
+        with pytest.raises(Refused, match="helper process"):
+            import_transcripts(project.memory(), [str(path)])
+    assert project.json("session", "import", path)["commands"] == len(read(path)[0])
 
 
 def test_an_interrupted_import_goes_on_where_it_stopped(project, home):

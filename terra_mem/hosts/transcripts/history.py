@@ -84,6 +84,7 @@ def import_transcripts(
             reading.take(path, advance)
         learned = work.learn(progress("Learning", work.sift()))
         work.ledger.note(files=reading.versions)
+        session_ids = work.sessions()
     return Imported(
         *(len(reading.sources), reading.unchanged, reading.others),
         sum(size_of(source.path) for source in reading.sources),
@@ -91,7 +92,7 @@ def import_transcripts(
         cards=max(memory.index.count() - cards, 0),
         broken_lines=sum(source.broken for source in reading.sources),
         unknown_records=sum(source.unknown for source in reading.sources),
-        session_ids=sorted(set(map(work.root, reading.sessions))),
+        session_ids=session_ids,
         problems=reading.problems,
     )
 
@@ -101,7 +102,6 @@ class _Reading:
         self._work, self._required, self._again = work, required, again
         self.sources: list[Source] = []
         self.versions: list[str] = []
-        self.sessions: set[str] = set()
         self.problems: list[str] = []
         self.unchanged = self.others = 0
 
@@ -121,7 +121,7 @@ class _Reading:
         if known and not self._again:
             self.unchanged += 1
         elif found := format_of(source.path):
-            self.sessions |= self._work.add(found.read(source), found.name, mirror=found.mirror)
+            self._work.add(found.read(source), found.name, mirror=found.mirror)
             self.sources.append(source)
             self.versions += [] if known else [version]
         elif source.path in self._required:

@@ -22,16 +22,21 @@ _VIEWERS = (
 _VIEWING = (" ", *(f"{name} " for name in _VIEWERS.split(",")))
 
 
+def excerpted(event: Event) -> Event:
+    return (
+        event if len(event.output) <= 4 * GLIMPSE_CHARS else event._replace(output=_excerpt(event))
+    )
+
+
 def record_of(event: Event, root: str) -> Json:
     """Redacted and bounded. A directory that the transcript does not name is the project's."""
-    output = _excerpt(event)
     placed = event._replace(
         session=_name(event.session),
         host=_name(event.host),
         agent=_name(event.agent),
         cwd=_directory(root, event.cwd),
     )
-    said = {"text": event.text, "output": output} if output else {"text": event.text}
+    said = {"text": event.text, "output": event.output} if event.output else {"text": event.text}
     return placed.record() | journal.bounded(said)
 
 
@@ -55,8 +60,6 @@ def only_viewed(event: Event) -> bool:
 
 
 def _excerpt(event: Event) -> str:
-    if len(event.output) <= 4 * GLIMPSE_CHARS:
-        return event.output
     if event.exit_code != 0:
         return clipped(event.output)
     if not may_mask(event.text) or only_viewed(event):

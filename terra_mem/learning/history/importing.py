@@ -8,9 +8,9 @@ import os
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from hashlib import blake2b
-from math import inf
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
@@ -18,12 +18,14 @@ from filelock import FileLock, Timeout
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import OWN_RUN
 from terra_mem.learning.events import Event
-from terra_mem.learning.history.excerpts import record_of
+from terra_mem.learning.history.excerpts import excerpted
 from terra_mem.learning.history.ledger import Ledger
+from terra_mem.learning.history.preparing import Preparing
 from terra_mem.learning.history.reconciling import Trace, news_in
 from terra_mem.learning.history.sessions import current, ran_to_an_end
-from terra_mem.learning.history.triage import Triage
+from terra_mem.learning.history.triage import Bearing, Triage
 from terra_mem.learning.learner import observe
+from terra_mem.learning.mistakes.doings import Doings, note
 from terra_mem.matching.human_text import human_text
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
@@ -34,23 +36,20 @@ BATCH = 200
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE events (
-    file INTEGER, session TEXT, key TEXT, trace BLOB, at REAL, record BLOB,
-    new INTEGER DEFAULT 0, amends REAL, judged INTEGER DEFAULT 0);
+    place INTEGER PRIMARY KEY, file INTEGER, session TEXT, key TEXT, at REAL,
+    trace BLOB, content BLOB);
+CREATE TABLE news (place INTEGER PRIMARY KEY, at REAL, amends REAL, judged INTEGER);
+CREATE INDEX in_order ON news (at);
+"""
+_NEWS_IN_ORDER = """
+SELECT session, content, amends, judged
+FROM news INDEXED BY in_order CROSS JOIN events USING (place) ORDER BY news.at, news.place
 """
 
 
 class Sighting(NamedTuple):
     event: Event
     family: str = ""  # where a host copies events between sessions: a name that all copies share
-
-
-class _File(NamedTuple):
-    """Sorts a host's own file before a mirror of it, and an original before its copies."""
-
-    mirror: bool
-    began: float
-    ended: float
-    number: int
 
 
 class Learned(NamedTuple):
@@ -68,85 +67,86 @@ def importing(memory: Memory) -> Iterator["Import"]:
         lock = FileLock(memory.project.folder("local", "import.lock")).acquire(timeout=600)
     except Timeout:
         raise Refused("another `terra-mem session import` is still running") from None
-    with lock, closing(sqlite3.connect("")) as spool:
+    with lock, closing(sqlite3.connect("")) as spool, ExitStack() as stack:
         spool.executescript(_SCHEMA)
         try:
-            yield Import(memory, spool)
+            yield Import(memory, spool, stack)
         except sqlite3.OperationalError as error:
             raise Refused(f"cannot hold the events in the temporary folder: {error}") from None
 
 
 class Import:
-    """`add` each transcript, then `learn`."""
+    """`add` each transcript, then `sift`, then `learn`."""
 
-    def __init__(self, memory: Memory, spool: sqlite3.Connection) -> None:
+    def __init__(self, memory: Memory, spool: sqlite3.Connection, stack: ExitStack) -> None:
         self.memory, self.ledger, self._spool = memory, Ledger(memory.project), spool
-        self._files: list[_File] = []
+        keep = partial(spool.executemany, "INSERT INTO events VALUES (?,?,?,?,?,?,?)")
+        self._preparing = Preparing(memory.project.root, keep, stack)
+        self._mirrors: list[bool] = []  # for each file
         self._parents: dict[str, str] = {}  # of subagents, which can have their own
 
-    def add(self, sightings: Iterable[Sighting], form: str, *, mirror: bool) -> set[str]:
-        """Take one file's events, and return the sessions that they belong to."""
-        number, sessions, began, ended = len(self._files), set(), inf, -inf
-        for record in self._records(sightings, form):
-            trace = marshal.dumps(tuple(Trace.of(record)))
-            self._spool.execute(
-                "INSERT INTO events (file, session, key, trace, at, record) VALUES (?,?,?,?,?,?)",
-                (
-                    number,
-                    record["session"],
-                    record["key"],
-                    trace,
-                    record["at"],
-                    marshal.dumps(record),
-                ),
-            )
-            sessions.add(record["session"])
-            began, ended = min(began, record["at"]), max(ended, record["at"])
-        self._files.append(_File(mirror, began, ended, number))
-        return sessions
+    def add(self, sightings: Iterable[Sighting], form: str, *, mirror: bool) -> None:
+        """Take one file's events."""
+        self._mirrors.append(mirror)
+        for event, key in self._keyed(sightings, form):
+            self._preparing.add(excerpted(event), len(self._mirrors) - 1, key, form)
 
     def sift(self) -> int:
         """Find the events that are new, and return their number."""
+        self._preparing.finish()
         db = self._spool
         db.execute("CREATE INDEX by_session ON events (session)")
         for agent in self._parents:
-            db.execute("UPDATE events SET session = ? WHERE session = ?", (self.root(agent), agent))
-        rank = {file.number: place for place, file in enumerate(sorted(self._files))}
+            db.execute(
+                "UPDATE events SET session = ? WHERE session = ?", (self._root(agent), agent)
+            )
+        # A host's own file comes before a mirror of it, and an original before its copies.
+        spans = db.execute("SELECT min(at), max(at), file FROM events GROUP BY file")
+        files = sorted(spans, key=lambda span: (self._mirrors[span[2]], *span))
+        rank = {file: place for place, (*_, file) in enumerate(files)}
         owners: dict[str, tuple[int, int]] = {}
         for row, file, key in db.execute("SELECT rowid, file, key FROM events"):
             owners[key] = min(owners.get(key, (rank[file], row)), (rank[file], row))
-        for (session,) in db.execute("SELECT DISTINCT session FROM events").fetchall():
+        for session in self.sessions():
             found = db.execute("SELECT rowid, key, trace FROM events WHERE session = ?", (session,))
             own = sorted((owners[key], trace) for row, key, trace in found if owners[key][1] == row)
             self._sift(session, [(row, Trace(*marshal.loads(trace))) for (_, row), trace in own])
-        return int(db.execute("SELECT count(*) FROM events WHERE new").fetchone()[0])
+        return int(db.execute("SELECT count(*) FROM news").fetchone()[0])
+
+    def sessions(self) -> list[str]:
+        """Of every event that was sifted, new or not."""
+        return sorted(
+            name for (name,) in self._spool.execute("SELECT DISTINCT session FROM events")
+        )
 
     def learn(self, advance: Callable[[int], None]) -> Learned:
         """An interrupted import keeps what it learned, and the next one goes on from there."""
         counts, sessions = Counter[str](), set()
-        found = self._spool.execute(
-            "SELECT session, record, amends, judged FROM events WHERE new ORDER BY at, rowid"
-        )
+        found = self._spool.execute(_NEWS_IN_ORDER)
         while rows := found.fetchmany(BATCH):
             self.memory.refresh(full=False)
-            for event in self._learned(rows):
+            with self.memory.index.remembering():
+                events = self._learned(rows)
+            for event in events:
                 sessions.add(event.session)
                 counts["commands"] += ran_to_an_end(event)
                 counts["failures"] += ran_to_an_end(event) and bool(event.exit_code)
                 counts["prompts"] += event.kind in ("prompt", "refusal")
             advance(len(rows))
-        others = self._spool.execute("SELECT DISTINCT key FROM events WHERE NOT new")
+        others = self._spool.execute(
+            "SELECT DISTINCT key FROM events WHERE place NOT IN (SELECT place FROM news)"
+        )
         self.ledger.note(events=(key for (key,) in others if key not in self.ledger.events))
         return Learned(len(sessions), counts["commands"], counts["failures"], counts["prompts"])
 
-    def root(self, session: str) -> str:
+    def _root(self, session: str) -> str:
         for _ in self._parents:
             if (parent := self._parents.get(session, session)) == session:
                 break
             session = parent
         return session
 
-    def _records(self, sightings: Iterable[Sighting], form: str) -> Iterator[Json]:
+    def _keyed(self, sightings: Iterable[Sighting], form: str) -> Iterator[tuple[Event, str]]:
         ours, repeats = set(), Counter[str]()
         for event, family in sightings:
             if event.kind == "prompt" and OWN_RUN in event.text[:200]:
@@ -157,8 +157,7 @@ class Import:
                 continue
             if event.agent and event.host == "codex":
                 self._parents[event.agent] = event.session
-            key = _key(event, f"{form} {family or event.session + event.agent}", repeats)
-            yield record_of(event, self.memory.project.root) | {"key": key, "format": form}
+            yield event, _key(event, f"{form} {family or event.session + event.agent}", repeats)
 
     def _sift(self, session: str, rows: list[tuple[int, Trace]]) -> None:
         known = map(Trace.of, current(journal.read(self.memory.project, session)))
@@ -166,20 +165,23 @@ class Import:
             row, trace = rows[place]
             if trace.key not in self.ledger.events:
                 self._spool.execute(
-                    "UPDATE events SET new = 1, amends = ?, judged = ? WHERE rowid = ?",
-                    (twin and twin.at, bool(twin and twin.judged), row),
+                    "INSERT INTO news VALUES (?,?,?,?)",
+                    (row, trace.at, twin and twin.at, bool(twin and twin.judged)),
                 )
 
     def _learned(self, rows: list[tuple[str, bytes, float | None, bool]]) -> list[Event]:
         done: dict[str, list[Json]] = defaultdict(list)
         events, triage = [], Triage(self.memory)
         try:
-            for session, stored, amends, judged in rows:
-                record = marshal.loads(stored) | {"session": session}
+            for session, content, amends, judged in rows:
+                record, bearing, doings = marshal.loads(content)
+                record["session"] = session
                 done[session].append(record if amends is None else record | {"amends": amends})
                 events.append(Event.from_record(record))
-                if not judged and triage.passes(events[-1]):
+                if not judged and triage.passes(events[-1], Bearing(bearing)):
                     observe(self.memory, events[-1], journaled=True)
+                elif not judged and any(doings):
+                    note(self.memory.marks(session), Doings(*doings))
         finally:
             for session, records in done.items():
                 self._journal(session, records)

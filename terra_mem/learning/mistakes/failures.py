@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from terra_mem.learning.events import Event
 from terra_mem.learning.mistakes import known
+from terra_mem.learning.mistakes.doings import doings_of, note
 from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.causes.cause import Cause, family, subject_of
 from terra_mem.matching.causes.diagnose import causes_of
-from terra_mem.matching.causes.roles import may_prepare
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
@@ -32,9 +32,7 @@ def learn_from(memory: Memory, marks: Marks, event: Event) -> list[Recalled]:
         event = event._replace(text=redact(event.text), output=redact(event.output))
         causes = causes_of(event.text, event.exit_code, event.output)
     words = known.words_of(event.text)
-    _note_scripts(marks, event.text)
-    if may_prepare(words):
-        _note_steps(marks, event, causes)
+    note(marks, doings_of(event, words, causes))
     recalled, failing = _meet(memory, marks, event, causes)
     watched = {card_id: w for card_id, w in marks.all("open").items() if card_id not in failing}
     if watched:
@@ -150,32 +148,6 @@ def _credit_success(
                 hit := known.firing(standing.card, attempts.calls)
             ):
                 attempts.got_through(standing, hit[1])
-
-
-def _note_steps(marks: Marks, event: Event, causes: list[Cause]) -> None:
-    """The steps that ran well: all of a line that did, or those before what failed in it."""
-    from terra_mem.learning.mistakes.steps import for_this_line, note_steps, steps_among
-    from terra_mem.matching.causes.jobs import source
-    from terra_mem.matching.causes.outcome import succeeded
-    from terra_mem.shell.parse import parse
-
-    calls = parse(event.text, event.cwd).invocations
-    if not steps_among(calls):
-        return
-    passing = for_this_line(calls)
-    if not succeeded(event.text, event.exit_code, event.output):
-        sources = [source(call) for call in calls]
-        blamed = causes and causes[0].part in sources
-        calls = calls[: sources.index(causes[0].part)] if blamed else ()
-    note_steps(marks, [step for step in steps_among(calls) if step not in passing])
-
-
-def _note_scripts(marks: Marks, command: str) -> None:
-    if "<<" in command:
-        for name in re.findall(
-            r"(?:>|\btee) ?([\w./-]{1,200}\.(?:py|[cm]?[jt]s|rb|sh))\b", command
-        )[:20]:
-            marks.put("wrote", os.path.basename(name))
 
 
 def _without_scratch_triggers(marks: Marks, cause: Cause) -> Cause:

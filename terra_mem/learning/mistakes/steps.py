@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from terra_mem.learning.mistakes.doings import Doings, note
 from terra_mem.matching.causes.cause import kind_of, subject_of
 from terra_mem.matching.causes.jobs import head, job, source
 from terra_mem.matching.causes.roles import is_plumbing, prepares
@@ -57,10 +58,13 @@ def for_this_line(calls: Sequence[Invocation]) -> list[Invocation]:
     return settings if settings and next(work, None) is not None else []
 
 
+def worth_noting(calls: Sequence[Invocation]) -> list[list[str]]:
+    own = [[source(call), call.cwd] for call in calls[:RECENT_STEPS] if not call.via]
+    return [step for step in own if len(step[0]) <= MAX_STEP_CHARS]
+
+
 def note_steps(marks: Marks, calls: Sequence[Invocation]) -> None:
-    for call in calls[:RECENT_STEPS]:
-        if len(text := source(call)) <= MAX_STEP_CHARS and not call.via:
-            marks.put("step", str(step_count(marks)), [text, call.cwd])
+    note(marks, Doings([], worth_noting(calls)))
 
 
 def step_count(marks: Marks) -> int:

@@ -18,12 +18,26 @@ _OTHER_SIGNS = (
     r"(?:Found [1-9]\d* errors?|[1-9]\d{0,6} (?:issues?:|errors? (?:in|gen)))"
     r"|\([1-9]\d* errors?,|(?i:\bexit(?:ed)?(?: with)?(?: code| status)?[:= ] ?[1-9]\d{0,2}\)?$)"
     r"|^CONFLICT \(|^ ! \[rejected\]|Segmentation fault|^(?:FAIL|ERROR): "
+    # What `| tail` leaves of a failure whose message came first.
+    r"|^Node\.js v\d|^# fail [1-9]|^[1-9]\d* errors?$|^\[ERROR\] |^\S+\.rb:\d+:.*(?:Error\)|error,)"
+    r"|^(?:For more information, try|Try) '.{0,30}--help'|^hint: See PEP 668| no tests ran in "
+    r"|^(?:\S*/)?(?:ba|z|da)?sh:.{0,20} cd: |^Exception in thread |^ +npm help$"
+)
+# Every sign holds one of these. The patterns are slow, so only such lines are tried.
+_GATE = (
+    r"fail|err|not ok|traceback|panic|fatal|exception|\.go:|\ne: |no such|\*\*\*|elifecycle"
+    r"|issue|exit|conflict|rejected|segmentation|node\.js|help|pep 668|no tests"
 )
 
 
 def has_red_tests(text: str) -> bool:
-    return re.search(_RED_TESTS, text, re.MULTILINE) is not None
+    return any(re.search(_RED_TESTS, line) for line in _gated_lines(text))
 
 
 def has_failure_signs(text: str) -> bool:
-    return has_red_tests(text) or re.search(_OTHER_SIGNS, text, re.MULTILINE) is not None
+    return any(re.search(f"{_RED_TESTS}|{_OTHER_SIGNS}", line) for line in _gated_lines(text))
+
+
+def _gated_lines(text: str) -> list[str]:
+    gate = re.compile(_GATE)
+    return [line for line in text.split("\n") if gate.search(f"\n{line.lower()}")]
