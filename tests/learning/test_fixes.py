@@ -12,6 +12,10 @@ NO_DATABASE = "psql shop", 2, "psql: error: connection to server failed: Connect
 NO_URL = "./migrate", 1, "Error: DATABASE_URL is not set"
 NO_FILE = "python3 gen.py", 2, "python3: can't open file '/srv/shop/gen.py': [Errno 2] No such file"
 NO_VERB = "acme fetch eu", 1, 'Error: unknown command "fetch" for "acme"'
+BRACKET = "wc notes (old).md", 2, "bash: -c: line 1: syntax error near unexpected token `('"
+NO_CLASS = "java Cart", 1, "Error: Could not find or load main class Cart"
+LOCKED = "git add a", 128, "fatal: Unable to create '/srv/.git/index.lock': File exists."
+UNLOCKING = "rm -f .git/index.lock", "git add a b"
 NOT_RUNNABLE = "./ship.sh", 126, "bash: ./ship.sh: Permission denied"
 
 
@@ -62,6 +66,7 @@ def standing_of(project):
         ),
         (NO_VERB, ["acme --help", "acme pull eu"], "acme pull eu"),
         (NO_FILE, ["python3 tools/gen.py"], "python3 tools/gen.py"),
+        (NO_CLASS, ["javac Cart.java", "java Cart"], "javac Cart.java"),
         (("timeout 9 make", 127, "zsh: command not found: timeout"), ["make"], "make"),
         (("npm test", 127, "zsh: command not found: npm"), ["bun test"], "bun test"),
         (
@@ -116,6 +121,13 @@ def test_what_made_a_failure_go_away_is_its_fix(project, failure, then, fix):
         (NO_FILE, ["python3 gen.py"]),
         (NO_VERB, ["make docs", "acme pull eu"]),
         (NO_VERB, ["acme pull us"]),
+        (("acme host list", 1, 'Error: unknown command "host"'), ["acme user list"]),
+        (LOCKED, [("ls .git/index.lock", 1, "ls: .git/index.lock: No such file"), *UNLOCKING]),
+        (BRACKET, ["wc notes.md", "ls", "cat a"]),
+        (("ls *.gz", 1, "zsh: no matches found: *.gz"), ["ls *.md"]),
+        (("acme --fast", 2, "unknown flag: --fast"), ["acme -h"]),
+        (("git commit", 1, "Error: HOOK_URL is not set"), ["git commit --no-verify"]),
+        (("npm run -s tests", 1, NO_SCRIPT[2]), ["npm run -s lint"]),
         (("mypy src", 127, "bash: mypy: command not found"), ["pytest src"]),
         (("pnpm test -- --serial", 1, "Unknown option `--serial`"), ["pnpm test a -- --serial"]),
     ],
@@ -126,10 +138,94 @@ def test_retries_looking_around_and_hidden_failures_are_not_fixes(project, failu
     assert standing_of(project).fix == ""
 
 
+@pytest.mark.parametrize(
+    ("failed", "error", "mended"),
+    [
+        (BRACKET[0], BRACKET[2], "wc 'notes (old).md'"),
+        (
+            "echo 'it's on'",
+            "bash: unexpected EOF while looking for matching `''",
+            'echo "it\'s on"',
+        ),
+        (
+            "if [ -f a ] then echo y; fi",
+            "bash: syntax error near unexpected token `fi'",
+            "if [ -f a ]; then echo y; fi",
+        ),
+        ("status=$(cat a); wc a", "zsh:1: read-only variable: status", "st=$(cat a); wc a"),
+        ("wc app/[id].ts", "zsh:1: no matches found: app/[id].ts", "wc 'app/[id].ts'"),
+        ("find . -name *.rs", "zsh:1: no matches found: *.rs", "find . -name '*.rs'"),
+        ("sh ship.sh", "ship.sh: 1: set: Illegal option -o pipefail", "bash ship.sh"),
+        ("source ./vars", "dash: 1: source: not found", ". ./vars"),
+        ("grep '--- a' f", "grep: unrecognized option '--- a'", "grep -e '--- a' f"),
+        ("sed -i s/a/b/ f", 'sed: 1: "f": invalid command code f', "sed -i '' s/a/b/ f"),
+        ("date -v-1d +%F", "date: invalid option -- 'v'", "date -d yesterday +%F"),
+        ("printf '--- a'", "bash: line 1: printf: --: invalid option", "printf -- '--- a'"),
+        ("java -v", "Unrecognized option: -v", "java -version"),
+        ("node --fast a.js", "node: bad option: --fast", "node a.js"),
+        ("git log --no-pager", "fatal: unrecognized argument: --no-pager", "git --no-pager log"),
+        ("git stauts", "git: 'stauts' is not a git command.", "git status"),
+        ("acme ls --as yml", "error: invalid value 'yml' for '--as <AS>'", "acme ls --as json"),
+        ("git log main..", "fatal: ambiguous argument 'main..': unknown", "git log master.."),
+        ("git pull", "There is no tracking information for the current branch.", "git pull up tax"),
+        ("make gen", "make: *** No rule to make target 'gen'.  Stop.", "make -C api gen"),
+        ("./mvnw verify", "bash: ./mvnw: No such file or directory", "mvn verify"),
+        ("cargo run --bin a", "error: no bin target named `a`", "cargo run --bin shop"),
+        (
+            "javac --release 99 A.java",
+            "error: release version 99 not supported",
+            "javac --release 11 A.java",
+        ),
+        ("docker compose up -d", "unknown shorthand flag: 'd' in -d", "docker-compose up -d"),
+        (NO_CLASS[0], NO_CLASS[2], "java -cp out Cart"),
+        ("ruby a.rb", "cannot load such file -- shop (LoadError)", "ruby -Ilib a.rb"),
+        ("node gen.js", "Error: Cannot find module '/srv/Shop/gen.js'", "node tools/gen.js"),
+        (
+            "python shop/cli.py",
+            "ImportError: attempted relative import with no known parent package",
+            "python -m shop.cli",
+        ),
+        (
+            "python -c 'import shop'",
+            "No module named 'shop'",
+            "PYTHONPATH=src python -c 'import shop.a'",
+        ),
+        ("python3 app.py", NO_REDIS[2], "source .venv/bin/activate && python app.py"),
+        (
+            "source venv/bin/activate",
+            "bash: venv/bin/activate: No such file",
+            "source .venv/bin/activate",
+        ),
+    ],
+)
+def test_a_mended_command_is_the_fix_and_only_the_faulty_one_is_warned_of(
+    project, failed, error, mended
+):
+    play(project, "s1", (failed, 2, error), mended)
+    assert Session(project, "s2").before(mended) == ""
+    play(project, "s2", mended)
+    assert f"Fix that worked: `{mended}`" in Session(project, "s3").before(failed)
+
+
+def test_the_fix_of_one_syntax_error_is_not_given_for_another(project):
+    other = "for f in a; ls; done", 2, "bash: syntax error near unexpected token `ls'"
+    play(project, "s1", BRACKET)
+    play(project, "s2", other, "for f in a; do ls; done")
+    assert standing_of(project).fix == ""
+
+
+def test_a_failure_behind_a_pipe_is_warned_of_once_it_has_a_fix(project):
+    line = "npm test 2>&1 | tail"
+    session = play(project, "s1", (line, 0, NO_VITEST[2]))
+    assert Session(project, "s2").before(line) == ""
+    session.run("npm ci")
+    session.run(line, 0, "3 passed")
+    assert "`npm ci`" in Session(project, "s3").before(line)
+
+
 def test_a_stale_lock_is_linked_to_its_removal_although_it_is_never_warned_of(project):
-    locked = "git add a", 128, "fatal: Unable to create '/srv/.git/index.lock': File exists."
-    play(project, "s1", locked, "rm .git/index.lock", "git add a b")
-    assert "`rm .git/index.lock`" in Session(project, "s2").run(*locked)
+    play(project, "s1", LOCKED, *UNLOCKING)
+    assert "`rm -f .git/index.lock`" in Session(project, "s2").run(*LOCKED)
 
 
 def test_another_session_does_not_supply_the_fix(project):

@@ -129,7 +129,22 @@ def test_the_same_error_from_another_program_is_a_card_of_its_own_and_is_pointed
                 "The following paths are ignored by one of your .gitignore files:\nout",
             ),
             "git add src out/b.js",
+            "git add -f out/b.js",
+        ),
+        (
+            ("git add out/a.js", 1, "ignored by one of your .gitignore files:\nout"),
+            "git add out",
             "git add src",
+        ),
+        (
+            ("cd docs && cargo build", 101, "error: could not find `Cargo.toml` in `/srv/docs`"),
+            "cd docs; cargo build",
+            "cargo build",
+        ),
+        (
+            ("go test | grep '--- ok'", 2, "grep: unrecognized option '--- ok'"),
+            "grep -c ---start log",
+            "grep -- '--- ok' log",
         ),
     ],
 )
@@ -137,6 +152,22 @@ def test_a_warning_follows_the_cause_and_not_the_text(project, failure, warned, 
     Session(project, "s1").run(*failure)
     assert Session(project, "s2").before(spared) == ""
     assert "Known pitfall" in Session(project, "s3").before(warned)
+
+
+def test_a_card_that_blames_a_script_for_its_interpreters_flag_is_still_the_one(project):
+    card = "type: failure_scenario\nsignature: flag/--fast in a.js\ntrigger: [node --fast]"
+    project.write(".memory/learnings/old.md", f"---\n{card}\n---\n# No such option\n")
+    assert "Known failure" in Session(project, "s1").run(
+        "node --fast a.js", 9, "node: bad option: --fast"
+    )
+    assert only_card(project).id == "old"
+
+
+def test_passing_by_another_way_does_not_quiet_a_pitfall(project):
+    session = Session(project, "s1")
+    session.run("git commit", 1, ".git/hooks/pre-commit: 2: yq: not found")
+    session.run("git commit --no-verify")
+    assert "yq: not found" in Session(project, "s2").start()
 
 
 def test_advice_lost_in_a_compaction_is_given_again(project):

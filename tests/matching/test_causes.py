@@ -223,6 +223,27 @@ LESSONS = [
     ),
     ("./migrate", "Error: DATABASE_URL is not set", "setup/DATABASE_URL"),
     ("acme deploy", "Error: you are not logged in", "setup/you-are-not-logged-in"),
+    ("node --fast a.js", "node: bad option: --fast", "flag/--fast in node"),
+    ("awk --csv 1 a", "awk: not an option: --csv", "flag/--csv in awk"),
+    (
+        "cargo test --exact",
+        "  tip: to pass '--exact' as a value, use '-- --exact'",
+        "flag/--exact in cargo test",
+    ),
+    (
+        "cd api && cargo check -p api",
+        "error: package ID specification `api` did not match any packages",
+        "script/api in cargo",
+    ),
+    ("tools/ship", "bash: tools/ship: No such file or directory", "script/tools/ship in ship"),
+    (
+        "docker logs",
+        "docker: 'docker logs' requires 1 argument",
+        "usage/requires-arg in docker logs",
+    ),
+    ("sh ship.sh", 'ship.sh: 1: Syntax error: "(" unexpected', "setup/bash-script"),
+    ("git rebase main", "fatal: invalid upstream 'main'", "setup/no-branch-main"),
+    ("java -jar a.jar", "no main manifest attribute, in a.jar", "setup/no-main-manifest-attribute"),
 ]
 
 ORDINARY = [
@@ -260,6 +281,12 @@ ORDINARY = [
     ("terra-mem recall redis | head", 0, "abc  python: No module named 'redis'"),
     ("python app.py", 0, "No module named 'ujson', using json"),
     ("ls old/*.gz 2>/dev/null | wc -l", 0, "zsh: no matches found: old/*.gz\n0"),
+    ("python -m unittest", 1, '    self.assertEqual(said, "No module named x")\nFAILED (errors=1)'),
+    ("git checkout maintenance", 1, "error: pathspec 'maintenance' did not match any file(s)"),
+    ("make > out/log", 1, "bash: out/log: No such file or directory"),
+    ("npm test | tail", 0, "sh: 1: Syntax error: word unexpected\nTests: 1 failed, 2 total"),
+    ("cat ci.log | tail", 0, "bash: -c: line 1: syntax error near unexpected token `('"),
+    ("grep sh: ci.log > a; cat a", 0, "sh: 1: yq: not found"),
 ]
 
 
@@ -288,6 +315,17 @@ def test_the_failing_part_of_a_compound_line_is_named():
     command = "cd web && git status && npm run check 2>&1 | tail -5"
     cause = cause_of(command, 0, 'On branch main\nnpm error Missing script: "check"')
     assert (cause.part, cause.triggers) == ("npm run check", ("npm run check",))
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "part"),
+    [
+        ("make docs > log 2>&1; tail log", "sh: 1: mkdocs: not found", "make docs"),
+        ("git log -3 2>&1 | head", "fatal: not a git repository", "git log -3"),
+    ],
+)
+def test_a_failure_is_believed_when_the_line_shows_its_own_output(command, output, part):
+    assert cause_of(command, 0, output).part == part
 
 
 def test_a_missing_virtual_environment_is_blamed_on_the_line_that_activates_it():
@@ -353,6 +391,14 @@ def test_an_unknown_exit_code_is_judged_by_the_output_and_is_never_success():
         ("rspec | tail", "12 examples, 1 failure"),
         ('./ship; echo "exit: $?"', "exit: 3"),
         ("yq . a.yml | head", "zsh: command not found: yq"),
+        ("node a.js 2>&1 | tail -3", "}\n\nNode.js v22.1.0"),
+        ("node --test | tail -4", "# pass 3\n# fail 1"),
+        ("cargo build --fast 2>&1 | tail -1", "For more information, try '--help'."),
+        ("javac Cart.java 2>&1 | tail -1", "2 errors"),
+        ("mvn -q verify | tail -1", "[ERROR] [Help 1] see the manual"),
+        ("ruby a.rb 2>&1 | tail", "a.rb:1: syntax error, unexpected end-of-input"),
+        ("find . -name *.rs | head", "zsh:1: no matches found: *.rs"),
+        ("echo ${a,,} | wc", "zsh:1: bad substitution"),
     ],
 )
 def test_a_failure_behind_a_pipe_is_noticed(command, output):

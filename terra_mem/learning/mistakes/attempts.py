@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from terra_mem.learning.events import Event
 from terra_mem.learning.mistakes import known, steps
 from terra_mem.learning.mistakes.fixes import (
+    MAX_FIX_CHARS,
     explains_itself,
     fix_text,
     is_changed_form,
     same_command,
 )
+from terra_mem.learning.mistakes.rewording import respelled
 from terra_mem.learning.mistakes.situation import Situation, failed_call, is_replacement
 from terra_mem.learning.mistakes.standing import Standing
 from terra_mem.matching.causes.cause import kind_of
 from terra_mem.matching.causes.jobs import head, job, source
 from terra_mem.matching.causes.roles import only_looks
+from terra_mem.matching.causes.triggers import is_guess
 from terra_mem.recall.memory import Memory
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
@@ -48,11 +51,16 @@ class Attempts:
         self.marks.put("cured", card.id, None)
         self.marks.put("failed_at_step", card.id, steps.step_count(self.marks))
         call = next((call for call in self.calls if source(call) == part), None)
-        if call is None or len(part) > MAX_PART_CHARS:
+        if len(part) > MAX_PART_CHARS:
+            return
+        if kind_of(card.text("signature")) == "shell":
+            self._watch_line(standing, part if call else "")
+            return
+        if call is None:
             return
         for kind in self.situation.circumstances(standing, call):
             self._witness(standing, kind)
-        in_words = kind_of(card.text("signature")) in ("flag", "usage", "shell")
+        in_words = kind_of(card.text("signature")) in ("flag", "usage")
         left = PATIENCE_WITH_WORDS if in_words else PATIENCE
         feeder = f"{source(call.piped_from)} | " if call.piped_from else ""
         feeder = feeder if len(feeder) <= MAX_PART_CHARS else ""
@@ -65,7 +73,12 @@ class Attempts:
         watch = watch | {"left": watch["left"] - 1}
         if _rewrites(self.calls, job(failed).program):
             watch["edited"] = True
-        settled = worked and self.situation.is_certain() and self._settle(standing, watch, failed)
+        settled = worked and (
+            (self.situation.is_certain() and self._settle(standing, watch, failed))
+            or self._settle_line(standing, watch)
+        )
+        if ".lock: No such file" in self.event.output and "lock" in standing.card.text("signature"):
+            settled = True  # its holder let go, so removing it now would cure nothing
         if not all(map(only_looks, self.calls)):
             watch["busy"] = True
         self.marks.put("open", standing.card.id, None if settled or not watch["left"] else watch)
@@ -95,15 +108,35 @@ class Attempts:
         if self.marks.first_time("worked", standing.card.id) or standing.fix_broken:
             self._witness(standing, "worked", standing.fix)
 
+    def _watch_line(self, standing: Standing, part: str) -> None:
+        """One card stands for all errors of a sort, and a fix must fit the one in its title."""
+        card, line = standing.card, self.event.text.strip()
+        fits = "no-matches" in card.text("signature") or card.title in self.event.output
+        watch = {"part": part, "cwd": self.event.cwd, "asked": "", "left": PATIENCE_WITH_WORDS}
+        if fits:
+            short = len(line) <= MAX_FIX_CHARS
+            self.marks.put("open", card.id, watch | {"line": line if short else ""})
+
+    def _settle_line(self, standing: Standing, watch: Json) -> bool:
+        """Whether this is the line that the shell refused, put right."""
+        card, line = standing.card, self.event.text.strip()
+        if not watch.get("line") or len(line) > MAX_FIX_CHARS or "\n" in line:
+            return False
+        if found := respelled(card.text("signature"), card.title, watch["line"], line):
+            self._keep(standing, line, watch["line"])
+        return found
+
     def _settle(self, standing: Standing, watch: Json, failed: Invocation) -> bool:
         """Whether this successful line is the end of the matter, with a fix or without."""
         signature, edited = standing.card.text("signature"), bool(watch.get("edited"))
-        hit = known.firing(standing.card, self.calls)
+        hit = self.situation.firing(standing.card)
         again = any(same_command(failed, call) for call in self.calls)
         changed = next((c for c in self.calls if is_changed_form(signature, failed, c)), None)
         similar = hit is not None and hit[1].program == failed.program
         if kind_of(signature) == "setup" and not known.triggers_of(standing.card):
             similar = head(failed) in map(head, self.calls)
+        if kind_of(signature) == "shell":  # the same words, quoted otherwise, are not a retry
+            again = similar = False
         if not (again or changed or similar):
             return False
         if changed and watch.get("busy") and not explains_itself(signature, failed, changed):
@@ -113,10 +146,11 @@ class Attempts:
         cure = self.situation.curing(standing, by_name=not loosely, asked=watch["asked"])
         cure = [step for step in cure if step.words != failed.words and step != changed]
         if changed and not again and not edited:
+            cure += [step for step in self.situation.settings(standing) if step not in cure]
             self._found(standing, [*cure, changed], failed, lasting=False)
         elif cure:
             self._found(standing, cure, failed, lasting=True)
-        elif hit and not edited:
+        elif hit and not edited and (again or not is_guess(hit[0], signature)):
             self.got_through(standing, hit[1])
         return True
 
@@ -124,13 +158,15 @@ class Attempts:
         self, standing: Standing, cure: Sequence[Invocation], failed: Invocation, *, lasting: bool
     ) -> None:
         """`lasting` is for a step, after which the session needs no warning."""
-        from terra_mem.learning.mistakes.drafts import link_fix
-
-        fix = fix_text(cure, failed, self.memory.project.root)
         if lasting and not any(step in cure for step in steps.for_this_line(self.calls)):
             self.marks.put("cured", standing.card.id)
+        self._keep(standing, fix_text(cure, failed, self.memory.project.root), source(failed))
+
+    def _keep(self, standing: Standing, fix: str, failed: str) -> None:
+        from terra_mem.learning.mistakes.drafts import link_fix
+
         if fix and fix != standing.fix and (not standing.fix or standing.fix_broken):
-            link_fix(self.memory, standing, fix, self.event, command=source(failed))
+            link_fix(self.memory, standing, fix, self.event, command=failed)
             self.marks.put("worked", standing.card.id)
             self.marks.put("worked_at_step", standing.card.id, steps.step_count(self.marks))
             self._witness(standing, "worked", fix)

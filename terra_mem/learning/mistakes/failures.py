@@ -79,6 +79,8 @@ def _knowing(memory: Memory, cause: Cause) -> list[Card]:
     """Disabled cards too, or the next failure would bring back what a person switched off."""
     cards = known.with_signature(memory, family(cause.signature), inactive=True)
     exact = [card for card in cards if card.text("signature") == cause.signature]
+    if cause.kind == "flag" and cause.triggers:  # earlier releases blamed an interpreter's script
+        exact = exact or [card for card in cards if card.texts("trigger") == [*cause.triggers]]
     program = cause.signature.partition(" in ")[2].partition(" ")[0]
     by_hand = [card for card in cards if not card.text("signature")]
     return exact or [c for c in by_hand if program in (" ".join(known.triggers_of(c)) or program)]
@@ -145,7 +147,7 @@ def _credit_success(
             attempts.ran_fix(standing)
         for standing in warned:
             if standing.card.id not in followed and (
-                hit := known.firing(standing.card, attempts.calls)
+                hit := attempts.situation.firing(standing.card)
             ):
                 attempts.got_through(standing, hit[1])
 

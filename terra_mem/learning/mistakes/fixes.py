@@ -4,18 +4,29 @@ import os
 import re
 from collections.abc import Sequence
 
+from terra_mem.learning.mistakes.rewording import (
+    are_synonyms,
+    is_typo,
+    operands,
+    other_subcommand,
+    other_value,
+    renamed,
+    reworded,
+    sole_change,
+)
 from terra_mem.matching.causes.cause import TRANSIENT, kind_of, subject_of
 from terra_mem.matching.causes.jobs import (
     head,
+    holder,
     interpreter,
     job,
     launcher,
     runners,
     source,
-    spelling,
 )
 from terra_mem.matching.causes.roles import only_looks
-from terra_mem.shell.invocation import Invocation, is_glob, is_option, spells
+from terra_mem.matching.causes.triggers import names_module
+from terra_mem.shell.invocation import Invocation, is_glob, is_option
 from terra_mem.store.project import within
 
 MAX_FIX_CHARS = 400
@@ -32,27 +43,24 @@ _STAND_INS = (
     "gradle gradlew",
     "mvn mvnw",
     "terraform tofu",
+    "source .",
 )
-# Scripts, subcommands and programs that do one job.
-_SYNONYMS = (
-    "test tests spec unit nextest vitest jest mocha pytest rspec",
-    "start dev serve",
-    "fmt format prettier",
-    "lint eslint clippy",
-    "typecheck type-check check-types types tsc",
-    "build compile",
-    "ci install",
-    "ls list",
-    "rm remove delete",
-)
+_DODGES = ("--help", "--version", "--no-verify")
 _USUAL_FOLDERS = ("src", "lib", "app", "test", "tests", "docs")
 _COSMETIC = (
     r"-+(?:[vqxsh]+|verbose|quiet|silent|debug|help|(?:no-)?colou?r"
     r"|json|format|tb|count|run|k|filter|grep|timeout)"
 )
+CHOOSING_A_PACKAGE = ("--filter", "-F", "-w", "--workspace", "-C", "--prefix", "--cwd", "--dir")
 _ABOUT_ACCESS = (
     r"(?i)user|offline|cache|prefix|proxy|cert|registry|index|host|port|url|home|dir|token"
 )
+# The flags that could cure a kind of cause. For the other kinds any could.
+_CURING_FLAGS = {
+    **dict.fromkeys(TRANSIENT, _ABOUT_ACCESS),
+    "module": r"^-(?:cp$|[IL])|path$|features$|^--(?:with|extra|group)",
+    "script": f"^(?:{'|'.join(CHOOSING_A_PACKAGE)}|-f|--file)$",
+}
 
 
 def same_command(failed: Invocation, later: Invocation) -> bool:
@@ -64,40 +72,39 @@ def same_command(failed: Invocation, later: Invocation) -> bool:
 
 def is_changed_form(signature: str, failed: Invocation, later: Invocation) -> bool:
     """Whether `later` attempts the same thing, changed in a way that bears on this cause."""
-    asks = later.has_flag("--help", "--version") and not failed.has_flag("--help", "--version")
     kind, subject = kind_of(signature), subject_of(signature)
-    if kind == "program" and subject == failed.typed and _swapped(failed, later):
+    if _is_same_work(kind, subject, failed, later):
         return True
-    if not later.program or asks or (only_looks(later) and not only_looks(failed)):
+    if not later.program or _evades(failed, later):
         return False
     if kind == "shell":
         return _quoted(failed, later)
+    if kind in ("script", "setup", "usage") and other_value(subject, failed, later):
+        return True
     if kind in ("flag", "usage"):
-        return _reworded(subject, job(failed), job(later))
+        whole = holder(failed, subject) is failed
+        old, new = (failed, later) if whole else (job(failed), job(later))
+        return reworded(subject, old, new)
     if kind in ("script", "subcommand"):
-        name = os.path.basename(subject)
-        moved = subject in later.words or job(later).program == job(failed).program == name
-        if moved and job(failed) is not failed and subject in failed.args:  # a script's path
-            return subject not in later.args or failed.cwd != later.cwd
-        if kind == "subcommand" and _other_subcommand(subject, failed, later):
-            return True
-        return _renamed(subject, job(failed), job(later)) or (
-            moved and _relaunched(kind, failed, later)
-        )
+        return _finds_script(kind, subject, failed, later)
     if kind == "program" and _finds_program(subject, failed, later):
         return True
-    if kind == "program" and subject in failed.args[:1] and _renamed(subject, failed, later):
+    if kind == "program" and subject in failed.args[:1] and renamed(subject, failed, later):
         return True  # pnpm takes a script that it lacks for a program
-    if kind in ("program", "module"):
-        return _relaunched(kind, failed, later) or _stands_in(failed, later)
-    return _relaunched(kind, failed, later) or _extended(kind, job(failed), job(later))
+    if kind in ("module", "setup") and _finds_module(subject, failed, later):
+        return True
+    if _relaunched(kind, failed, later):
+        return True
+    if kind == "program" or (kind == "module" and failed.program != later.program):
+        return _stands_in(failed, later)
+    return _extended(kind, *((failed, later) if kind == "module" else (job(failed), job(later))))
 
 
 def explains_itself(signature: str, failed: Invocation, later: Invocation) -> bool:
     """Whether a change is more than another folder or variable, which agents vary all the time."""
     subject = subject_of(signature)
-    if kind_of(signature) == "subcommand" and _other_subcommand(subject, failed, later):
-        return _renamed(subject, job(failed), job(later))
+    if kind_of(signature) == "subcommand" and other_subcommand(subject, failed, later):
+        return renamed(subject, job(failed), job(later))
     if (launcher(failed)[-1:], runners(failed), failed.args) == (
         launcher(later)[-1:],
         runners(later),
@@ -126,6 +133,54 @@ def fix_text(cure: Sequence[Invocation], failed: Invocation, root: str) -> str:
     return "" if fix == source(failed) or len(fix) > MAX_FIX_CHARS else fix
 
 
+def _evades(failed: Invocation, later: Invocation) -> bool:
+    """Whether it passes by asking for help, by only looking or by skipping a project's checks."""
+    dodges = any(later.has_flag(flag) and not failed.has_flag(flag) for flag in _DODGES)
+    looks = only_looks(later) or (later.args[-1:] == ("-h",) and "-h" not in failed.args)
+    return dodges or (looks and not only_looks(failed))
+
+
+def _is_same_work(kind: str, subject: str, failed: Invocation, later: Invocation) -> bool:
+    """Changes that leave no doubt, even where the later command only looks."""
+    if kind == "program" and subject == failed.typed and _swapped(failed, later):
+        return True
+    if failed.program != later.program and "-".join(failed.words) == "-".join(later.words):
+        return True  # `docker compose` and `docker-compose`
+    _, old, new = sole_change(failed, later) or ("", "", "")
+    if kind in ("flag", "subcommand") and old == subject and is_typo(old, new):
+        return True
+    return (old, new) == ("sh", "bash") and kind not in TRANSIENT
+
+
+def _finds_script(kind: str, missing: str, failed: Invocation, later: Invocation) -> bool:
+    """The script or subcommand under another name, or in another place."""
+    old, new = job(failed), job(later)
+    moved = missing in later.words or new.program == old.program == os.path.basename(missing)
+    if moved and old is not failed and missing in failed.args:  # a script's path
+        return missing not in later.args or failed.cwd != later.cwd
+    if kind == "subcommand" and other_subcommand(missing, failed, later):
+        return True
+    if missing == failed.typed and _stands_in(failed, later):  # `./mvnw`, then `mvn`
+        return True
+    elsewhere = kind == "script" and _extended(kind, old, new)
+    return renamed(missing, old, new) or (moved and (elsewhere or _relaunched(kind, failed, later)))
+
+
+def _finds_module(missing: str, failed: Invocation, later: Invocation) -> bool:
+    """The same code, started in a way that lets it find what it lacked."""
+    old, new = job(failed), job(later)
+    if not interpreter(failed.program) or interpreter(failed.program) != interpreter(later.program):
+        return False
+    if old is failed:  # code on the command line is seldom sent twice alike
+        imports = names_module(later, (), missing) and "except" not in f"{later.args}{later.stdin}"
+        alike = later._replace(args=old.args, stdin=old.stdin)
+        return imports and _relaunched("module", failed, alike)
+    script = failed.before(old.args).args[-1]
+    if later.value("-m") == new.program:  # `python shop/cli.py`, then `python -m shop.cli`
+        return f"/{script}".endswith(f"/{new.program.replace('.', '/')}.py")
+    return old.program == new.program == os.path.basename(missing) and script not in later.args
+
+
 def _finds_program(missing: str, failed: Invocation, later: Invocation) -> bool:
     """The missing program under another name or launcher, or the same work without it."""
     name, inner = os.path.basename(missing), job(later)
@@ -146,13 +201,7 @@ def _swapped(failed: Invocation, later: Invocation) -> bool:
         return False
     words = [arg for arg in failed.args if arg.isalpha() and arg not in _USUAL_FOLDERS]
     telling = (words or len(failed.args) > 2) and only_looks(failed) == only_looks(later)
-    return bool(telling) or _is_typo(failed.program, later.program)
-
-
-def _is_typo(wrong: str, right: str) -> bool:
-    from difflib import SequenceMatcher
-
-    return sorted(wrong) == sorted(right) or SequenceMatcher(None, wrong, right).ratio() >= 0.75
+    return bool(telling) or is_typo(failed.program, later.program)
 
 
 def _relaunched(kind: str, failed: Invocation, later: Invocation) -> bool:
@@ -188,65 +237,6 @@ def _stands_in(failed: Invocation, later: Invocation) -> bool:
     return kin and (wanted == given or (only_looks(failed) and bool(wanted & given - {"."})))
 
 
-def _reworded(subject: str, failed: Invocation, later: Invocation) -> bool:
-    if later.program == f"g{failed.program}":  # GNU's version of a BSD tool
-        return later.args == failed.args
-    if head(failed) != head(later) or later.args == failed.args:
-        return False
-    if spelling(later, subject) in ((subject,), spelling(failed, subject) or None):
-        return False
-    if failed.piped_from and later.piped_from:
-        return failed.piped_from.words == later.piped_from.words
-    rest = [a for a in failed.args[len(head(failed)) - 1 :] if subject not in re.split("[=,]", a)]
-    kept = [arg for arg in rest if arg in later.args]
-    old = set(_operands(failed))
-    if subject.startswith("-") or any(subject in arg for arg in failed.args):
-        return len(kept) >= 0.6 * len(rest) or (
-            len(rest) - len(kept) == 1 and _drops_value(subject, failed, later)
-        )
-    return bool(old & set(_operands(later)))
-
-
-def _drops_value(flag: str, failed: Invocation, later: Invocation) -> bool:
-    """Whether the one other word that went was the flag's value, or the flag's own cluster."""
-    value = failed.value(flag)
-    if value is not None and value not in later.args:
-        return set(_operands(later)) <= set(failed.args)
-    return any(spells(arg, flag) and arg != flag and "=" not in arg for arg in failed.args)
-
-
-def _renamed(subject: str, failed: Invocation, later: Invocation) -> bool:
-    if later.program in (subject, f"{failed.program}-{subject}"):
-        return later.typed != failed.typed
-    if subject not in failed.args:
-        return False
-    if later.program != failed.program:  # `npm test`, then `npx vitest`
-        return _are_synonyms(subject, later.program)
-    if subject in later.args:  # `npm build`, then `npm run build`
-        return head(later) != head(failed) and head(later)[-1] == subject
-    return any(
-        subject.startswith(word + ":")
-        or word.startswith(subject + ":")
-        or (len(subject) > 3 and word.isalpha() and word.endswith(subject))
-        or _are_synonyms(subject, word)
-        or _is_typo(subject, word)
-        for word in later.positionals()[:3]
-        if word not in failed.args
-    )
-
-
-def _other_subcommand(subject: str, failed: Invocation, later: Invocation) -> bool:
-    """The same line, with another word in place of the wrong one."""
-    if len(failed.words) != len(later.words):
-        return False
-    changes = [(old, new) for old, new in zip(failed.words, later.words, strict=True) if old != new]
-    return len(changes) == 1 and changes[0][0] == subject and not is_option(changes[0][1])
-
-
-def _are_synonyms(one: str, other: str) -> bool:
-    return any({one, other} <= set(names.split()) for names in _SYNONYMS)
-
-
 def _extended(kind: str, failed: Invocation, later: Invocation) -> bool:
     """The same command with a flag more, or handed to another tool."""
     if failed.program != later.program:
@@ -254,16 +244,22 @@ def _extended(kind: str, failed: Invocation, later: Invocation) -> bool:
         handed = size > 1 and later.args[-size:] == failed.args
         return kind not in TRANSIENT and (handed or _stands_in(failed, later))
     if kind == "setup" and head(failed) != head(later):  # `npm ci`, then `npm install`
-        return _are_synonyms(head(failed)[-1], head(later)[-1]) and not _operands(later)
-    if head(failed) != head(later) or not set(_operands(failed)) <= set(_operands(later)):
+        return are_synonyms(head(failed)[-1], head(later)[-1]) and not operands(later)
+    if head(failed) != head(later) or not set(operands(failed)) <= set(operands(later)):
         return False
-    added = [flag for flag in _flags(later) - _flags(failed) if not re.fullmatch(_COSMETIC, flag)]
-    return any(kind not in TRANSIENT or re.search(_ABOUT_ACCESS, flag) for flag in added)
+    names_remote = head(failed) in (("git", "pull"), ("git", "push")) and kind == "setup"
+    if names_remote and len(operands(later)) > len(operands(failed)):
+        return True
+    curing = _CURING_FLAGS.get(kind, rf"^(?!{_COSMETIC}$)")
+    return any(re.search(curing, flag) for flag in _flags(later) - _flags(failed))
 
 
 def _quoted(failed: Invocation, later: Invocation) -> bool:
-    globs = {arg for arg in failed.args if is_glob(arg)}
-    plain = {arg for arg in later.args if not is_glob(arg)}
+    def name(arg: str) -> str:
+        return arg.partition("=")[0] if is_option(arg) else arg
+
+    globs = {name(arg) for arg in failed.args if is_glob(arg)}
+    plain = {name(arg) for arg in later.args if not is_glob(arg)}
     return head(failed) == head(later) and bool(globs & plain)
 
 
@@ -272,13 +268,11 @@ def _new_settings(failed: Invocation, later: Invocation) -> list[str]:
 
 
 def _keeps_operands(failed: Invocation, later: Invocation) -> bool:
-    old, new = ({os.path.basename(o) for o in _operands(call)} for call in (failed, later))
+    old, new = (
+        {os.path.basename(o.removesuffix("/...")) for o in operands(call)}
+        for call in (failed, later)
+    )
     return not old or bool(old & new)
-
-
-def _operands(call: Invocation) -> list[str]:
-    subcommand = head(call)[1:]
-    return [word for word in call.positionals() if word not in subcommand]
 
 
 def _flags(call: Invocation) -> set[str]:

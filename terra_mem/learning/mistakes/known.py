@@ -23,6 +23,8 @@ def words_of(command: str) -> set[str]:
     for word in [w for w in words if w[0] == "-" or "." in w or "@" in w]:
         if word[0] == "-" and len(word) <= 8 and word[1:].isalnum():
             words.update(f"-{letter}" for letter in word[1:])
+        elif word[0] == "-" and word[2:3] in ("-", "+"):  # `--- FAIL`, `-v-1d`
+            words.add("---" if word[1] == "-" else word[:2])
         words.update((word.partition(".")[0], word.partition("@")[0]))
     return words
 
@@ -41,12 +43,14 @@ def is_spelled(card: Card, words: set[str]) -> bool:
     return any(_spelled(trigger, words) for trigger in triggers_of(card))
 
 
-def firing(card: Card, calls: Sequence["Invocation"]) -> tuple[str, "Invocation"] | None:
+def firing(
+    card: Card, calls: Sequence["Invocation"], among: Sequence[str] = ()
+) -> tuple[str, "Invocation"] | None:
     """The trigger of this card that fires, and the command that it fires on."""
     from terra_mem.matching.causes.cause import kind_of
     from terra_mem.matching.causes.triggers import fired
 
-    for trigger in triggers_of(card):
+    for trigger in among or triggers_of(card):
         if (call := fired(trigger, kind_of(card.text("signature")), calls)) is not None:
             return trigger, call
     return None

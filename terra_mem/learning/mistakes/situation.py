@@ -4,7 +4,7 @@ import re
 
 from terra_mem.learning.events import Event
 from terra_mem.learning.mistakes import known, steps
-from terra_mem.learning.mistakes.fixes import is_changed_form
+from terra_mem.learning.mistakes.fixes import CHOOSING_A_PACKAGE, is_changed_form
 from terra_mem.learning.mistakes.standing import Standing
 from terra_mem.matching.causes.cause import (
     MISUSE,
@@ -16,17 +16,22 @@ from terra_mem.matching.causes.cause import (
 from terra_mem.matching.causes.jobs import source
 from terra_mem.matching.causes.masking import masked
 from terra_mem.matching.causes.roles import is_plumbing
-from terra_mem.matching.causes.triggers import is_guess
+from terra_mem.matching.causes.triggers import is_guess, is_verbatim
 from terra_mem.matching.words import command_words
 from terra_mem.shell.invocation import Invocation
 from terra_mem.shell.parse import parse
+from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
 from terra_mem.store.marks import Marks
 from terra_mem.store.project import checksum, within
 
 # A trigger that does not hold the cause's subject is a guess, dropped once it is often wrong.
 MAX_WRONG_GUESSES = 2
-_CHOOSING_A_PACKAGE = ("--filter", "-F", "-w", "--workspace", "-C", "--prefix", "--cwd", "--dir")
+# The signatures of what one folder lacks, and the next may have.
+_OF_A_FOLDER = (
+    r"^script/|^setup/.*(?:(?:make|gem|rake)file|-toml|package-json|go-mod-file|main-module"
+    r"|no-pom|gradle-build|not-a-git-repository|no-configuration-file)"
+)
 
 
 class Situation:
@@ -34,9 +39,15 @@ class Situation:
         self.root, self.marks, self.line = root, marks, event.text
         self.calls = parse(event.text, event.cwd).invocations
 
+    def firing(self, card: Card) -> tuple[str, Invocation] | None:
+        """The trigger of this card that fires on this line, and the command that it fires on."""
+        signature, triggers = card.text("signature"), known.triggers_of(card)
+        possible = [t for t in triggers if t in self.line or not is_verbatim(t, signature)]
+        return known.firing(card, self.calls, possible) if possible else None
+
     def foresees(self, standing: Standing) -> bool:
         """Whether this line is likely to meet the pitfall."""
-        hit = known.firing(standing.card, self.calls)
+        hit = self.firing(standing.card)
         if hit is None or self.avoids(standing, hit[1]):
             return False
         signature = standing.card.text("signature")
@@ -45,7 +56,8 @@ class Situation:
         if is_guess(hit[0], signature):
             return self._is_good_guess(standing, hit[1])
         if kind_of(signature) == "shell":  # it hangs on which shell runs, and shows afterwards
-            return hit[1] not in masked(self.calls)
+            verbatim = is_verbatim(hit[0], signature)
+            return not hit[1].via if verbatim else hit[1] not in masked(self.calls)
         # A flag or script of the project's own is often what the session went on to write.
         unwritten = kind_of(signature) in (*MISUSE, "script") and not standing.fix
         return not (unwritten and self._has_moved_on(standing))
@@ -60,19 +72,24 @@ class Situation:
         return bool(
             self.marks.get("cured", card.id)
             or pipeline_end.joined == "||"  # it brings its own fallback
+            or ("gitignore" in signature and call.has_flag("-f", "--force"))
             or self._asks_first(signature)
             or self._is_elsewhere(standing, call)
             or self.has_fix(standing)
             or _curing(standing, in_line)
             or (watch and is_changed_form(signature, failed_call(watch), call))
-            or self.curing(standing, by_name=not self._has_met(standing))
+            or any(s != call for s in self.curing(standing, by_name=not self._has_met(standing)))
         )
 
     def has_fix(self, standing: Standing, *, since: int | None = None) -> bool:
         """Whether the fix is in this line, or a step since the last failure or a given step."""
         if not standing.fix:
             return False
+        if kind_of(standing.card.text("signature")) == "shell":
+            return standing.fix in self.line
         if is_replacement(standing):
+            if standing.fix in map(source, self.calls):
+                return True
             return _has_change(standing.card.text("command"), standing.fix, self.line)
         done = self._steps(standing) if since is None else steps.steps_since(self.marks, since)
         taken = {call.words for call in (*done, *self.calls)}
@@ -83,11 +100,16 @@ class Situation:
         taken = self._untried(standing, self._steps(standing))
         return _curing(standing, taken, by_name=by_name, asked=asked)
 
+    def settings(self, standing: Standing) -> list[Invocation]:
+        """What this line activates or exports, and the line that failed did not."""
+        in_words = kind_of(standing.card.text("signature")) in MISUSE
+        return [] if in_words else self._untried(standing, steps.for_this_line(self.calls))
+
     def circumstances(self, standing: Standing, call: Invocation) -> list[str]:
         """Kinds of evidence that say where a failure happened, and despite which steps."""
         before = steps.steps_among(self.calls[: self.calls.index(call)])
         kinds = [_despite(step) for step in before[-steps.MAX_FIX_STEPS :]]
-        if kind_of(standing.card.text("signature")) == "script":
+        if re.search(_OF_A_FOLDER, standing.card.text("signature")):
             kinds.append(self._place(call))
         return [kind for kind in kinds if kind and kind not in standing.tallies]
 
@@ -107,11 +129,12 @@ class Situation:
         # These change unseen, and a session that tries again has mostly seen to them.
         changeable = kind in (*TRANSIENT, "setup") or card.text("signature").startswith("module/.")
         tried = self._has_met(standing) if changeable else self._has_moved_on(standing)
-        if (tried and not standing.fix) or call in masked(self.calls):
+        hidden = call in masked(self.calls)
+        if ((tried or hidden) and not standing.fix) or (hidden and wrong):
             return False  # if it does fail again, that is said afterwards
         if source(call) == card.text("command") or checksum(source(call)) == seen.detail:
             return True
-        if kind in TRANSIENT or wrong or call.has_flag("--help"):
+        if kind in TRANSIENT or wrong or hidden or call.has_flag("--help"):
             return False
         replaced = is_replacement(standing)
         if standing.fix and kind in (("setup", "usage") if replaced else ("module",)):
@@ -141,7 +164,7 @@ class Situation:
     def _place(self, call: Invocation) -> str:
         if not within(call.cwd, self.root):
             return ""
-        where = [call.cwd.removeprefix(self.root), *call.values(*_CHOOSING_A_PACKAGE)]
+        where = [call.cwd.removeprefix(self.root), *call.values(*CHOOSING_A_PACKAGE)]
         return f"met_in:{checksum(' '.join(where))}"
 
     def _asks_first(self, signature: str) -> bool:
@@ -153,6 +176,8 @@ def is_replacement(standing: Standing) -> bool:
     """Whether the fix is run instead of the failing command, rather than before it."""
     fix, signature = _commands(standing.fix), standing.card.text("signature")
     failed = _commands(standing.card.text("command"))
+    if kind_of(signature) == "shell":
+        return True
     return not fix or any(is_changed_form(signature, call, fix[-1]) for call in failed)
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from terra_mem.matching.causes.cause import SANDBOX
-from terra_mem.matching.causes.jobs import head, interpreter, job, layers, spelling
+from terra_mem.matching.causes.cause import NO_MATCH, SANDBOX
+from terra_mem.matching.causes.jobs import DASHES, head, interpreter, job, layers, spelling
 from terra_mem.matching.causes.masking import masked
 from terra_mem.matching.causes.red import has_red_tests
 from terra_mem.matching.causes.roles import is_plumbing, only_looks, prepares, shows_text
 from terra_mem.matching.causes.sightings import Sighting
-from terra_mem.matching.causes.triggers import names_module
-from terra_mem.shell.invocation import Invocation, is_glob, is_option
+from terra_mem.matching.causes.triggers import is_stray_glob, names_module
+from terra_mem.shell.invocation import Invocation, Redirect, is_glob, is_option
 from terra_mem.shell.parse import parse
 
 LAST_LINES = 12  # where a failure is, when the same line also printed a file
@@ -25,8 +25,11 @@ class Blame:
         self.calls = parse(command).invocations
         suspects = masked(self.calls) if exit_code == 0 else self.calls
         self._suspects = [*suspects[:MAX_SUSPECTS], *suspects[MAX_SUSPECTS:][-MAX_SUSPECTS:]]
+        # `make > log 2>&1; tail log` shows nothing but what this line printed.
+        logs = {r.target for call in self.calls for r in call.redirects if _logs(call, r)}
         self._quoting = any(
-            shows_text(c) and not is_plumbing(c) and only_looks(c) for c in self.calls
+            shows_text(c) and not is_plumbing(c) and only_looks(c) and logs.isdisjoint(c.args[-1:])
+            for c in self.calls
         )
 
     def culprit(self, seen: Sighting) -> Invocation | None:
@@ -47,6 +50,8 @@ class Blame:
             chosen = max(named, key=lambda layer: self._evidence(seen, layer))
             noise = seen.pattern.kind == "permission" and chosen.program in _WALKERS
             return None if noise else chosen
+        if _may_be_data(seen):
+            return None
         if not seen.pattern.in_tests and has_red_tests(self.output):
             return None
         workers = self._workers(seen)
@@ -55,17 +60,22 @@ class Blame:
     def _misread(self, seen: Sighting) -> Invocation | None:
         globs = (c for c in self.calls if any(is_glob(a) and a == seen.subject for a in c.args))
         call = next(globs, NOBODY)
-        if self.exit_code == 0:
-            # A glob for files that may not exist is a question; one in an option is a mistake.
-            meant = call is not NOBODY and (is_option(seen.subject) or not only_looks(call))
-            return call if meant else None
-        said_here = not self._quoting or seen.subject in self.command or self._ends_with(seen)
-        return call if said_here else None
+        if seen.pattern.name == NO_MATCH and self.exit_code == 0:
+            # A glob for files that may not exist is a question, and no mistake.
+            asks = call is NOBODY or only_looks(call)
+            meant = seen.subject in self.command and is_stray_glob(seen.subject, call)
+            return call if meant or not asks else None
+        if seen.subject in self.command and (self.exit_code != 0 or not self._quoting):
+            return call
+        if self._quoting:
+            return call if self.exit_code != 0 and self._ends_with(seen) else None
+        return None if has_red_tests(self.output) else call
 
     def _workers(self, seen: Sighting) -> list[Invocation]:
         """Those that could have printed it themselves, or run something that did."""
         if self._quoting and not (self.exit_code and self._ends_with(seen)):
-            return []
+            by_git = seen.line.startswith("fatal: ") and self.output.startswith(seen.line)
+            return [call for call in self._suspects if by_git and call.program == "git"][:1]
         calls = [call for call in self._suspects if not is_plumbing(call)]
         working = [call for call in calls if not only_looks(call) and not shows_text(call)]
         if working:
@@ -99,6 +109,8 @@ def named_operands(args: Sequence[str], line: str, output: str) -> list[str]:
 
 def flag_in(call: Invocation, subject: str) -> str:
     """A flag as this command spells it: messages print `Z`, `quick` or `--quick`."""
+    if subject == "--" and spelling(call, DASHES):  # all that bash's printf says of `--- text`
+        return DASHES
     name = subject.lstrip("-") or subject
     forms = sorted((subject, f"--{name}", f"-{name}"), key=lambda form: not is_option(form))
     return next((flag for flag in forms if spelling(call, flag)), "")
@@ -110,15 +122,29 @@ def script_named(call: Invocation, path: str) -> str:
     return script if script and f"/{path}".endswith(f"/{script.lstrip('./')}") else ""
 
 
+def _logs(call: Invocation, redirect: Redirect) -> bool:
+    return redirect.overwrites and not shows_text(call) and not is_plumbing(call)
+
+
+def _may_be_data(seen: Sighting) -> bool:
+    """A shell says the same of a script that is not there and of a redirection's file."""
+    unsure = seen.pattern.kind == "script" and seen.pattern.gate == "no such file"
+    return unsure and not seen.subject.startswith("./") and not seen.subject.endswith(".sh")
+
+
 def _is_about(seen: Sighting, layer: Invocation, calls: Sequence[Invocation]) -> bool:
     kind, subject = seen.pattern.kind, seen.subject
     if kind == "program":
         return subject in (layer.args if layer.program in ("source", ".") else [layer.typed])
     if kind == "flag":
-        return bool(flag_in(layer, subject)) or seen.line.startswith(f"{layer.program}: ")
+        built_in = f": {layer.program}: {subject}: " in seen.line
+        return (
+            bool(flag_in(layer, subject)) or built_in or seen.line.startswith(f"{layer.program}: ")
+        )
     if kind in ("subcommand", "script"):
         run = subject == layer.typed or script_named(layer, subject)
-        return bool(run) or (subject in layer.args and not shows_text(layer))
+        given = subject in layer.args and not shows_text(layer) and not is_plumbing(layer)
+        return bool(run) or given
     if kind == "module":
         return bool(interpreter(layer.program)) and names_module(layer, calls, subject)
     if layer.program and seen.line.startswith(f"{layer.program}: "):

@@ -8,6 +8,7 @@ TRANSIENT = ("permission", "network")
 MISUSE = ("flag", "subcommand", "usage", "shell")
 # The subject of a failure that came before any command of the line could run.
 SANDBOX = "sandbox"
+NO_MATCH = "no matches found"  # of a glob, in any shell
 
 # Pieces of the patterns' regexes.
 QUOTE = "['\"`‘’“”]"

@@ -2,7 +2,7 @@
 
 import re
 
-from terra_mem.matching.causes.cause import Cause
+from terra_mem.matching.causes.cause import NO_MATCH, Cause
 from terra_mem.matching.causes.masking import may_mask
 from terra_mem.matching.causes.sightings import Sighting, bounded, sightings
 from terra_mem.matching.causes.wording import key_words, levelled, telling_line, with_short_paths
@@ -74,15 +74,16 @@ def _cause(
     seen: Sighting, call: Invocation, calls: tuple[Invocation, ...], command: str, output: str
 ) -> Cause:
     from terra_mem.matching.causes.blame import flag_in, named_operands, script_named
-    from terra_mem.matching.causes.jobs import head, job, runners, source
-    from terra_mem.matching.causes.triggers import triggers_for
+    from terra_mem.matching.causes.jobs import head, holder, job, runners, source
+    from terra_mem.matching.causes.triggers import shell_triggers, triggers_for
 
     kind, subject = seen.pattern.kind, _subject(seen)
     if kind == "flag":
         subject = flag_in(call, seen.subject) or subject
     elif kind == "script":
         subject = script_named(call, seen.subject) or subject
-    words = head(call if kind in ("module", "program") else job(call))
+    worker = holder(call, subject) if kind == "flag" else job(call)
+    words = head(call if kind in ("module", "program") else worker)
     if kind in ("subcommand", "script") and subject in words[1:]:
         words = words[: words.index(subject, 1)]
     program = " ".join(words)
@@ -94,7 +95,10 @@ def _cause(
         program = " ".join(head(call))
     named = named_operands(job(call).args, seen.line, output)
     about = subject if kind in _NAMING else seen.subject
-    triggers = () if seen.pattern.fleeting else triggers_for(kind, about, call, calls, named)
+    if kind == "shell":
+        triggers = shell_triggers(about if seen.pattern.name == NO_MATCH else "", call, command)
+    else:
+        triggers = () if seen.pattern.fleeting else triggers_for(kind, about, call, calls, named)
     # `bundle exec` and `poetry run` complain of their own set-up before the program starts.
     speaker = " ".join([*runners(call), program]) if kind in ("setup", "module") else program
     return Cause(
@@ -114,13 +118,9 @@ def _variety(seen: Sighting) -> str:
     """One message can stand for troubles with different cures."""
     if seen.pattern.kind == "permission" and re.search(r"\b(?:listen|bind|socket)\b", seen.line):
         return "socket"
-    if seen.pattern.name == "no matches found" and seen.subject.startswith("-"):
+    if seen.pattern.name == NO_MATCH and seen.subject.startswith("-"):
         return "option"
-    return (
-        "url"
-        if seen.pattern.name == "no matches found" and re.search(r"\?\w+=", seen.subject)
-        else ""
-    )
+    return "url" if seen.pattern.name == NO_MATCH and re.search(r"\?\w+=", seen.subject) else ""
 
 
 def _subject(seen: Sighting) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from terra_mem.shell.invocation import Invocation, after_options, spells
 
@@ -19,6 +20,9 @@ _ONE_LEVEL = (
 )
 _TWO_LEVELS = "gh glab aws gcloud az wrangler supabase fly vercel"
 _RUNNERS = "npm pnpm yarn bun deno mise turbo uv poetry pdm hatch docker podman docker-compose"
+# To these `-version` is one option, and not seven.
+_WHOLE_WORD_OPTIONS = ("go", "java", "javac", "find", "mvn", "mvnw", "ffmpeg", "terraform")
+DASHES = "---"  # stands for any text that starts so, and is taken for an option: `grep '--- FAIL'`
 _GROUPS = "run run-script task compose pip tool buildx image container volume mod stash worktree"
 
 
@@ -39,6 +43,12 @@ def job(call: Invocation) -> Invocation:
     if rest and re.search(r"\.(?:py|[cm]?[jt]s|rb|pl|php|sh)$", rest[0]):
         return call._replace(program=os.path.basename(rest[0]), args=rest[1:])
     return call
+
+
+def holder(call: Invocation, flag: str) -> Invocation:
+    """Whom a flag was given to: in `node --trace app.js` that is not the job."""
+    inner = job(call)
+    return call if spelling(call.before(inner.args), flag) else inner
 
 
 def head(call: Invocation) -> tuple[str, ...]:
@@ -66,12 +76,24 @@ def _head(program: str, rest: tuple[str, ...]) -> tuple[str, ...]:
 
 def spelling(call: Invocation, flag: str) -> tuple[str, ...]:
     """How a command holds a flag, or a field of `--json a,b`: with `--` if it only passes it on."""
-    passed_on = False
-    for arg in call.args:
-        if spells(arg, flag) or flag in arg.split(","):
+    args, passed_on = call.args, False
+    if call.program == "git":  # its own options are not those of its subcommand
+        args = after_options(args, ("-C", "-c")) or args
+    for before, arg in pairwise(("", *args)):
+        if flag.startswith(DASHES):
+            if arg.startswith(DASHES) and before != "-e" and not passed_on:
+                return (DASHES,)
+        elif _holds(call.program, arg, flag):
             return ("--", flag) if passed_on else (flag,)
         passed_on = passed_on or arg == "--"
     return ()
+
+
+def _holds(program: str, arg: str, flag: str) -> bool:
+    if program in _WHOLE_WORD_OPTIONS and len(flag) == 2:
+        return arg.partition("=")[0] == flag
+    with_offset = arg[:3] in (f"{flag}-", f"{flag}+") and flag != "--"  # `date -v-1d`
+    return spells(arg, flag) or flag in arg.split(",") or with_offset
 
 
 def layers(call: Invocation) -> Iterator[Invocation]:

@@ -8,6 +8,7 @@ _SHELL = (
     r"(?:source:|\.:)?(?: ?(?:line )?\d+:)?(?: exec:)? "
 )
 _SCRIPT = r"(\S+\.(?:py|[cm]?[jt]s|rb|sh|jar))"
+_PATH = r"([\w.-]+/\S+)"
 # rustc says the same of a missing crate and of a forgotten `use std::fs`.
 _RUST_STD = "cmp|collections|env|fmt|fs|io|iter|mem|ops|path|process|ptr|str|sync|thread|time"
 
@@ -134,7 +135,7 @@ SCRIPTS = [
         ("no such service", r"no such service: (\S+)"),
         (
             "no such file",
-            rf"{_SHELL}(?!.*bin/)(?:no such file or directory: (\./\S+)$|(\./\S+): No such file)",
+            rf"{_SHELL}(?!.*bin/)(?:no such file or directory: {_PATH}$|{_PATH}: No such file)",
         ),
     )
 ]

@@ -1,6 +1,6 @@
 """Messages about a command that was put wrongly: its flags, its subcommand, its shell syntax."""
 
-from terra_mem.matching.causes.cause import QUOTE, Pattern, phrases
+from terra_mem.matching.causes.cause import NO_MATCH, QUOTE, Pattern, phrases
 
 _WORD = rf"{QUOTE}?([\w:.-]*\w)"
 _FLAG = rf"{QUOTE}?(-*\w[\w:.-]*?|-{{2,}}[^'\"`]*?)(?:[=\s'\"`’”,]|\.?$|\. )"
@@ -9,7 +9,7 @@ _SHELL = r"^(?:\S*/)?-?(?:(?:ba|z|da|k|a|fi)?sh|\(eval\))(?::| ).{0,40}?"
 FLAGS = [
     Pattern("flag", gate, regex)
     for gate, regex in (
-        ("option -- ", rf"(?:illegal|invalid|unknown|unrecognized) option -- {QUOTE}?([\w-]+)"),
+        ("option -- ", rf"(?:illegal|invalid|unknown|unrecognized) option -- {QUOTE}?([\w-]+|\S)"),
         ("unknown shorthand flag", rf"unknown shorthand flag: {QUOTE}(\w)"),
         (
             "unknown ",
@@ -26,9 +26,11 @@ FLAGS = [
         ("unrecognized file type", r"unrecognized file type: (\w+)"),  # ripgrep
         ("illegal option", rf"illegal option:? {_FLAG}"),
         ("bad option", rf"bad option: {_FLAG}"),  # node
+        ("not an option", rf"awk: not an option: {_FLAG}"),
         ("no such option", rf"no such option:? {_FLAG}"),  # click, pip
         ("flag provided but not defined", rf"flag provided but not defined: {_FLAG}"),
         ("unexpected argument", rf"unexpected argument {QUOTE}(-[\w-]+)"),  # clap
+        ("tip: to pass", rf"tip: to pass {QUOTE}(-[\w-]+)"),  # all that `| tail` leaves of that
         ("which wasn't expected", rf"Found argument {QUOTE}(-[\w-]+)"),
         ("unknown compiler option", rf"Unknown compiler option {_FLAG}"),
         ("unknown primary or operator", r"(-[\w-]+): unknown primary or operator"),  # BSD find
@@ -61,6 +63,7 @@ SUBCOMMANDS = [
         # Symfony, Poetry
         ("command ", rf"Command {QUOTE}([\w:.-]+){QUOTE} (?:is not defined|does not exist)"),
         ("no such command", r"no such command: `(\+[\w.-]+)"),  # cargo without rustup
+        ("find a package to install", r"^help: find a package to install `([\w-]+)`"),  # its end
         ("subcommand wasn't specified", rf"due to unexpected token {_WORD}"),  # git stash
     )
 ]
@@ -69,6 +72,7 @@ _BSD_SED = "BSD sed takes the word after -i as a suffix: write -i ''"
 USAGE = [
     Pattern("usage", "accepts ", r"(accepts (?:at most |between )?\d+ (?:and \d+ )?arg)"),
     Pattern("usage", "requires at least", r"(requires at least \d+ arg)"),
+    Pattern("usage", " requires ", r"docker [\w ]+['\"] (requires (?:exactly )?\d+ arg)"),
     Pattern("usage", "unexpected argument", rf"(unexpected argument) {QUOTE}"),
     Pattern("usage", "invalid value", rf"invalid value .{{1,80}} for (?:flag )?{QUOTE}?(-[\w-]+)"),
     Pattern(
@@ -110,11 +114,11 @@ _GLOB = "zsh stops at a glob that matches no file; quote it"
 SHELL = [
     Pattern("shell", gate, rf"{_SHELL}{regex or gate}", name, hint)
     for gate, regex, name, hint in (
-        ("no matches found", r"no matches found: (.+)", "no matches found", _GLOB),
+        ("no matches found", r"no matches found: (.+)", NO_MATCH, _GLOB),
         (
             "no matches for wildcard",
             rf"No matches for wildcard {QUOTE}([^']+)",
-            "no matches found",
+            NO_MATCH,
             "",
         ),
         (

@@ -34,7 +34,7 @@ _PREPARING = _names(
     "virtualenv, venv, ensurepip, corepack, git config, git init, git submodule, go mod tidy, "
     "go mod download, go mod vendor, go mod init, go get, npm ci, npm i, pnpm i, bun i, uv venv, "
     "uv lock, poetry lock, gh auth refresh, gh auth switch, gh repo set-default, rustup target, "
-    "rustup component, rustup default, rustup toolchain, xcode-select"
+    "rustup component, rustup default, rustup toolchain, xcode-select, javac"
 )
 _PREPARING_VERBS = _names(
     "install, reinstall, add, sync, upgrade, update, rebuild, build, build_ext, generate, "

@@ -18,7 +18,7 @@ _MENTION = (
     r"\[terra-mem |\((?:pass|skip|fail)\) |[✓✔] |\bPASSED\b|\.\.\. ok$|\bAssertionError\b"
     r"|^(?:\S+: )?\s*(?:[Rr]eceived|[Ee]xpected|[Aa]ctual|got|want|left|right)\b[\w ]{0,20}:"
     r"|^(?:[>E]\s+)?(?:assert|raise|throw|return|echo|printf?|except|expect|self\.assert\w+)[ (]"
-    r"|^E\s+[-+?] |^FAILED .* - assert "
+    r"|\b(?:assert\w*|raises|expect|toThrow\w*|throw new \w+)\(|^E\s+[-+?] |^FAILED .* - assert "
     r"|^(?:[+-]\s|>\s(?!Could not )|[+-][\w'\"]+[ (]|//|# |['\"]|--- |=== |\d+\s*[|│])"
 )
 # A task runner's label, or the carets under a compiler's excerpt. A log level stays.

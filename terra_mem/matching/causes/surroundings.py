@@ -1,5 +1,7 @@
 """Messages about what surrounds a command: permissions, the network, the project's set-up."""
 
+import re
+
 from terra_mem.matching.causes.cause import SANDBOX, Pattern, phrases
 
 PERMISSION = [
@@ -167,6 +169,8 @@ _COMPILED = (
     "failed to run custom build command",
     "believes it's in a workspace when it's not",
     "no library targets found",
+    "--locked was passed to prevent this",
+    "no main manifest attribute",
     "unable to locate a java runtime",
     "java_home is not set",
     "java_home is set to an invalid directory",
@@ -215,6 +219,8 @@ _GIT = (
 _SERVICES = (
     "cannot connect to the docker daemon",
     "failed to connect to the docker api",
+    "unable to resolve docker endpoint",
+    "cannot connect to podman",
     "no configuration file provided",
     "no matching manifest for",
     "exec format error",
@@ -239,6 +245,15 @@ _HELD_BY_ANOTHER = (
     "error acquiring the state lock",
     "could not get lock",
 )
+_NO_BRANCH = (
+    "ambiguous argument",
+    "pathspec",
+    "invalid reference",
+    "invalid upstream",
+    "not a valid object name",
+    "couldn't find remote ref",
+    "src refspec",
+)
 
 SETUP = [
     *phrases("setup", *_PYTHON, *_NODE, *_COMPILED, *_RUBY, *_GIT, *_SERVICES, in_tests=True),
@@ -251,6 +266,23 @@ SETUP = [
         "no configured push destination",
         "does not appear to be a git repository",
         "no such container",
+    ),
+    # Any other missing branch is a slip, but this one is guessed anew in every session.
+    *(
+        Pattern(
+            "setup",
+            gate,
+            rf"^(?:fatal|error): {gate}:? '?((?:origin/)?{branch}(?:\.\.[^\s']*)?)(?:[' ]|$)",
+            f"no branch {branch}",
+        )
+        for gate in _NO_BRANCH
+        for branch in ("main", "master")
+    ),
+    *(
+        Pattern(
+            "setup", gate, rf"^\S+: \d+: {re.escape(gate)}", "bash script", "sh is not bash here"
+        )
+        for gate in ('syntax error: "(" unexpected', "bad substitution", "[[: not found")
     ),
     Pattern("setup", "address already in use"),
     Pattern("setup", "eaddrinuse", name="address already in use"),

@@ -4,12 +4,23 @@ import re
 from collections.abc import Sequence
 
 from terra_mem.matching.causes.cause import MISUSE, kind_of, subject_of
-from terra_mem.matching.causes.jobs import head, interpreter, job, layers, runners, spelling
+from terra_mem.matching.causes.jobs import (
+    DASHES,
+    head,
+    interpreter,
+    job,
+    layers,
+    runners,
+    source,
+    spelling,
+)
 from terra_mem.matching.causes.roles import is_plumbing, only_looks
+from terra_mem.matching.words import command_words
 from terra_mem.shell.invocation import Invocation, is_glob, is_option, is_unknown
 from terra_mem.shell.parse import parse
 
 IMPORT = "import"  # `python import yaml`: Python, with code on the command line that names yaml
+_TAKING_A_GLOB = ("-name", "-iname", "-path", "--include", "--exclude", "--glob")
 _CODE_OPTIONS = ("-c", "-e", "-m", "--eval")
 
 
@@ -17,8 +28,6 @@ def triggers_for(
     kind: str, subject: str, call: Invocation, calls: Sequence[Invocation], named: Sequence[str]
 ) -> tuple[str, ...]:
     """`named` holds the operands that the error singles out."""
-    if kind == "shell":
-        return _glob_triggers(subject, call)
     if not call.program or is_unknown(call.program) or call.remote:
         return ()
     if kind in MISUSE and (misused := _misuse_triggers(kind, subject, call)) is not None:
@@ -41,6 +50,26 @@ def triggers_for(
     if call.program == "pytest" or call.program.endswith(".py"):
         return (whole, " ".join([*runners(call), "python", IMPORT, _joined(subject)]))
     return again
+
+
+def shell_triggers(glob: str, call: Invocation, line: str) -> tuple[str, ...]:
+    """For a line that the shell refused. `glob` is the word that matched no file, if one did."""
+    if glob and not is_stray_glob(glob, call):
+        return ()
+    if call.program and (shape := _glob_shape(glob, call)):
+        return (f"{_joined(*head(call))} {shape}",)
+    # With one word to go by, every such command would have to be parsed.
+    return (source(call) or line.strip(),) if len(command_words(line)) > 1 else ()
+
+
+def is_stray_glob(word: str, call: Invocation) -> bool:
+    """Whether it was never meant for the shell, and so fails every time: `app/[id]/page.tsx`."""
+    return "*" not in word or bool(_glob_shape(word, call))
+
+
+def is_verbatim(trigger: str, signature: str) -> bool:
+    """Whether it stands only for its own text, since other quoting is all that the cure is."""
+    return kind_of(signature) == "shell" and not trigger.endswith("*")
 
 
 def fired(trigger: str, kind: str, calls: Sequence[Invocation]) -> Invocation | None:
@@ -67,7 +96,7 @@ def is_guess(trigger: str, signature: str) -> bool:
         return False
     if kind in ("setup", "permission"):
         return len(inner.args) < len(head(inner))
-    return not any(word == subject or word.endswith(f"/{subject}") for word in calls[-1].words)
+    return not any(w in (subject, DASHES) or w.endswith(f"/{subject}") for w in calls[-1].words)
 
 
 def _stands_for(
@@ -121,13 +150,15 @@ def _same_launch(wanted: Invocation, call: Invocation, kind: str) -> bool:
 
 
 def _has_args(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    if kind == "usage" and ("" in wanted.args) != ("" in call.args):  # `sed -i ''`
+        return False
     rest = iter(call.args)
     for word in wanted.args:
         if is_glob(word):
             from fnmatch import fnmatchcase
 
             unquoted = [arg for arg in call.args if is_glob(arg) or kind != "shell"]
-            present = any(fnmatchcase(arg, word) for arg in unquoted)
+            present = any(arg == word or fnmatchcase(arg, word) for arg in unquoted)
         elif is_option(word):
             present = word == "--" or spelling(call, word) == spelling(wanted, word)
         else:
@@ -169,8 +200,11 @@ def _settings(kind: str, call: Invocation) -> list[str]:
 def _misuse_triggers(kind: str, subject: str, call: Invocation) -> tuple[str, ...] | None:
     """None when the wrong word is not on this command line, but in a script that it runs."""
     words = head(call)
+    if kind == "usage" and is_option(subject) and (value := call.value(subject)):
+        joined = f"{subject}={value}"
+        return (_joined(*words, *([joined] if joined in call.args else [subject, value])),)
     if kind == "usage":
-        flags = [arg.partition("=")[0] for arg in call.args if is_option(arg)]
+        flags = [arg.partition("=")[0] for arg in call.args if is_option(arg) or not arg]
         return (_joined(*words, *flags[:3]),) if flags else ()
     if wrong := spelling(call, subject):
         return (_joined(*words[: words.index(subject) if subject in words else None], *wrong),)
@@ -194,7 +228,7 @@ def _telling_args(kind: str, subject: str, call: Invocation, named: Sequence[str
     inner = job(call)
     script = call.before(inner.args).args
     words = [*script[-2 if "-m" in script else -1 :], *head(inner)[1:]]
-    if kind == "script" and subject in call.args and subject not in words:
+    if kind in ("script", "setup") and subject in call.args and subject not in words:
         return [*words, subject]
     if kind == "network" and not words:
         addresses = (re.match(r"\w+://[^/?]+", arg) for arg in call.args)
@@ -206,15 +240,15 @@ def _telling_args(kind: str, subject: str, call: Invocation, named: Sequence[str
     return words
 
 
-def _glob_triggers(word: str, call: Invocation) -> tuple[str, ...]:
-    """Only a glob that was never meant for the shell fails every time."""
-    if not call.program:
-        return ()
+def _glob_shape(word: str, call: Invocation) -> str:
+    """The arguments, as a pattern, of commands that slip in the same way."""
     if is_option(word) and "=" in word:
-        return (f"{_joined(*head(call), word.partition('=')[0])}=*",)
+        return f"{_joined(word.partition('=')[0])}=*"
     if "install" in call.args and word.endswith("]"):  # `pip install .[dev]`
-        return (f"{_joined(*head(call))} *[[]*",)
-    return (f"{_joined(*head(call))} *[?]*=*",) if re.search(r"\?\w+=", word) else ()
+        return "*[[]*"
+    if option := next((o for o in _TAKING_A_GLOB if word in call.values(o)), ""):
+        return f"{option} *"
+    return "*[?]*=*" if re.search(r"\?\w+=", word) else ""
 
 
 def _joined(*words: str) -> str:
