@@ -7,17 +7,29 @@ from collections.abc import Iterator
 from terra_mem.hosts.transcripts.source import Source, seconds
 from terra_mem.learning.events import Event
 from terra_mem.learning.history.importing import Sighting
+from terra_mem.store.project import checksum
 
 FILE_NAME = ".aider.chat.history.md"
 _OPENING = "# aider chat started at "
 _RUN = re.compile(r"(?:!|/(run|test|git)(?:\s+|$))(.*)", re.DOTALL)
-_CHAT = re.compile(r"/(?:ask|code|architect)\s+")
+_CHAT = re.compile(r"/(?:ask|code|architect|context)\s+")
+_NOT_FOR_THE_MODEL = re.compile(r"/[\w-]+(?:\s|$)|<blank>$")
+# What Aider feeds to its own input: for /lint, /help, watched files, and a question answered "all".
+_OWN_INPUT = re.compile(
+    r"# Fix any errors below|# Question: .*\n\n# Relevant docs:|Find the \"AI\" comments below"
+    r"|I've written your instructions in comments|.{1,200}\? \(Y\)es/\(N\)o.{0,80}\]: \w+$"
+)
+_HEADING = re.compile(r"#### (?:\*\*|`[^`]+`\s*$|\d+[.)] |(?:Step|Option) \w+[:.]|\W{1,2} [A-Z*])")
 _ADDED = re.compile(r"Added \d+ lines? of output to the chat")
+_AFTER_OUTPUT = ("> Added ", "> Add ", "> ^C")
 _NOTICES = ("Tokens: ", "Applied edit", "Commit ", "Cost: ", "Add ", "You can use /undo")
 
 
 def recognises(head: str) -> bool:
-    return head.lstrip().startswith(_OPENING)
+    """A file that was deleted while Aider ran begins again without an opening."""
+    head = head.lstrip()
+    midway = head.startswith(("#### ", "> ")) and re.search(r"^> Tokens: \S+ sent", head, re.M)
+    return head.startswith(_OPENING) or bool(midway)
 
 
 def read(source: Source) -> Iterator[Sighting]:
@@ -31,78 +43,119 @@ class _Reader:
     def __init__(self, source: Source) -> None:
         in_place = os.path.basename(source.path) == FILE_NAME
         cwd = os.path.dirname(source.path) if in_place else ""
-        self._place = Event("prompt", "aider", "aider", cwd, source.modified)
+        self._place = Event("prompt", "", "aider", cwd, source.modified)
         self._typed: list[str] = []
+        self._since: list[str] = []  # the lines after the last input, but for blank ones
+        self._forwarded = ""  # what `/ask` and its like hand on, and so write a second time
         self._command: Event | None = None  # the last one, until the notices about it end
+        self._typed_as = ""  # run, test or git; empty for a command of the model's
         self._output: list[str] = []
-        self._is_test = False
         self._printing = False  # inside a notice of several lines, which quotes only its first
         self._answering = False
         self._spaces_kept = False
+        self._blanks = 2
 
     def read(self, line: str) -> Iterator[Event]:
-        if line.startswith("####") and line[4:5] in ("", " ") and self._is_typed(line):
+        blanks, self._blanks = self._blanks, 0 if line.strip() else self._blanks + 1
+        if not self._place.session and not self._blanks:
+            self._place = self._place._replace(session=f"aider-{checksum(line.strip())[:8]}")
+        if line.startswith("####") and line[4:5] in ("", " ") and self._is_typed(line, blanks):
             yield from self._settled()
             self._spaces_kept |= line.endswith("  ")
+            self._answering = False
             self._typed.append(line[5:].removesuffix("  "))
             return
         if self._typed:
             yield from self._input("\n".join(self._typed).strip())
-            self._typed = []
+            self._typed, self._since = [], []
+        if not self._blanks:
+            self._since.append(line.strip())
         if line.startswith(_OPENING):
             yield from self._settled()
-            started = line.removeprefix(_OPENING).strip()
-            session = "aider-" + re.sub(r"[-:]", "", started).replace(" ", "-")
-            self._place = self._place._replace(session=session, at=seconds(started, self._place.at))
-            self._answering = self._spaces_kept = False
-        elif self._printing and not line.startswith("> Added "):
-            self._output.append(line.removesuffix("  "))
-            self._printing = not line.endswith("  ")
-        elif line.startswith("> ") or line == ">":
+            self._begin(line.removeprefix(_OPENING).strip())
+        elif self._printing and not line.startswith(_AFTER_OUTPUT):
+            yield from self._printed(line)
+        elif self._is_notice(line):
             self._answering = False
             self._spaces_kept |= line.endswith("  ")
             yield from self._notice(line[2:])
-        elif line.strip():
-            self._answering = True
+        elif not self._blanks:
+            self._answering, self._forwarded = True, ""
             yield from self._settled()
 
-    def _is_typed(self, line: str) -> bool:
-        """The model's headings look the same, but for the two spaces that end a typed line.
+    def _begin(self, started: str) -> None:
+        session = "aider-" + re.sub(r"[-:]", "", started).replace(" ", "-")
+        self._place = self._place._replace(session=session, at=seconds(started, self._place.at))
+        self._answering = self._spaces_kept = False
+        self._forwarded, self._since = "", []
 
-        Where an editor trimmed those, a heading is known by coming inside the model's answer.
+    def _is_typed(self, line: str, blanks: int) -> bool:
+        """The model's headings look the same, and some end in two spaces as a typed line does.
+
+        Aider parts an answer from the next input by a notice, or by two blank lines.
         """
-        if line.endswith("  "):
-            return True
-        return not self._spaces_kept and not self._answering
+        if not self._answering or blanks >= 2:
+            return line.endswith("  ") or not self._spaces_kept
+        return line.endswith("  ") and not _HEADING.match(line)
+
+    def _is_notice(self, line: str) -> bool:
+        """The model quotes too, and a quote that starts with "Running" must not pass for a run."""
+        if self._answering and line.startswith("> Running "):
+            return line.endswith("  ")
+        return line.startswith("> ") or line == ">"
 
     def _input(self, text: str) -> Iterator[Event]:
+        forwarded, self._forwarded = self._forwarded, ""
+        if text == forwarded or _OWN_INPUT.match(text) or self._repeats_the_answer(text):
+            return
         if run := _RUN.match(text):
-            command = f"git {run[2]}" if run[1] == "git" else run[2].strip()
-            self._start(command, is_test=run[1] == "test")
-        elif text != "<blank>" and (_CHAT.match(text) or not re.match(r"/[\w-]+(?:\s|$)", text)):
-            yield self._place._replace(text=_CHAT.sub("", text, count=1))
+            self._start(f"git {run[2]}" if run[1] == "git" else run[2].strip(), run[1] or "run")
+        elif chat := _CHAT.match(text):
+            self._forwarded = text[chat.end() :]
+            yield self._place._replace(text=self._forwarded)
+        elif not _NOT_FOR_THE_MODEL.match(text):
+            yield self._place._replace(text=text)
+
+    def _repeats_the_answer(self, text: str) -> bool:
+        """In architect mode the model's answer is written again, as the input of a second model."""
+        if "\n" not in text and _RUN.match(text):  # the person took the model's advice
+            return False
+        lines = "\n".join(filter(None, map(str.strip, text.split("\n"))))
+        return f"\n{lines}\n>" in "\n".join(["", *self._since, ">"])
 
     def _notice(self, text: str) -> Iterator[Event]:
-        if text.startswith("Running "):
+        if text.startswith("Running ") and not self._typed_as:
             yield from self._settled()
-            self._start(text.removeprefix("Running ").strip(), is_test=False)
+            self._start(text.removeprefix("Running ").strip(), "")
         elif not self._command:
             return
         elif text.startswith("^C"):
-            self._command = self._command._replace(status="interrupted")
+            if not self._output:  # which is written only after the end
+                self._command = self._command._replace(status="interrupted")
+            yield from self._settled()
         elif _ADDED.match(text):
             # `/test` adds the output to the chat only after a non-zero exit.
-            self._command = self._command._replace(exit_code=1 if self._is_test else None)
+            if self._typed_as == "test":
+                self._command = self._command._replace(exit_code=1)
             yield from self._settled()
-        elif self._is_test and not text.startswith(_NOTICES):
-            self._output.append(text.removesuffix("  "))
-            self._printing = not text.endswith("  ")
+        elif text.startswith("Add ") and "output to the chat?" in text and self._typed_as != "test":
+            yield from self._settled()
+        elif self._typed_as and not text.startswith(_NOTICES):
+            yield from self._printed(text)
 
-    def _start(self, command: str, *, is_test: bool) -> None:
-        self._command, self._is_test = self._place._replace(kind="finished", text=command), is_test
+    def _printed(self, line: str) -> Iterator[Event]:
+        self._output.append(line.removesuffix("  "))
+        # Two spaces end a notice. Where an editor trimmed those, a blank line has to.
+        goes_on = bool(line) or (self._printing and self._spaces_kept)
+        self._printing = goes_on and not line.endswith("  ")
+        if self._typed_as == "git" and not self._printing:  # it has one notice, once it has ended
+            yield from self._settled()
+
+    def _start(self, command: str, typed_as: str) -> None:
+        self._command = self._place._replace(kind="finished", text=command)
+        self._typed_as = typed_as
 
     def _settled(self) -> Iterator[Event]:
         if self._command:
-            output = "\n".join(self._output).strip()
-            yield self._command._replace(output=output)
-        self._command, self._output, self._printing = None, [], False
+            yield self._command._replace(output="\n".join(self._output).strip())
+        self._command, self._typed_as, self._output, self._printing = None, "", [], False
