@@ -4,11 +4,12 @@ import re
 
 # A host writes these around its own text. Other tags may be the user's: HTML, or their own markup.
 _INJECTED_TAGS = (
-    r"system[-_](?:reminder|instructions?|message)|(?:hook|session|environment)_context"
+    r"system[-_](?:reminder|instructions?|message|notification)|(?:hook|session|environment)_context"
     r"|(?:task|agent|subagent)[-_]notification|teammate-message|user[-_]instructions"
     r"|command-(?:name|message|args|contents)|local-command-[a-z]{1,20}|ide_[a-z_]{1,20}"
     r"|bash-(?:input|stdout|stderr)|user-prompt-submit-hook|user_shell_command|turn_aborted"
     r"|skill|timestamp|attached_files|additional_data|user_info|tool_use_error|persisted-output"
+    r"|manually_attached_skills"
 )
 _WHOLLY_INJECTED = (
     "<task-notification>",
@@ -25,7 +26,13 @@ _WHOLLY_INJECTED = (
     "System: Please con",
     "# AGENTS.md",
     '{"task_id":',
+    "Briefly inform the user about the task result",
+    "Perform any necessary follow-up actions in response to",
+    "Analyze this codebase to generate or update `.github/copilot-instructions.md`",
+    '@agent Continue: "',
 )
+# What Cursor's Build button sends, below the title that the model gave its plan.
+_BUILD_PLAN = "Implement the plan as specified, it is attached for your reference."
 _INJECTED_LINES = ("[terra-mem ", "[Request interrupted by user", "Note: The user's next message")
 _REQUEST_HEADING = "## My request for Codex:"  # the editor's context comes before it
 
@@ -40,9 +47,15 @@ def human_text(text: str) -> str:
         if "<user_query>" in text:
             text = text.partition("<user_query>")[2].partition("</user_query>")[0]
     text = text.rpartition(_REQUEST_HEADING)[2]
-    if text.lstrip().startswith(_WHOLLY_INJECTED):
+    opening = text.lstrip()
+    if opening.startswith(_WHOLLY_INJECTED) or _builds_a_plan(opening):
         return ""
     return "\n".join(map(_before_injected, text.split("\n"))).strip()
+
+
+def _builds_a_plan(text: str) -> bool:
+    below_title = text[:500].partition("\n")[2].lstrip()
+    return text.startswith(_BUILD_PLAN) or below_title.startswith(_BUILD_PLAN)
 
 
 def _before_injected(line: str) -> str:

@@ -341,6 +341,15 @@ def test_without_a_path_only_this_projects_transcripts_are_found(project, home):
     assert "transcript" not in project.run("init").stderr
 
 
+def test_cursors_transcripts_are_found_in_its_data_folder(project, home, monkeypatch):
+    monkeypatch.setenv("CURSOR_DATA_DIR", str(home / "data"))
+    slug = re.sub(r"\W|_", "-", str(project.root))[1:]
+    chat = home / f"data/projects/{slug}/agent-transcripts/c1.txt"
+    project.write(chat, "user:\n<user_query>Go</user_query>\n")
+    project.ok("session", "import")
+    assert set(counts(project)) == {"c1"}
+
+
 def test_bad_paths_are_named_and_good_files_still_imported(project, home):
     good = Claude().runs("make").save(home / "a.jsonl")
     missing = project.run("session", "import", good, "nowhere")

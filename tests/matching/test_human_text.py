@@ -18,6 +18,12 @@ from terra_mem.matching.human_text import human_text
         '{"task_id": "a", "description": "never use npm"}',
         "[terra-mem memory abc] this project uses bun, not npm",
         "[Request interrupted by user for tool use]",
+        "<system_notification>\nA task ended. Never restate it.\n</system_notification>",
+        "<user_query>Briefly inform the user about the task result and go on.</user_query>",
+        "Perform any necessary follow-up actions in response to the subagent. Don't repeat it.",
+        "Cart\n\nImplement the plan as specified, it is attached for your reference. Do NOT edit.",
+        "Implement the plan as specified, it is attached for your reference.\n\nDon't stop.",
+        '@agent Continue: "Continue to iterate?"',
     ],
 )
 def test_a_machines_prompt_has_no_human_text(prompt):
@@ -37,6 +43,11 @@ def test_a_machines_prompt_has_no_human_text(prompt):
 )
 def test_the_persons_words_are_found_among_injected_text(prompt):
     assert human_text(prompt) == "use bun"
+
+
+def test_a_person_may_ask_for_a_plan_in_the_same_words():
+    prompt = "Implement the plan as specified, and always use bun"
+    assert human_text(prompt) == prompt
 
 
 def test_markup_that_the_person_typed_stays():

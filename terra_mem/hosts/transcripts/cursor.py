@@ -1,19 +1,23 @@
-"""Cursor's agent transcripts and its markdown export. None of them has exit codes or times."""
+"""Cursor's agent transcripts and its markdown export. None of them has exit codes."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from itertools import chain
 
 from terra_mem.hosts.payloads import object_of, text_of
-from terra_mem.hosts.transcripts.source import Source, texts_in
+from terra_mem.hosts.transcripts.source import Source, between, seconds, texts_in
 from terra_mem.learning.events import Event
 from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.files import Json
 from terra_mem.store.project import checksum
 
-SHELL_TOOLS = ("Shell", "run_terminal_cmd", "run_terminal_command_v2")
+SHELL_TOOLS = ("Shell", "run_terminal_cmd", "run_terminal_command", "run_terminal_command_v2")
+_STAMP = re.compile(r"\w+, (.{1,30}M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
 _MARKER = re.compile(r"(user|assistant):\s*$|\[(Tool call|Tool result|Thinking)\] ?(\S*)")
+_END = "user:"
 _ARGUMENT = re.compile(
     r"^  (command|description|working_directory|is_background|block_until_ms|timeout|explanation"
     r"|required_permissions)(?:: ?|=)",
@@ -72,13 +76,20 @@ class _Reader:
 
 
 def _text_events(source: Source) -> Iterator[Event]:
+    """Nothing is escaped: a prompt can quote the markers, and so can a file that is written."""
     kind, tool, lines = "", "", list[str]()
-    for line in chain(source.lines(), ["user:"]):
-        if not (marker := _MARKER.match(line)):
+    tagged = quoting = False
+    for line in chain(source.lines(), [_END]):
+        if kind == "user" and "user_query>" in line:
+            quoting = line.rfind("<user_query>") > line.rfind("</user_query>")
+        if not (marker := _MARKER.match(line)) or (quoting and line != _END):
             lines.append(line)
             continue
         if kind == "user":
-            yield _prompt("".join(lines))
+            text = "".join(lines)
+            if "<user_query>" in text or not tagged:
+                yield _prompt(text)
+            tagged |= "<user_query>" in text
         elif kind == "Tool call" and tool in SHELL_TOOLS:
             _, *fields = _ARGUMENT.split("".join(lines))
             yield _command(dict(zip(fields[::2], map(str.strip, fields[1::2]), strict=True)))
@@ -108,6 +119,15 @@ def _command(arguments: Json) -> Event:
     return Event("finished", "", "cursor", cwd, 0, command, status="background" if detached else "")
 
 
+def _time_of(prompt: str) -> float:
+    """Newer versions tell the model `Friday, May 8, 2026, 4:16 PM (UTC+5:30)`; 0 without that."""
+    if stamp := _STAMP.match(between(prompt.partition("<user_query>")[0], "timestamp") or ""):
+        with suppress(ValueError):
+            local = datetime.strptime(stamp[1], "%b %d, %Y, %I:%M %p").isoformat()
+            return seconds(f"{local}{stamp[2] or '+'}{stamp[3] or '':0>2}:{stamp[4] or '00'}", 0)
+    return 0
+
+
 def _named(source: Source, events: Iterable[Event], *, by_file: bool = True) -> Iterator[Sighting]:
     """The id is the file's name. A file that was renamed or exported goes by its first words."""
     folder, name = os.path.split(source.path)
@@ -117,6 +137,10 @@ def _named(source: Source, events: Iterable[Event], *, by_file: bool = True) -> 
         session, agent = os.path.basename(os.path.dirname(folder)), name
     elif by_file and (above in (name, "agent-transcripts") or re.fullmatch(r"[\da-f-]{36}", name)):
         session = name
+    stamped = None  # a file that gained its times midway would be put out of order by them
     for event in events:
+        if stamped is not False and event.kind == "prompt":
+            asked = _time_of(event.text)
+            stamped, at = stamped or bool(asked), asked or at
         session = session or f"cursor-{checksum(name + event.text)[:8]}"
         yield Sighting(event._replace(session=session, agent=agent, at=at))

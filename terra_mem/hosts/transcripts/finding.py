@@ -78,9 +78,10 @@ def _gemini(roots: Sequence[str]) -> Iterator[str]:
 def _cursor(roots: Sequence[str]) -> Iterator[str]:
     """Its transcripts name no directory, so only a folder named for a checkout itself will do."""
     slugs = {_slug(root) for root in roots}
-    for folder in _inside(_home("CURSOR_CONFIG_DIR", ".cursor"), "projects"):
-        if _slug(os.path.basename(folder)) in slugs:
-            yield from files_under(os.path.join(folder, "agent-transcripts"))
+    for variable in ("CURSOR_DATA_DIR", "CURSOR_CONFIG_DIR"):
+        for folder in _inside(_home(variable, ".cursor"), "projects"):
+            if _slug(os.path.basename(folder)) in slugs:
+                yield from files_under(os.path.join(folder, "agent-transcripts"))
 
 
 def _directory_of(path: str) -> str:

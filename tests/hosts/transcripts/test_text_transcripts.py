@@ -1,6 +1,7 @@
 """Cursor, SpecStory and Aider, as they are written and as Windows would save them."""
 
 import json
+from datetime import datetime
 
 import pytest
 from transcript_writers import REFUSED, outcomes, read, said
@@ -229,6 +230,25 @@ def test_cursor_text(save):
     path = save(CURSOR_TEXT)
     assert said(path) == ["<user_query>\nBuild it\n</user_query>"]
     assert outcomes(path) == [("make all &&\nmake docs", None)]
+
+
+def test_cursor_text_is_not_misled_by_markers_that_are_only_quoted(save):
+    pasted = "<user_query>\nWhy this?\n[Tool call] Shell\n  command: make clean\n</user_query>"
+    written = "[Tool call] Write\n  contents: rules:\nuser:\n  Always use tabs\n"
+    path = save(f"user:\n{pasted}\n\nassistant:\n{written}")
+    assert (said(path), outcomes(path)) == ([pasted], [])
+
+
+@pytest.mark.parametrize(
+    ("zone", "offset"), [("UTC+5:30", "+05:30"), ("UTC-7", "-07:00"), ("UTC", "+00:00")]
+)
+def test_cursor_events_take_the_time_of_their_prompt(save, zone, offset):
+    stamped = f"user:\n<timestamp>Tuesday, Mar 3, 2026, 1:05 PM ({zone})</timestamp>\n"
+    stamped += "<user_query>Go</user_query>\n"
+    at = datetime.fromisoformat(f"2026-03-03T13:05{offset}").timestamp()
+    assert {event.at for event in read(save(stamped + CURSOR_TEXT))[0]} == {at}
+    path = save(CURSOR_TEXT + stamped)
+    assert {event.at for event in read(path)[0]} == {path.stat().st_mtime}
 
 
 def test_cursor_export_has_only_what_the_person_typed(save):
