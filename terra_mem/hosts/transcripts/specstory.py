@@ -1,39 +1,31 @@
 """SpecStory's markdown, which mirrors sessions of Cursor and of other hosts."""
 
-import html
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from datetime import datetime
 
 from terra_mem.hosts.transcripts import cursor
-from terra_mem.hosts.transcripts.outcomes import (
-    Outcome,
-    claude_never_ran,
-    claude_outcome,
-    claude_refusal,
-    codex_outcome,
-    gemini_outcome,
-)
 from terra_mem.hosts.transcripts.source import Source, seconds
+from terra_mem.hosts.transcripts.specstory_calls import (
+    BARE_TOOL,
+    TOOL,
+    Block,
+    joined,
+    marked_call,
+    unmarked_call,
+)
 from terra_mem.learning.events import Event
 from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.project import checksum
 
 _SESSION = re.compile(r"<!-- (\w+)[\w ]{0,40}? Session ([\w.:-]+)")
-_TURN = re.compile(r"_\*\*(User|Assistant|Agent|)(.{0,200})\*\*_\s*$")
+_HOSTS = {"vs": "copilot", "vscode": "copilot"}
+_TURN = re.compile(r"_\*\*(?:(User|Assistant|Agent)(?= \(| - |\*\*))?(.{0,200})\*\*_\s*$")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?")
-_TOOL = re.compile(r'<tool-use data-tool-type="(\w*)" data-tool-name="([^"]*)"')
-_BARE_TOOL = re.compile(r"Tool use: \*\*(\w+)\*\*")
+_US_TIME = re.compile(r"\((\d\d?/\d\d?/\d{4}, \d\d?:\d\d:\d\d\s[AP]M)\)")
 _FENCE = re.compile(r"(`{3,})([\w+-]*)\s*$")
-_SHELLS = ("bash", "sh", "shell", "zsh")
-_NOT_COMMANDS = ("BashOutput", "KillShell", "KillBash", "TaskOutput", "write_stdin")
-
-
-class _Block(NamedTuple):
-    """A line of prose, or a whole fence."""
-
-    text: str
-    language: str | None = None  # None for prose
+_CITATION = re.compile(r"(`{3,})([^`]*)$")  # the model's fences name lines too: ```1:8:app.py
 
 
 def recognises(head: str) -> bool:
@@ -44,115 +36,97 @@ def recognises(head: str) -> bool:
 def read(source: Source) -> Iterator[Sighting]:
     place = Event("prompt", "", "cursor", "", source.modified)
     speaker, title = "", ""
+    marks_calls = False
+    expanding = False  # Claude Code puts a slash command's text into a turn of the user's
     for opening, blocks in _sections(_blocks(source.lines())):
         turn = _TURN.match(opening)
         if turn and turn[1]:
             speaker, agent = turn[1], "sidechain" if "sidechain" in turn[2] else ""
             place = place._replace(at=_time_in(turn[2], place.at), agent=agent)
+            expanding &= speaker == "User"
         if not speaker:
-            title += _joined(blocks)
+            title += joined(blocks)
             place = place._replace(at=_time_in(title, place.at))
             continue
         if not place.session:
-            place = _identified(place, title, _joined(blocks))
-        if speaker == "User" and turn:
-            text = _joined(blocks).strip().removesuffix("---")
-            yield Sighting(place._replace(text=cursor.typed(text)))
-        elif speaker != "User":
-            yield from map(Sighting, _command(place, opening, blocks))
+            place = _identified(place, title, joined(blocks))
+            marks_calls = "Markdown v" in title[:300] or place.host != "cursor"
+        if speaker == "User":
+            text = joined(blocks).strip().removesuffix("---")
+            if turn and not expanding:
+                yield Sighting(place._replace(text=cursor.typed(text)))
+            expanding = text.startswith("<command-message>")
+        elif TOOL.match(opening) or BARE_TOOL.match(opening):
+            marks_calls = True
+            yield from map(Sighting, marked_call(place, opening, blocks))
+        elif not marks_calls:
+            yield from map(Sighting, unmarked_call(place, opening, blocks))
 
 
 def _identified(place: Event, title: str, first_words: str) -> Event:
     if named := _SESSION.search(title):
-        return place._replace(host=named[1].lower(), session=named[2])
+        host = named[1].lower()
+        return place._replace(host=_HOSTS.get(host, host), session=named[2])
     return place._replace(session=f"specstory-{checksum((title + first_words).strip())[:8]}")
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[_Block]:
-    """SpecStory does not escape a fence inside a fence, so its own markup also ends one."""
-    fence, inside, ruled = None, list[str](), False
+def _blocks(lines: Iterable[str]) -> Iterator[Block]:
+    """Most versions do not escape a fence inside a fence, so SpecStory's own markup ends one."""
+    fence, inside = None, list[str]()
+    opener, ruled, in_call = _FENCE, False, False
     for line in (line.rstrip("\n") for line in lines):
         if fence and line.rstrip() == fence[1]:
-            yield _Block("\n".join(inside), fence[2])
+            yield Block("\n".join(inside), fence[2].strip())
             fence = None
-        elif fence and not line.endswith("</tool-use>") and not (ruled and _TURN.match(line)):
+        elif fence and ((in_call and len(fence[1]) > 3) or not _is_markup(line, ruled, in_call)):
             inside.append(line)
         else:
             if fence:
-                yield _Block("\n".join(inside), fence[2])
-            fence, inside = _FENCE.match(line), []
+                yield Block("\n".join(inside), fence[2].strip())
+            fence, inside = opener.match(line), []
             if not fence:
-                yield _Block(line)
+                yield Block(line)
+            if (turn := _TURN.match(line)) and turn[1]:
+                opener, in_call = _FENCE if turn[1] == "User" else _CITATION, False
+            elif "tool-use" in line and opener is _CITATION:
+                in_call = (in_call or bool(TOOL.match(line))) and not line.endswith("</tool-use>")
         ruled = line == "---" or (ruled and not line)
     if fence:
-        yield _Block("\n".join(inside), fence[2])
+        yield Block("\n".join(inside), fence[2].strip())
 
 
-def _sections(blocks: Iterable[_Block]) -> Iterator[tuple[str, list[_Block]]]:
-    """What follows each turn's heading, tool call and rule. A person's turn stays in one piece."""
-    opening, inside = "", list[_Block]()
+def _is_markup(line: str, ruled: bool, in_call: bool) -> bool:
+    if line.startswith("_**"):  # a turn of the same speaker has no rule before it, but has a time
+        return bool(_TURN.match(line) and (ruled or (not in_call and _TIME.search(line))))
+    if line.startswith("</"):
+        return line.endswith("</tool-use>")
+    return ruled and not in_call and bool(TOOL.match(line))
+
+
+def _sections(blocks: Iterable[Block]) -> Iterator[tuple[str, list[Block]]]:
+    """What follows each turn's heading, tool call and rule. Prompts and calls stay in one piece."""
+    opening, inside = "", list[Block]()
+    by_person = in_call = False
     for block in blocks:
         line = block.text if block.language is None else ""
-        parted = line == "---" or _TOOL.match(line) or _BARE_TOOL.match(line)
-        if _TURN.match(line) or (parted and not opening.startswith("_**User")):
+        turn, call = _TURN.match(line), TOOL.match(line)
+        parted = call or (not in_call and (line == "---" or BARE_TOOL.match(line)))
+        if turn or (parted and not by_person):
             yield opening, inside
-            opening, inside = line, []
+            opening, inside, in_call = line, [], bool(call)
+            by_person = turn[1] == "User" if turn and turn[1] else by_person
         else:
             inside.append(block)
+        in_call = in_call and not line.endswith("</tool-use>")
     yield opening, inside
 
 
-def _command(place: Event, opening: str, blocks: list[_Block]) -> Iterator[Event]:
-    blocks = [block for block in blocks if block.text.strip() or block.language is not None]
-    if tool := _TOOL.match(opening):
-        end = next((n for n, b in enumerate(blocks) if b.text.endswith("</tool-use>")), len(blocks))
-        ran = tool[1] == "shell" and tool[2] not in _NOT_COMMANDS
-        blocks = [_Block(opening), *blocks[: end + 1]]
-    elif tool := _BARE_TOOL.match(opening):
-        ran = tool[1] in ("Bash", "shell", "shell_command", *cursor.SHELL_TOOLS)
-        blocks = [_Block(opening), *blocks]
-    else:  # nothing but its place tells a command that ran from one that was suggested
-        ran = bool(blocks) and blocks[0].language == "bash" and opening in ("---", "_****_")
-    command, printed = _command_and_output(blocks)
-    if reason := claude_refusal(printed):
-        yield place._replace(kind="refusal", text=reason, output=command if ran else "", agent="")
-    elif ran and command and (outcome := _outcome(place.host, command, printed)):
-        yield outcome.of(place._replace(kind="finished", text=command), place.at)
-
-
-def _command_and_output(blocks: list[_Block]) -> tuple[str, str]:
-    fences = [block for block in blocks if block.language is not None]
-    printed = next((b.text for b in fences if b.language not in (*_SHELLS, "json")), "")
-    if fences and fences[0].language in _SHELLS:
-        return fences[0].text.strip(), printed
-    prose = blocks[: blocks.index(fences[0])] if fences else blocks
-    lines = [block.text.removesuffix("</summary>").strip() for block in prose]
-    for line in reversed(lines):
-        if line.endswith("`") and line.count("`") > 1:
-            return line[line.index("`") :].strip("`").strip(), printed
-    summary = "".join(lines[:2]).partition("Run command: ")[2]
-    return html.unescape(summary), printed
-
-
-def _outcome(host: str, command: str, printed: str) -> Outcome | None:
-    """An exit code is known only where the host put one in its text."""
-    if host == "claude":
-        return None if claude_never_ran(printed) else claude_outcome(printed)
-    if host == "gemini":
-        return gemini_outcome(printed, command)
-    if host == "codex" and (outcome := codex_outcome(printed)):
-        return outcome
-    first, _, rest = printed.partition("\n")
-    return Outcome(output=rest if first.rstrip().endswith(command) else printed)  # an echoed prompt
-
-
-def _joined(blocks: list[_Block]) -> str:
-    return "\n".join(
-        block.text if block.language is None else f"```{block.language}\n{block.text}\n```"
-        for block in blocks
-    )
-
-
 def _time_in(text: str, default: float) -> float:
-    found = _TIME.search(text)
-    return seconds(found[0], default) if found else default
+    if found := _TIME.search(text):
+        return seconds(found[0], default)
+    if found := _US_TIME.search(text):  # the earliest files; other locales' dates are ambiguous
+        with suppress(ValueError):
+            return seconds(
+                datetime.strptime(found[1], "%m/%d/%Y, %I:%M:%S %p").isoformat(), default
+            )
+    return default

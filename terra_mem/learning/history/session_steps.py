@@ -22,6 +22,7 @@ from terra_mem.store.procedures import Procedure, Step, name_from
 from terra_mem.store.project import within
 
 NEAR_COPY = 0.8
+_PLACELESS = ("cursor", "copilot")  # hosts whose transcripts name no directory
 
 
 class Made(NamedTuple):
@@ -74,8 +75,8 @@ def checkout_of(events: Sequence[Event], root: str) -> str:
     """Where the session was held, which for an imported one may be on another machine."""
     places = [event.cwd for event in events if event.cwd]
     if places and within(places[0], root):
-        # Cursor records no directory, so only its `cd` lines can tell of another checkout.
-        moves = (re.match(r"cd (/[^\s;&]+)", e.text) for e in events if e.host == "cursor")
+        # Where no directory is recorded, only `cd` lines can tell of another checkout.
+        moves = (re.match(r"cd (/[^\s;&]+)", e.text) for e in events if e.host in _PLACELESS)
         places = [move[1].rstrip("/") for move in moves if move]
         places = [place for place in places if not place.startswith("/tmp/") or within(place, root)]
     if not places or within(places[0], root):
@@ -140,6 +141,6 @@ def _from(cwd: str, command: str, root: str) -> str:
 def _start(event: Event, root: str) -> str:
     return (
         root
-        if not event.cwd or (event.host == "cursor" and not within(event.cwd, root))
+        if not event.cwd or (event.host in _PLACELESS and not within(event.cwd, root))
         else event.cwd
     )
