@@ -35,7 +35,8 @@ def recognises(head: str) -> bool:
 def read(source: Source) -> Iterator[Sighting]:
     reader = _Reader(source)
     for line in source.lines():
-        yield from map(Sighting, reader.read(line.rstrip("\n")))
+        if not reader.skims(line):
+            yield from map(Sighting, reader.read(line.rstrip("\n")))
     yield from map(Sighting, reader.read(f"{_OPENING}the end"))
 
 
@@ -55,6 +56,14 @@ class _Reader:
         self._spaces_kept = False
         self._blanks = 2
 
+    def skims(self, line: str) -> bool:
+        """Most lines only carry on an answer."""
+        if not self._answering or line[0] in "#>" or line.isspace():
+            return False
+        self._since.append(line)
+        self._blanks = 0
+        return True
+
     def read(self, line: str) -> Iterator[Event]:
         blanks, self._blanks = self._blanks, 0 if line.strip() else self._blanks + 1
         if not self._place.session and not self._blanks:
@@ -69,7 +78,7 @@ class _Reader:
             yield from self._input("\n".join(self._typed).strip())
             self._typed, self._since = [], []
         if not self._blanks:
-            self._since.append(line.strip())
+            self._since.append(line)
         if line.startswith(_OPENING):
             yield from self._settled()
             self._begin(line.removeprefix(_OPENING).strip())
@@ -121,7 +130,7 @@ class _Reader:
         if "\n" not in text and _RUN.match(text):  # the person took the model's advice
             return False
         lines = "\n".join(filter(None, map(str.strip, text.split("\n"))))
-        return f"\n{lines}\n>" in "\n".join(["", *self._since, ">"])
+        return f"\n{lines}\n>" in "\n".join(["", *map(str.strip, self._since), ">"])
 
     def _notice(self, text: str) -> Iterator[Event]:
         if text.startswith("Running ") and not self._typed_as:

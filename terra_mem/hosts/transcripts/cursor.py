@@ -82,7 +82,11 @@ def _text_events(source: Source) -> Iterator[Event]:
     for line in chain(source.lines(), [_END]):
         if kind == "user" and "user_query>" in line:
             quoting = line.rfind("<user_query>") > line.rfind("</user_query>")
-        if not (marker := _MARKER.match(line)) or (quoting and line != _END):
+        if (
+            line[0] not in "ua["
+            or not (marker := _MARKER.match(line))
+            or (quoting and line != _END)
+        ):
             lines.append(line)
             continue
         if kind == "user":

@@ -74,7 +74,12 @@ def _blocks(lines: Iterable[str]) -> Iterator[Block]:
     """Most versions do not escape a fence inside a fence, so SpecStory's own markup ends one."""
     fence, inside = None, list[str]()
     opener, ruled, in_call = _FENCE, False, False
-    for line in (line.rstrip("\n") for line in lines):
+    for line in lines:
+        line = line.rstrip("\n")
+        if fence and line[:1] not in "`_<-":  # neither markup nor blank, as most lines are
+            inside.append(line)
+            ruled = False
+            continue
         if fence and line.rstrip() == fence[1]:
             yield Block("\n".join(inside), fence[2].strip())
             fence = None
@@ -109,6 +114,9 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[str, list[Block]]]:
     by_person = in_call = False
     for block in blocks:
         line = block.text if block.language is None else ""
+        if not line.startswith(("_**", "<", "---", "Tool use")):
+            inside.append(block)
+            continue
         turn, call = _TURN.match(line), TOOL.match(line)
         parted = call or (not in_call and (line == "---" or BARE_TOOL.match(line)))
         if turn or (parted and not by_person):
