@@ -1,74 +1,139 @@
-"""Fit the weights that tell a lasting rule from other prompts, and measure them.
+"""Fit the weights that find a lasting rule in a prompt, its subtype and its two sides.
 
-    python benchmarks/fit_corrections.py           # measure; change nothing
-    python benchmarks/fit_corrections.py --write   # and rewrite weights.tsv
+    pip install -e '.[fit]'
+    python benchmarks/fit_corrections.py [TABLE...]   # lasting, tone, subtype, avoid, prefer
 
-It is logistic regression in which a prompt scores as its best passage does.
+Each table prices a choice among candidates, of which several may be right, and is fitted by
+conditional logistic regression. `correction_accuracy.py` measures the result.
 """
 
 import json
-import math
-import random
 import sys
 from collections import Counter
 from pathlib import Path
 
-from terra_mem.matching.corrections.detect import ENOUGH, WEIGHTS_FILE, passages_in
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_matrix
+
+from terra_mem.matching.corrections.detect import passages_in
+from terra_mem.matching.corrections.features import tone_of
+from terra_mem.matching.corrections.phrases import phrases_in
+from terra_mem.matching.corrections.pricing import table_path
+from terra_mem.matching.corrections.rule import SUBTYPES, opening_of, subtype_features
+from terra_mem.matching.corrections.sentences import read_prompt
 from terra_mem.matching.human_text import human_text
 
 DATA = Path(__file__).resolve().parent.parent / "tests" / "data" / "corrections"
-EPOCHS, RATE, DECAY, FOLDS = 25, 0.05, 0.6, 5
-SMALLEST_WEIGHT = 0.03
+EVERYDAY_WEIGHT = 3  # real prompts are like these, and are far more often no rule
+NOTHING = {}  # the candidate that is always there, at a price of 0
+# Rarer and lighter features would triple the tables, which a hook must read, and change little.
+FEWEST_CASES, SMALLEST_WEIGHT = 6, 0.4  # the latter is divided by the pull
 
 
-def read(name):
-    cases = map(json.loads, (DATA / name).read_text(encoding="utf-8").splitlines())
-    return [(list(passages_in(human_text(case["text"]))), case["correction"]) for case in cases]
+def read(name, weight_of_others=1):
+    cases = map(json.loads, (DATA / name).read_bytes().splitlines())
+    return [(case, 1 if case["correction"] else weight_of_others) for case in cases]
 
 
-def fit(prompts):
-    prompts = [prompt for prompt in prompts if prompt[0]]
-    seen = Counter(n for passages, _ in prompts for n in {n for p in passages for n in p.features})
-    weights = {name: 0.0 for name, count in seen.items() if count > 1}
-    order = random.Random(0)
-    for epoch in range(EPOCHS):
-        order.shuffle(prompts)
-        rate = RATE / (1 + 0.3 * epoch)
-        for passages, is_rule in prompts:
-            best = max(passages, key=lambda passage: passage.odds(weights))
-            error = is_rule - 1 / (1 + math.exp(-best.odds(weights)))
-            for name, size in best.features.items():
-                if name in weights:
-                    weights[name] += rate * error * size
-        for name in weights.keys() - {"bias"}:
-            weights[name] *= 1 - DECAY * rate
-    return {name: round(w, 2) for name, w in sorted(weights.items()) if abs(w) >= SMALLEST_WEIGHT}
+def lasting(case):
+    passages = list(passages_in(read_prompt(human_text(case["text"]))))
+    rule = case.get("rule", case["text"]) if case["correction"] else ""
+    words = set(rule.split())
+    right = [
+        len(words & set(p.text.split())) * 2 > min(len(words), len(p.text.split()))
+        for p in passages
+    ]
+    if passages and any(right) == case["correction"]:
+        yield [
+            (NOTHING, not rule),
+            *((p.features, ok) for p, ok in zip(passages, right, strict=True)),
+        ]
 
 
-def judge(prompts, weights):
-    return Counter(
-        (is_rule, any(passage.score(weights) >= ENOUGH for passage in passages))
-        for passages, is_rule in prompts
+def tone(case):
+    if sentences := read_prompt(human_text(case["text"])).sentences:
+        yield [(NOTHING, not case["correction"]), (tone_of(sentences), case["correction"])]
+
+
+def subtype(case):
+    if "type" in case:
+        said = opening_of(case.get("rule", case["text"]))
+        yield [(subtype_features(said, name), name == case["type"]) for name in SUBTYPES]
+
+
+def side(key):
+    def choices(case):
+        """One for each phrase of the label, from which its other phrases are left out."""
+        if not case["correction"]:
+            return
+        named = case.get(key, [])
+        named = [named] if isinstance(named, str) else named
+        phrases = list(phrases_in(opening_of(case.get("rule", case["text"]))))
+        for name in named or [None]:
+            offered = [
+                (p.features, p.text == name)
+                for p in phrases
+                if p.text == name or p.text not in named
+            ]
+            if name is None or any(is_right for _, is_right in offered):
+                yield [(NOTHING, name is None), *offered]
+
+    return choices
+
+
+# For each table: the choices that a case holds, and how hard its weights are pulled towards 0.
+TABLES = {
+    "lasting": (lasting, 10),
+    "tone": (tone, 4),
+    "subtype": (subtype, 4),
+    "avoid": (side("avoid"), 3),
+    "prefer": (side("prefer"), 3),
+}
+
+
+def as_matrix(choices):
+    """A row for each candidate, and the features that its columns stand for."""
+    columns, sizes, starts, numbers, cases = [], [], [0], {}, Counter()
+    right, choice_of, counts = [], [], []
+    for place, (choice, count) in enumerate(choices):
+        counts.append(count)
+        cases.update({name for features, _ in choice for name in features})
+        for features, is_right in choice:
+            columns += [numbers.setdefault(name, len(numbers)) for name in features]
+            sizes += features.values()
+            starts.append(len(columns))
+            right.append(is_right)
+            choice_of.append(place)
+    names = sorted(name for name in numbers if cases[name] >= FEWEST_CASES)
+    matrix = csr_matrix((sizes, columns, starts), dtype=float)[:, [numbers[name] for name in names]]
+    return matrix, names, np.array(right), np.array(choice_of), np.array(counts)
+
+
+def fit(choices, pull):
+    matrix, names, right, choice_of, counts = as_matrix(choices)
+
+    def loss(weights):
+        odds = np.exp(matrix @ weights)
+        of_all, of_right = np.bincount(choice_of, odds), np.bincount(choice_of, odds * right)
+        errors = odds / of_all[choice_of] - odds * right / of_right[choice_of]
+        slope = matrix.T @ (errors * counts[choice_of]) + pull * weights
+        return counts @ np.log(of_all / of_right) + pull * weights @ weights / 2, slope
+
+    found = minimize(
+        loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", options={"maxiter": 200}
     )
-
-
-def report(name, counts):
-    kept, missed = counts[True, True], counts[True, False]
-    wrong, passed = counts[False, True], counts[False, False]
-    print(f"{name}: kept {kept} of {kept + missed} rules, and {wrong} of {wrong + passed} others")
+    return {n: w for n, w in zip(names, found.x, strict=True) if abs(w) * pull >= SMALLEST_WEIGHT}
 
 
 def main():
-    prompts, crossed = read("fitted.jsonl"), Counter()
-    for fold in range(FOLDS):
-        rest = [prompt for at, prompt in enumerate(prompts) if at % FOLDS != fold]
-        crossed += judge(prompts[fold::FOLDS], fit(rest))
-    report("cross-validated", crossed)
-    weights = fit(prompts)
-    report("held out", judge(read("held-out.jsonl"), weights))
-    if "--write" in sys.argv:
+    cases = read("fitted.jsonl") + read("fitted-everyday.jsonl", EVERYDAY_WEIGHT)
+    for table in sys.argv[1:] or TABLES:
+        choices_in, pull = TABLES[table]
+        weights = fit(((c, weight) for case, weight in cases for c in choices_in(case)), pull)
         lines = (f"{name}\t{weight:.2f}\n" for name, weight in weights.items())
-        Path(WEIGHTS_FILE).write_text("".join(lines), encoding="utf-8")
+        Path(table_path(table)).write_text("".join(lines), encoding="utf-8")
+        print(f"{table}: {len(weights):,} weights")
 
 
 if __name__ == "__main__":

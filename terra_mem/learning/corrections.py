@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from terra_mem.errors import Refused
 from terra_mem.learning.events import Event
+from terra_mem.matching.corrections.commands import command_in, with_rival
 from terra_mem.matching.corrections.detect import rules_in
-from terra_mem.matching.corrections.rule import Rule, command_in, read_rule, with_rival
+from terra_mem.matching.corrections.rule import Rule, read_rule
 from terra_mem.matching.redaction import redact
 from terra_mem.matching.words import one_line
 from terra_mem.recall.memory import Memory

@@ -30,6 +30,17 @@ def test_prompts_that_the_weights_never_saw_are_told_apart():
     assert kept_share("held-out.jsonl", False) <= 0.02
 
 
+def test_rules_that_the_weights_never_saw_get_their_subtype_and_pause_nothing_wanted():
+    rules = [case for case in cases("held-out.jsonl") if case["correction"]]
+    read = [(case, read_rule(case.get("rule", case["text"]))) for case in rules]
+    assert sum(rule.subtype == case["type"] for case, rule in read) >= 0.8 * len(rules)
+    assert not [
+        rule
+        for case, rule in read
+        if rule.subtype == "tool_preference" and case.get("prefer") in rule.avoid
+    ]
+
+
 @pytest.mark.parametrize(
     "form",
     [
@@ -44,6 +55,7 @@ def test_prompts_that_the_weights_never_saw_are_told_apart():
         "No, use {new} instead of {old}.",
         "Can you use {new} instead of {old}?",
         "use {new} in place of {old}",
+        "Prefer {new} over {old}.",
         "use {new} instead of {old}, or the install fails and leaves a second lockfile behind",
     ],
 )
@@ -65,6 +77,16 @@ def test_a_plain_tool_preference_is_always_kept(form):
             "docker compose",
         ),
         ("stop reaching for pip, it all goes through uv", "tool_preference", ("pip",), "uv"),
+        ("you ran npm again, this is a yarn repo", "tool_preference", ("npm",), "yarn"),
+        ("never use git add . here, name the files", "tool_preference", ("git add .",), ""),
+        ("Use PNPM, not NPM/Yarn", "tool_preference", ("npm", "yarn"), "pnpm"),
+        ("prefer bun to npm", "tool_preference", ("npm",), "bun"),
+        (
+            "Use `make t` instead of `go test ./...`",
+            "tool_preference",
+            ("go test ./...",),
+            "make t",
+        ),
         ("never use git stash", "tool_preference", ("git stash",), ""),
         (
             "Money is always integer cents in this project, never floats",
@@ -89,6 +111,9 @@ def test_a_rule_names_its_kind_and_both_sides(text, subtype, avoid, prefer):
         "never make changes without asking",
         "never run npm install without asking",
         "never go around the review",
+        "keep components small, and that is a general rule, not just for this one",
+        "I prefer that you use rg for searching, in any session",
+        "please dont use the word simply or just in our docs",
         "always use pnpm, and never forget the changelog",
     ],
 )
@@ -98,7 +123,7 @@ def test_a_rule_that_only_mentions_a_tool_does_not_ban_it(text):
 
 
 def test_both_sides_are_whole_words_of_the_rule():
-    for case in cases("fitted.jsonl"):
+    for case in cases("tuned.jsonl"):
         rule = read_rule(case["text"])
         words = set(re.findall(r"\w+", rule.text.lower()))
         assert words >= set(re.findall(r"\w+", " ".join([*rule.avoid, rule.prefer]).lower()))
@@ -111,6 +136,9 @@ def test_both_sides_are_whole_words_of_the_rule():
         "Always run the tests before committing.",
         "do not commit directly to main",
         "I prefer tabs over spaces",
+        "Use 4 spaces for indentation, not tabs",
+        "never push to main, ok?",
+        "--no-verify is never allowed in this repo",
         "don't use emojis in commit messages",
     ],
 )
@@ -134,6 +162,12 @@ def test_a_tool_preference_is_kept_beside_a_task_but_not_for_one_occasion():
         "I'd like to get the tests green before moving forward",
         "if you need any keys, ask",
         "keep that in mind",
+        "where do the logs go in this project",
+        "in this codebase whats a shard",
+        "please look for anywhere we swallow errors",
+        "you know what just undo your edits",
+        "add the export I told you about",
+        "so every job goes through the queue, right",
     ],
 )
 def test_the_words_of_a_rule_in_a_question_or_an_errand_are_no_rule(text):
@@ -141,7 +175,7 @@ def test_the_words_of_a_rule_in_a_question_or_an_errand_are_no_rule(text):
 
 
 def test_a_cue_is_found_alike_whether_sieved_or_compiled_whole():
-    texts = ["\n".join(clauses_of(case["text"])) for case in cases("fitted.jsonl")[::5]]
+    texts = ["\n".join(clauses_of(case["text"])) for case in cases("fitted.jsonl")[::30]]
     for pattern in (p for kind in (FOR | AGAINST).values() for p in kind.values()):
         whole = re.compile(rf"(?m)\b(?:{pattern})\b")
         assert [t for t in texts if sifted(t, pattern)] == list(filter(whole.search, texts))

@@ -51,7 +51,9 @@ _NOT_AN_ORDER = (
     r"|once|again|ever|is|has|gonna|true|false|null|empty|zero|same|good|nice|fun|said|made|came"
     r"|went|heard|met|sent|done|gone|and|or|vs|just|one|\d+)\b|\w+(?:[^e]ed|ing|[^s\W]s)\b)\w+"
 )
-_WHOLE = rf"(?:{PLACE}|app|product|system|service|package|library|lib|crate|cli|tool|servers)"
+_WHOLE = (
+    rf"(?:{PLACE}|app|product|system|service|schema|package|library|lib|crate|cli|tool|servers)"
+)
 _BY_HABIT = any_of(
     """usually generally typically normally deliberately intentionally tend_to try_(?:hard_)?to
     try_(?:hard_)?not_to basically strictly"""
@@ -65,14 +67,20 @@ FOR: Cues = {
             r"|(?<!before )(?<!are )(?<!keep )(?:going|moving) forwards?(?! with| on| to|\nnext)"
             r"|from here out|for (?:the )?future$|^(?:\w+ )?for (?:\w+ )?future reference"
             r"|(?:for|in) (?:all |any )?(?:future|later) (?!reader|user|maintainer|version)\w+s"
-            r"|^in (?:the )?future|in (?:the )?future$"
+            r"|^in (?:the )?future"
+            r"|(?<!happen )(?<!need )(?<!errors )(?<!issues )in (?:the )?future$"
             r"|^(?:for )?next time(?! (?:it|the|i)\b)|next time you"
             r"|as a (?:general )?(?:rule|habit)|rule of thumb"
             r"|(?:make (?:it|that|this)|that as|should be) a (?:habit|rule|policy)(?! engine)"
             r"|(?:a|the) habit of|(?:lets|can we) agree|to memory|comes up again"
+            r"|for (?:next time|the future)(?! (?:it|the)\b)"
             r"|(?:something|thing) to (?:remember|carry forward)|(?:note|remember) for \w+"
             r"|(?:or|and) (?:anywhere|everywhere) else|(?:and|or) in general|full stop$"
-            r"|(?:all|any|every)(?:thing| \w+| the \w+) you (?:write|make|do|produce)"
+            r"|(?<!knowing )(?<!know )(?:all|any|every)(?:thing| \w+| the \w+)"
+            r" you (?:write|make|do|produce|add)|(?:for|in) (?:all|any) future|now or later"
+            r"|(?:this and|in) (?:any|every) session|for good$|forever$|rule of the house"
+            r"|(?:core|guiding|design) (?:principle|tenet)|standing request"
+            r"|(?:founding|standing) rule|(?:as a|a) general thing|hard line|as standard$"
             r"|(?:standing|general|ground|hard|house|golden|new)"
             r" (?:rule|instruction|order|thing|note)s?$"
             r"|^(?:can you )?(?:remember|memori[sz]e)(?:$| (?:that|this|we|i|our|not)\b)"
@@ -115,7 +123,7 @@ FOR: Cues = {
             r"|^dont (?:commit|push) (?:directly|straight) to|^dont (?:commit|push) .* directly$"
             r"|(?:before|after|with|for) (?:every|each|any) "
             r"(?:commit|push|pr|change|edit|release|merge|fix|session|task)"
-            r"|(?:whenever|any ?time|anywhere|wherever) we \w+"
+            r"|^(?:whenever|any ?time|anywhere|wherever) we \w+"
             r"|at the (?:start|end) of (?:a|each|every) (?:session|task|reply|response|message)"
             r"|you (?:dont ever|shouldnt ever|are never|never) (?:need|merge|push|commit|to)"
         ),
@@ -125,9 +133,10 @@ FOR: Cues = {
             r"|(?:no need|dont need|dont have) (?:to ask|to check|my permission)"
             r"|(?:when|whenever|if) you (?:touch|change|edit|add|modify|give|reference|list|spot)"
             r"|(?:is|are) (?:my call|mine to)|leave \w+ to me|(?:ok|approval|sign off) from me"
-            r"|needs? my (?:ok|approval|sign)|on my behalf|on your own|on request"
+            r"|needs? my (?:ok|approval|sign)|on my behalf|on your own$|on request"
             r"|(?:in|from|of) your (?:answers|replies|responses|messages|commits|prs)"
             rf"|unless (?:asked|told)|^for (?:all |any |new )?(?:\w+ )?{ARTEFACTS}"
+            rf"|^use (?:\S+ ){{0,2}}(?:{STYLE}|commits)(?: for \w+)?(?:\nnot \w+)?$"
             r"|^one \w+(?: \w+)? per (?:commit|pr|file)"
             rf"|^(?:no|avoid|prefer) (?:more )?(?:[\w-]+ ){{0,2}}(?:{STYLE}|{CODE}|{ARTEFACTS})"
             r"(?: in .*| please| anywhere.*| over .*)?$"
@@ -149,7 +158,7 @@ FOR: Cues = {
             r"|(?:what|the one) (?:we|the team) uses?|something we (?:avoid|dont|never)"
             r"|(?:is|are) the (?:norm|rule)|only supported way|(?:team|company) policy"
             rf"|we {_BY_HABIT} (?!hit|get|see|have to)\w+|we dont do (?!that|this|it|any)\w+"
-            r"|we (?:all )?agreed"
+            r"|we (?:all |had |would |have )?(?:agreed|settled)|we dont do that here|the deal here"
             r"|(?<!if )(?<!when )(?<!should )(?<!can )(?<!do )(?<!that )we "
             rf"(?:always|never|only ever) {PRACTISE}(?! {_POINTING}\b)"
             r"|we (?:call|refer to) (?:it|them|these|those|that)|we (?:have )?standardi[sz]ed"
@@ -187,7 +196,9 @@ FOR: Cues = {
             r"|^(?:nobody|no one|nothing) (?:\w+ ){0,4}(?:uses|gets|goes|lands|should|may|can)"
             r"|^only (?:\w+ ){1,3}(?:(?:is|are) allowed|may|gets? to)"
             r"|^(?:any|every|all|each)(?:thing)? (?:\S+ ){1,5}(?:must|ha(?:s|ve) to|requires?)"
-            r"|(?<=\w )(?:go(?:es)?|runs?) (?:through|via)|always comes? from"
+            r"|(?<=\w )(?<!\bi )(?<!and )(?<!to )(?<!you )(?:go(?:es)?|runs?) (?:through|via)"
+            r"|always comes? from"
+            r"|we should (?:always|never|default to) "
             r"|(?:should|must|is|are) never (?:be )?(?:used|edited|committed|skipped|pushed)"
             r"|(?:mustnt|shouldnt) be (?:used|edited|committed|skipped)|in one place|only one way"
             r"|(?:meant|supposed) to be (?:exactly|only)"
@@ -197,10 +208,12 @@ FOR: Cues = {
         3: (
             r"you (?:keep|kept) (?!getting|timing|crashing|failing|stopping|going|hitting"
             r"|cutting)\w+ing|i (?:have )?(?:already |just )?"
-            r"(?:told|keep telling|keep reminding) you|been (?:over|through) this"
-            r"|how many times (?:do|must|have) (?:i|we)|discussed this|i keep (?:finding|deleting)"
+            r"(?:told|keep telling|keep reminding) you(?! about)|^how many times$"
+            r"|been (?:over|through) this"
+            r"|how many times (?:do|must|have) (?:i|we)|discussed this"
+            r"|as we (?:have )?discussed more|i keep (?:finding|deleting)"
             r"|(?:talked|spoke) about this|keep having to|(?:tired|sick) of|for the \w+ time$"
-            r"|(?:second|third|fourth|\dth|\drd|last) (?:time|pr) (?:i|you|now|where)"
+            r"|(?:second|third|fourth|\dth|\drd|last) (?:time|pr) (?:i|you|now|where|this)"
             r"|shouldnt have to (?:ask|say)|thats twice|again with the"
             r"|(?:said this|asked you) before|have (?:said|mentioned)"
             r"|you (?:always|never) (?:forget|(?!had|show|answered)\w+ (?!it\b))|you tend to"
@@ -208,9 +221,9 @@ FOR: Cues = {
         ),
         2: (
             r"^(?:(?:can|could) (?:you|we) (?:please )?)?(?:stop|quit) "
-            r"(?:with the|(?:force )?\w+ing)(?! (?:it|this|that)$)"
+            r"(?:with the|(?:force )?\w+ing)(?! (?:it|this|that)$| something)"
             r"|you (?:\w+ed|ran|did|wrote|put|forgot|are \w+ing) .*again$"
-            r"|^no more (?!changes|errors)\w+|as i said"
+            r"|^no more (?!changes|errors)\w+|(?:as|like) i said"
             r"|your (?:\w+ )?(?:\w+s) are (?:way |far |much )?too?"
         ),
         1: r"thats (?:wrong|not right|incorrect|outdated)|^wrong|you (?:assumed|used)",
@@ -222,7 +235,7 @@ FOR: Cues = {
         ),
         2: (
             r"i (?:\w+ly |much |always )?(?:prefer|hate|dislike|cant stand|dont like|like)"
-            rf"(?! (?:{_POINTING}|option|how|what|your|where|to keep th)\b) \w+"
+            rf"(?! (?:{_POINTING}|option|how|what|your|where|when|previous|to keep th)\b) \w+"
             r"|i (?:dont )?want you (?:to|\w+ing)\b.*(?:any|every|without)"
             r"|i (?:will )?(?:do|handle|run) .* myself"
         ),
@@ -231,7 +244,7 @@ FOR: Cues = {
     "ban": {
         3: (
             r"off[- ]limits|(?:is an?|are an?|are) (?:hard )?no(?:[- ](?:go|no)|$| from me)"
-            r"|(?:is|are) (?:\w+ly )?(?:banned|forbidden|prohibited|frowned upon)"
+            r"|(?:is|are) (?:\w+ly )?(?:banned|forbidden|prohibited|frowned (?:up)?on)"
         ),
         2: (
             r"(?:isnt|arent|not|never) (?:allowed|permitted|acceptable|ok)|hands off"
@@ -245,10 +258,10 @@ FOR: Cues = {
     "reach": {
         2: (
             rf"(?:in|for|on|across|throughout|of) (?:this|these|our) (?:whole |entire )?{_WHOLE}"
-            rf"|around here|(?:across|throughout) the (?:whole )?(?:{_WHOLE}|board|code)"
+            rf"|a?round here|(?:across|throughout) the (?:whole )?(?:{_WHOLE}|board|code)"
             r"|in our \w+$|throughout$|in (?:all |any )?new code|(?:in|across) all (?:our )?\w+$"
             r"|(?:project|repo)[- ]wide|(?:anywhere|everywhere) in|altogether"
-            rf"|(?:all|any) (?:of )?my (?:projects|repos)|this {PLACE}"
+            rf"|(?:all|any) (?:of )?my (?:projects|repos)|^this {PLACE}|any new ones?"
         ),
         1: rf"here|anywhere|everywhere|for (?:everything|anything|all)|(?:the|my) {PLACE}|only$",
     },
@@ -257,6 +270,7 @@ FOR: Cues = {
             r"(?:^|always |we |should |you to |you (?:please )?)"
             r"(?:use|prefer|run|stick (?:to|with)) "
             rf"(?:\S+ ){{0,3}}?\S+\s{_INSTEAD} (?:plain |bare |raw )?{_KIT}"
+            rf"|^(?:i )?prefer {_KIT} to {_KIT}"
             rf"|^(?:use|prefer) {_TOOL}(?: \S+){{0,3}}\s{_INSTEAD} \w+|^instead of {_KIT}.*\suse"
             rf"|(?:dont|never|stop) (?:use|using|run) {_KIT}{_ANY}^(?:we )?use \w+"
             rf"|^use \S+.*\n(?:dont|never) use {_KIT}"
@@ -349,7 +363,8 @@ AGAINST: Cues = {
     "doubt": {
         3: (
             r"maybe|perhaps|might|may want|i wonder|wondering|not sure (?:if|whether|why)|what if"
-            r"|we could|would be nice|eventually|at some point|someday|i guess|i thought|used to"
+            r"|we could|would be nice|eventually|at some point|someday|i guess|used to"
+            r"|i thought(?! we (?:\w+ )?(?:agreed|settled|said))"
             r"|we used|last job|ideally"
         ),
         1: (

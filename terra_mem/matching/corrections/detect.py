@@ -1,51 +1,52 @@
 """Find the lasting rules in what a person said. Few prompts hold one, so doubt means no.
 
-Questions, tasks and pasted text are set aside. What is left is weighed a sentence or two at a time,
-with weights that `benchmarks/fit_corrections.py` fits to the labelled prompts.
+Questions, tasks and pasted text are set aside, and what is left is weighed by its cues, a sentence
+or two at a time. The wording of the whole prompt gives a second opinion, which errs elsewhere.
 """
 
-import os
 import re
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from terra_mem.matching.corrections.features import features_of, has_telling_cue
+from terra_mem.matching.corrections.features import features_of, has_telling_cue, tone_of
+from terra_mem.matching.corrections.pricing import price
 from terra_mem.matching.corrections.rule import Rule, read_rule
 from terra_mem.matching.corrections.sentences import Prompt, read_prompt
 from terra_mem.matching.corrections.statements import Statement, statement_in
 
-WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.tsv")
-ENOUGH = 1.4  # log-odds, among prompts that were written to be hard
+ENOUGH = 1.2  # the sum of both opinions, in log-odds
+_ENOUGH_BESIDE_A_RULE = 1.0
+_SHARE_OF_TONE = 0.7
 MAX_RULES = 5
-_MAX_SENTENCES = 16
 _TERSE_WORDS = 14
 _SHORT_PROMPT_WORDS = 26
 _SHORT_RULE_WORDS = 18
 _LONG_WORDS = 45
 _SURE = 20.0
-_PLAIN = 1.0
+_PLAIN = 1.2
 _FORMS = ("habit", "custom", "ban", "taste", "complaint")
 _DOUBT_PER_WORD = 0.05
 _MOST_DOUBT = 2.0
 _DOUBT_WITHOUT_CUE = 1.2
 _DOUBT_PER_OBJECTION = 0.4
-_DOUBT_PER_NAME = 0.6  # talk full of identifiers is about particular code
+_DOUBT_PER_NAME = 0.6  # talk full of identifiers and paths is about particular code
+_DOUBT_BESIDE_A_QUESTION = 0.6
+_DOUBT_IN_A_TASK = 0.6
 
 # A rule has someone who holds it, someone who is to follow it, or a word of obligation or scope.
 _VOICE = (
     r"(?m)\b(?:i|we|us|you|my|our|your|me|please|here|should\w*|must\w*|ought|dont"
     r"|never|always|ever|need|needs|ha(?:ve|s) to|(?:meant|supposed) to|allowed"
     r"|go(?:es)? through|this (?:repo|project|codebase|app|machine|is an?)|thats"
-    r"|future|now on|forward|remember|fyi|mind|rule|convention|every\w*|any\w+"
-    r"|off limits|only|rules?|principle|nothing|nobody|note|agree|context)\b"
+    r"|future|next time|now on|forward|remember|fyi|mind|rule|convention|every\w*|any\w+"
+    r"|off limits|only|standard|rules?|principle|nothing|nobody|note|agree|context)\b"
     r"|^(?:use|prefer|avoid|keep|stop|no|not)\b"
 )
 _ONLY_POINTS = r"(?:keep|bear) \w+ in mind|remember(?: \w+)?|(?:going|moving) forward|from now on"
 _PLAIN_SWAP = (
     r"(?m)^(?:\w+ you (?:please )?)?use (?:\S+ ){1,3}(?:instead of|rather than) \S+(?: \S+)?$"
 )
-_NAME_IN_CODE = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w+\(|\w+=)"
+_NAME_IN_CODE = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w+\(|\w+=|\w+[/.]\w\w\S*)"
 
 
 class Passage(NamedTuple):
@@ -54,17 +55,20 @@ class Passage(NamedTuple):
     features: dict[str, float]
     doubt: float  # not fitted: in real sessions rules are far rarer than among the labelled prompts
 
-    def odds(self, weights: Mapping[str, float]) -> float:
-        return sum(weights.get(name, 0) * size for name, size in self.features.items())
-
-    def score(self, weights: Mapping[str, float]) -> float:
-        return self.odds(weights) - self.doubt
+    @property
+    def score(self) -> float:
+        return price("lasting", self.features) - self.doubt
 
 
 def rules_in(text: str) -> list[Rule]:
     """The rules in a person's own words (see `human_text`), in the order said."""
-    scored = [(passage.score(_weights()), passage) for passage in passages_in(text)]
-    passing = [passage for score, passage in sorted(scored, key=lambda s: -s[0]) if score >= ENOUGH]
+    prompt = read_prompt(text)
+    scored = sorted(
+        ((passage.score, passage) for passage in passages_in(prompt)), key=lambda s: -s[0]
+    )
+    if not scored or scored[0][0] + _tone(prompt) < ENOUGH:
+        return []
+    passing = [p for score, p in scored if score >= min(scored[0][0], _ENOUGH_BESIDE_A_RULE)]
     alone = {p.sentences[0]: read_rule(p.text) for p in passing if len(p.sentences) == 1}
     chosen: dict[int, Rule] = {}
     taken: set[int] = set()
@@ -77,14 +81,17 @@ def rules_in(text: str) -> list[Rule]:
     return list(dict.fromkeys(chosen[at] for at in sorted(chosen)))[:MAX_RULES]
 
 
-def passages_in(text: str) -> Iterator[Passage]:
+def passages_in(prompt: Prompt) -> Iterator[Passage]:
     """Each sentence that could be a rule, and each two neighbours."""
-    prompt = read_prompt(text)
-    statements = [statement_in(sentence) for sentence in prompt.sentences[:_MAX_SENTENCES]]
+    statements = [statement_in(sentence) for sentence in prompt.sentences]
     for first in range(len(statements)):
         for end in range(first + 1, min(first + 2, len(statements)) + 1):
             if all(statement.clauses for statement in statements[first:end]):
                 yield from _passage(prompt, statements, range(first, end))
+
+
+def _tone(prompt: Prompt) -> float:
+    return _SHARE_OF_TONE * price("tone", tone_of(prompt.sentences))
 
 
 def _passage(prompt: Prompt, statements: list[Statement], span: range) -> Iterator[Passage]:
@@ -124,6 +131,7 @@ def _swaps_tools(prompt: Prompt, sentence: str, features: dict[str, float]) -> b
 def _is_plain_rule(prompt: Prompt, features: dict[str, float]) -> bool:
     """A few words in the very form of a rule, about the craft, with nothing against them."""
     has_form = any(features.get(f"for:{kind}") == 3 for kind in _FORMS)
+    has_form = has_form or features.get("for:habit") == 2
     is_about_craft = "for:craft" in features and not _objections(features)
     return has_form and is_about_craft and prompt.words <= _TERSE_WORDS
 
@@ -140,6 +148,8 @@ def _doubt(prompt: Prompt, text: str, features: dict[str, float]) -> float:
     doubt += max(len(text.split()) - _SHORT_RULE_WORDS, 0) * _DOUBT_PER_WORD
     doubt += _DOUBT_PER_NAME * len(re.findall(_NAME_IN_CODE, text))
     doubt += _DOUBT_PER_OBJECTION * sum(_objections(features))
+    doubt += _DOUBT_BESIDE_A_QUESTION * any("?" in sentence.text for sentence in prompt.sentences)
+    doubt += _DOUBT_IN_A_TASK * bool(features["in a task"])
     return doubt + _DOUBT_WITHOUT_CUE * (not has_telling_cue(features))
 
 
@@ -151,9 +161,3 @@ def _are_separate(rules: list[Rule]) -> bool:
         other.avoid or other.prefer
     )
     return bool(one.avoid and other.avoid) or not (halves or one.subtype == other.subtype)
-
-
-@cache
-def _weights() -> dict[str, float]:
-    with open(WEIGHTS_FILE, encoding="utf-8") as file:
-        return {name: float(weight) for name, weight in (line.split("\t") for line in file)}

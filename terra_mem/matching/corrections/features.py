@@ -1,12 +1,14 @@
-"""Describe a passage by its cues and its grammar, in the terms that `weights.tsv` prices."""
+"""Describe a passage by its cues and its grammar, in the terms that the fitted weights price."""
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from terra_mem.matching.corrections import vocabulary
 from terra_mem.matching.corrections.cues import AGAINST, FOR, weigh
+from terra_mem.matching.corrections.sentences import Sentence
 
+_WORD = r"\w+(?:[./-]\w+)*"
 # Words that do one job in a sentence stand for each other.
 _ROLES = {
     "THIS": "this these those",
@@ -58,16 +60,36 @@ def features_of(clauses: str) -> dict[str, float]:
     found, against = weigh(clauses, FOR), weigh(clauses, AGAINST)
     cues: dict[str, float] = {f"for:{kind}": weight for kind, weight in found.items()}
     cues |= {f"against:{kind}": weight for kind, weight in against.items()}
-    patterns = [f"cue:{kind} {weight}" for kind, weight in (found | against).items()]
+    present = [f"{kind} {weight}" for kind, weight in (found | against).items()]
+    cues |= {f"both:{one} {other}": 1 for one, other in combinations(present, 2)}
+    patterns = [f"cue:{cue}" for cue in present]
+    return cues | _thinned([*patterns, *wording_of(clauses)])
+
+
+def tone_of(sentences: list[Sentence]) -> dict[str, float]:
+    """A whole prompt by its wording alone, its questions and tasks included."""
+    clauses = [clause for sentence in sentences for clause in sentence.clauses]
+    patterns = wording_of("\n".join(clauses))
+    for clause in clauses:
+        tags = ["^", *(tags_of(word)[0] for word in re.findall(_WORD, clause)), "$"]
+        patterns += [f"three:{' '.join(tags[at : at + 3])}" for at in range(len(tags) - 2)]
+    opening = clauses[0].split()
+    patterns += [f"opens:{opening[0]}", f"opens:{' '.join(opening[:2])}"]
+    patterns += ["asks" for sentence in sentences if sentence.text.endswith("?")]
+    return _thinned(list(dict.fromkeys(patterns))) | {"bias": 1}
+
+
+def wording_of(clauses: str) -> list[str]:
+    """Its words, their classes, and the pairs of each."""
+    patterns = []
     for clause in clauses.split("\n"):
-        words = re.findall(r"\w+(?:[./-]\w+)*", clause)
-        tags = ["^", *(_tags(word)[0] for word in words), "$"]
+        words = re.findall(_WORD, clause)
+        tags = ["^", *(tags_of(word)[0] for word in words), "$"]
         patterns += [f"word:{word}" for word in words]
-        patterns += [f"class:{tag}" for word in words for tag in _tags(word)]
+        patterns += [f"words:{one} {other}" for one, other in pairwise(["^", *words, "$"])]
+        patterns += [f"class:{tag}" for word in words for tag in tags_of(word)]
         patterns += [f"pair:{one} {other}" for one, other in pairwise(tags)]
-    # A long passage must not add up to a rule through many faint signs.
-    distinct = dict.fromkeys(patterns)
-    return cues | dict.fromkeys(distinct, min(1.0, (40 / len(distinct)) ** 0.5))
+    return list(dict.fromkeys(patterns))
 
 
 def has_telling_cue(features: dict[str, float]) -> bool:
@@ -75,8 +97,13 @@ def has_telling_cue(features: dict[str, float]) -> bool:
     return any(features.get(f"for:{kind}", 0) >= 2 for kind in FOR)
 
 
+def _thinned(patterns: list[str]) -> dict[str, float]:
+    """A long text must not add up to a rule through many faint signs."""
+    return dict.fromkeys(patterns, min(1.0, (40 / len(patterns)) ** 0.5))
+
+
 @lru_cache(maxsize=4096)
-def _tags(word: str) -> tuple[str, ...]:
+def tags_of(word: str) -> tuple[str, ...]:
     """Every class that a word is in, the most telling first."""
     if word in _ROLE_OF:
         return (_ROLE_OF[word],)

@@ -7,12 +7,13 @@ from terra_mem.matching.corrections.vocabulary import TOOLS, WORDLIKE_TOOLS, any
 
 MAX_PROMPT_CHARS = 20_000
 MAX_SENTENCE_CHARS = 400
+_MAX_SENTENCES = 16
 _LONG_PROMPT_WORDS = 130
 
 _NOT_PROSE = (
-    r"\s*(?:[>$#|+@{}<⏺●⎿│❯✗✓]|//|/\*|--|(?:- )?\[[ x]\] |\[[\w:. -]+\] "
+    r"\s*(?:[>$#|+@{}<⏺●⎿│❯✗✓]|//|/\*|--(?![a-z])|(?:- )?\[[ x]\] |\[[\w:. -]+\] "
     r"|\d{4}-\d\d|\d+:\d\d|at \S+ \(|E {2})"
-    r"|\s*(?:\S+ )?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|FAIL(?:ED)?|DEBUG|TODO|FIXME)\b"
+    r"|\s*(?:\S+ )?(?:(?:ERR(?:OR)?|WARN(?:ING)?|INFO|FAIL(?:ED)?|DEBUG)\b|(?:TODO|FIXME)[:(])"
     r"|\s*(?i:\w*(?:error|warning|exception)(?:\[\w+\])?|hint|help|fatal|nit"
     r"|suggestion):|\s*\S+\.\w+:\d+|\s*\d+:\d+ | {4}|\t|.*[{};]\s*$|.*\S {3,}\S"
 )
@@ -27,12 +28,13 @@ _INTRODUCES_TEXT = (
 )
 _ABOUT_A_RULE = (
     r"(?i)remember|rules?\b|in mind|note|future|now on|forward|again|\bfor\b|^\W*commit|decided"
-    r"|somewhere|\.md\b"
+    r"|somewhere|\.md\b|memory|prefer|beyond|lesson"
 )
 _SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<! \.)\s+"
 _FILLER = any_of(
     """please pretty_please ok okay no(?=_(?:dont|never|always|use|we)\\b) yes yeah yep also and but
-    so oh hey hmm ugh well just actually then btw again seriously honestly look dude man sorry"""
+    so oh hey hmm ugh well you_know_what just actually then btw again seriously honestly look$
+    dude man sorry"""
 )
 _SPELLINGS = (
     (r"\b(we|you|they)'re\b", r"\1 are"),
@@ -73,7 +75,8 @@ def read_prompt(text: str) -> Prompt:
         ends = dict.fromkeys((lines[0], lines[-1]))
         lines = [line for line in ends if not re.match(_ITEM, line)]
     said = _said([line for line in lines if not re.match(_NOT_PROSE, line[:MAX_SENTENCE_CHARS])])
-    sentences = [Sentence(s, clauses_of(s)) for s in said if 0 < len(s) <= MAX_SENTENCE_CHARS]
+    said = [sentence for sentence in said if 0 < len(sentence) <= MAX_SENTENCE_CHARS]
+    sentences = [Sentence(sentence, clauses_of(sentence)) for sentence in said[:_MAX_SENTENCES]]
     return Prompt([sentence for sentence in sentences if sentence.clauses], words, is_document)
 
 

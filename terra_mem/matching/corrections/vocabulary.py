@@ -75,7 +75,7 @@ PRACTISE = any_of(
     ship follow pin vendor mock indent format lint target support store track tag release version
     spell allow avoid branch test log wrap manage document say stick do practi[cs]e handle run
     develop review edit import export throw raise return treat host build install bump hand-edit
-    force[-_]push check_in work"""
+    force[-_]push check_in work amend validate test catch swallow share depend upgrade hard-?code"""
 )
 DOING = any_of(
     """committing commiting pushing merging opening deploying releasing editing touching writing
@@ -97,13 +97,14 @@ ARTEFACT = any_of(
 )
 ARTEFACTS = rf"(?:{ARTEFACT}e?s|(?:director|dependenc|quer|repl|summar|entr)ies)"
 PLACE = any_of(
-    r"""repo repository project codebase code_base monorepo team company org shop house machines?
-    box boxes laptop workspace stack"""
+    r"""repo repository project solution lab codebase code_base monorepo team company org shop house
+    machines? box boxes laptop workspace stack"""
 )
 # Where a person has an agent write a rule down.
 NOTES = any_of(
-    r"""(?:agents?|claude|gemini)[._]md (?:your|agent)_(?:notes|memory|instructions|docs) skill
-    cursor_?rules contributing_guide somewhere"""
+    r"""(?:agents?|claude|gemini)[._]md (?:your|agent)_(?:\w+_)?(?:notes|memory|instructions|docs)
+    (?:in|to)_(?:the_)?memory skill cursor_?rules (?:contributing|agents?)_guide project_notes
+    (?:rules|memory|instructions)_file somewhere"""
 )
 SETTING = any_of(
     r"""ci staging prod production dev local(?:ly)? servers? database db postgres(?:ql)? mysql
