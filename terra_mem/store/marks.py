@@ -1,10 +1,12 @@
 """A session's scratch state, such as what it was already told, shared by its hook processes."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from terra_mem.errors import Refused
-from terra_mem.store.files import append_records, read_records, remove_file, size_of
+from terra_mem.store.files import Json, append_records, read_records, remove_file, size_of
 from terra_mem.store.journal import files_by_age
 from terra_mem.store.project import Project, safe_name
 
@@ -18,6 +20,7 @@ class Marks:
         self.session = session
         self._path = project.folder("local", "marks", safe_name(session) + ".jsonl")
         self._offset = 0
+        self._held: list[Json] | None = None
         self._kinds: dict[str, dict[str, Any]] = {}
 
     def catch_up(self) -> None:
@@ -37,16 +40,34 @@ class Marks:
         if self.get(kind, key) == value:
             return True
         self._set(kind, key, value)
-        try:
-            append_records(self._path, [{"kind": kind, "name": key, "value": value}])
-        except Refused:
-            return False
+        record = {"kind": kind, "name": key, "value": value}
+        if self._held is None:
+            return self._write([record])
+        self._held.append(record)
         return True
+
+    @contextmanager
+    def together(self) -> Iterator["Marks"]:
+        """The marks that are put meanwhile reach the disk in one write, at the end."""
+        self._held = []
+        try:
+            yield self
+        finally:
+            held, self._held = self._held, None
+            if held:
+                self._write(held)
 
     def first_time(self, kind: str, key: str) -> bool:
         if self.get(kind, key):
             return False
         self.put(kind, key)
+        return True
+
+    def _write(self, records: list[Json]) -> bool:
+        try:
+            append_records(self._path, records)
+        except Refused:
+            return False
         return True
 
     def _set(self, kind: str, key: str, value: Any) -> None:

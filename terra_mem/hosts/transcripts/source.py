@@ -6,7 +6,9 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from typing import IO, Protocol
+from functools import partial
+from itertools import chain
+from typing import IO, AnyStr, Protocol
 
 from terra_mem.errors import Refused
 from terra_mem.learning.history.importing import Sighting
@@ -17,6 +19,8 @@ MAX_LINE_CHARS = 64_000_000
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_DECODING = ("utf-8-sig", "replace")
+_BUFFER_BYTES = 131_072
 _LINES_A_REPORT = 256
 
 
@@ -40,33 +44,40 @@ class Source:
 
     def lines(self, limit: int = MAX_LINE_CHARS) -> Iterator[str]:
         """Each with its line end. A longer line comes in pieces."""
-        with self._opened() as (raw, text):
-            for number, line in enumerate(iter(lambda: text.readline(limit), ""), 1):
-                yield line
-                if not number % _LINES_A_REPORT:
-                    self._advance(raw.tell() - self.reported)
-                    self.reported = raw.tell()
+        with self._opened() as (raw, data), io.TextIOWrapper(data, *_DECODING) as text:
+            yield from self._reporting(raw, iter(partial(text.readline, limit), ""))
 
     def through(self, reader: RecordReader) -> Iterator[Sighting]:
-        """Hand each JSON line to a reader."""
-        for line in self.lines():
-            try:
-                yield from reader.read(json.loads(line))
-            except MISSHAPEN:
-                self.broken += not line.isspace()
+        """Hand each JSON line to a reader. Long lines are far quicker to cut as bytes."""
+        with self._opened() as (raw, data):
+            lines = self._reporting(raw, iter(partial(data.readline, MAX_LINE_CHARS), b""))
+            for line in chain.from_iterable(map(bytes.splitlines, lines)):  # a lone CR ends one too
+                try:
+                    yield from reader.read(json.loads(line.decode(*_DECODING)))
+                except MISSHAPEN:
+                    self.broken += bool(line.strip())
         yield from reader.finish()
 
+    def _reporting(self, raw: IO[bytes], lines: Iterator[AnyStr]) -> Iterator[AnyStr]:
+        for number, line in enumerate(lines, 1):
+            yield line
+            if not number % _LINES_A_REPORT:
+                self._advance(raw.tell() - self.reported)
+                self.reported = raw.tell()
+
     @contextmanager
-    def _opened(self) -> Iterator[tuple[IO[bytes], IO[str]]]:
+    def _opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         import zstandard
 
         try:
-            with open(self.path, "rb") as raw:
+            with open(self.path, "rb", buffering=_BUFFER_BYTES) as raw:
                 data: IO[bytes] = raw
-                if raw.peek(4).startswith(_ZSTD_MAGIC):
-                    data = zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
-                with io.TextIOWrapper(data, encoding="utf-8-sig", errors="replace") as text:
-                    yield raw, text
+                if os.pread(raw.fileno(), 4, 0) == _ZSTD_MAGIC:
+                    unpacked = zstandard.ZstdDecompressor().stream_reader(
+                        raw, read_across_frames=True
+                    )
+                    data = io.BufferedReader(unpacked)
+                yield raw, data
         except zstandard.ZstdError:
             self.broken += 1
         except OSError as error:

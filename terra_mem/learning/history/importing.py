@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from hashlib import blake2b
+from itertools import groupby
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
@@ -45,6 +46,7 @@ _NEWS_IN_ORDER = """
 SELECT session, content, amends, judged
 FROM news INDEXED BY in_order CROSS JOIN events USING (place) ORDER BY news.at, news.place
 """
+_News = tuple[str, bytes, float | None, bool]
 
 
 class Sighting(NamedTuple):
@@ -169,19 +171,23 @@ class Import:
                     (row, trace.at, twin and twin.at, bool(twin and twin.judged)),
                 )
 
-    def _learned(self, rows: list[tuple[str, bytes, float | None, bool]]) -> list[Event]:
+    def _learned(self, rows: list[_News]) -> list[Event]:
         done: dict[str, list[Json]] = defaultdict(list)
         events, triage = [], Triage(self.memory)
         try:
-            for session, content, amends, judged in rows:
-                record, bearing, doings = marshal.loads(content)
-                record["session"] = session
-                done[session].append(record if amends is None else record | {"amends": amends})
-                events.append(Event.from_record(record))
-                if not judged and triage.passes(events[-1], Bearing(bearing)):
-                    observe(self.memory, events[-1], journaled=True)
-                elif not judged and any(doings):
-                    note(self.memory.marks(session), Doings(*doings))
+            for session, run in groupby(rows, lambda row: row[0]):
+                with self.memory.marks(session).together() as marks:
+                    for _, content, amends, judged in run:
+                        record, bearing, doings = marshal.loads(content)
+                        record["session"] = session
+                        done[session].append(
+                            record if amends is None else record | {"amends": amends}
+                        )
+                        events.append(event := Event.from_record(record))
+                        if not judged and triage.passes(event, Bearing(bearing)):
+                            observe(self.memory, event, journaled=True)
+                        elif not judged:
+                            note(marks, Doings(*doings))
         finally:
             for session, records in done.items():
                 self._journal(session, records)

@@ -111,6 +111,14 @@ def test_a_command_that_the_person_ran_has_no_exit_code(path):
     )
 
 
+@pytest.mark.parametrize("end", [b"\r\n", b"\r", b"\n\n"])
+def test_any_line_end_and_a_byte_order_mark_change_nothing(path, end):
+    clean = read(Claude().says("go on, señor").runs("make", 2, "a\r\nb").save(path))[0]
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", end))
+    events, source = read(path)
+    assert (events, source.broken) == (clean, 0) and len(clean) == 2
+
+
 def test_broken_lines_and_unknown_records_are_counted_and_passed(path):
     log = Claude().add({"type": "hologram"}).add({"type": "user", "message": 7}).runs("make")
     path.write_bytes(b'{"torn\n\n[1]\n\xff\xfe\n' + log.save(path).read_bytes() + b'{"type":"us')
