@@ -17,6 +17,7 @@ from terra_mem.matching.corrections.statements import Statement, statement_in
 ENOUGH = 1.2  # the sum of both opinions, in log-odds
 _ENOUGH_BESIDE_A_RULE = 1.0
 _SHARE_OF_TONE = 0.7
+_HOPELESS = -2.0
 MAX_RULES = 5
 _TERSE_WORDS = 14
 _SHORT_PROMPT_WORDS = 26
@@ -42,6 +43,7 @@ _VOICE = (
     r"|off limits|only|standard|rules?|principle|nothing|nobody|note|agree|context)\b"
     r"|^(?:use|prefer|avoid|keep|stop|no|not)\b"
 )
+_HOPE = r"(?i)always|ever\b|now on|forward|future|remember|next time|\buse\b|prefer|, not "
 _ONLY_POINTS = r"(?:keep|bear) \w+ in mind|remember(?: \w+)?|(?:going|moving) forward|from now on"
 _PLAIN_SWAP = (
     r"(?m)^(?:\w+ you (?:please )?)?use (?:\S+ ){1,3}(?:instead of|rather than) \S+(?: \S+)?$"
@@ -62,13 +64,7 @@ class Passage(NamedTuple):
 
 def rules_in(text: str) -> list[Rule]:
     """The rules in a person's own words (see `human_text`), in the order said."""
-    prompt = read_prompt(text)
-    scored = sorted(
-        ((passage.score, passage) for passage in passages_in(prompt)), key=lambda s: -s[0]
-    )
-    if not scored or scored[0][0] + _tone(prompt) < ENOUGH:
-        return []
-    passing = [p for score, p in scored if score >= min(scored[0][0], _ENOUGH_BESIDE_A_RULE)]
+    passing = _passing(read_prompt(text))
     alone = {p.sentences[0]: read_rule(p.text) for p in passing if len(p.sentences) == 1}
     chosen: dict[int, Rule] = {}
     taken: set[int] = set()
@@ -90,8 +86,18 @@ def passages_in(prompt: Prompt) -> Iterator[Passage]:
                 yield from _passage(prompt, statements, range(first, end))
 
 
-def _tone(prompt: Prompt) -> float:
-    return _SHARE_OF_TONE * price("tone", tone_of(prompt.sentences))
+def _passing(prompt: Prompt) -> list[Passage]:
+    """The best first."""
+    if not prompt.sentences:
+        return []
+    tone = _SHARE_OF_TONE * price("tone", tone_of(prompt.sentences))
+    # The cues are slow to load, and only a word like these outweighs so poor a tone.
+    if tone < _HOPELESS and not any(re.search(_HOPE, s.text) for s in prompt.sentences):
+        return []
+    scored = sorted(((p.score, p) for p in passages_in(prompt)), key=lambda pair: -pair[0])
+    if not scored or scored[0][0] + tone < ENOUGH:
+        return []
+    return [p for score, p in scored if score >= min(scored[0][0], _ENOUGH_BESIDE_A_RULE)]
 
 
 def _passage(prompt: Prompt, statements: list[Statement], span: range) -> Iterator[Passage]:
