@@ -69,7 +69,7 @@ def project_at(root: str) -> Project:
 
 
 def git_top(directory: str) -> str | None:
-    return next((f for f in _upwards(directory) if os.path.exists(os.path.join(f, ".git"))), None)
+    return next((f for f in _upwards(directory) if _is_git(os.path.join(f, ".git"))), None)
 
 
 def folder_without_git(root: str) -> str:
@@ -118,6 +118,12 @@ def _upwards(directory: str) -> Iterator[str]:
     while (parent := os.path.dirname(directory)) != directory:
         yield parent
         directory = parent
+
+
+def _is_git(path: str) -> bool:
+    """A sandbox can leave an empty `.git` in any folder. One that holds our files stays in use."""
+    inside = (os.path.join(path, name) for name in ("HEAD", "terra-mem"))
+    return any(map(os.path.lexists, inside)) or os.path.isfile(path)
 
 
 def _git_dirs(top: str) -> tuple[str, str]:

@@ -57,6 +57,21 @@ def test_a_copy_of_a_folder_without_git_is_not_trusted(home):
     assert not Checkout(shutil.copytree(home / "plain", home / "copy")).memory().trusted
 
 
+def test_an_empty_git_folder_above_is_no_repository(home):
+    (home / "above/.git").mkdir(parents=True)
+    (home / "above/plain").mkdir()
+    Checkout(home / "above/plain").ok("init")
+    assert (home / "above/plain/.memory/config.toml").exists()
+    assert sorted(path.name for path in (home / "above").iterdir()) == [".git", "plain"]
+    assert not any((home / "above/.git").iterdir())
+
+
+def test_local_memory_stays_in_a_git_folder_that_holds_nothing_else(project):
+    add(project, "Local", "--scope", "local")
+    (project.root / ".git/HEAD").unlink()
+    assert titles(project) == ["Local"]
+
+
 def test_local_memory_survives_a_later_git_init(home):
     (home / "plain").mkdir()
     folder = Checkout(home / "plain")
