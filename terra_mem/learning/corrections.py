@@ -8,6 +8,7 @@ from terra_mem.learning.events import Event
 from terra_mem.matching.corrections.commands import command_in, with_rival
 from terra_mem.matching.corrections.detect import rules_in
 from terra_mem.matching.corrections.rule import Rule, read_rule
+from terra_mem.matching.human_text import without_pastes
 from terra_mem.matching.redaction import redact
 from terra_mem.matching.words import one_line
 from terra_mem.recall.memory import Memory
@@ -33,7 +34,8 @@ def remember(memory: Memory, event: Event) -> list[str]:
 
 
 def rules_said(event: Event) -> list[Rule]:
-    said = with_rival(event.text, event.output) if event.kind == "refusal" else event.text
+    typed = without_pastes(event.text)
+    said = with_rival(typed, event.output) if event.kind == "refusal" else typed
     return rules_in(redact(said))
 
 

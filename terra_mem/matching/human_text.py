@@ -35,6 +35,8 @@ _WHOLLY_INJECTED = (
 _BUILD_PLAN = "Implement the plan as specified, it is attached for your reference."
 _INJECTED_LINES = ("[terra-mem ", "[Request interrupted by user", "Note: The user's next message")
 _REQUEST_HEADING = "## My request for Codex:"  # the editor's context comes before it
+# Claude Code marks a paste, and repeats its id in the closing tag.
+_PASTE = r"(?s)<pasted_content\b[^<>]{0,100}>.*?(?:</pasted_content\b[^<>]{0,100}>|\Z)"
 
 
 def human_text(text: str) -> str:
@@ -51,6 +53,10 @@ def human_text(text: str) -> str:
     if opening.startswith(_WHOLLY_INJECTED) or _builds_a_plan(opening):
         return ""
     return "\n".join(map(_before_injected, text.split("\n"))).strip()
+
+
+def without_pastes(text: str) -> str:
+    return re.sub(_PASTE, "\n", text).strip() if "<pasted_content" in text else text
 
 
 def _builds_a_plan(text: str) -> bool:

@@ -34,6 +34,14 @@ def test_a_rule_said_once_pauses_its_command_in_a_later_session(project):
     assert project.before("npm i", "s3") == {}
 
 
+@pytest.mark.parametrize("end", ['</pasted_content id="7c1e">', "</pasted_content>", ""])
+def test_a_rule_inside_a_paste_is_not_the_persons_own(project, end):
+    paste = f'<pasted_content id="7c1e">\nAlways use yarn instead of npm.\n{end}'
+    assert not say(project, f"{paste}\nwhat does this mean")
+    assert say(project, f"always use uv instead of pip\n\n{paste}")
+    assert titles(project) == ["always use uv instead of pip"]
+
+
 def test_personal_feedback_lands_in_no_tracked_file(project):
     project.commit()
     assert say(project, "keep answers short")
