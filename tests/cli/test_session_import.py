@@ -3,9 +3,12 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 from agent_clients import client, drive
+from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 from support import DATA, denied, told
@@ -262,6 +265,60 @@ def test_a_helper_that_dies_is_named_and_the_next_import_is_whole(project, home,
         with pytest.raises(Refused, match="helper process"):
             import_transcripts(project.memory(), [str(path)])
     assert project.json("session", "import", path)["commands"] == len(read(path)[0])
+
+
+def test_a_long_history_is_imported_where_no_helper_can_start(project, home, monkeypatch):
+    path = long_session().save(home / "a.jsonl")
+    monkeypatch.setattr(sys, "executable", str(home / "no-python"))
+    result = project.json("session", "import", path)
+    assert (result["problems"], result["commands"]) == ([], len(read(path)[0]))
+
+
+KILLED_AT_THE_THIRD_LESSON = """
+import os, sys
+from terra_mem.cli.main import run
+from terra_mem.learning.learner import observe
+
+lessons = []
+
+def watch(frame, event, value):
+    if event == "return" and frame.f_code is observe.__code__:
+        lessons.append(value)
+        if len(lessons) == 3:
+            os.kill(os.getpid(), 9)
+
+sys.setprofile(watch)
+run(sys.argv[1:])
+"""
+
+
+def test_a_killed_import_counts_no_failure_twice(project, home):
+    log = Claude()
+    for _ in range(5):
+        log.runs("pyest", 127, MISSING)
+    words = ["session", "import", log.save(home / "a.jsonl")]
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_THE_THIRD_LESSON, *words], check=False)
+    assert (killed.returncode, cards(project)) == (-9, [("pyest: command not found", 3)])
+    project.ok(*words)
+    assert cards(project) == [("pyest: command not found", 5)]
+    assert counts(project) == {"s1": (5, 5)}
+
+
+def test_an_import_says_that_it_waits_for_another_and_claims_none_of_its_cards(project, home):
+    path = Claude().runs("make").save(home / "a.jsonl")
+    other, stages = FileLock(project.root / ".git/terra-mem/import.lock"), []
+
+    def progress(stage, size):
+        stages.append(stage)
+        if other.is_locked:
+            project.after("pyest", 127, MISSING, session="other")
+            other.release()
+        return lambda part: None
+
+    other.acquire()
+    result = import_transcripts(project.memory(), [str(path)], progress=progress)
+    assert stages == ["Waiting for another import", "Reading", "Learning"]
+    assert (result.commands, result.cards) == (1, 0)
 
 
 def test_an_interrupted_import_goes_on_where_it_stopped(project, home):

@@ -76,8 +76,8 @@ def import_transcripts(
 
     `again` reads files that have not changed, too. That adds nothing, but names their sessions.
     """
-    cards = memory.index.count()
-    with importing(memory) as work:
+    with importing(memory, lambda: progress("Waiting for another import", 1)) as work:
+        cards = memory.refresh(full=False).index.count()
         reading = _Reading(work, set(map(os.path.abspath, required)), again)
         advance = progress("Reading", sum(map(size_of, files)))
         for path in files:

@@ -8,13 +8,13 @@ import os
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
 from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from terra_mem.errors import Refused
 from terra_mem.learning.agents import OWN_RUN
@@ -62,19 +62,26 @@ class Learned(NamedTuple):
 
 
 @contextmanager
-def importing(memory: Memory) -> Iterator["Import"]:
+def importing(memory: Memory, waiting: Callable[[], object]) -> Iterator["Import"]:
     """One import at a time. It has its own lock, as hooks must not wait for it."""
     os.makedirs(memory.project.local, exist_ok=True)
-    try:
-        lock = FileLock(memory.project.folder("local", "import.lock")).acquire(timeout=600)
-    except Timeout:
-        raise Refused("another `terra-mem session import` is still running") from None
-    with lock, closing(sqlite3.connect("")) as spool, ExitStack() as stack:
+    lock = FileLock(memory.project.folder("local", "import.lock"))
+    with _acquired(lock, waiting), closing(sqlite3.connect("")) as spool, ExitStack() as stack:
         spool.executescript(_SCHEMA)
         try:
             yield Import(memory, spool, stack)
         except sqlite3.OperationalError as error:
             raise Refused(f"cannot hold the events in the temporary folder: {error}") from None
+
+
+def _acquired(lock: BaseFileLock, waiting: Callable[[], object]) -> AbstractContextManager[object]:
+    with suppress(Timeout):
+        return lock.acquire(timeout=0)
+    waiting()
+    try:
+        return lock.acquire(timeout=600)
+    except Timeout:
+        raise Refused("another `terra-mem session import` is still running") from None
 
 
 class Import:
@@ -166,9 +173,9 @@ class Import:
         for place, twin in news_in([trace for _, trace in rows], known):
             row, trace = rows[place]
             if trace.key not in self.ledger.events:
+                judged = bool(twin and twin.judged) or trace.key in self.ledger.taught
                 self._spool.execute(
-                    "INSERT INTO news VALUES (?,?,?,?)",
-                    (row, trace.at, twin and twin.at, bool(twin and twin.judged)),
+                    "INSERT INTO news VALUES (?,?,?,?)", (row, trace.at, twin and twin.at, judged)
                 )
 
     def _learned(self, rows: list[_News]) -> list[Event]:
@@ -185,6 +192,7 @@ class Import:
                         )
                         events.append(event := Event.from_record(record))
                         if not judged and triage.passes(event, Bearing(bearing)):
+                            self.ledger.note_taught(record["key"])
                             observe(self.memory, event, journaled=True)
                         elif not judged:
                             note(marks, Doings(*doings))

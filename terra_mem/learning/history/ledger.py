@@ -15,6 +15,7 @@ class Ledger:
         self._path = project.folder("local", "imported.jsonl")
         records = read_records(self._path)[0]
         self.events = {key for record in records for key in record.get("events", ())}
+        self.taught = {key for record in records for key in record.get("taught", ())}
         self._files = {key for record in records for key in record.get("files", ())}
 
     def has_file(self, version: str) -> bool:
@@ -24,6 +25,10 @@ class Ledger:
         record = {"events": list(events), "files": list(files)}
         if any(record.values()):
             append_redacted(self._path, [record])
+
+    def note_taught(self, event: str) -> None:
+        """Its evidence reaches the disk before its batch does, and a kill may come in between."""
+        append_redacted(self._path, [{"taught": [event]}])
 
 
 def version_of(path: str) -> str:

@@ -35,6 +35,7 @@ class Preparing:
         self._root, self._keep, self._stack = root, keep, stack
         self._batch: list[Job] = []
         self._helpers: list[_Helper] = []
+        self._unstarted = min(os.cpu_count() or 1, MAX_HELPERS)
         self._added = 0
 
     def add(self, event: Event, file: int, key: str, form: str) -> None:
@@ -42,10 +43,10 @@ class Preparing:
         self._batch.append((self._added, file, key, form, tuple(event)))
         if len(self._batch) < _EVENTS_A_BATCH:
             return
-        if self._added <= EVENTS_WITHOUT_HELP:
-            self._keep(_prepared(self._batch, self._root))
+        if self._added > EVENTS_WITHOUT_HELP and (helper := self._next_helper()):
+            helper.send(self._batch)
         else:
-            self._next_helper().send(self._batch)
+            self._keep(_prepared(self._batch, self._root))
         self._batch = []
 
     def finish(self) -> None:
@@ -54,9 +55,13 @@ class Preparing:
             for rows in helper.results():
                 self._keep(rows)
 
-    def _next_helper(self) -> "_Helper":
-        while len(self._helpers) < min(os.cpu_count() or 1, MAX_HELPERS):
-            self._helpers.append(_Helper(self._root, self._stack))
+    def _next_helper(self) -> "_Helper | None":
+        while self._unstarted:
+            self._unstarted -= 1
+            with suppress(OSError):  # a limit on processes or files only makes the import slower
+                self._helpers.append(_Helper(self._root, self._stack))
+        if not self._helpers:
+            return None
         return self._helpers[self._added // _EVENTS_A_BATCH % len(self._helpers)]
 
 
