@@ -6,6 +6,7 @@ from terra_mem.cli.card_views import print_card
 from terra_mem.cli.cards import edit_card
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import at_terminal, json_option, print_json, print_table, remark, say
+from terra_mem.errors import Refused
 from terra_mem.learning.growth import review as waiting
 from terra_mem.learning.growth.review import Item
 from terra_mem.learning.growth.skills import Compiled
@@ -96,7 +97,10 @@ def _ask(memory: Memory, item: Item) -> tuple[str, Item]:
         )
         if answers[key] != "edit" or item.card is None:
             return answers[key], item
-        item = item._replace(card=edit_card(memory, item.card) or item.card)
+        try:
+            item = item._replace(card=edit_card(memory, item.card) or item.card)
+        except (Refused, click.ClickException) as error:  # the other answers are still open
+            remark(f"terra-mem: {error}")
 
 
 def _decide(memory: Memory, item: Item, action: str, *, quiet: bool = False) -> Json:

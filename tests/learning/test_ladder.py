@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import told
+from support import PROGRAM, told
+from terminal import Terminal
 
 FAILING = "python3 -m invoices"
 FIXED = f"PYTHONPATH=src {FAILING}"
@@ -233,3 +234,15 @@ def test_only_ones_own_fix_is_replayed_without_approval(project):
     assert replayed(project.clone("untrusted"), own["id"]) == "refused"
     assert replayed(project, "theirs") == "refused"
     assert replayed(project, own["id"]) == "success"
+
+
+@pytest.mark.parametrize("editor", ["no-such-editor", "false"])
+def test_review_goes_on_after_an_edit_that_failed(project, editor):
+    project.after(FAILING, 1, ERROR)
+    with Terminal([PROGRAM, "review"], project.root, {"EDITOR": editor}) as terminal:
+        terminal.until(r"\[q\]uit")
+        terminal.type("e\n")
+        assert "Editing failed" in terminal.until(r"\[q\]uit")
+        terminal.type("s\n")
+        terminal.until("shared: ")
+    assert [card["scope"] for card in project.json("learn", "list")] == ["team"]
