@@ -399,6 +399,7 @@ def test_an_unknown_exit_code_is_judged_by_the_output_and_is_never_success():
         ("ruby a.rb 2>&1 | tail", "a.rb:1: syntax error, unexpected end-of-input"),
         ("find . -name *.rs | head", "zsh:1: no matches found: *.rs"),
         ("echo ${a,,} | wc", "zsh:1: bad substitution"),
+        ("cd web && npm ci; echo done", "sh: 1: cd: can't cd to web\ndone"),
     ],
 )
 def test_a_failure_behind_a_pipe_is_noticed(command, output):

@@ -26,7 +26,7 @@ _OTHER_SIGNS = (
 # Every sign holds one of these. The patterns are slow, so only such lines are tried.
 _GATE = (
     r"fail|err|not ok|traceback|panic|fatal|exception|\.go:|\ne: |no such|\*\*\*|elifecycle"
-    r"|issue|exit|conflict|rejected|segmentation|node\.js|help|pep 668|no tests"
+    r"|issue|exit|conflict|rejected|segmentation|node\.js|help|pep 668|no tests| cd: "
 )
 
 
