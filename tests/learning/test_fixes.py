@@ -129,6 +129,9 @@ def test_what_made_a_failure_go_away_is_its_fix(project, failure, then, fix):
         (("git commit", 1, "Error: HOOK_URL is not set"), ["git commit --no-verify"]),
         (("npm run -s tests", 1, NO_SCRIPT[2]), ["npm run -s lint"]),
         (("mypy src", 127, "bash: mypy: command not found"), ["pytest src"]),
+        (("yarn install", 127, "bash: yarn: command not found"), ["bundle install"]),
+        (("terraform init", 127, "bash: terraform: command not found"), ["git init"]),
+        (("cargo test", 127, "bash: cargo: command not found"), ["npm test"]),
         (("pnpm test -- --serial", 1, "Unknown option `--serial`"), ["pnpm test a -- --serial"]),
     ],
 )
@@ -205,6 +208,22 @@ def test_a_mended_command_is_the_fix_and_only_the_faulty_one_is_warned_of(
     assert Session(project, "s2").before(mended) == ""
     play(project, "s2", mended)
     assert f"Fix that worked: `{mended}`" in Session(project, "s3").before(failed)
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "other"),
+    [
+        ("sh ship.sh", 'ship.sh: 3: Syntax error: "(" unexpected', "sh tidy.sh"),
+        ("sh ship.sh", "ship.sh: 1: set: Illegal option -o pipefail", "sh tidy.sh"),
+        ("bash ship.sh", "ship.sh: line 2: SHOP_URL is not set", "bash tidy.sh"),
+    ],
+)
+def test_a_scripts_own_complaint_says_nothing_of_other_scripts(project, failed, error, other):
+    play(project, "s1", (failed, 2, error))
+    play(project, "s2", (failed, 2, error))
+    assert Session(project, "s3").before(other) == ""
+    play(project, "s3", other)
+    assert "Known pitfall" in Session(project, "s4").before(failed)
 
 
 def test_the_fix_of_one_syntax_error_is_not_given_for_another(project):

@@ -47,6 +47,11 @@ _STAND_INS = (
 )
 _DODGES = ("--help", "--version", "--no-verify")
 _USUAL_FOLDERS = ("src", "lib", "app", "test", "tests", "docs")
+# Unrelated tools share these, so `bundle install` is no cure for a missing yarn.
+_USUAL_WORDS = (
+    "add all build check clean dev fmt format get help info init install lint list login ls run "
+    "start status sync test up update upgrade version"
+)
 _COSMETIC = (
     r"-+(?:[vqxsh]+|verbose|quiet|silent|debug|help|(?:no-)?colou?r"
     r"|json|format|tb|count|run|k|filter|grep|timeout)"
@@ -196,10 +201,11 @@ def _finds_program(missing: str, failed: Invocation, later: Invocation) -> bool:
 
 
 def _swapped(failed: Invocation, later: Invocation) -> bool:
-    """Another program with the very same arguments. Tools can share a path by chance."""
+    """Another program with the very same arguments. Tools can share a path or verb by chance."""
     if failed.program == later.program or failed.args != later.args or not later.program:
         return False
-    words = [arg for arg in failed.args if arg.isalpha() and arg not in _USUAL_FOLDERS]
+    usual = (*_USUAL_FOLDERS, *_USUAL_WORDS.split())
+    words = [arg for arg in failed.args if arg.isalpha() and arg not in usual]
     telling = (words or len(failed.args) > 2) and only_looks(failed) == only_looks(later)
     return bool(telling) or is_typo(failed.program, later.program)
 

@@ -32,6 +32,7 @@ def triggers_for(
         return ()
     if kind in MISUSE and (misused := _misuse_triggers(kind, subject, call)) is not None:
         return misused
+    call = next((c for c in calls if job(c) == call), call)  # `sh ship.sh`, where ship.sh spoke
     launch = " ".join([*_settings(kind, call), *runners(call), _joined(call.typed)])
     if kind == "program" and (call.typed == subject or call.program in ("source", ".")):
         return (launch if call.typed == subject else _joined(*call.words),)
