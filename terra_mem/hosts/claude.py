@@ -1,5 +1,7 @@
 """Claude Code's hook payloads and replies."""
 
+from collections.abc import Iterator
+
 from terra_mem.hosts.payloads import (
     command_of,
     event_of,
@@ -60,14 +62,26 @@ def _failed(payload: Json) -> Json:
 
 def _refusals(payload: Json) -> list[Event]:
     """Why the user lately said no to a tool call. No hook is told, but the transcript has it."""
-    found = []
-    for record in records_holding(text_of(payload, "transcript_path"), _REASON, _SEARCHED_BYTES):
+    found, path = [], text_of(payload, "transcript_path")
+    for block in _blocks_near(path, _REASON):
         from terra_mem.hosts.transcripts.outcomes import claude_refusal
 
-        blocks = object_of(record, "message").get("content")
-        for block in blocks if isinstance(blocks, list) else ():
-            is_error = isinstance(block, dict) and block.get("is_error")
-            if is_error and (reason := claude_refusal(text_of(block, "content"))):
-                call = text_of(block, "tool_use_id")
-                found.append(event_of(payload, "claude", "refusal", text=reason, call_id=call))
+        if block.get("is_error") and (reason := claude_refusal(text_of(block, "content"))):
+            call = text_of(block, "tool_use_id")
+            said = {"text": reason, "call_id": call, "output": _command_called(path, call)}
+            found.append(event_of(payload, "claude", "refusal", **said))
     return found[::-1]
+
+
+def _command_called(path: str, call: str) -> str:
+    """Without it, "use pnpm" does not say instead of what."""
+    uses = (block for block in _blocks_near(path, f'"{call}"') if block.get("id") == call)
+    return text_of(object_of(next(uses, {}), "input"), "command")
+
+
+def _blocks_near(path: str, text: str) -> Iterator[Json]:
+    """Those of the recent messages that hold a text, the newest message first."""
+    for record in records_holding(path, text, _SEARCHED_BYTES):
+        blocks = object_of(record, "message").get("content")
+        if isinstance(blocks, list):
+            yield from (block for block in blocks if isinstance(block, dict))

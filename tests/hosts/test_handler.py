@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from recorded import HOSTS, before, cursor, is_denial, recorded
 from support import DATA, Checkout, denied, told
+from transcript_writers import REFUSED, Claude
 
 from terra_mem.hosts.handler import MAX_REPLY_BYTES, Handler
 from terra_mem.learning.history.sessions import events_of
@@ -145,6 +146,14 @@ def test_the_reason_for_a_refused_call_is_learned_once(answer, project, home):
     assert answer("claude", stop) == {}
     assert denied(answer("claude", before("claude", project.root, "pip install x")))
     assert len(project.json("learn", "list")) == 1
+
+
+def test_a_reason_that_names_only_the_better_tool_pauses_the_refused_one(answer, project, home):
+    reason = f"{REFUSED} To tell you how to proceed, the user said:\nuse pnpm"
+    path = Claude().calls("npm i", reason, error=True).runs("yarn -v").save(home / "a.jsonl")
+    answer("claude", recorded("claude", "Stop", project.root, transcript_path=str(path)))
+    assert [card["title"] for card in project.json("learn", "list")] == ["Use pnpm instead of npm"]
+    assert denied(answer("claude", before("claude", project.root, "npm ci")))
 
 
 def test_cursor_running_the_hooks_of_claude_code_is_heard_once(answer, project):
