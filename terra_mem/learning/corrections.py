@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from terra_mem.errors import Refused
 from terra_mem.learning.events import Event
-from terra_mem.matching.corrections.commands import command_in, with_rival
+from terra_mem.matching.corrections.commands import command_in, replaced_in, with_rival
 from terra_mem.matching.corrections.detect import rules_in
 from terra_mem.matching.corrections.rule import Rule, read_rule
 from terra_mem.matching.human_text import without_pastes
@@ -35,8 +35,16 @@ def remember(memory: Memory, event: Event) -> list[str]:
 
 def rules_said(event: Event) -> list[Rule]:
     typed = without_pastes(event.text)
-    said = with_rival(typed, event.output) if event.kind == "refusal" else typed
-    return rules_in(redact(said))
+    if event.kind != "refusal":
+        return rules_in(redact(typed))
+    rules = rules_in(redact(with_rival(typed, event.output)))
+    return [_against(event.output, rule) for rule in rules]
+
+
+def _against(refused: str, rule: Rule) -> Rule:
+    """A reason for a refusal need not name the tool that it turns down."""
+    replaced = "" if rule.avoid else replaced_in(refused, command_in(rule.prefer))
+    return rule._replace(subtype="tool_preference", avoid=(replaced,)) if replaced else rule
 
 
 def correct(

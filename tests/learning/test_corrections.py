@@ -121,6 +121,27 @@ def test_a_refusal_names_the_avoided_tool_by_its_command(project):
     assert paused(project, "npm test")
 
 
+@pytest.mark.parametrize(
+    ("reason", "refused", "wanted"),
+    [
+        ("always run it with uv run pytest", "pytest -q", "uv run pytest -q"),
+        ("this is a pnpm repo, remember that", "cd web && npm ci", "pnpm install"),
+    ],
+)
+def test_a_reason_that_names_only_the_wanted_tool_pauses_the_refused_one(
+    project, reason, refused, wanted
+):
+    assert say(project, reason, kind="refusal", refused=refused)
+    assert paused(project, refused) and not paused(project, wanted)
+
+
+def test_a_reason_pauses_no_refused_command_that_its_tool_does_not_replace(project):
+    assert say(
+        project, "always run make lint before you commit", kind="refusal", refused="git commit"
+    )
+    assert not paused(project, "git commit")
+
+
 def test_private_words_are_neither_kept_nor_repeated(project):
     assert say(project, "<private>never push to main</private>") == []
     (line,) = say(project, "never push to main <private>says Kim</private>")

@@ -10,12 +10,18 @@ def with_rival(reason: str, refused: str) -> str:
     short = re.fullmatch(
         r"(?i)(?:no\W+)?(?:please )?(?:we )?use `?([\w-]+)`?(?: instead| here)?\W*", reason
     )
-    ran = re.findall(r"(?:^|[;&|(]) ?([\w-]+)", refused)
-    for family in RIVALS if short else ():
-        rival = next((program for program in ran if program in family), "")
-        if short and rival and short[1].lower() in family and short[1].lower() not in ran:
-            return f"Use {short[1]} instead of {rival}"
-    return reason
+    rival = replaced_in(refused, short[1].lower()) if short else ""
+    return f"Use {short[1]} instead of {rival}" if short and rival else reason
+
+
+def replaced_in(refused: str, preferred: str) -> str:
+    """The program of a refused command that another does the job of, or wraps."""
+    ran, words = re.findall(r"(?:^|[;&|(]) ?([\w-]+)", refused), preferred.split()
+    if not words or words[0] in ran:
+        return ""
+    rivals = {program for family in RIVALS if words[0] in family for program in family}
+    wrapped = [program for program in ran if program == words[-1]]
+    return next(iter(wrapped + [program for program in ran if program in rivals]), "")
 
 
 def command_in(phrase: str) -> str:
