@@ -20,7 +20,7 @@ from terra_mem.matching.corrections.detect import passages_in
 from terra_mem.matching.corrections.features import tone_of
 from terra_mem.matching.corrections.phrases import phrases_in
 from terra_mem.matching.corrections.pricing import table_path
-from terra_mem.matching.corrections.rule import SUBTYPES, opening_of, subtype_features
+from terra_mem.matching.corrections.rule import opening_of, subtype_features
 from terra_mem.matching.corrections.sentences import read_prompt
 from terra_mem.matching.human_text import human_text
 
@@ -59,7 +59,9 @@ def tone(case):
 def subtype(case):
     if "type" in case:
         said = opening_of(case.get("rule", case["text"]))
-        yield [(subtype_features(said, name), name == case["type"]) for name in SUBTYPES]
+        yield [
+            (features, name == case["type"]) for name, features in subtype_features(said).items()
+        ]
 
 
 def side(key):

@@ -13,11 +13,11 @@ import os
 import random
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-PROGRAM = str(Path(sys.executable).with_name("terra-mem"))
+from workload import PROGRAM, scratch_project
+
 SOURCE = "".join(p.read_text() for p in sorted(Path(json.__file__).parent.glob("*.py")))
 COMMANDS_A_SESSION = 30
 WORKING = (
@@ -71,15 +71,13 @@ def write_session(path, number, padding, rng):
 
 def measure(megabytes, kb_per_command):
     rng = random.Random(0)
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_project():
         for number in range(max(megabytes * 1000 // kb_per_command // COMMANDS_A_SESSION, 1)):
-            path = Path(folder, f"{number}.jsonl")
+            path = Path(f"{number}.jsonl")
             write_session(path, number, kb_per_command * 1000, rng)
-        env = {"HOME": folder, "PATH": os.environ["PATH"]}
-        subprocess.run([PROGRAM, "init"], cwd=folder, env=env, check=True, capture_output=True)
-        files, started = sorted(Path(folder).glob("*.jsonl")), time.perf_counter()
+        files, started = sorted(Path().glob("*.jsonl")), time.perf_counter()
         argv = [PROGRAM, "session", "import", "--json", *files]
-        with subprocess.Popen(argv, cwd=folder, env=env, stdout=subprocess.PIPE) as process:
+        with subprocess.Popen(argv, stdout=subprocess.PIPE) as process:
             result, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
         seconds = time.perf_counter() - started
     return {

@@ -23,9 +23,9 @@ _VIEWING = (" ", *(f"{name} " for name in _VIEWERS.split(",")))
 
 
 def excerpted(event: Event) -> Event:
-    return (
-        event if len(event.output) <= 4 * GLIMPSE_CHARS else event._replace(output=_excerpt(event))
-    )
+    if len(event.output) <= 4 * GLIMPSE_CHARS:
+        return event
+    return event._replace(output=_excerpt(event))
 
 
 def record_of(event: Event, root: str) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from terra_mem.learning.events import Event
 from terra_mem.learning.mistakes import known, steps
+from terra_mem.learning.mistakes.doings import Doings, note, step_count
 from terra_mem.learning.mistakes.fixes import (
     MAX_FIX_CHARS,
     explains_itself,
@@ -49,7 +50,7 @@ class Attempts:
         if self.situation.has_fix(standing, since=spent) and not standing.fix_broken:
             self._witness(standing, "fix_failed", standing.fix)
         self.marks.put("cured", card.id, None)
-        self.marks.put("failed_at_step", card.id, steps.step_count(self.marks))
+        self.marks.put("failed_at_step", card.id, step_count(self.marks))
         call = next((call for call in self.calls if source(call) == part), None)
         if len(part) > MAX_PART_CHARS:
             return
@@ -99,12 +100,13 @@ class Attempts:
         if not is_replacement(standing):
             fix = {call.words for call in parse(standing.fix).invocations}
             ours = [call for call in self.calls if call.words in fix]
-            steps.note_steps(self.marks, [c for c in ours if not steps.steps_among([c])])
+            unnoted = [call for call in ours if not steps.steps_among([call])]
+            note(self.marks, Doings([], steps.worth_noting(unnoted)))
         elif self.situation.has_fix(standing):
             self.confirm(standing)
 
     def confirm(self, standing: Standing) -> None:
-        self.marks.put("worked_at_step", standing.card.id, steps.step_count(self.marks))
+        self.marks.put("worked_at_step", standing.card.id, step_count(self.marks))
         if self.marks.first_time("worked", standing.card.id) or standing.fix_broken:
             self._witness(standing, "worked", standing.fix)
 
@@ -168,7 +170,7 @@ class Attempts:
         if fix and fix != standing.fix and (not standing.fix or standing.fix_broken):
             link_fix(self.memory, standing, fix, self.event, command=failed)
             self.marks.put("worked", standing.card.id)
-            self.marks.put("worked_at_step", standing.card.id, steps.step_count(self.marks))
+            self.marks.put("worked_at_step", standing.card.id, step_count(self.marks))
             self._witness(standing, "worked", fix)
         elif standing.fix and (fix == standing.fix or self.situation.has_fix(standing)):
             self.confirm(standing)

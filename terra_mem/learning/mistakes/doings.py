@@ -27,7 +27,11 @@ def note(marks: Marks, doings: Doings) -> None:
     for name in doings.scripts:
         marks.put("wrote", name)
     for step in doings.steps:
-        marks.put("step", str(len(marks.all("step"))), step)
+        marks.put("step", str(step_count(marks)), step)
+
+
+def step_count(marks: Marks) -> int:
+    return len(marks.all("step"))
 
 
 def _steps(event: Event, causes: list[Cause]) -> list[list[str]]:

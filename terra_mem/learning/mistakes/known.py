@@ -36,11 +36,7 @@ def triggers_of(card: Card) -> list[str]:
 def mentioned(memory: Memory, words: set[str]) -> list[Standing]:
     """Those with a trigger that these words could spell. No parser is needed to tell."""
     cards = _pitfalls(memory.index.by_key("trigger", *words))
-    return standings(memory, [card for card in cards if is_spelled(card, words)])
-
-
-def is_spelled(card: Card, words: set[str]) -> bool:
-    return any(_spelled(trigger, words) for trigger in triggers_of(card))
+    return standings(memory, [card for card in cards if _is_spelled(card, words)])
 
 
 def firing(
@@ -92,6 +88,10 @@ def fixed_by(memory: Memory, command: str, words: set[str]) -> list[Standing]:
     """Those whose fix this command spells out."""
     cards = _pitfalls(memory.index.by_key("fix", *words))
     return standings(memory, [card for card in cards if card.text("fix") in command])
+
+
+def _is_spelled(card: Card, words: set[str]) -> bool:
+    return any(_spelled(trigger, words) for trigger in triggers_of(card))
 
 
 def _spelled(trigger: str, words: set[str]) -> bool:

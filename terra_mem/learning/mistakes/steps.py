@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 
-from terra_mem.learning.mistakes.doings import Doings, note
 from terra_mem.matching.causes.cause import kind_of, subject_of
 from terra_mem.matching.causes.jobs import head, job, source
 from terra_mem.matching.causes.roles import is_plumbing, prepares
@@ -61,14 +60,6 @@ def for_this_line(calls: Sequence[Invocation]) -> list[Invocation]:
 def worth_noting(calls: Sequence[Invocation]) -> list[list[str]]:
     own = [[source(call), call.cwd] for call in calls[:RECENT_STEPS] if not call.via]
     return [step for step in own if len(step[0]) <= MAX_STEP_CHARS]
-
-
-def note_steps(marks: Marks, calls: Sequence[Invocation]) -> None:
-    note(marks, Doings([], worth_noting(calls)))
-
-
-def step_count(marks: Marks) -> int:
-    return len(marks.all("step"))
 
 
 def steps_since(marks: Marks, count: int) -> list[Invocation]:

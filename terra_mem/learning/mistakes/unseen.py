@@ -8,6 +8,7 @@ from terra_mem.learning import at_shell
 from terra_mem.learning.advice import after_line
 from terra_mem.learning.events import Event
 from terra_mem.learning.mistakes import known, steps
+from terra_mem.learning.mistakes.doings import step_count
 from terra_mem.learning.mistakes.fixes import fix_text, is_changed_form, same_command
 from terra_mem.learning.mistakes.standing import Standing, standings
 from terra_mem.matching.causes.jobs import head, job, source
@@ -46,7 +47,7 @@ def finished(memory: Memory, event: Event) -> list[str]:
     plain = redact(event.text) == event.text and len(event.text) <= MAX_COMMAND_CHARS
     if plain and event.exit_code != 127 and not all(map(only_looks, calls)):
         watch = {"line": event.text, "cwd": event.cwd, "at": event.at, "code": event.exit_code}
-        marks.put("unseen", checksum(event.text), watch | {"step": steps.step_count(marks)})
+        marks.put("unseen", checksum(event.text), watch | {"step": step_count(marks)})
     # The cause may be another this time, so it is told but not counted.
     return [after_line(standing) for standing in _suspects(memory, event.text)[:MAX_LINES]]
 

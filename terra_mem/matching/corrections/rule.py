@@ -38,7 +38,8 @@ def read_rule(text: str) -> Rule:
     """Any text is taken for a rule. Only its start is read."""
     said = opening_of(text)
     avoided, preferred = sides_of(said)
-    subtype = max(SUBTYPES, key=lambda subtype: price("subtype", subtype_features(said, subtype)))
+    features = subtype_features(said)
+    subtype = max(SUBTYPES, key=lambda subtype: price("subtype", features[subtype]))
     commands = [command for phrase in avoided for command in _commands(phrase, said)]
     prefers_tool = bool(command_in(preferred))
     # A command that is banned only on a condition must not be paused everywhere.
@@ -57,9 +58,11 @@ def opening_of(text: str) -> str:
     return " ".join(text[: 2 * MAX_SENTENCE_CHARS].replace("’", "'").split())
 
 
-def subtype_features(said: str, subtype: str) -> Features:
+def subtype_features(said: str) -> dict[str, Features]:
+    """For each subtype."""
     wording = wording_of("\n".join(clauses_of(said)))
-    return {f"{subtype} {name}": 1 for name in [*wording, "bias"] if not name.startswith("pair:")}
+    names = [name for name in [*wording, "bias"] if not name.startswith("pair:")]
+    return {subtype: {f"{subtype} {name}": 1 for name in names} for subtype in SUBTYPES}
 
 
 def _commands(phrase: str, said: str) -> list[str]:
