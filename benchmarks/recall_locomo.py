@@ -15,8 +15,8 @@ import tempfile
 from pathlib import Path
 
 from terra_mem.recall import semantic
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
-from terra_mem.recall.relevance import Among
 from terra_mem.recall.searcher import Searcher
 from terra_mem.store.project import project_at
 
@@ -42,7 +42,7 @@ def ranks(memory, questions):
     for question in questions:
         numbers = re.findall(r"D:?(\d+)", " ".join(question.get("evidence", ())))
         if right := {f"session_{int(number)}" for number in numbers}:
-            hits = searcher.find(memory, question["question"], 5, Among()).hits
+            hits = searcher.find(memory, question["question"], 5, CardFilter()).hits
             yield next((n for n, hit in enumerate(hits, 1) if hit.card.id in right), math.inf)
 
 

@@ -1,5 +1,7 @@
 import ast
+import re
 
+import pytest
 from support import REPOSITORY
 
 LAYERS = [
@@ -35,3 +37,45 @@ def test_imports_point_only_down_the_layers():
             if name.startswith("terra_mem.") and DEPTH[name.split(".")[1]] < DEPTH[own]:
                 upward.append(f"{path.relative_to(package)} imports {name}")
     assert upward == []
+
+
+INDEX_PACKAGE = "recall"
+INDEX_SQL = re.compile(
+    r"\b(FROM|JOIN|INTO|UPDATE) (cards|keys|files|evidence|derived|words|passages)\b"
+    r"|\bjson_(extract|each)\(|\b(at|id|file) (ASC|DESC)\b"
+    r"|\b(id|file|type|subtype|scope|status|at|kind) (!?=|<|>|IN) [?'(]"
+)
+
+
+def index_sql_in(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute) and node.attr.startswith("sql_"):
+            yield node.attr
+        elif isinstance(node, ast.Constant) and INDEX_SQL.search(str(node.value)):
+            yield node.value
+
+
+def test_sql_on_the_index_stays_in_its_package():
+    package = REPOSITORY / "terra_mem"
+    assert (package / INDEX_PACKAGE / "index.py").exists()
+    outside = [
+        f"{path.relative_to(package)}: {sql}"
+        for path in package.rglob("*.py")
+        if path.relative_to(package).parts[0] != INDEX_PACKAGE
+        for sql in index_sql_in(path.read_text(encoding="utf-8"))
+    ]
+    assert outside == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "index.sql_rows(query)",
+        'query = f"SELECT 1 FROM keys WHERE {keyed}"',
+        'index.cards("type = ?", [kind])',
+        "index.count(\"scope = 'team'\")",
+        'index.cards(order="at DESC")',
+    ],
+)
+def test_sql_on_the_index_is_noticed(source):
+    assert list(index_sql_in(source))

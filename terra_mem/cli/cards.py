@@ -17,6 +17,7 @@ from terra_mem.cli.output import (
 from terra_mem.errors import Refused
 from terra_mem.learning import keep
 from terra_mem.recall.describe import described, occurrences
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import SEVERITIES, Card, timestamp
 from terra_mem.store.files import read_text
@@ -77,8 +78,7 @@ def list_cards(
     memory = open_memory()
     size = per_page or (20 if page else -1)
     cards = memory.index.cards(
-        "type = coalesce(?, type) AND scope = coalesce(?, scope)",
-        [kind, scope],
+        CardFilter(type=kind, scope=scope),
         limit=size,
         offset=((page or 1) - 1) * size,
         inactive=inactive,

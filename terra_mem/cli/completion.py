@@ -6,6 +6,7 @@ import click
 from click.shell_completion import ShellComplete
 
 from terra_mem.cli.main import cli
+from terra_mem.recall import queries
 from terra_mem.recall.memory import Memory
 from terra_mem.store.project import find_project
 
@@ -60,11 +61,7 @@ def _takes_value(command: click.Command, word: str) -> bool:
 
 def _stored(memory: Memory, kind: str, start: str) -> list[tuple[str, str]]:
     if kind == "card":
-        where = "substr(id, 1, length(?1)) = ?1"
-        rows = memory.index.rows(
-            f"SELECT id, title FROM cards WHERE {where} ORDER BY at DESC", [start]
-        )
-        return [(card_id, title) for card_id, title in rows]
+        return queries.titles_by_id_prefix(memory.index, start)
     if kind == "procedure":
         from terra_mem.procedures.library import load
 

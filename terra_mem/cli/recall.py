@@ -7,7 +7,7 @@ from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, remark, say, styled, text_or_stdin
 from terra_mem.matching.words import one_line
 from terra_mem.recall.describe import described
-from terra_mem.recall.relevance import Among
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.search import Hit
 from terra_mem.recall.searcher import Searcher
 from terra_mem.recall.trust_level import trust_level
@@ -60,9 +60,7 @@ def recall(
       terra-mem recall "connection refused on port 5432"
     """
     memory, text = open_memory(), text_or_stdin(" ".join(words))
-    filters = {name: value for name, value in (("type", kind), ("scope", scope)) if value}
-    among = Among(" AND ".join(f"{name} = ?" for name in filters) or "1", list(filters.values()))
-    hits, *_, degraded = Searcher().find(memory, text, limit, among)
+    hits, *_, degraded = Searcher().find(memory, text, limit, CardFilter(type=kind, scope=scope))
     if degraded:
         remark(f"terra-mem: {degraded}")
     if as_json:

@@ -84,8 +84,7 @@ def _is_overruled(memory: Memory, rule: _Preference) -> bool:
         if rival.avoid.lower() == preferred.lower() and rival.memory != rule.memory
     ]
     if not rule.card:
-        favouring = "type = 'human_correction' AND lower(json_extract(meta, '$.prefer')) = ?"
-        cards = memory.index.cards(favouring, [rule.avoid.lower()])
+        cards = memory.index.corrections_preferring(rule.avoid)
         cards += [rival.card for rival in rivals if rival.card]
         return any(_is_about_tools(card) and _outranks(memory, card, rule) for card in cards)
     return any(

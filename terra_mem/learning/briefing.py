@@ -14,7 +14,9 @@ from terra_mem.learning.mistakes.standing import Standing, standings
 from terra_mem.matching.causes.cause import TRANSIENT, family, is_missing_source, kind_of
 from terra_mem.matching.words import counted, one_line
 from terra_mem.procedures.catalogue import healthy_procedures
+from terra_mem.recall import queries
 from terra_mem.recall.importance import importance
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.store.marks import Marks
@@ -29,9 +31,6 @@ UNTRUSTED = (
     " a person can run `terra-mem trust`."
 )
 _CLOSING_CHARS = 80
-_MOST_SEEN = f"""id IN (
-    SELECT subject FROM evidence WHERE kind = 'seen' GROUP BY subject
-    ORDER BY count(*) DESC, max(last_at) DESC LIMIT {4 * CANDIDATES})"""
 
 
 class Item(NamedTuple):
@@ -67,7 +66,9 @@ def brief(memory: Memory, marks: Marks, event: Event) -> str:
     sections = [*of_cards, Section("Last session:", 300, _summary(memory, event))]
     room = MAX_CHARS - _CLOSING_CHARS - sum(len(line) + 1 for line in (OPENING, *notice))
     chosen = _fitted(sections, room)
-    held = memory.index.count("subtype != 'session_summary'") - (len(known) - len(live))
+    held = memory.index.count(CardFilter(except_subtype="session_summary")) - (
+        len(known) - len(live)
+    )
     left_out = held + len(procedures) - sum(map(len, chosen[: len(of_cards)]))
     lines = [
         line
@@ -109,7 +110,7 @@ def _fitted(sections: list[Section], room: int) -> list[list[str]]:
 
 
 def _newest(memory: Memory, kind: str) -> list[Card]:
-    return memory.index.cards("type = ?", [kind], order="at DESC", limit=CANDIDATES)
+    return memory.index.cards(CardFilter(type=kind), order="last_added", limit=CANDIDATES)
 
 
 def _ranked(memory: Memory, cards: list[Card], now: float) -> list[Card]:
@@ -119,8 +120,7 @@ def _ranked(memory: Memory, cards: list[Card], now: float) -> list[Card]:
 
 def _corrections(memory: Memory, now: float) -> tuple[list[Card], list[Card]]:
     """Today's, newest first, and the others. A fresh clone makes every undated file today's."""
-    dated = "type = 'human_correction' AND at > ? AND json_extract(meta, '$.generated.at') > ''"
-    today = memory.index.cards(dated, [now - DAY], order="at DESC, file DESC", limit=CANDIDATES)
+    today = queries.corrections_dated_after(memory.index, now - DAY, limit=CANDIDATES)
     others = [card for card in _newest(memory, "human_correction") if card not in today]
     today += [card for card in others if card.at > now - DAY][:1]
     earlier = _ranked(memory, [card for card in others if card not in today], now)
@@ -128,7 +128,8 @@ def _corrections(memory: Memory, now: float) -> tuple[list[Card], list[Card]]:
 
 
 def _known_pitfalls(memory: Memory) -> list[Standing]:
-    cards = [card for card in memory.index.cards(_MOST_SEEN) if card.type in PITFALL_TYPES]
+    most_seen = queries.most_seen_cards(memory.index, 4 * CANDIDATES)
+    cards = [card for card in most_seen if card.type in PITFALL_TYPES]
     cards += [card for kind in PITFALL_TYPES for card in _newest(memory, kind)]
     return standings(memory, list({card.id: card for card in cards}.values()))
 
@@ -202,6 +203,5 @@ def _holds_untrusted(memory: Memory) -> bool:
         return False
     folders = (memory.project.folder("team", name) for name in ("kg", "procedures"))
     names = (name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder))
-    return any(name.endswith((".md", ".jsonl")) for name in names) or bool(
-        memory.index.rows("SELECT 1 FROM cards WHERE scope = 'team' LIMIT 1")
-    )
+    has_files = any(name.endswith((".md", ".jsonl")) for name in names)
+    return has_files or queries.holds_team_cards(memory.index)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from terra_mem.errors import Refused
 from terra_mem.learning.events import Event, Kind
 from terra_mem.recall.chronology import written_at
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import Card
@@ -155,7 +156,7 @@ def last_summary(memory: Memory, session: str) -> Card | None:
     """
     if own := summary_of(memory, session):
         return own
-    found = memory.index.cards("scope = 'local' AND subtype = ?", [SUMMARY], limit=5)
+    found = memory.index.cards(CardFilter(scope="local", subtype=SUMMARY), limit=5)
     for path in journal.session_files(memory.project)[:_BRIEFED_SESSIONS]:
         last = Session("", _read(path, _BRIEFED_BYTES)).last_word
         # A host hands a session the text of its own compaction.

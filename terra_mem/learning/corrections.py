@@ -11,6 +11,7 @@ from terra_mem.matching.corrections.rule import Rule, read_rule
 from terra_mem.matching.human_text import without_pastes
 from terra_mem.matching.redaction import redact
 from terra_mem.matching.words import one_line
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card
 from terra_mem.store.evidence import content_subject
@@ -166,6 +167,6 @@ def _relatives(memory: Memory, rule: Rule) -> tuple[list[Card], list[Card]]:
     """The active corrections that say the same as a rule, and those that say the contrary."""
     from terra_mem.matching.corrections.compare import agree, disagree
 
-    known = [(card, _rule_of(card)) for card in memory.index.cards("type = ?", [TYPE])]
+    known = [(card, _rule_of(card)) for card in memory.index.cards(CardFilter(type=TYPE))]
     contrary = [card for card, other in known if disagree(rule, other)]
     return [card for card, other in known if card not in contrary and agree(rule, other)], contrary

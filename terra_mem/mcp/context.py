@@ -41,7 +41,7 @@ def mem_context(call: Call, given: Context) -> str:
         if given.max_chars
         else given.limit
     )
-    cards = oldest_first(memory.index.cards(*among, order="at DESC, file DESC", limit=limit))[::-1]
+    cards = oldest_first(memory.index.cards(among, order="last_added", limit=limit))[::-1]
     sections = [
         Section("Recent sessions", [_session(memory, s, given.scope) for s in sessions[:SESSIONS]]),
         Section("Recent prompts", [_prompt(prompt) for prompt in prompts]),
@@ -54,7 +54,7 @@ def mem_context(call: Call, given: Context) -> str:
         call.notes.extend([f"note: {found.degraded}"] * bool(found.degraded))
     head = "\n".join([f"# Memory of {project.name}", RECORDED, *call.notes])
     session_count = len(sessions) if given.session_id else len(journal.session_files(project))
-    return _laid_out(head, sections, memory.index.count(*among), session_count, given.max_chars)
+    return _laid_out(head, sections, memory.index.count(among), session_count, given.max_chars)
 
 
 def _session(memory: Memory, session: Session, scope: str | None) -> str:
@@ -68,7 +68,7 @@ def _session(memory: Memory, session: Session, scope: str | None) -> str:
     ]
     topic = filters.among(topic_key=continuity.summary_topic(session.id), scope=scope)
     summary, word = continuity.summary_of(memory, session.id), session.last_word
-    if summary and memory.index.count(*topic):
+    if summary and memory.index.count(topic):
         lines.append(f"  summary obs:{summary.id}: {one_line(summary.body, PREVIEW_CHARS)}")
     if word and not (summary and word.text == continuity.headline(summary.body).strip()):
         lines.append(f"  checkpoint: {one_line(word.text, PREVIEW_CHARS)}")

@@ -1,21 +1,11 @@
-"""The tools' filters, as conditions on the index."""
+"""The tools' filters, as a filter on cards."""
 
 import re
-from typing import Any
 
 from terra_mem.errors import Refused
 from terra_mem.matching.dates import seconds_from
-from terra_mem.recall.relevance import Among
+from terra_mem.recall.index import PERSONAL, CardFilter
 from terra_mem.store.cards import TYPES
-
-PERSONAL = "personal"  # as a tag, it tells a personal summary from a project's: both are local
-
-_HAS_KEY = "file IN (SELECT file FROM keys WHERE kind = ? AND value IN (?, ?))"
-_CREATED = "coalesce(strftime('%s', json_extract(meta, '$.created')) + 0, CAST(at AS INTEGER))"
-_IS_PERSONAL = f"""CASE
-    WHEN subtype = 'session_summary' AND scope = 'local'
-    THEN '{PERSONAL}' IN (SELECT value FROM json_each(meta, '$.tags'))
-    ELSE scope = 'global' OR (scope = 'local' AND status != 'draft') END"""
 
 
 def card_type(word: str) -> tuple[str, str]:
@@ -33,28 +23,22 @@ def among(
     type: str | None = None,
     time_from: str = "",
     time_to: str = "",
-) -> Among:
-    conditions: list[tuple[Any, ...]] = []
-    if session_id:
-        conditions.append((_HAS_KEY, "source", session_id, f"session:{session_id}"))
-    if scope:
-        conditions.append((f"({_IS_PERSONAL}) = ?", scope == PERSONAL))
-    if topic_key:
-        conditions.append((_HAS_KEY, "topic_key", topic_key, topic_key))
-    if type:
-        kind, subtype = card_type(type)
-        conditions.append(
-            ("subtype = ?", subtype) if kind == "reference_doc" and subtype else ("type = ?", kind)
-        )
+) -> CardFilter:
     start = _moment("time_from", time_from) if time_from else None
     end = _moment("time_to", time_to) + _whole_day(time_to) if time_to else None
     if start is not None and end is not None and start > end:
         raise Refused("time_from is later than time_to")
-    conditions += [
-        (f"{_CREATED} {sign} ?", at) for sign, at in ((">=", start), ("<=", end)) if at is not None
-    ]
-    where = " AND ".join(condition[0] for condition in conditions)
-    return Among(where or "1", [value for condition in conditions for value in condition[1:]])
+    kind, subtype = card_type(type) if type else (None, "")
+    by_subtype = kind == "reference_doc" and bool(subtype)
+    return CardFilter(
+        type=None if by_subtype else kind,
+        subtype=subtype if by_subtype else None,
+        personal=scope == PERSONAL if scope else None,
+        session=session_id or None,
+        topic_key=topic_key or None,
+        created_from=start,
+        created_to=end,
+    )
 
 
 def _moment(name: str, text: str) -> int:

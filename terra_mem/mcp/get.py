@@ -11,6 +11,7 @@ from terra_mem.mcp.workspace import Call
 from terra_mem.recall.chronology import oldest_first
 from terra_mem.recall.describe import described
 from terra_mem.recall.facts import kind_of
+from terra_mem.recall.index import PERSONAL, CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card, timestamp
 
@@ -51,10 +52,10 @@ def _prompt(call: Call, given: Get) -> str:
 
 def _facts(memory: Memory, card: Card) -> list[str]:
     data, earlier = described(memory, [card])[0], keep.earlier_texts(memory, card)
-    personal = memory.index.cards(*_personal(card), inactive=True)
+    personal = memory.index.cards(CardFilter(id=card.id, personal=True), inactive=True)
     facts = {
         "project": memory.project.name,
-        "scope": f"{filters.PERSONAL if personal else 'project'} ({origin(card)})",
+        "scope": f"{PERSONAL if personal else 'project'} ({origin(card)})",
         "created": card.text("created") or timestamp(earlier[0]["at"] if earlier else card.at),
         "topic": card.text("topic_key") or "none",
         "revision": revision_of(memory, card),
@@ -68,11 +69,6 @@ def _facts(memory: Memory, card: Card) -> list[str]:
     }
     first = " | ".join(f"{key}: {one_line(str(value))}" for key, value in facts.items())
     return [first, *(f"{key}: {one_line(value, 1000)}" for key, value in more.items() if value)]
-
-
-def _personal(card: Card) -> tuple[str, list[object]]:
-    where, parameters = filters.among(scope=filters.PERSONAL)
-    return f"id = ? AND {where}", [card.id, *parameters]
 
 
 def _page(text: str, given: Get) -> str:
@@ -95,7 +91,7 @@ def _timeline(memory: Memory, card: Card, given: Get) -> list[str]:
     if not sources:
         return ["none: this card names no session"]
     among = filters.among(session_id=sources[-1].removeprefix("session:"))
-    cards = oldest_first(memory.index.cards(*among, inactive=True))
+    cards = oldest_first(memory.index.cards(among, inactive=True))
     place = next((number for number, other in enumerate(cards) if other.id == card.id), 0)
     before, after = cards[max(place - given.before, 0) : place], cards[place + 1 :][: given.after]
     omitted = (

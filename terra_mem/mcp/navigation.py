@@ -10,7 +10,7 @@ from terra_mem.mcp.get import card_named
 from terra_mem.mcp.parameters import Overview
 from terra_mem.mcp.replies import echoed, label, origin
 from terra_mem.mcp.workspace import Call
-from terra_mem.recall import facts
+from terra_mem.recall import facts, queries
 from terra_mem.recall.chronology import oldest_first
 from terra_mem.recall.graph import MAX_CARDS, MAX_CLUSTERED, Community, Graph, newest_cards
 from terra_mem.recall.memory import Memory
@@ -124,7 +124,7 @@ def _head(call: Call, given: Overview) -> list[str]:
         f" {k}={echoed(v, 80)}" for k, v in chosen.items() if v and k not in given.unused()
     )
     head = [f"# Graph of {call.memory.project.name}: {given.navigation}{said}"]
-    if call.memory.index.rows("SELECT 1 FROM cards LIMIT 1 OFFSET ?", [MAX_CARDS]):
+    if queries.holds_more_than(call.memory.index, MAX_CARDS):
         head.append(f"note: the graph holds only the newest {MAX_CARDS:,} cards")
     return head
 
@@ -133,7 +133,7 @@ def _chosen(memory: Memory, given: Overview) -> Iterable[Card]:
     if not given.topic_key:
         return newest_cards(memory)
     among = filters.among(topic_key=given.topic_key)
-    return memory.index.cards(*among, inactive=True)
+    return memory.index.cards(among, inactive=True)
 
 
 def _family(memory: Memory, given: Overview) -> list[Card]:

@@ -12,6 +12,8 @@ from terra_mem.mcp.replies import RECORDED, echoed, fitted, label, origin, paged
 from terra_mem.mcp.save import revision_of
 from terra_mem.mcp.workspace import Call
 from terra_mem.procedures.catalogue import entries
+from terra_mem.recall import queries
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import timestamp
@@ -46,7 +48,7 @@ def _list(call: Call, given: Overview) -> tuple[list[str], list[str]]:
 
 def _summary(call: Call, given: Overview) -> tuple[list[str], list[str]]:
     memory, index = call.memory, call.memory.index
-    types = index.rows(f"SELECT type, count(*) FROM cards WHERE {index.visible()} GROUP BY type")
+    types = queries.counts_by_type(index).items()
     procedures = [f"{e.name} ({e.status if e.enabled else 'disabled'})" for e in entries(memory)]
     head = [
         f"# Summary of {memory.project.name}",
@@ -55,20 +57,19 @@ def _summary(call: Call, given: Overview) -> tuple[list[str], list[str]]:
         f"procedures: {one_line(', '.join(procedures), 600) or 'none'}",
         f"## Recent cards\n{RECORDED}",
     ]
-    cards = index.cards(order="at DESC, file DESC", limit=given.limit or 0)
+    cards = index.cards(order="last_added", limit=given.limit or 0)
     return head, [preview(card) for card in cards]
 
 
 def _holdings(memory: Memory) -> str:
-    drafts = memory.index.count("scope = 'local' AND status = 'draft'")
+    drafts = memory.index.count(CardFilter(scope="local", status="draft"))
     sessions = counted(len(journal.session_files(memory.project)), "session")
     cards = f"{counted(memory.index.count(), 'card')} ({drafts} not yet reviewed)"
     return f"{cards}, {counted(len(entries(memory)), 'procedure')}, {sessions}"
 
 
 def _topics(call: Call, given: Overview) -> tuple[list[str], navigation.Lines]:
-    having = "file IN (SELECT file FROM keys WHERE kind = 'topic_key')"
-    cards = call.memory.index.cards(having, inactive=given.include_superseded)
+    cards = queries.cards_with_topic(call.memory.index, inactive=given.include_superseded)
     lines = (f"- {one_line(c.text('topic_key'))}: {label(c)} ({origin(c)})" for c in cards)
     return [f"# Topics of {call.memory.project.name}"], lines
 
@@ -78,7 +79,7 @@ def _topic(call: Call, given: Overview) -> tuple[list[str], list[str]]:
         raise Refused("topic_key is needed for topic; the action topics lists the keys")
     memory, items = call.memory, []
     among = filters.among(topic_key=given.topic_key)
-    for card in memory.index.cards(*among, inactive=given.include_superseded):
+    for card in memory.index.cards(among, inactive=given.include_superseded):
         facts = f"revision {revision_of(memory, card)}, {origin(card)}, {timestamp(card.at)}"
         items.append(f"## {label(card)} ({facts})\n{printable(card.body)}")
         if given.include_superseded:

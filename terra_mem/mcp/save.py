@@ -9,10 +9,11 @@ from terra_mem.learning import continuity, keep
 from terra_mem.learning.clues import clue_changes, clues_in
 from terra_mem.learning.continuity import SUMMARY
 from terra_mem.learning.keep import Kept
-from terra_mem.mcp.filters import PERSONAL, card_type
+from terra_mem.mcp.filters import card_type
 from terra_mem.mcp.parameters import Save
 from terra_mem.mcp.replies import label, origin
 from terra_mem.mcp.workspace import Call
+from terra_mem.recall.index import PERSONAL
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card, timestamp
 from terra_mem.store.files import MAX_FILE_BYTES, Json, redacted

@@ -4,6 +4,7 @@ import os
 import time
 from typing import NamedTuple
 
+from terra_mem.recall import queries
 from terra_mem.recall.graph import Graph
 from terra_mem.recall.memory import Memory
 from terra_mem.recall.searcher import Searcher
@@ -42,7 +43,7 @@ class Workspace:
         from terra_mem.procedures.library import load
 
         procedures = [] if memory.index.hide_team else load(memory.project)[0]
-        files = memory.index.rows("SELECT count(*), sum(stamp % 1000000007) FROM files")
+        files = queries.files_fingerprint(memory.index)
         state = memory.project, files, memory.index.count(), memory.thesaurus, procedures
         if not (self._graph and self._graph[0] == state):
             self._graph = state, Graph(memory, procedures)

@@ -25,12 +25,12 @@ def scores(
         f"SELECT rowid, -bm25({table}, {_COLUMN_WEIGHTS[table]}) AS score FROM {table}"
         f" WHERE {table} MATCH ? AND {condition} ORDER BY score DESC, rowid DESC LIMIT ?"
     )
-    if index.rows("SELECT 1 FROM cards LIMIT 1 OFFSET ?", [FEW_CARDS]):
-        return dict(index.rows(sql, [any_of(terms), *parameters, limit]))
+    if index.sql_rows("SELECT 1 FROM cards LIMIT 1 OFFSET ?", [FEW_CARDS]):
+        return dict(index.sql_rows(sql, [any_of(terms), *parameters, limit]))
     summed: dict[int, float] = defaultdict(float)
     for term in terms:
         factor = _smoothing(index, table, term)
-        for row, score in index.rows(sql, [any_of([term]), *parameters, -1]):
+        for row, score in index.sql_rows(sql, [any_of([term]), *parameters, -1]):
             summed[row] += factor * score
     return dict(summed)
 
@@ -41,7 +41,7 @@ def _smoothing(index: Index, table: str, term: str) -> float:
     This factor turns its inverse document frequency into the one that never reaches zero.
     """
     counts = f"SELECT count(*), (SELECT count(*) FROM {table}_docsize) FROM {table}(?)"
-    for holding, rows in index.rows(counts, [any_of([term])]):
+    for holding, rows in index.sql_rows(counts, [any_of([term])]):
         odds = (rows - holding + 0.5) / (holding + 0.5)
         return math.log(1 + odds) / max(math.log(odds), 1e-6)
     return 0.0

@@ -4,9 +4,9 @@ import json
 
 from terra_mem.matching.likeness import adds_nothing, points, same_point
 from terra_mem.recall import relevance
+from terra_mem.recall.index import ALL_CARDS, CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.recall.query import parse, words_in
-from terra_mem.recall.relevance import Among
 from terra_mem.store.cards import Card
 
 ALIKE = 0.85
@@ -27,14 +27,14 @@ def near_duplicates(
     memory: Memory,
     title: str,
     body: str,
-    among: Among = Among(),  # noqa: B008 (immutable)
+    among: CardFilter = ALL_CARDS,
     threshold: float = ALIKE,
 ) -> list[tuple[Card, float]]:
     """Active cards and their likeness from 0 to 1, the closest first."""
     index, text = memory.index, f"{title}\n{body}"
     terms = relevance.rarest(relevance.frequencies(index, parse(text).words))
     files = list(relevance.best_cards(index, terms, among, _CANDIDATES))
-    cards = index.cards("file IN (SELECT value FROM json_each(?))", [json.dumps(files)])
+    cards = index.sql_cards("file IN (SELECT value FROM json_each(?))", [json.dumps(files)])
     scored = [(card, likeness(text, f"{card.title}\n{card.body}")) for card in cards]
     return sorted((pair for pair in scored if pair[1] >= threshold), key=lambda pair: -pair[1])
 
@@ -47,7 +47,7 @@ def likeness(one: str, other: str) -> float:
     return Indel.normalized_similarity(words[0], words[1])
 
 
-def twins_of(memory: Memory, card: Card, among: Among) -> list[Card]:
+def twins_of(memory: Memory, card: Card, among: CardFilter) -> list[Card]:
     """The active cards that this one could be merged into without losing anything."""
     near = near_duplicates(memory, card.title, card.body, among, threshold=0.4)
     return [other for other, _ in near if other.id != card.id and alike(card, other)]

@@ -141,9 +141,9 @@ class Graph:
 
 def newest_cards(memory: Memory) -> Iterator[Card]:
     """The cards of the graph, active or not, read a page at a time."""
-    held = sum(count for (count,) in memory.index.rows("SELECT count(*) FROM cards"))
+    held = sum(count for (count,) in memory.index.sql_rows("SELECT count(*) FROM cards"))
     for offset in range(0, min(held, MAX_CARDS), _PAGE):
-        yield from memory.index.cards(
+        yield from memory.index.sql_cards(
             "file IN (SELECT file FROM cards ORDER BY at DESC, id LIMIT ? OFFSET ?)",
             [_PAGE, offset],
             inactive=True,

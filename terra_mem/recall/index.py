@@ -6,24 +6,87 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from terra_mem.errors import BadFile, Refused
 from terra_mem.matching.words import command_words
 from terra_mem.recall import sync
 from terra_mem.recall.cache import Cache, is_busy
-from terra_mem.store.cards import Card
+from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.store.evidence import Tally
 from terra_mem.store.project import Project
 
 T = TypeVar("T")
+Order = Literal["newest", "oldest", "last_added", "first_added", "id"]
+
+PERSONAL = "personal"  # as a tag, it tells a personal summary from a project's: both are local
 
 _SUPERSESSIONS = "FROM keys JOIN cards AS newer USING (file) WHERE keys.kind = 'supersedes'"
 _COLUMNS = ("id", "type", "subtype", "title", "body", "scope", "name", "at", "meta")
+_ORDERS: dict[Order, str] = {
+    "newest": "at DESC, id",
+    "oldest": "at, id",
+    # By time too, but cards of the same moment go by when they were indexed.
+    "last_added": "at DESC, file DESC",
+    "first_added": "at, file",
+    "id": "id, name",
+}
+_HAS_KEY = "file IN (SELECT file FROM keys WHERE kind = ? AND value IN (?, ?))"
+_CREATED = "coalesce(strftime('%s', json_extract(meta, '$.created')) + 0, CAST(at AS INTEGER))"
+_IS_PERSONAL = f"""CASE
+    WHEN subtype = 'session_summary' AND scope = 'local'
+    THEN '{PERSONAL}' IN (SELECT value FROM json_each(meta, '$.tags'))
+    ELSE scope = 'global' OR (scope = 'local' AND status != 'draft') END"""
+
+
+class CardFilter(NamedTuple):
+    """Which cards are wanted: those that fit every field that is not None."""
+
+    id: str | None = None
+    type: str | None = None
+    subtype: str | None = None
+    except_subtype: str | None = None
+    scope: str | None = None
+    status: str | None = None
+    personal: bool | None = None  # global cards, and local ones that are no drafts
+    session: str | None = None
+    topic_key: str | None = None
+    created_from: int | None = None  # in seconds; both ends are included
+    created_to: int | None = None
+
+    def sql_condition(self) -> tuple[str, list[Any]]:
+        """The filter as a condition on the table `cards`, with its parameters."""
+        tests: list[tuple[str, Any]] = [
+            ("id = ?", self.id),
+            ("type = ?", self.type),
+            ("subtype = ?", self.subtype),
+            ("subtype != ?", self.except_subtype),
+            ("scope = ?", self.scope),
+            ("status = ?", self.status),
+            (f"({_IS_PERSONAL}) = ?", self.personal),
+            (f"{_CREATED} >= ?", self.created_from),
+            (f"{_CREATED} <= ?", self.created_to),
+        ]
+        conditions = [sql for sql, value in tests if value is not None]
+        parameters = [value for _, value in tests if value is not None]
+        if self.session is not None:
+            conditions.append(_HAS_KEY)
+            parameters += ["source", self.session, f"session:{self.session}"]
+        if self.topic_key is not None:
+            conditions.append(_HAS_KEY)
+            parameters += ["topic_key", self.topic_key, self.topic_key]
+        return " AND ".join(conditions) or "1", parameters
+
+
+ALL_CARDS = CardFilter()
 
 
 class Index:
-    """Queries give active cards unless asked otherwise. Conditions are SQL on the table `cards`."""
+    """Queries give active cards unless asked otherwise.
+
+    The `sql_` methods take or give SQL and are for this package alone. Other packages use a
+    `CardFilter`, the other methods, or a function of `queries`.
+    """
 
     def __init__(self, project: Project, *, hurried: bool = False) -> None:
         self.project, self.hurried = project, hurried
@@ -46,7 +109,7 @@ class Index:
     def close(self) -> None:
         self._cache.db.close()
 
-    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+    def sql_rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         """Run any query; a damaged cache is rebuilt on the way."""
         if self._answers is None:
             return self._query(sql, parameters)
@@ -61,44 +124,59 @@ class Index:
         finally:
             self._answers = None
 
-    def visible(self, *, inactive: bool = False) -> str:
+    def sql_visible(self, *, inactive: bool = False) -> str:
         """The condition that a row of `cards` may be shown."""
         if inactive:
             return self._trusted("cards")
         return f"{self._in_force()} AND {self._successor()} IS NULL"
 
-    def cards(
+    def sql_cards(
         self,
-        where: str = "1",
+        where: str,
         parameters: Sequence[Any] = (),
         *,
-        order: str = "at DESC, id",
+        order: str = _ORDERS["newest"],
         limit: int = -1,
         offset: int = 0,
         inactive: bool = False,
     ) -> list[Card]:
-        rows = self.rows(
+        rows = self.sql_rows(
             f"SELECT {', '.join(_COLUMNS)}, {self._successor()} FROM cards"
-            f" WHERE ({where}) AND {self.visible(inactive=inactive)}"
+            f" WHERE ({where}) AND {self.sql_visible(inactive=inactive)}"
             f" ORDER BY {order} LIMIT ? OFFSET ?",
             [*parameters, limit, offset],
         )
         return [self._card(*row) for row in rows]
 
-    def count(self, where: str = "1", parameters: Sequence[Any] = ()) -> int:
-        # One list of the superseded, where `visible` would look each card up.
+    def cards(
+        self,
+        among: CardFilter = ALL_CARDS,
+        *,
+        order: Order = "newest",
+        limit: int = -1,
+        offset: int = 0,
+        inactive: bool = False,
+    ) -> list[Card]:
+        where, parameters = among.sql_condition()
+        return self.sql_cards(
+            where, parameters, order=_ORDERS[order], limit=limit, offset=offset, inactive=inactive
+        )
+
+    def count(self, among: CardFilter = ALL_CARDS) -> int:
+        where, parameters = among.sql_condition()
+        # One list of the superseded, where `sql_visible` would look each card up.
         superseded = f"SELECT keys.value {_SUPERSESSIONS} AND {self._trusted('newer')}"
         active = f"{self._in_force()} AND id NOT IN ({superseded})"
-        rows = self.rows(f"SELECT count(*) FROM cards WHERE ({where}) AND {active}", parameters)
+        rows = self.sql_rows(f"SELECT count(*) FROM cards WHERE ({where}) AND {active}", parameters)
         return int(rows[0][0]) if rows else 0
 
     def get(self, card_id: str) -> Card | None:
-        return next(iter(self.cards("id = ?", [card_id], inactive=True, limit=1)), None)
+        return next(iter(self.sql_cards("id = ?", [card_id], inactive=True, limit=1)), None)
 
     def resolve(self, prefix: str) -> Card:
         """The card, active or not, with this id or the only one whose id starts so."""
         between = [prefix, prefix + "\U0010ffff"]
-        found = self.cards("id = ?", [prefix], inactive=True) or self.cards(
+        found = self.sql_cards("id = ?", [prefix], inactive=True) or self.sql_cards(
             "id > ? AND id < ?", between, order="id", inactive=True, limit=6
         )
         if not prefix or not found:
@@ -117,12 +195,31 @@ class Index:
         having = (
             "SELECT file FROM keys WHERE kind = ? AND value IN (SELECT value FROM json_each(?))"
         )
-        return self.cards(f"file IN ({having})", [kind, json.dumps(values)], inactive=inactive)
+        return self.sql_cards(f"file IN ({having})", [kind, json.dumps(values)], inactive=inactive)
 
     def keys(self, kind: str) -> frozenset[str]:
         """Every value that a kind of key has."""
         sql = "SELECT value FROM keys WHERE kind = ?"
         return self._remembered(kind, lambda: frozenset(v for (v,) in self._query(sql, [kind])))
+
+    def has_key(self, *kinds: str, values: Iterable[str] | None = None) -> bool:
+        """Whether any card, active or not, has a key of these kinds, with one of these values."""
+        sql = f"SELECT 1 FROM keys WHERE kind IN ({', '.join('?' * len(kinds))})"
+        parameters = list(kinds)
+        if values is not None:
+            sql += " AND value IN (SELECT value FROM json_each(?))"
+            parameters.append(json.dumps(list(values)))
+        return bool(self.sql_rows(f"{sql} LIMIT 1", parameters))
+
+    def corrections_preferring(self, tool: str) -> list[Card]:
+        where = "type = 'human_correction' AND lower(json_extract(meta, '$.prefer')) = ?"
+        return self.sql_cards(where, [tool.lower()])
+
+    def pitfalls_of(self, command: str, *, limit: int, inactive: bool = False) -> list[Card]:
+        """The pitfalls that were met by exactly this command."""
+        types = ", ".join("?" * len(PITFALL_TYPES))
+        where = f"type IN ({types}) AND json_extract(meta, '$.command') = ?"
+        return self.sql_cards(where, [*PITFALL_TYPES, command], limit=limit, inactive=inactive)
 
     def mentioned_by(self, command: str, kind: str) -> list[Card]:
         """Cards with a `trigger` or `avoid` phrase whose words all occur in a command's text."""
@@ -139,7 +236,7 @@ class Index:
     def tallies(self, *subjects: str) -> dict[str, dict[str, Tally]]:
         """The evidence about each subject, by kind."""
         found: dict[str, dict[str, Tally]] = {subject: {} for subject in subjects}
-        for subject, kind, *tally in self.rows(_TALLIES, [json.dumps(subjects)]):
+        for subject, kind, *tally in self.sql_rows(_TALLIES, [json.dumps(subjects)]):
             found[subject][kind] = Tally(*tally)
         return found
 
@@ -151,7 +248,7 @@ class Index:
         return any("rejected" in kinds for kinds in self.tallies(*subjects).values())
 
     def problems(self) -> list[BadFile]:
-        rows = self.rows("SELECT scope, name, line, cause FROM files WHERE cause IS NOT NULL")
+        rows = self.sql_rows("SELECT scope, name, line, cause FROM files WHERE cause IS NOT NULL")
         return [
             BadFile(self._path(scope, name), line, cause)
             for scope, name, line, cause in sorted(rows)

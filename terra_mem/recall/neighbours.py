@@ -8,8 +8,8 @@ import numpy
 
 from terra_mem.recall import relevance, tokens
 from terra_mem.recall.embedding import Embedder, Vectors
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
-from terra_mem.recall.relevance import Among
 from terra_mem.recall.semantic import Model
 from terra_mem.recall.vectors import VectorFile, card_contents
 from terra_mem.store.cards import Card
@@ -42,7 +42,7 @@ class Neighbours:
             made: dict[str, Vectors] = {}
             while pending and len(made) < _SAVED_TOGETHER and time.monotonic() < deadline:
                 content = pending.pop()
-                for card in memory.index.cards("file = ?", [lacking[content]], inactive=True):
+                for card in memory.index.sql_cards("file = ?", [lacking[content]], inactive=True):
                     made[content] = self._embedder.embed(_passages(card))
             self._by_content |= made
             stored.write({content: _packed(rows) for content, rows in made.items()})
@@ -51,7 +51,7 @@ class Neighbours:
         self._tabulate(contents, complete=not pending)
         return len(pending)
 
-    def nearest(self, memory: Memory, text: str, among: Among) -> dict[int, tuple[float, int]]:
+    def nearest(self, memory: Memory, text: str, among: CardFilter) -> dict[int, tuple[float, int]]:
         """By file, how far above unrelated a card's closest passage is, and that one's number."""
         if not (self._table and self._table[2]):
             return {}

@@ -19,19 +19,19 @@ _MOST_CORRECTIONS = 100
 
 def by_signature(index: Index, text: str) -> list[int]:
     """The files of the cards about the very error that a text quotes."""
-    if not index.rows("SELECT 1 FROM keys WHERE kind = 'signature' LIMIT 1"):
+    if not index.sql_rows("SELECT 1 FROM keys WHERE kind = 'signature' LIMIT 1"):
         return []
     from terra_mem.matching.causes.diagnose import signatures_in
 
     sql = "SELECT file FROM json_each(?) CROSS JOIN keys USING (value) WHERE kind = 'signature'"
-    return [file for (file,) in index.rows(sql, [json.dumps(signatures_in(text))])]
+    return [file for (file,) in index.sql_rows(sql, [json.dumps(signatures_in(text))])]
 
 
 def corrections_sharing(index: Index, query: Query) -> dict[int, int]:
     """How many of the query's telling words each correction holds, by file."""
     shared: dict[int, int] = defaultdict(int)
     sql = "SELECT corrections.rowid FROM json_each(?), corrections WHERE corrections MATCH value"
-    for (file,) in index.rows(sql, [json.dumps([any_of([word]) for word in _telling(query)])]):
+    for (file,) in index.sql_rows(sql, [json.dumps([any_of([word]) for word in _telling(query)])]):
         shared[file] += 1
     return dict(sorted(shared.items(), key=lambda item: (-item[1], -item[0]))[:_MOST_CORRECTIONS])
 

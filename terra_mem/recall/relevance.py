@@ -1,12 +1,10 @@
 """How well each card's words answer a query: BM25 of the whole card and of its best passage."""
 
 import json
-from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
 
 from terra_mem.recall import bm25
-from terra_mem.recall.index import Index
+from terra_mem.recall.index import CardFilter, Index
 from terra_mem.recall.query import any_of
 from terra_mem.recall.tokens import MAX_PASSAGES
 
@@ -16,17 +14,10 @@ SCORED_CARDS = 2000  # about this many are worth scoring; the others have only t
 _IN = "IN (SELECT value FROM json_each(?))"
 
 
-class Among(NamedTuple):
-    """A condition on the table `cards`."""
-
-    where: str = "1"
-    parameters: Sequence[Any] = ()
-
-
 def frequencies(index: Index, terms: list[str]) -> dict[str, int]:
     """The number of cards that hold each term."""
     counts = "SELECT (SELECT count(*) FROM words WHERE words MATCH value) FROM json_each(?)"
-    rows = index.rows(counts, [json.dumps([any_of([term]) for term in terms])])
+    rows = index.sql_rows(counts, [json.dumps([any_of([term]) for term in terms])])
     return {term: count for term, (count,) in zip(terms, rows, strict=False)}
 
 
@@ -40,11 +31,13 @@ def weighty(index: Index, terms: dict[str, int]) -> dict[str, int]:
     """Without the words of half a large store: BM25 gives them nothing, and they cost the most."""
     if max(terms.values(), default=0) <= SCORED_CARDS:
         return terms
-    most = max(SCORED_CARDS, *(n // 2 for (n,) in index.rows("SELECT count(*) FROM cards")), 0)
+    most = max(SCORED_CARDS, *(n // 2 for (n,) in index.sql_rows("SELECT count(*) FROM cards")), 0)
     return {term: count for term, count in terms.items() if count <= most} or terms
 
 
-def best_cards(index: Index, terms: dict[str, int], among: Among, limit: int) -> dict[int, float]:
+def best_cards(
+    index: Index, terms: dict[str, int], among: CardFilter, limit: int
+) -> dict[int, float]:
     """The BM25 of the best active cards, by file. Give the terms as `rarest` does."""
     if not terms:
         return {}
@@ -59,9 +52,10 @@ def best_cards(index: Index, terms: dict[str, int], among: Among, limit: int) ->
     return {file: score for file, score in scores.items() if file in active}
 
 
-def allowed(index: Index, files: list[int], among: Among) -> set[int]:
-    sql = f"SELECT file FROM cards WHERE file {_IN} AND ({among.where}) AND {index.visible()}"
-    return {file for (file,) in index.rows(sql, [json.dumps(files), *among.parameters])}
+def allowed(index: Index, files: list[int], among: CardFilter) -> set[int]:
+    where, parameters = among.sql_condition()
+    sql = f"SELECT file FROM cards WHERE file {_IN} AND ({where}) AND {index.sql_visible()}"
+    return {file for (file,) in index.sql_rows(sql, [json.dumps(files), *parameters])}
 
 
 def card_scores(index: Index, terms: list[str], files: list[int]) -> dict[int, float]:
@@ -89,11 +83,10 @@ def scaled(scores: dict[int, float], at_least: float = 0.0) -> dict[int, float]:
     return {file: score / top for file, score in scores.items()}
 
 
-def _best(index: Index, terms: dict[str, int], among: Among, limit: int) -> dict[int, float]:
-    wanted = f"SELECT file FROM cards WHERE ({among.where}) AND {index.visible()}"
-    return bm25.scores(
-        index, "words", list(terms), f"+rowid IN ({wanted})", among.parameters, limit
-    )
+def _best(index: Index, terms: dict[str, int], among: CardFilter, limit: int) -> dict[int, float]:
+    where, parameters = among.sql_condition()
+    wanted = f"SELECT file FROM cards WHERE ({where}) AND {index.sql_visible()}"
+    return bm25.scores(index, "words", list(terms), f"+rowid IN ({wanted})", parameters, limit)
 
 
 def _telling(terms: dict[str, int]) -> str:

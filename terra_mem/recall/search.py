@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from terra_mem.recall import precedence, relevance, tokens, widening
 from terra_mem.recall.importance import importance
-from terra_mem.recall.index import Index
+from terra_mem.recall.index import ALL_CARDS, CardFilter, Index
 from terra_mem.recall.memory import Memory
 from terra_mem.recall.query import Query, parse
-from terra_mem.recall.relevance import Among, scaled
+from terra_mem.recall.relevance import scaled
 from terra_mem.store.cards import Card
 
 SPARE_CANDIDATES = 45  # beyond the limit, for passages and importance to lift
@@ -40,7 +40,7 @@ def search(
     memory: Memory,
     text: str,
     limit: int = 10,
-    among: Among = Among(),  # noqa: B008 (immutable)
+    among: CardFilter = ALL_CARDS,
     meaning: BestPassages | None = None,
 ) -> list[Hit]:
     """The active cards that best answer any text, the best first."""
@@ -72,7 +72,7 @@ def search(
 
 
 def _by_words(
-    index: Index, counts: dict[str, int], among: Among, limit: int
+    index: Index, counts: dict[str, int], among: CardFilter, limit: int
 ) -> tuple[list[str], dict[int, float]]:
     """The terms that were scored, and the best cards. The commonest join only to fill the list."""
     known = relevance.rarest(counts)
@@ -101,7 +101,7 @@ def _weighed(index: Index, files: list[int], lanes: Lanes) -> dict[int, Hit]:
 
 
 def _wider_lanes(
-    memory: Memory, query: Query, counts: dict[str, int], among: Among, size: int, top: float
+    memory: Memory, query: Query, counts: dict[str, int], among: CardFilter, size: int, top: float
 ) -> Lanes:
     """Scores for terms that were not typed, on the scale of those that were."""
     index = memory.index
@@ -122,9 +122,9 @@ def _wider_lanes(
 
 def _cards(index: Index, files: list[int]) -> dict[int, Card]:
     where, parameters = "file IN (SELECT value FROM json_each(?))", [json.dumps(files)]
-    rows = index.rows(f"SELECT file, scope, name FROM cards WHERE {where}", parameters)
+    rows = index.sql_rows(f"SELECT file, scope, name FROM cards WHERE {where}", parameters)
     by_path = {index.project.folder(scope, "learnings", name): file for file, scope, name in rows}
-    cards = index.cards(where, parameters)
+    cards = index.sql_cards(where, parameters)
     return {by_path[card.path]: card for card in cards if card.path in by_path}
 
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from terra_mem.errors import Refused
 from terra_mem.matching.words import counted
 from terra_mem.recall import semantic
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
-from terra_mem.recall.relevance import Among
 from terra_mem.recall.search import Hit, search
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Searcher:
     def __init__(self) -> None:
         self._neighbours: Neighbours | None = None
 
-    def find(self, memory: Memory, text: str, limit: int, among: Among) -> Found:
+    def find(self, memory: Memory, text: str, limit: int, among: CardFilter) -> Found:
         try:
             neighbours = self.loaded()
             if neighbours is None:

@@ -56,10 +56,11 @@ class VectorFile:
 
 def card_contents(memory: Memory) -> dict[int, str]:
     """Each card's content key, by file."""
-    rows = memory.index.rows("SELECT file, value FROM keys WHERE kind = 'content'")
+    rows = memory.index.sql_rows("SELECT file, value FROM keys WHERE kind = 'content'")
     if memory.index.hide_team:
         shown = {
-            file for (file,) in memory.index.rows("SELECT file FROM files WHERE scope != 'team'")
+            file
+            for (file,) in memory.index.sql_rows("SELECT file FROM files WHERE scope != 'team'")
         }
         return {file: content for file, content in rows if file in shown}
     return dict(rows)

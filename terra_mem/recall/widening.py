@@ -35,7 +35,9 @@ def _nearest(index: Index, word: str) -> list[str]:
     # A slip in the first letter is nearly always a swap with the second, or a stray one.
     starts = dict.fromkeys((word[0], word[1] + word[0], word[1:3]))
     sql = "SELECT term FROM spellings WHERE term >= ? AND term < ?"
-    known = [term for start in starts for (term,) in index.rows(sql, [start, start + "\U0010ffff"])]
+    known = [
+        term for start in starts for (term,) in index.sql_rows(sql, [start, start + "\U0010ffff"])
+    ]
     slips = 1 if len(word) < 8 else 2
     near = process.extract(word, known, scorer=OSA.distance, score_cutoff=slips, limit=3)
     closest = [term for term, distance, _ in near if distance == near[0][1] and len(term) > 3]

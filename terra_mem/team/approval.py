@@ -5,6 +5,7 @@ from typing import NamedTuple
 from terra_mem.guard.settings import APPROVAL, relaxing
 from terra_mem.matching.thesaurus import Concept
 from terra_mem.procedures import library
+from terra_mem.recall import queries
 from terra_mem.recall.memory import Memory
 from terra_mem.store import trust
 from terra_mem.store.cards import Card
@@ -28,9 +29,7 @@ def awaiting(memory: Memory) -> Awaiting:
     relaxed = relaxing(memory.config)
     return Awaiting(
         clone,
-        memory.index.cards("scope = 'team'", order="type = 'reference_doc', type, at DESC")
-        if clone
-        else [],
+        queries.team_cards_by_type(memory.index) if clone else [],
         [concept for concept in memory.thesaurus.concepts if clone and concept.synonyms],
         [p for p in library.load(project)[0] if not library.is_approved(project, p)],
         "" if trust.is_approved(project, APPROVAL, relaxed) else relaxed,

@@ -15,6 +15,7 @@ from terra_mem.learning.growth.skills import outdated_skills
 from terra_mem.matching.redaction import secrets_in
 from terra_mem.procedures import library
 from terra_mem.procedures.checks import check_procedures
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store import config, front_matter, testimony
 from terra_mem.store.cards import RESERVED_NAMES, TYPES, Card
@@ -33,7 +34,7 @@ def check(project: Project) -> Findings:
         memory = Memory(project).refresh()
     except config.NewerFormat as problem:
         return Findings([problem], [])
-    cards = memory.index.cards("scope = 'team'", order="id, name", inactive=True)
+    cards = memory.index.cards(CardFilter(scope="team"), order="id", inactive=True)
     skipped = memory.problems()
     own = [problem for problem in skipped if not problem.path.startswith(project.team + os.sep)]
     unknown = [(key, f"{key!r} is not a setting") for key in memory.config.keys() - config.KEYS]

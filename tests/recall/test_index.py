@@ -63,7 +63,7 @@ class IndexAgreesWithFiles(RuleBasedStateMachine):
 
     @rule(word=words)
     def delete(self, word):
-        for card in self.memory.index.cards("body = ?", [word], limit=1):
+        for card in self.memory.index.sql_cards("body = ?", [word], limit=1):
             keep.delete(self.memory, card)
 
     @rule()

@@ -9,7 +9,7 @@ from support import DATA
 
 from terra_mem.recall import bm25, relevance
 from terra_mem.recall.duplicates import near_duplicates
-from terra_mem.recall.relevance import Among
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.search import search
 from terra_mem.store.cards import timestamp
 
@@ -238,4 +238,4 @@ def test_near_duplicates_are_rewordings_not_cards_on_the_same_subject(project, c
     memory = project.memory()
     reworded = text.replace("The staging", "Staging")
     assert [c.id for c, _ in near_duplicates(memory, "Staging resets", reworded)] == ["same"]
-    assert near_duplicates(memory, "Staging resets", reworded, Among("scope = 'local'")) == []
+    assert near_duplicates(memory, "Staging resets", reworded, CardFilter(scope="local")) == []

@@ -28,7 +28,7 @@ def session_lessons(project: Project, events: Sequence[Event]) -> list[Lesson]:
         for event in events:
             if event.kind in ("prompt", "refusal", "finished"):
                 observe(memory, event, journaled=True)
-        learned = standings(memory, memory.index.cards(order="at, file"))
+        learned = standings(memory, memory.index.cards(order="first_added"))
     written = scripts_written(events)
     corrections = [s.card for s in learned if s.card.type not in PITFALL_TYPES]
     pitfalls = [s for s in learned if s.card.type in PITFALL_TYPES and _lasts(s, written)]

@@ -13,6 +13,7 @@ from terra_mem.matching.corrections.compare import agree, disagree
 from terra_mem.matching.corrections.rule import Rule
 from terra_mem.matching.likeness import same_point
 from terra_mem.recall.duplicates import near_duplicates
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.ingest import content_key
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
@@ -92,7 +93,7 @@ class Drafts:
 
     def _outdated(self, lesson: Lesson) -> list[Card]:
         index = self.memory.index
-        cards = index.cards("id = ?", [lesson.supersedes])
+        cards = index.cards(CardFilter(id=lesson.supersedes))
         if lesson.type == CORRECTION:
             rule = _rule(lesson.title, lesson.fields)
             cards += [c for c in self._corrections() if disagree(rule, _rule(c.title, c.meta))]
@@ -105,7 +106,7 @@ class Drafts:
 
     def _twin(self, lesson: Lesson) -> Card | None:
         memory, signature = self.memory, lesson.fields.get("signature", "")
-        cards = memory.index.cards("id = ?", [lesson.merges])
+        cards = memory.index.cards(CardFilter(id=lesson.merges))
         if signature:
             alike = known.with_signature(memory, signature)
             cards += [card for card in alike if card.text("signature") == signature]
@@ -165,7 +166,7 @@ class Drafts:
         return card
 
     def _corrections(self) -> list[Card]:
-        return self.memory.index.cards("type = ?", [CORRECTION])
+        return self.memory.index.cards(CardFilter(type=CORRECTION))
 
 
 def _cleaned(card: Card) -> tuple[Json, str]:

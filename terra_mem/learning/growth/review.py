@@ -11,7 +11,9 @@ from terra_mem.learning.practice import routines
 from terra_mem.matching.words import counted
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of
+from terra_mem.recall import queries
 from terra_mem.recall.importance import importance
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.ingest import content_key
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import Card
@@ -90,7 +92,7 @@ def reject(memory: Memory, item: Item) -> None:
 
 
 def _drafts(memory: Memory) -> list[Item]:
-    drafts = memory.index.cards("scope = 'local' AND status = 'draft'")
+    drafts = memory.index.cards(CardFilter(scope="local", status="draft"))
     tallies, now = memory.index.tallies(*(card.id for card in drafts)), time.time()
 
     def weight(card: Card) -> tuple[bool, float]:
@@ -103,7 +105,7 @@ def _drafts(memory: Memory) -> list[Item]:
 
 
 def _earned_playbooks(memory: Memory) -> list[Item]:
-    worked = memory.index.cards("id IN (SELECT subject FROM evidence WHERE kind = 'worked')")
+    worked = queries.cards_that_worked(memory.index)
     return [
         Item(
             s.card.id,

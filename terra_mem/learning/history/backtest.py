@@ -15,6 +15,7 @@ from terra_mem.learning.mistakes.standing import standings
 from terra_mem.matching.causes.cause import Cause
 from terra_mem.matching.causes.diagnose import cause_of
 from terra_mem.matching.causes.outcome import failed, succeeded
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store.project import Project
 
@@ -57,7 +58,7 @@ def backtest(
             play.take(event)
             advance(1)
         counts = {name: int(play.counts[name]) for name in Backtest._fields[1:-2]}
-        corrections = memory.index.count("type = 'human_correction'")
+        corrections = memory.index.count(CardFilter(type="human_correction"))
         return Backtest(len(sessions), **counts, corrections=corrections, top_causes=play.top())
 
 

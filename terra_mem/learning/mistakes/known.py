@@ -1,6 +1,5 @@
 """Look up the pitfall cards that a command or a failure calls to mind."""
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -74,14 +73,11 @@ def with_error_in(memory: Memory, output: str, calls: Sequence["Invocation"]) ->
 
 def has_key_among(memory: Memory, words: set[str]) -> bool:
     """One query that rules out nearly every command."""
-    keyed = "kind IN ('trigger', 'fix') AND value IN (SELECT value FROM json_each(?))"
-    return bool(
-        memory.index.rows(f"SELECT 1 FROM keys WHERE {keyed} LIMIT 1", [json.dumps([*words])])
-    )
+    return memory.index.has_key("trigger", "fix", values=words)
 
 
 def has_worded_errors(memory: Memory) -> bool:
-    return bool(memory.index.rows("SELECT 1 FROM keys WHERE kind = 'error' LIMIT 1"))
+    return memory.index.has_key("error")
 
 
 def fixed_by(memory: Memory, command: str, words: set[str]) -> list[Standing]:

@@ -134,10 +134,7 @@ def _suspects(memory: Memory, line: str, *, inactive: bool = False) -> list[Stan
     calls, words = parse(line).invocations, known.words_of(line)
     found = [s for s in known.mentioned(memory, words) if known.firing(s.card, calls)]
     # Some causes foretell nothing and have no trigger, yet this very command met them.
-    having = (
-        "type IN ('failure_scenario', 'error_resolution') AND json_extract(meta, '$.command') = ?"
-    )
-    cards = memory.index.cards(having, [line], inactive=inactive, limit=MAX_LINES)
+    cards = memory.index.pitfalls_of(line, limit=MAX_LINES, inactive=inactive)
     exact = standings(memory, [card for card in cards if all(s.card != card for s in found)])
     return sorted(exact + found, key=lambda s: (s.fix_broken, not s.fix, -s.seen.last_at))
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from terra_mem.errors import Refused
 from terra_mem.learning.keep import refuse_faulty_fact
+from terra_mem.recall import queries
 from terra_mem.recall.duplicates import alike, twins_of
-from terra_mem.recall.relevance import Among
+from terra_mem.recall.index import CardFilter
 from terra_mem.store import testimony
 from terra_mem.store.card_file import file_name, write_card
 from terra_mem.store.cards import Card, timestamp
@@ -18,7 +19,7 @@ from terra_mem.team.transfer import Item, reason_to_skip, skipped
 
 MAX_ID_CHARS = 100
 
-_TEAM = Among("scope = 'team'")
+_TEAM = CardFilter(scope="team")
 # Each side's own business, or gathered from both. A change to these is no new revision.
 _BESIDE_THE_TEXT = (
     *("type", "id", "title", "status", "enabled", "origin", "imported", "revisions", "merged"),
@@ -30,8 +31,7 @@ class Cards:
     def __init__(self, route: Route) -> None:
         self.route = route
         self.sources = {
-            c.id: c
-            for c in route.source.index.cards("scope = 'team'", order="at, id", inactive=True)
+            c.id: c for c in route.source.index.cards(_TEAM, order="oldest", inactive=True)
         }
         self.targets = {card.id: card for card in route.target.index.cards(inactive=True)}
         self.aliases = {old: c.id for c in self.targets.values() for old in c.texts("merged")}
@@ -192,8 +192,7 @@ class Cards:
             testimony.read_testimony(testimony.folder_of(source.project.team, card.id))[0]
         )
         if self.route.pushing:
-            worked = "SELECT agent, sum(times) FROM evidence WHERE subject = ? AND kind = 'worked'"
-            for agent, times in source.index.rows(f"{worked} GROUP BY agent", [card.id]):
+            for agent, times in queries.times_worked_by_agent(source.index, card.id).items():
                 counts[testimony.named_clone(source.project), agent] = times
         elif counts:
             own = testimony.clone_name(target.project)

@@ -14,6 +14,7 @@ from terra_mem.matching.words import counted, one_line
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of, history
 from terra_mem.recall.describe import concepts_of, occurrences
+from terra_mem.recall.index import CardFilter
 from terra_mem.recall.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
 from terra_mem.store.files import redacted
@@ -32,7 +33,7 @@ class Section(NamedTuple):
 
 
 def render(memory: Memory, *, team_only: bool = False) -> str:
-    cards = memory.index.cards("scope = 'team'" if team_only else "1")
+    cards = memory.index.cards(CardFilter(scope="team" if team_only else None))
     procedures = _procedures(memory)
     concepts = {card.id: concepts_of(memory, card) for card in cards}
     mentions = [*concepts.values(), *(list(p.entities) for p in library.load(memory.project)[0])]
