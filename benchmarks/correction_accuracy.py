@@ -10,29 +10,29 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from terra_mem.matching.corrections.commands import command_in
-from terra_mem.matching.corrections.detect import rules_in
-from terra_mem.matching.corrections.rule import read_rule
-from terra_mem.matching.human_text import human_text
+from terra_mem.rules.classifier.correction import parse_correction
+from terra_mem.rules.classifier.detect import find_corrections
+from terra_mem.rules.command_names import leading_command
+from terra_mem.text.human_text import extract_human_text
 
 HELD_OUT = Path(__file__).resolve().parent.parent / "tests/data/corrections/held-out.jsonl"
 
 
 def judge(case):
     """For each figure that the case counts in: whether it is a hit, and whether a hit is good."""
-    kept = bool(rules_in(human_text(case["text"])))
+    kept = bool(find_corrections(extract_human_text(case["text"])))
     if not case["correction"]:
         yield "other prompts kept", kept, False
         return
     yield "rules kept", kept, True
-    rule = read_rule(case.get("rule", case["text"]))
+    rule = parse_correction(case.get("rule", case["text"]))
     yield "subtype as labelled", rule.subtype == case.get("type"), True
     avoid = case.get("avoid", [])
     avoid = {phrase.lower() for phrase in ([avoid] if isinstance(avoid, str) else avoid)}
     paused = {phrase.lower() for phrase in rule.avoid if rule.subtype == "tool_preference"}
-    for command in filter(command_in, paused):
+    for command in filter(leading_command, paused):
         yield "paused commands that the rule avoids", command in avoid, True
-    for command in filter(command_in, avoid if case.get("type") == "tool_preference" else ()):
+    for command in filter(leading_command, avoid if case.get("type") == "tool_preference" else ()):
         yield "avoided commands that are paused", command in paused, True
     if rule.prefer:
         named = case.get("prefer", "").lower()

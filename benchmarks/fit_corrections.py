@@ -16,13 +16,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_matrix
 
-from terra_mem.matching.corrections.detect import passages_in
-from terra_mem.matching.corrections.features import tone_of
-from terra_mem.matching.corrections.phrases import phrases_in
-from terra_mem.matching.corrections.pricing import table_path
-from terra_mem.matching.corrections.rule import opening_of, subtype_features
-from terra_mem.matching.corrections.sentences import read_prompt
-from terra_mem.matching.human_text import human_text
+from terra_mem.rules.classifier.correction import opening_text, subtype_features
+from terra_mem.rules.classifier.detect import find_passages
+from terra_mem.rules.classifier.features import prompt_features
+from terra_mem.rules.classifier.phrases import candidate_phrases
+from terra_mem.rules.classifier.sentences import parse_prompt
+from terra_mem.rules.classifier.weights import weights_path
+from terra_mem.text.human_text import extract_human_text
 
 DATA = Path(__file__).resolve().parent.parent / "tests" / "data" / "corrections"
 EVERYDAY_WEIGHT = 3  # real prompts are like these, and are far more often no rule
@@ -37,7 +37,7 @@ def read(name, weight_of_others=1):
 
 
 def lasting(case):
-    passages = list(passages_in(read_prompt(human_text(case["text"]))))
+    passages = list(find_passages(parse_prompt(extract_human_text(case["text"]))))
     rule = case.get("rule", case["text"]) if case["correction"] else ""
     words = set(rule.split())
     right = [
@@ -52,13 +52,13 @@ def lasting(case):
 
 
 def tone(case):
-    if sentences := read_prompt(human_text(case["text"])).sentences:
-        yield [(NOTHING, not case["correction"]), (tone_of(sentences), case["correction"])]
+    if sentences := parse_prompt(extract_human_text(case["text"])).sentences:
+        yield [(NOTHING, not case["correction"]), (prompt_features(sentences), case["correction"])]
 
 
 def subtype(case):
     if "type" in case:
-        said = opening_of(case.get("rule", case["text"]))
+        said = opening_text(case.get("rule", case["text"]))
         yield [
             (features, name == case["type"]) for name, features in subtype_features(said).items()
         ]
@@ -71,7 +71,7 @@ def side(key):
             return
         named = case.get(key, [])
         named = [named] if isinstance(named, str) else named
-        phrases = list(phrases_in(opening_of(case.get("rule", case["text"]))))
+        phrases = list(candidate_phrases(opening_text(case.get("rule", case["text"]))))
         for name in named or [None]:
             offered = [
                 (p.features, p.text == name)
@@ -134,7 +134,7 @@ def main():
         choices_in, pull = TABLES[table]
         weights = fit(((c, weight) for case, weight in cases for c in choices_in(case)), pull)
         lines = (f"{name}\t{weight:.2f}\n" for name, weight in weights.items())
-        Path(table_path(table)).write_text("".join(lines), encoding="utf-8")
+        Path(weights_path(table)).write_text("".join(lines), encoding="utf-8")
         print(f"{table}: {len(weights):,} weights")
 
 

@@ -14,10 +14,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from terra_mem.recall import semantic
-from terra_mem.recall.index import CardFilter
-from terra_mem.recall.memory import Memory
-from terra_mem.recall.searcher import Searcher
+from terra_mem.memory import semantic
+from terra_mem.memory.index import CardFilter
+from terra_mem.memory.memory import Memory
+from terra_mem.memory.searcher import Searcher
 from terra_mem.store.project import project_at
 
 
@@ -37,7 +37,7 @@ def remembered(root, conversation):
 def ranks(memory, questions):
     """The rank of each question's first right session; infinite beyond the fifth."""
     searcher = Searcher()
-    if neighbours := searcher.loaded():
+    if neighbours := searcher.load_vector_index():
         neighbours.catch_up(memory, math.inf)
     for question in questions:
         numbers = re.findall(r"D:?(\d+)", " ".join(question.get("evidence", ())))

@@ -2,14 +2,14 @@
 
 import time
 
-from terra_mem.learning.events import Event
-from terra_mem.learning.learner import observe
+from terra_mem.engine.handlers import handle_event
+from terra_mem.store.events import Event
 
 
 class Session:
     def __init__(self, checkout, name, *, at=None, agent=""):
         self.checkout, self.name, self.at, self.agent = checkout, name, at, agent
-        self.memory = checkout.memory(for_agent=True, hurried=True)
+        self.memory = checkout.memory(for_agent=True, nonblocking=True)
 
     def start(self, source="startup"):
         self.memory.refresh()
@@ -24,7 +24,7 @@ class Session:
     def _send(self, kind, **fields):
         root, at = str(self.checkout.root), self.at or time.time()
         event = Event(kind, self.name, "claude", root, at, agent=self.agent, **fields)
-        return observe(self.memory.refresh(full=False), event).to_model
+        return handle_event(self.memory.refresh(full=False), event).to_model
 
 
 def only_card(checkout):

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from terra_mem.cli.main import run
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.memory import Memory
 from terra_mem.store.project import require_project
 
 REPOSITORY = Path(__file__).resolve().parent.parent

@@ -10,7 +10,7 @@ import subprocess
 import termios
 import time
 
-from terra_mem.matching.words import printable
+from terra_mem.text.words import strip_controls
 
 PATIENCE = 60
 
@@ -46,7 +46,7 @@ class Terminal:
     def until(self, pattern):
         """All that was shown up to the end of the first match."""
         deadline = time.monotonic() + PATIENCE
-        while not (found := re.search(pattern, shown := printable(self._unread))):
+        while not (found := re.search(pattern, shown := strip_controls(self._unread))):
             data = b""
             if select.select([self.fd], [], [], max(deadline - time.monotonic(), 0))[0]:
                 with contextlib.suppress(OSError):

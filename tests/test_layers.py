@@ -8,14 +8,16 @@ LAYERS = [
     {"cli", "hooks", "mcp", "__main__"},
     {"team"},
     {"hosts"},
-    {"learning"},
+    {"curation"},
+    {"engine"},
     {"procedures"},
-    {"guard"},
-    {"recall"},
+    {"guard", "rules", "failures"},
+    {"context", "findings"},
+    {"memory"},
     {"store"},
-    {"matching"},
-    {"shell"},
-    {"errors", "__init__", "__version__"},
+    {"commands"},
+    {"text"},
+    {"errors", "tables", "__init__", "__version__"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 
@@ -39,7 +41,7 @@ def test_imports_point_only_down_the_layers():
     assert upward == []
 
 
-INDEX_PACKAGE = "recall"
+INDEX_PACKAGE = "memory"
 INDEX_SQL = re.compile(
     r"\b(FROM|JOIN|INTO|UPDATE) (cards|keys|files|evidence|derived|words|passages)\b"
     r"|\bjson_(extract|each)\(|\b(at|id|file) (ASC|DESC)\b"

@@ -3,8 +3,8 @@
 import json
 import time
 
-from terra_mem.hosts.transcripts.formats import format_of
-from terra_mem.hosts.transcripts.source import Source
+from terra_mem.hosts.transcripts.formats import detect_format
+from terra_mem.hosts.transcripts.source import TranscriptFile
 
 START = 1_780_000_000
 REFUSED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -16,8 +16,8 @@ def stamp(seconds):
 
 def read(path):
     """The events of a file, and its source, which has counted what it skipped."""
-    source = Source(str(path))
-    return [sighting.event for sighting in format_of(str(path)).read(source)], source
+    source = TranscriptFile(str(path))
+    return [sighting.event for sighting in detect_format(str(path)).read(source)], source
 
 
 def outcomes(path):

@@ -3,12 +3,12 @@
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, remark, say
+from terra_mem.cli.output import json_option, print_json, print_line, print_note
 from terra_mem.cli.progress import progress_bars
-from terra_mem.learning.history.backtest import Backtest
-from terra_mem.learning.history.backtest import backtest as play
-from terra_mem.learning.history.sessions import all_sessions
-from terra_mem.matching.words import counted, one_line
+from terra_mem.curation.history.backtest import BacktestResult
+from terra_mem.curation.history.backtest import run_backtest as play
+from terra_mem.curation.history.sessions import all_sessions
+from terra_mem.text.words import one_line, pluralise
 
 
 @click.command()
@@ -28,18 +28,18 @@ def backtest(as_json: bool) -> None:
     with progress_bars() as progress:
         result = play(memory.project, sessions, progress("Playing", sum(s.size for s in sessions)))
     if not sessions:
-        remark("There is no history to play; `terra-mem session import` reads it.")
+        print_note("There is no history to play; `terra-mem session import` reads it.")
     if as_json:
         print_json(result._asdict() | {"top_causes": [c._asdict() for c in result.top_causes]})
     elif sessions:
-        _print_figures(result)
+        _print_totals(result)
         _print_causes(result)
 
 
-def _print_figures(result: Backtest) -> None:
-    played = counted(result.sessions, "session"), counted(result.commands, "command")
-    say(f"Played {played[0]} and {played[1]}, of which {result.failures:,} failed.\n")
-    say(f"Repeated mistakes: {result.repeats:,}", bold=True)
+def _print_totals(result: BacktestResult) -> None:
+    played = pluralise(result.sessions, "session"), pluralise(result.commands, "command")
+    print_line(f"Played {played[0]} and {played[1]}, of which {result.failures:,} failed.\n")
+    print_line(f"Repeated mistakes: {result.repeats:,}", bold=True)
     if result.repeats:
         for label, part in (
             ("caught", result.caught),
@@ -47,20 +47,25 @@ def _print_figures(result: Backtest) -> None:
             ("  warned of before the command", result.warned),
             ("  warned of, or recognised after it", result.recognised),
         ):
-            say(f"  {label:<37}{part:>6,} {part / result.repeats:>5.0%}")
-    successes = counted(result.successes, "successful command")
+            print_line(f"  {label:<37}{part:>6,} {part / result.repeats:>5.0%}")
+    successes = pluralise(result.successes, "successful command")
     share = result.needless_warnings / max(result.successes, 1)
-    say(f"Needless warnings: {result.needless_warnings:,} in {successes} ({share:.2%})", bold=True)
-    say(f"Corrections kept: {result.corrections:,}", bold=True)
+    print_line(
+        f"Needless warnings: {result.needless_warnings:,} in {successes} ({share:.2%})", bold=True
+    )
+    print_line(f"Corrections kept: {result.corrections:,}", bold=True)
 
 
-def _print_causes(result: Backtest) -> None:
+def _print_causes(result: BacktestResult) -> None:
     if result.top_causes:
-        say("\nTop causes", bold=True)
+        print_line("\nTop causes", bold=True)
     for cause in result.top_causes:
-        caught = f", {cause.caught} of {counted(cause.repeats, 'repeat')} caught" * bool(
+        caught = f", {cause.caught} of {pluralise(cause.repeats, 'repeat')} caught" * bool(
             cause.repeats
         )
-        say(f"  {one_line(cause.title, 120)}")
-        say(f"    {counted(cause.times, 'time')} in {counted(cause.sessions, 'session')}{caught}")
-        say(f"    fix: {one_line(cause.fix, 160)}" if cause.fix else "    no fix was seen")
+        print_line(f"  {one_line(cause.title, 120)}")
+        print_line(
+            f"    {pluralise(cause.times, 'time')} in"
+            f" {pluralise(cause.sessions, 'session')}{caught}"
+        )
+        print_line(f"    fix: {one_line(cause.fix, 160)}" if cause.fix else "    no fix was seen")

@@ -2,11 +2,11 @@
 
 import click
 
-from terra_mem.cli.card_views import report_card, scope_option
+from terra_mem.cli.card_views import print_card_outcome, scope_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, text_or_stdin
-from terra_mem.learning.mistakes import drafts
-from terra_mem.store.people import person
+from terra_mem.failures import drafts
+from terra_mem.store.people import current_person
 
 
 @click.command()
@@ -26,6 +26,8 @@ def capture(command: str, error: str, exit_code: int, fix: str, scope: str, as_j
       terra-mem learn capture "make docs" --error "mkdocs: command not found" --fix "uv sync"
     """
     memory = open_memory()
-    text, by = text_or_stdin(error), person(memory.project)
-    card, outcome = drafts.capture(memory, command, text, exit_code, fix, scope=scope, by=by)
-    report_card(memory, card, outcome, as_json)
+    text, by = text_or_stdin(error), current_person(memory.project)
+    card, outcome = drafts.capture_failure(
+        memory, command, text, exit_code, fix, scope=scope, by=by
+    )
+    print_card_outcome(memory, card, outcome, as_json)

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import click
 
-from terra_mem.cli.output import print_json, say
-from terra_mem.recall.describe import described
-from terra_mem.recall.memory import Memory
+from terra_mem.cli.output import print_json, print_line
+from terra_mem.memory.describe import describe_cards
+from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import TYPES, Card
 from terra_mem.store.project import SCOPES
 
@@ -33,18 +33,18 @@ def scope_option(**options: Any) -> Callable[[F], F]:
     return click.option("--scope", type=choice, help=SCOPES_HELP, **options)
 
 
-def report_card(memory: Memory, card: Card, outcome: str, as_json: bool) -> None:
+def print_card_outcome(memory: Memory, card: Card, outcome: str, as_json: bool) -> None:
     """Say what became of a card: created, duplicate, updated, disabled..."""
     if as_json:
-        print_json(described(memory, [card])[0] | {"outcome": outcome})
+        print_json(describe_cards(memory, [card])[0] | {"outcome": outcome})
     else:
         word = "already known as" if outcome == "duplicate" else outcome
-        say(f"{word} {card.id}: {card.title} ({memory.project.relative(card.path)})")
+        print_line(f"{word} {card.id}: {card.title} ({memory.project.relative(card.path)})")
 
 
 def print_card(memory: Memory, card: Card) -> None:
-    data = described(memory, [card])[0]
-    say(card.title, bold=True)
+    data = describe_cards(memory, [card])[0]
+    print_line(card.title, bold=True)
     facts = {
         "id": card.id,
         "type": card.type + (f" ({card.subtype})" if card.subtype else ""),
@@ -64,6 +64,6 @@ def print_card(memory: Memory, card: Card) -> None:
     }
     for name, value in facts.items():
         if value:
-            say(f"  {name + ':':<11}{value}")
+            print_line(f"  {name + ':':<11}{value}")
     if card.body:
-        say("\n" + card.body)
+        print_line("\n" + card.body)

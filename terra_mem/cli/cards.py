@@ -2,26 +2,27 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card, report_card, scope_option, type_option
-from terra_mem.cli.context import edit_until_accepted, open_memory
+from terra_mem.cli.card_views import print_card, print_card_outcome, scope_option, type_option
+from terra_mem.cli.context import edit_until_valid, open_memory
 from terra_mem.cli.output import (
     json_option,
     print_json,
+    print_line,
+    print_note,
     print_table,
-    remark,
-    require_agreement,
-    say,
+    require_confirmation,
     text_or_stdin,
     yes_option,
 )
+from terra_mem.engine.prose_cards import save_prose_card
 from terra_mem.errors import Refused
-from terra_mem.learning import keep
-from terra_mem.recall.describe import described, occurrences
-from terra_mem.recall.index import CardFilter
-from terra_mem.recall.memory import Memory
+from terra_mem.memory import card_writes
+from terra_mem.memory.describe import count_occurrences, describe_cards
+from terra_mem.memory.index import CardFilter
+from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import SEVERITIES, Card, timestamp
 from terra_mem.store.files import read_text
-from terra_mem.store.people import person
+from terra_mem.store.people import current_person
 
 card_argument = click.argument("card_id", metavar="ID")
 
@@ -50,8 +51,8 @@ def add(
     memory = open_memory()
     fields = {"type": kind, **given, "tags": list(dict.fromkeys(given["tags"]))}
     text = None if body is None else text_or_stdin(body)
-    card, outcome = keep.keep_prose(memory, scope, fields, text, by=person(memory.project))
-    report_card(memory, card, outcome, as_json)
+    card, outcome = save_prose_card(memory, scope, fields, text, by=current_person(memory.project))
+    print_card_outcome(memory, card, outcome, as_json)
 
 
 @click.command()
@@ -84,11 +85,11 @@ def list_cards(
         inactive=inactive,
     )
     if as_json:
-        return print_json(described(memory, cards))
+        return print_json(describe_cards(memory, cards))
     if not cards:
-        remark("No cards.")
+        print_note("No cards.")
     tallies = memory.index.tallies(*(card.id for card in cards))
-    rows = [_row(card, *occurrences(card, tallies[card.id])) for card in cards]
+    rows = [_table_row(card, *count_occurrences(card, tallies[card.id])) for card in cards]
     return print_table(("id", "type", "scope", "seen", "last", "title"), rows)
 
 
@@ -104,15 +105,17 @@ def show(card_id: str, as_json: bool) -> None:
     """
     memory = open_memory()
     card = memory.index.resolve(card_id)
-    chain = keep.chain(memory, card)
+    chain = card_writes.supersession_chain(memory, card)
     if as_json:
         links = [{"id": link.id, "title": link.title, "state": link.state} for link in chain]
-        return print_json(described(memory, [card])[0] | {"chain": links})
+        return print_json(describe_cards(memory, [card])[0] | {"chain": links})
     print_card(memory, card)
     if len(chain) > 1:
-        say("\nChain, oldest first:")
+        print_line("\nChain, oldest first:")
         for link in chain:
-            say(f"  {'*' if link.id == card.id else ' '} {link.id}  {link.title} ({link.state})")
+            print_line(
+                f"  {'*' if link.id == card.id else ' '} {link.id}  {link.title} ({link.state})"
+            )
     return None
 
 
@@ -129,12 +132,12 @@ def edit(card_id: str, as_json: bool) -> None:
     memory = open_memory()
     card = memory.index.resolve(card_id)
     edited = edit_card(memory, card)
-    report_card(memory, edited or card, "updated" if edited else "unchanged", as_json)
+    print_card_outcome(memory, edited or card, "updated" if edited else "unchanged", as_json)
 
 
 def edit_card(memory: Memory, card: Card) -> Card | None:
-    return edit_until_accepted(
-        read_text(card.path), ".md", lambda text: keep.rewrite(memory, card, text)
+    return edit_until_valid(
+        read_text(card.path), ".md", lambda text: card_writes.rewrite_card(memory, card, text)
     )
 
 
@@ -154,8 +157,8 @@ def enable(card_id: str, as_json: bool) -> None:
         raise Refused(f"{card.id} is superseded by {card.superseded_by}; delete that card first")
     reasons = {"disabled": "enabled", "deprecated": "status", "stale": "stale_after"}
     while card.state in reasons:
-        card = keep.revise(memory, card, {reasons.pop(card.state): None})
-    report_card(memory, card, "enabled", as_json)
+        card = card_writes.update_card(memory, card, {reasons.pop(card.state): None})
+    print_card_outcome(memory, card, "enabled", as_json)
 
 
 @click.command()
@@ -170,8 +173,10 @@ def disable(card_id: str, as_json: bool) -> None:
     """
     memory = open_memory()
     card = memory.index.resolve(card_id)
-    disabled = keep.revise(memory, card, {"enabled": False})
-    report_card(memory, disabled._replace(superseded_by=card.superseded_by), "disabled", as_json)
+    disabled = card_writes.update_card(memory, card, {"enabled": False})
+    print_card_outcome(
+        memory, disabled._replace(superseded_by=card.superseded_by), "disabled", as_json
+    )
 
 
 @click.command()
@@ -187,12 +192,12 @@ def delete(card_id: str, yes: bool, as_json: bool) -> None:
     """
     memory = open_memory()
     card = memory.index.resolve(card_id)
-    require_agreement(f"Delete {card.id}, {card.title!r}?", yes=yes)
-    keep.delete(memory, card)
-    report_card(memory, card, "deleted", as_json)
+    require_confirmation(f"Delete {card.id}, {card.title!r}?", yes=yes)
+    card_writes.delete_card(memory, card)
+    print_card_outcome(memory, card, "deleted", as_json)
 
 
-def _row(card: Card, times: int, last_seen: float) -> tuple[str, ...]:
+def _table_row(card: Card, times: int, last_seen: float) -> tuple[str, ...]:
     scope = "draft" if card.draft else card.scope
     standing = scope if card.state == "active" else f"{scope}, {card.state}"
     return card.id, card.type, standing, f"{times}x", timestamp(last_seen)[:10], card.title

@@ -4,11 +4,11 @@ import os
 
 import click
 
-from terra_mem.cli.output import json_option, print_json, remark, say
-from terra_mem.matching.redaction import redact
-from terra_mem.matching.words import counted, one_line
-from terra_mem.store.project import git_top, require_project
+from terra_mem.cli.output import json_option, print_json, print_line, print_note
+from terra_mem.store.project import find_git_root, require_project
 from terra_mem.team import check as checking
+from terra_mem.text.redaction import redact
+from terra_mem.text.words import one_line, pluralise
 
 
 @click.command()
@@ -22,7 +22,7 @@ def check(ctx: click.Context, as_json: bool) -> None:
       terra-mem check
     """
     project = require_project(os.getcwd())
-    problems, warnings = checking.check(project)
+    problems, warnings = checking.check_project(project)
     found = [
         (level, item)
         for level, items in (("error", problems), ("warning", warnings))
@@ -43,14 +43,17 @@ def check(ctx: click.Context, as_json: bool) -> None:
     for level, item in [] if as_json else found:
         cause = one_line(redact(item.cause), 1000)  # a cause can quote the line that it is about
         label = "warning: " if level == "warning" else ""
-        say(f"{one_line(project.relative(item.path), 1000)}:{item.line}: {label}{cause}")
+        print_line(f"{one_line(project.relative(item.path), 1000)}:{item.line}: {label}{cause}")
         if os.environ.get("GITHUB_ACTIONS") == "true":
-            path = os.path.relpath(item.path, git_top(project.root) or project.root)
-            say(f"::{level} file={_escaped(path, ':,')},line={item.line}::{_escaped(cause)}")
-    remark(f"{counted(len(problems), 'problem')}, {counted(len(warnings), 'warning')}")
+            path = os.path.relpath(item.path, find_git_root(project.root) or project.root)
+            print_line(
+                f"::{level} file={_escape_for_github(path, ':,')},line={item.line}"
+                f"::{_escape_for_github(cause)}"
+            )
+    print_note(f"{pluralise(len(problems), 'problem')}, {pluralise(len(warnings), 'warning')}")
     ctx.exit(1 if problems else 0)
 
 
-def _escaped(text: str, also: str = "") -> str:
+def _escape_for_github(text: str, also: str = "") -> str:
     """As GitHub's workflow commands need it."""
     return "".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else c for c in text)

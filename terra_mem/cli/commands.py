@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 
-class Family(NamedTuple):
+class CommandGroup(NamedTuple):
     summary: str
     example: str
     members: dict[str, str]
 
 
-def _all_in(module: str, *names: str) -> dict[str, str]:
+def _commands_in(module: str, *names: str) -> dict[str, str]:
     return {name: f"{module}:{name.replace('-', '_')}" for name in names}
 
 
-LEARN = Family(
+LEARN = CommandGroup(
     "Add, read and change cards.",
     'learn add "Staging is reset every night" --type environment_fact',
     {
@@ -22,54 +22,54 @@ LEARN = Family(
         "correct": "correct:correct",
         "list": "cards:list_cards",
         "query": "recall:recall",
-        **_all_in("cards", "show", "edit", "enable", "disable", "delete"),
+        **_commands_in("cards", "show", "edit", "enable", "disable", "delete"),
         "promote": "ladder:promote",
     },
 )
-KG = Family(
+KG = CommandGroup(
     "The project's thesaurus.",
     "kg add bun --synonym npm --synonym yarn",
-    {"list": "kg:list_concepts", **_all_in("kg", "match", "add")},
+    {"list": "kg:list_concepts", **_commands_in("kg", "match", "add")},
 )
-PROCEDURE = Family(
+PROCEDURE = CommandGroup(
     "Record procedures, replay them behind the guard, and watch their health.",
     "procedure record test --step 'make test'",
     {
-        **_all_in("procedures", "record", "add-step", "edit", "show"),
+        **_commands_in("procedures", "record", "add-step", "edit", "show"),
         "list": "procedures:list_procedures",
-        **_all_in("procedures", "enable", "disable", "delete"),
+        **_commands_in("procedures", "enable", "disable", "delete"),
         "replay": "replay:replay",
-        **_all_in("health", "health", "success", "failure", "publish"),
-        **_all_in("mending", "why", "refine"),
+        **_commands_in("health", "health", "success", "failure", "publish"),
+        **_commands_in("procedure_repair", "why", "refine"),
         "from-session": "sessions:from_session",
     },
 )
-SESSION = Family(
+SESSION = CommandGroup(
     "Import past agent sessions, and distil them into cards.",
     "session import",
     {
         "import": "sessions:import_sessions",
         "list": "sessions:list_sessions",
         "show": "sessions:show",
-        **_all_in("distill", "distill", "mark-distilled"),
+        **_commands_in("distill", "distill", "mark-distilled"),
     },
 )
-SKILL = Family(
+SKILL = CommandGroup(
     "Compile proven memory into Agent Skills.",
     "skill synthesize deploy-staging",
     {"synthesize": "skills:synthesize", "list": "skills:list_skills"},
 )
-REMOTE = Family(
+REMOTE = CommandGroup(
     "Share memory between projects through any git repository.",
     "remote add org git@example.com:org/memory.git",
-    {"list": "remote:list_remotes", **_all_in("remote", "add", "remove", "push", "pull")},
+    {"list": "remote:list_remotes", **_commands_in("remote", "add", "remove", "push", "pull")},
 )
 
-TASKS: dict[str, dict[str, str | Family]] = {
+COMMANDS_BY_TASK: dict[str, dict[str, str | CommandGroup]] = {
     "Set up": {
         "demo": "demo:demo",
         "init": "setup:init",
-        **_all_in("install", "install", "uninstall"),
+        **_commands_in("install", "install", "uninstall"),
         "trust": "setup:trust",
         "doctor": "doctor:doctor",
     },
@@ -81,7 +81,7 @@ TASKS: dict[str, dict[str, str | Family]] = {
         "semantic": "semantic:semantic",
     },
     "Run commands safely": {
-        **_all_in("guard", "guard", "allow"),
+        **_commands_in("guard", "guard", "allow"),
         "run": "run:run",
         "shell-init": "shell_init:shell_init",
         "procedure": PROCEDURE,

@@ -6,29 +6,29 @@ import click
 from click.shell_completion import ShellComplete
 
 from terra_mem.cli.main import cli
-from terra_mem.recall import queries
-from terra_mem.recall.memory import Memory
+from terra_mem.memory import queries
+from terra_mem.memory.memory import Memory
 from terra_mem.store.project import find_project
 
-OFFERED_AT_MOST = 200
+MAX_COMPLETIONS = 200
 
 _CARD_OPTIONS = ("--supersedes", "--accept", "--reject")
-_NEW_NAMES = ("add", "record", "from-session")
+_CREATING_COMMANDS = ("add", "record", "from-session")
 
 
-def completions(words: list[str], start: str) -> list[tuple[str, str]]:
+def find_completions(words: list[str], start: str) -> list[tuple[str, str]]:
     """The words that may follow, each with its meaning."""
     offered = ShellComplete(cli, {}, "terra-mem", "").get_completions(words, start)
     plain = [(item.value, item.help or "") for item in offered if item.type == "plain"]
     project = find_project(os.getcwd())
-    if plain or start.startswith("-") or not project or not (kinds := _wanted(words)):
+    if plain or start.startswith("-") or not project or not (kinds := _expected_kinds(words)):
         return plain
-    memory = Memory(project, hurried=True).refresh(full=False)
-    found = [pair for kind in kinds for pair in _stored(memory, kind, start)]
-    return [pair for pair in found if pair[0].startswith(start)][:OFFERED_AT_MOST]
+    memory = Memory(project, nonblocking=True).refresh(full=False)
+    found = [pair for kind in kinds for pair in _stored_names(memory, kind, start)]
+    return [pair for pair in found if pair[0].startswith(start)][:MAX_COMPLETIONS]
 
 
-def _wanted(words: list[str]) -> tuple[str, ...]:
+def _expected_kinds(words: list[str]) -> tuple[str, ...]:
     if words and words[-1] in _CARD_OPTIONS:
         return ("card",)
     if words[-1:] == ["--procedure"]:
@@ -39,7 +39,7 @@ def _wanted(words: list[str]) -> tuple[str, ...]:
     command = (
         group.get_command(click.Context(group), name) if isinstance(group, click.Group) else None
     )
-    if command is None or name in _NEW_NAMES or _takes_value(command, words[-1]):
+    if command is None or name in _CREATING_COMMANDS or _takes_value(command, words[-1]):
         return ()
     arguments = [p.human_readable_name for p in command.params if isinstance(p, click.Argument)]
     if family == "skill" and arguments:
@@ -59,17 +59,17 @@ def _takes_value(command: click.Command, word: str) -> bool:
     )
 
 
-def _stored(memory: Memory, kind: str, start: str) -> list[tuple[str, str]]:
+def _stored_names(memory: Memory, kind: str, start: str) -> list[tuple[str, str]]:
     if kind == "card":
         return queries.titles_by_id_prefix(memory.index, start)
     if kind == "procedure":
-        from terra_mem.procedures.library import load
+        from terra_mem.procedures.library import load_all
 
-        return [(procedure.name, procedure.title) for procedure in load(memory.project)[0]]
+        return [(procedure.name, procedure.title) for procedure in load_all(memory.project)[0]]
     if kind == "session":
-        from terra_mem.learning.history.sessions import all_sessions
+        from terra_mem.curation.history.sessions import all_sessions
 
         return [(session.id, session.title) for session in all_sessions(memory)]
-    from terra_mem.team.remote.registry import remotes
+    from terra_mem.team.remote.registry import read_remotes
 
-    return [(remote.name, remote.url) for remote in remotes(memory.project)]
+    return [(remote.name, remote.url) for remote in read_remotes(memory.project)]

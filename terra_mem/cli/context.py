@@ -6,49 +6,51 @@ from typing import TypeVar
 
 import click
 
-from terra_mem.cli.output import agreed, at_terminal, remark
+from terra_mem.cli.output import ask_to_confirm, is_interactive, print_note
 from terra_mem.errors import BadFile, Refused
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.memory import Memory
 from terra_mem.store.project import Project, require_project
 
 T = TypeVar("T")
 
-_NAMED_AT_MOST = 5
+_MAX_SKIPPED_SHOWN = 5
 
 
 def open_memory() -> Memory:
     """The memory of the caller's project, up to date, with any skipped file named on stderr."""
     memory = Memory(require_project(os.getcwd())).refresh()
-    name_skipped(memory.project, memory.problems())
+    warn_skipped_files(memory.project, memory.problems())
     return memory
 
 
-def name_skipped(project: Project, problems: Iterable[BadFile]) -> None:
+def warn_skipped_files(project: Project, problems: Iterable[BadFile]) -> None:
     problems = list(problems)
-    for problem in problems[:_NAMED_AT_MOST]:
-        remark(f"skipped {project.located(problem)}")
-    if len(problems) > _NAMED_AT_MOST:
-        remark(f"skipped {len(problems) - _NAMED_AT_MOST} more; `terra-mem check` lists them")
+    for problem in problems[:_MAX_SKIPPED_SHOWN]:
+        print_note(f"skipped {project.format_problem(problem)}")
+    if len(problems) > _MAX_SKIPPED_SHOWN:
+        print_note(
+            f"skipped {len(problems) - _MAX_SKIPPED_SHOWN} more; `terra-mem check` lists them"
+        )
 
 
-def edit_until_accepted(text: str, extension: str, accept: Callable[[str], T]) -> T | None:
+def edit_until_valid(text: str, extension: str, accept: Callable[[str], T]) -> T | None:
     """Open the user's editor on a copy. None when nothing changed; a refused edit is not lost."""
-    if not (at_terminal() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+    if not (is_interactive() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise Refused("there is no terminal to edit in; set EDITOR, or edit the file itself")
     edited = text
     while (edited := click.edit(edited, extension=extension, require_save=False) or "") != text:
         try:
             return accept(edited)
         except Refused as error:
-            remark(f"terra-mem: {error}")
-            if not agreed("Edit it again?"):
+            print_note(f"terra-mem: {error}")
+            if not ask_to_confirm("Edit it again?"):
                 raise Refused(
-                    f"nothing was changed; your text is in {_set_aside(edited, extension)}"
+                    f"nothing was changed; your text is in {_save_to_temp_file(edited, extension)}"
                 ) from None
     return None
 
 
-def _set_aside(text: str, extension: str) -> str:
+def _save_to_temp_file(text: str, extension: str) -> str:
     import tempfile
 
     from terra_mem.store.files import write_text

@@ -2,12 +2,12 @@
 
 import click
 
-from terra_mem.cli.card_views import report_card, scope_option
+from terra_mem.cli.card_views import print_card_outcome, scope_option
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, remark, text_or_stdin
-from terra_mem.learning import corrections
-from terra_mem.matching.corrections.rule import SUBTYPES
-from terra_mem.store.people import person
+from terra_mem.cli.output import json_option, print_note, text_or_stdin
+from terra_mem.rules import corrections
+from terra_mem.rules.classifier.correction import SUBTYPES
+from terra_mem.store.people import current_person
 
 
 @click.command()
@@ -32,10 +32,12 @@ def correct(
       terra-mem learn correct --avoid npm --prefer bun
     """
     memory = open_memory()
-    said, by = text_or_stdin(text), person(memory.project)
-    card, outcome = corrections.correct(memory, scope, said, list(avoid), prefer, subtype or "", by)
-    report_card(memory, card, outcome, as_json)
+    said, by = text_or_stdin(text), current_person(memory.project)
+    card, outcome = corrections.save_correction(
+        memory, scope, said, list(avoid), prefer, subtype or "", by
+    )
+    print_card_outcome(memory, card, outcome, as_json)
     if outcome == "created" and card.texts("supersedes"):
-        remark(f"It supersedes {', '.join(card.texts('supersedes'))}.")
+        print_note(f"It supersedes {', '.join(card.texts('supersedes'))}.")
     if card.subtype == "tool_preference" and card.texts("avoid"):
-        remark(f"A command that runs {' or '.join(card.texts('avoid'))} is now paused.")
+        print_note(f"A command that runs {' or '.join(card.texts('avoid'))} is now paused.")

@@ -10,13 +10,13 @@ import tempfile
 
 import click
 
-from terra_mem.cli.output import say
+from terra_mem.cli.output import print_line
 from terra_mem.errors import Refused
 from terra_mem.store.files import Json
-from terra_mem.store.project import TEAM_FOLDER, shipped
+from terra_mem.store.project import TEAM_FOLDER, bundled_folder
 
-FAILING = "python3 -m invoices --month 2026-11"
-FIXED = f"PYTHONPATH=src {FAILING}"
+FAILING_COMMAND = "python3 -m invoices --month 2026-11"
+FIXED_COMMAND = f"PYTHONPATH=src {FAILING_COMMAND}"
 
 
 @click.command()
@@ -28,18 +28,18 @@ def demo() -> None:
       terra-mem demo
     """
     with tempfile.TemporaryDirectory(prefix="terra-mem-demo-") as scratch:
-        stage = Stage(os.path.realpath(scratch))
-        for number, (title, scene) in enumerate(_SCENES, 1):
-            say(f"\n{number}. {title}", bold=True)
-            scene(stage)
-    say(
+        sandbox = DemoSandbox(os.path.realpath(scratch))
+        for number, (title, play_step) in enumerate(_DEMO_STEPS, 1):
+            print_line(f"\n{number}. {title}", bold=True)
+            play_step(sandbox)
+    print_line(
         "\nAll of that really ran, in a folder that is now gone. To start in your own project:",
         bold=True,
     )
-    say("   terra-mem init --host claude")
+    print_line("   terra-mem init --host claude")
 
 
-class Stage:
+class DemoSandbox:
     """A scratch home and project, and a stand-in for an agent's host."""
 
     def __init__(self, home: str) -> None:
@@ -54,7 +54,7 @@ class Stage:
             "PYTHONDONTWRITEBYTECODE": "1",
         }
         self._env |= {"PYTHONPATH": os.environ["PYTHONPATH"]} if "PYTHONPATH" in os.environ else {}
-        shutil.copytree(shipped(".memory-example"), os.path.join(self.root, TEAM_FOLDER))
+        shutil.copytree(bundled_folder(".memory-example"), os.path.join(self.root, TEAM_FOLDER))
         self.shell(
             "git init -q && git config user.name demo && git config user.email demo@example.com"
             " && mkdir src && echo 'print(\"wrote 42 invoices\")' > src/invoices.py"
@@ -69,11 +69,11 @@ class Stage:
     def terra_mem(self, arguments: str, *, shown: bool = True) -> str:
         output = self._program(shlex.split(arguments))
         if shown:
-            _show("$", f"terra-mem {arguments}", "cyan")
-            _show("", output)
+            _print_labelled("$", f"terra-mem {arguments}", "cyan")
+            _print_labelled("", output)
         return output
 
-    def agent_runs(self, command: str) -> str:
+    def run_as_agent(self, command: str) -> str:
         """Send a command through the hooks as Claude Code does, and return what they said."""
         self._calls += 1
         call = {
@@ -81,13 +81,13 @@ class Stage:
             "tool_input": {"command": command},
             "tool_use_id": str(self._calls),
         }
-        _show("agent $", command, "cyan")
+        _print_labelled("agent $", command, "cyan")
         before = self.hook("PreToolUse", call)
         if "permissionDecision" in before:
-            _show("denied", before["permissionDecisionReason"], "red")
+            _print_labelled("denied", before["permissionDecisionReason"], "red")
             return str(before["permissionDecisionReason"])
         done = self._call(["bash", "-c", command])
-        _show("", done.stdout.replace(os.path.dirname(sys.executable) + os.sep, ""))
+        _print_labelled("", done.stdout.replace(os.path.dirname(sys.executable) + os.sep, ""))
         if done.returncode:
             after = self.hook(
                 "PostToolUseFailure",
@@ -96,7 +96,7 @@ class Stage:
         else:
             after = self.hook("PostToolUse", call | {"tool_response": {"stdout": done.stdout}})
         told = "\n".join(reply["additionalContext"] for reply in (before, after) if reply)
-        _show("advice", told, "yellow")
+        _print_labelled("advice", told, "yellow")
         return told
 
     def hook(self, event: str, fields: Json) -> Json:
@@ -127,67 +127,73 @@ def expect(held: bool, otherwise: str) -> None:
         raise Refused(f"the demo went wrong: {otherwise}")
 
 
-def _show(label: str, text: str, colour: str | None = None) -> None:
+def _print_labelled(label: str, text: str, colour: str | None = None) -> None:
     for line in text.strip("\n").splitlines():
-        say(f"{label:>10} {line}".rstrip(), fg=colour)
+        print_line(f"{label:>10} {line}".rstrip(), fg=colour)
         label = ""
 
 
-def _fail_and_fix(stage: Stage) -> None:
-    stage.agent_runs(FAILING)
-    stage.agent_runs(FIXED)
-    expect("error_resolution" in stage.terra_mem("learn list --scope local"), "no fix was kept")
+def _show_failure_and_fix(sandbox: DemoSandbox) -> None:
+    sandbox.run_as_agent(FAILING_COMMAND)
+    sandbox.run_as_agent(FIXED_COMMAND)
+    expect("error_resolution" in sandbox.terra_mem("learn list --scope local"), "no fix was kept")
 
 
-def _advise(stage: Stage) -> None:
-    stage.session = "tuesday"
-    briefing = stage.hook("SessionStart", {"source": "startup"}).get("additionalContext", "")
-    _show("briefing", briefing, "yellow")
+def _show_advice(sandbox: DemoSandbox) -> None:
+    sandbox.session = "tuesday"
+    briefing = sandbox.hook("SessionStart", {"source": "startup"}).get("additionalContext", "")
+    _print_labelled("briefing", briefing, "yellow")
     expect("PYTHONPATH=src" in briefing, "the briefing left the fix out")
-    expect("PYTHONPATH=src" in stage.agent_runs(FAILING), "the fix was not advised")
+    expect("PYTHONPATH=src" in sandbox.run_as_agent(FAILING_COMMAND), "the fix was not advised")
 
 
-def _pause(stage: Stage) -> None:
+def _show_pause(sandbox: DemoSandbox) -> None:
     prompt = "from now on use rg instead of grep"
-    _show("you say", prompt, "cyan")
-    _show("", stage.hook("UserPromptSubmit", {"prompt": prompt}).get("systemMessage", ""))
-    expect("rg" in stage.agent_runs("grep -rn invoices src"), "the correction did not pause grep")
-    expect("bun" in stage.agent_runs("npm --version"), "the thesaurus did not pause npm")
+    _print_labelled("you say", prompt, "cyan")
+    _print_labelled(
+        "", sandbox.hook("UserPromptSubmit", {"prompt": prompt}).get("systemMessage", "")
+    )
+    expect(
+        "rg" in sandbox.run_as_agent("grep -rn invoices src"), "the correction did not pause grep"
+    )
+    expect("bun" in sandbox.run_as_agent("npm --version"), "the thesaurus did not pause npm")
 
 
-def _replay(stage: Stage) -> None:
-    stage.terra_mem(
+def _show_replay(sandbox: DemoSandbox) -> None:
+    sandbox.terra_mem(
         "procedure record invoices --title 'Write invoices' --step 'python3 src/invoices.py'"
     )
-    expect("success" in stage.terra_mem("procedure replay invoices"), "the replay did not succeed")
+    expect(
+        "success" in sandbox.terra_mem("procedure replay invoices"), "the replay did not succeed"
+    )
 
 
-def _block(stage: Stage) -> None:
-    stage.terra_mem("procedure record tidy --step 'rm -rf src'")
-    stage.terra_mem("procedure replay tidy")
-    expect(os.path.isdir(os.path.join(stage.root, "src")), "the guard let the step run")
+def _show_block(sandbox: DemoSandbox) -> None:
+    sandbox.terra_mem("procedure record tidy --step 'rm -rf src'")
+    sandbox.terra_mem("procedure replay tidy")
+    expect(os.path.isdir(os.path.join(sandbox.root, "src")), "the guard let the step run")
 
 
-def _break(stage: Stage) -> None:
+def _show_auto_disable(sandbox: DemoSandbox) -> None:
     change = "git mv src/invoices.py src/billing.py && git commit -qm 'Rename the invoice job'"
-    _show("$", change, "cyan")
-    stage.shell(change)
+    _print_labelled("$", change, "cyan")
+    sandbox.shell(change)
     for _ in range(3):
-        stage.terra_mem("procedure replay invoices", shown=False)
-    _show("", "(three replays fail, and then a fourth)")
-    stage.terra_mem("procedure replay invoices")
-    health = stage.terra_mem("procedure health").splitlines()
+        sandbox.terra_mem("procedure replay invoices", shown=False)
+    _print_labelled("", "(three replays fail, and then a fourth)")
+    sandbox.terra_mem("procedure replay invoices")
+    health = sandbox.terra_mem("procedure health").splitlines()
     expect(
         any("invoices" in line and "AUTO-DISABLED" in line for line in health),
         "it was not disabled",
     )
 
 
-_SCENES = (
-    ("A command fails, and the agent finds the fix", _fail_and_fix),
-    ("The next session is told", _advise),
-    ("Your corrections and the project's rules pause a command", _pause),
-    ("A procedure is recorded and replayed", _replay),
-    ("A destructive step is blocked", _block),
-    ("A commit breaks the procedure, which disables itself and says why", _break),
+_DEMO_STEPS = (
+    ("A command fails, and the agent finds the fix", _show_failure_and_fix),
+    ("The next session is told", _show_advice),
+    ("Your corrections and the project's rules pause a command", _show_pause),
+    ("A procedure is recorded and replayed", _show_replay),
+    ("A destructive step is blocked", _show_block),
+    ("A commit breaks the procedure, which disables itself and says why", _show_auto_disable),
 )

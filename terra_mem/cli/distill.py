@@ -5,19 +5,24 @@ import os
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, remark, say
+from terra_mem.cli.output import json_option, print_json, print_line, print_note
+from terra_mem.curation.agents import find_agent
+from terra_mem.curation.distilling.distill import (
+    DistillOptions,
+    DistillResult,
+    distill_file,
+    distill_session,
+)
+from terra_mem.curation.distilling.instructions import MODES
+from terra_mem.curation.history import sessions
 from terra_mem.errors import Refused
-from terra_mem.hosts.transcripts.formats import format_of
-from terra_mem.hosts.transcripts.history import import_transcripts
-from terra_mem.learning.agents import find_agent
-from terra_mem.learning.distilling.distill import Distilled, Method, distill_file, distill_session
-from terra_mem.learning.distilling.instructions import MODES
-from terra_mem.learning.history import sessions
-from terra_mem.matching.words import counted
-from terra_mem.recall.describe import described
-from terra_mem.recall.memory import Memory
+from terra_mem.hosts.transcripts.formats import detect_format
+from terra_mem.hosts.transcripts.importer import import_transcripts
+from terra_mem.memory.describe import describe_cards
+from terra_mem.memory.memory import Memory
+from terra_mem.text.words import pluralise
 
-LIMITS_OF_RULES = (
+NO_MODEL_NOTE = (
     "No model was used. The rules find known kinds of error, their fixes, stated rules and what a"
     " document's headings name. They cannot find reasons or decisions in a conversation, or follow"
     " a skill's instructions; for that, pass --agent."
@@ -50,15 +55,15 @@ def distill(
     if (mode == "specialty") != bool(skill):
         raise click.UsageError("--mode specialty and --skill go together.")
     memory = open_memory()
-    method = Method(None if agent is None else find_agent(memory, agent), mode, skill or "")
-    if os.path.isfile(source) and not format_of(source):
+    method = DistillOptions(None if agent is None else find_agent(memory, agent), mode, skill or "")
+    if os.path.isfile(source) and not detect_format(source):
         result = distill_file(memory, source, method)
     else:
-        session = _session(memory, source)
+        session = _find_or_import_session(memory, source)
         if session.distilled and not force:
             raise Refused(f"{session.id} is already distilled; pass --force to do it again")
         result = distill_session(memory, session, method)
-    _report(memory, result, method, as_json)
+    _print_result(memory, result, method, as_json)
 
 
 @click.command()
@@ -78,10 +83,12 @@ def mark_distilled(session_id: str, skipped_reason: str, as_json: bool) -> None:
     if as_json:
         print_json(session.summary())
     else:
-        say(f"Marked {session.id} as {'skipped' if session.skipped_reason else 'distilled'}.")
+        print_line(
+            f"Marked {session.id} as {'skipped' if session.skipped_reason else 'distilled'}."
+        )
 
 
-def _session(memory: Memory, source: str) -> sessions.Session:
+def _find_or_import_session(memory: Memory, source: str) -> sessions.SessionInfo:
     """By its id, or by its transcript, which is imported first."""
     if os.path.isdir(source) or (os.sep in source and not os.path.isfile(source)):
         raise Refused(f"{source} is not a file; give a session's id or one text file")
@@ -90,14 +97,16 @@ def _session(memory: Memory, source: str) -> sessions.Session:
     ids = import_transcripts(memory, [os.path.abspath(source)], again=True).session_ids
     if len(ids) != 1:
         way_out = ", now imported; choose from `terra-mem session list`" if ids else ""
-        raise Refused(f"{source} holds {counted(len(ids), 'session')}{way_out}")
+        raise Refused(f"{source} holds {pluralise(len(ids), 'session')}{way_out}")
     return sessions.find_session(memory, ids[0])
 
 
-def _report(memory: Memory, result: Distilled, method: Method, as_json: bool) -> None:
+def _print_result(
+    memory: Memory, result: DistillResult, method: DistillOptions, as_json: bool
+) -> None:
     if as_json:
         cards = [
-            (described(memory, [v.card])[0] if v.card else {"title": v.title})
+            (describe_cards(memory, [v.card])[0] if v.card else {"title": v.title})
             | {"action": v.action, "reason": v.reason or None}
             for v in result.verdicts
         ]
@@ -108,10 +117,10 @@ def _report(memory: Memory, result: Distilled, method: Method, as_json: bool) ->
     else:
         for v in result.verdicts:
             name = f" {v.card.id} ({v.card.type})" if v.card else ""
-            say(f"{v.action}{name}: {v.title}" + f" [{v.reason}]" * bool(v.reason))
+            print_line(f"{v.action}{name}: {v.title}" + f" [{v.reason}]" * bool(v.reason))
         if not result.verdicts:
-            say(f"Nothing lasting was found in {result.source}.")
+            print_line(f"Nothing lasting was found in {result.source}.")
     if any(v.card and v.card.draft for v in result.verdicts):
-        remark("They are local drafts until `terra-mem review`.")
+        print_note("They are local drafts until `terra-mem review`.")
     used = method.agent and f"Distilled by {method.agent.name}, with {', '.join(result.skills)}."
-    remark(used or LIMITS_OF_RULES)
+    print_note(used or NO_MODEL_NOTE)

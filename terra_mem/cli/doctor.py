@@ -7,18 +7,18 @@ from itertools import groupby
 
 import click
 
-from terra_mem.cli.output import json_option, print_json, say, styled
+from terra_mem.cli.output import json_option, print_json, print_line, styled
 from terra_mem.hosts.health import memory_capabilities, recent_faults
-from terra_mem.hosts.host_health import Capability, HostHealth, host_health
-from terra_mem.hosts.presence import HOOK_FILES, last_heard
-from terra_mem.hosts.setup.entries import TITLES
-from terra_mem.matching.words import counted, printable
-from terra_mem.recall.memory import Memory
+from terra_mem.hosts.host_health import Capability, HostHealth, check_host
+from terra_mem.hosts.installed import HOOK_FILES, read_last_seen
+from terra_mem.hosts.setup.entries import HOST_TITLES
+from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project, require_project
+from terra_mem.text.words import pluralise, strip_controls
 
 _COLOURS = {"supported": "green", "degraded": "red", "unsupported": "bright_black"}
-_FAULTS_LISTED = 20
+_MAX_FAULTS_SHOWN = 20
 
 
 @click.command()
@@ -35,7 +35,7 @@ def doctor(ctx: click.Context, as_json: bool) -> None:
     """
     project = require_project(os.getcwd())
     memory = Memory(project).refresh()
-    hosts = [host_health(project, host, probing=True) for host in HOOK_FILES]
+    hosts = [check_host(project, host, probing=True) for host in HOOK_FILES]
     own = memory_capabilities(memory)
     found = own + [item for host in hosts for item in host.capabilities]
     ok = all(item.state != "degraded" for item in found)
@@ -44,12 +44,12 @@ def doctor(ctx: click.Context, as_json: bool) -> None:
             "ok": ok,
             "capabilities": [item._asdict() for item in found],
             "hosts": [_host_json(project, host) for host in hosts],
-            "shell": {"last_heard": _stamp(last_heard(project, "shell"))},
-            "faults": recent_faults(project)[-_FAULTS_LISTED:],
+            "shell": {"last_heard": _iso_time(read_last_seen(project, "shell"))},
+            "faults": recent_faults(project)[-_MAX_FAULTS_SHOWN:],
         }
         print_json(report)
     else:
-        say("Memory", bold=True)
+        print_line("Memory", bold=True)
         _print_capabilities(own)
         _print_hosts(project, hosts)
         _print_conclusion(hosts, ok=ok)
@@ -57,13 +57,13 @@ def doctor(ctx: click.Context, as_json: bool) -> None:
 
 
 def _host_json(project: Project, health: HostHealth) -> Json:
-    wiring = health.wiring
+    installation = health.installation
     return {
         "host": health.host,
-        "installed": wiring is not None,
-        "shared": bool(wiring and wiring.shared),
-        "resident": bool(wiring and wiring.resident),
-        "last_heard": _stamp(last_heard(project, health.host)),
+        "installed": installation is not None,
+        "shared": bool(installation and installation.shared),
+        "resident": bool(installation and installation.resident),
+        "last_heard": _iso_time(read_last_seen(project, health.host)),
         "probes": [probe._asdict() | {"ok": not probe.trouble} for probe in health.probes],
         "approvals": [{"cause": cause, "action": action} for cause, action, _ in health.approvals],
     }
@@ -75,13 +75,18 @@ def _print_hosts(project: Project, hosts: list[HostHealth]) -> None:
     for health in hosts:
         if health not in unused:
             _print_host(project, health)
-    say("")
+    print_line("")
     for health in unused:
-        heard = last_heard(project, health.host)
-        state = "not installed" + (f", {_ago(heard)}" if heard else "")
-        say(f"{TITLES[health.host]}: {state} ({health.capabilities[0].recovery})", dim=True)
-    heard = last_heard(project, "shell")
-    say(f"Shell: {_ago(heard)}" + ("" if heard else " (terra-mem shell-init)"), dim=not heard)
+        heard = read_last_seen(project, health.host)
+        state = "not installed" + (f", {_describe_last_seen(heard)}" if heard else "")
+        print_line(
+            f"{HOST_TITLES[health.host]}: {state} ({health.capabilities[0].recovery})", dim=True
+        )
+    heard = read_last_seen(project, "shell")
+    print_line(
+        f"Shell: {_describe_last_seen(heard)}" + ("" if heard else " (terra-mem shell-init)"),
+        dim=not heard,
+    )
 
 
 def _is_unused(health: HostHealth) -> bool:
@@ -90,47 +95,49 @@ def _is_unused(health: HostHealth) -> bool:
 
 def _print_conclusion(hosts: list[HostHealth], *, ok: bool) -> None:
     if not ok:
-        say("\nSomething needs you: each -> under a degraded line says what.", fg="red")
+        print_line("\nSomething needs you: each -> under a degraded line says what.", fg="red")
     elif any(health.approvals for health in hosts):
-        say("\nAll is in place; the host will ask you for the approvals above.", fg="yellow")
+        print_line("\nAll is in place; the host will ask you for the approvals above.", fg="yellow")
     elif all(map(_is_unused, hosts)):
-        say("\nThe memory works. No agent is wired up yet.")
+        print_line("\nThe memory works. No agent is wired up yet.")
     else:
-        say("\nEverything that is set up works.", fg="green")
+        print_line("\nEverything that is set up works.", fg="green")
 
 
 def _print_host(project: Project, health: HostHealth) -> None:
-    facts = [_ago(last_heard(project, health.host))]
-    if (wiring := health.wiring) and wiring.hooks_file:
-        manner = "resident" if wiring.resident else "spawned"
-        facts.insert(0, f"{manner} hooks in {project.relative(wiring.hooks_file.path)}")
-    say(f"\n{TITLES[health.host]}: {'; '.join(facts)}", bold=True)
+    facts = [_describe_last_seen(read_last_seen(project, health.host))]
+    if (installation := health.installation) and installation.hooks_file:
+        manner = "resident" if installation.resident else "spawned"
+        facts.insert(0, f"{manner} hooks in {project.relative(installation.hooks_file.path)}")
+    print_line(f"\n{HOST_TITLES[health.host]}: {'; '.join(facts)}", bold=True)
     _print_capabilities(health.capabilities, f"{health.host} ")
     for target, trouble in health.probes:
-        say(f"  probe: {target}: {trouble or 'answered'}")
+        print_line(f"  probe: {target}: {trouble or 'answered'}")
     shown = {item.recovery for item in health.capabilities}
     for cause, action, _ in health.approvals:
         if action not in shown:
-            say(f"  to approve: {action} ({cause})", fg="yellow")
+            print_line(f"  to approve: {action} ({cause})", fg="yellow")
 
 
 def _print_capabilities(capabilities: list[Capability], prefix: str = "") -> None:
     for (state, detail, recovery), alike in groupby(capabilities, lambda item: item[1:]):
         names = ", ".join(item.name.removeprefix(prefix) for item in alike)
-        click.echo(f"  {styled(f'{state:11}', fg=_COLOURS[state])}  {names}: {printable(detail)}")
+        click.echo(
+            f"  {styled(f'{state:11}', fg=_COLOURS[state])}  {names}: {strip_controls(detail)}"
+        )
         if recovery:
-            say(f"{'':15}-> {recovery}")
+            print_line(f"{'':15}-> {recovery}")
 
 
-def _ago(moment: float | None) -> str:
+def _describe_last_seen(moment: float | None) -> str:
     if moment is None:
         return "never heard from"
     seconds = max(time.time() - moment, 0)
     for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if seconds >= size:
-            return f"last heard from {counted(int(seconds // size), unit)} ago"
-    return f"last heard from {counted(int(seconds), 'second')} ago"
+            return f"last heard from {pluralise(int(seconds // size), unit)} ago"
+    return f"last heard from {pluralise(int(seconds), 'second')} ago"
 
 
-def _stamp(moment: float | None) -> str | None:
+def _iso_time(moment: float | None) -> str | None:
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None

@@ -6,16 +6,23 @@ import sys
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import at_terminal, json_option, print_json, print_table, remark, say
+from terra_mem.cli.output import (
+    is_interactive,
+    json_option,
+    print_json,
+    print_line,
+    print_note,
+    print_table,
+)
 from terra_mem.errors import Refused
-from terra_mem.guard.allowance import MINUTES, grant
-from terra_mem.guard.judge import added_rules
-from terra_mem.guard.reference import rules_page
-from terra_mem.guard.rulebook import Rule, built_in
-from terra_mem.guard.settings import problems, settings_of
-from terra_mem.guard.verdict import Finding, strongest
-from terra_mem.guard.vet import vet
-from terra_mem.recall.memory import Memory
+from terra_mem.findings import Finding, strongest_verdict
+from terra_mem.guard.allow_once import ALLOW_ONCE_MINUTES, grant_allow_once
+from terra_mem.guard.apply_rules import custom_rules
+from terra_mem.guard.check import check_command
+from terra_mem.guard.reference import render_rules_page
+from terra_mem.guard.rulebook import GuardRule, built_in_rules
+from terra_mem.guard.settings import find_config_problems, load_guard_settings
+from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import timestamp
 from terra_mem.store.project import find_project
 
@@ -46,18 +53,18 @@ def guard(
       terra-mem guard 'git push --force origin main'
     """
     memory = open_memory() if find_project(os.getcwd()) else None
-    _name_faults(memory)
+    _warn_config_problems(memory)
     if list_rules and markdown:
-        click.echo(rules_page(), nl=False)
+        click.echo(render_rules_page(), nl=False)
         return
     if list_rules:
-        _print_rules(list(_rules(memory).values()), as_json)
+        _print_rules(list(_all_rules(memory).values()), as_json)
         return
     findings = [
         finding._replace(verdict="block") if finding.verdict == "ask" else finding
-        for finding in vet(memory, _command(words), os.getcwd(), by_agent=agent)
+        for finding in check_command(memory, _read_command(words), os.getcwd(), by_agent=agent)
     ]
-    verdict = strongest(findings)
+    verdict = strongest_verdict(findings)
     if as_json:
         print_json({"verdict": verdict, "findings": [finding._asdict() for finding in findings]})
     else:
@@ -78,7 +85,7 @@ def allow(rule: str, as_json: bool) -> None:
       terra-mem allow git.reset-hard
     """
     memory, rule = open_memory(), rule.strip().lower()
-    rules = _rules(memory)
+    rules = _all_rules(memory)
     if rule not in rules:
         from rapidfuzz import process
 
@@ -87,46 +94,51 @@ def allow(rule: str, as_json: bool) -> None:
         raise Refused(f"there is no rule {rule!r}; {hint}")
     if rules[rule].verdict != "block":
         raise Refused(f"{rule} never blocks; a paused command runs when it is sent again")
-    until = grant(memory.project, rule)
+    until = grant_allow_once(memory.project, rule)
     if as_json:
         print_json({"rule": rule, "until": timestamp(until)})
     else:
-        say(f"The next command that {rule} blocks will run, once, within {MINUTES} minutes.")
+        print_line(
+            f"The next command that {rule} blocks will run, once, within {ALLOW_ONCE_MINUTES}"
+            " minutes."
+        )
 
 
-def _command(words: tuple[str, ...]) -> str:
+def _read_command(words: tuple[str, ...]) -> str:
     if len(words) > 1:
         import shlex
 
         return shlex.join(words)
     if words and words != ("-",):
         return words[0]
-    if at_terminal() and not words:
+    if is_interactive() and not words:
         raise click.UsageError("give a command, or pipe one in")
     return sys.stdin.read().removeprefix("\ufeff")
 
 
-def _rules(memory: Memory | None) -> dict[str, Rule]:
-    return built_in() | added_rules(settings_of(memory))
+def _all_rules(memory: Memory | None) -> dict[str, GuardRule]:
+    return built_in_rules() | custom_rules(load_guard_settings(memory))
 
 
-def _name_faults(memory: Memory | None) -> None:
-    settings = settings_of(memory)
+def _warn_config_problems(memory: Memory | None) -> None:
+    settings = load_guard_settings(memory)
     configs = [memory.config, memory.user_config] if memory else [{"guard": settings.user}]
     for config in configs:
-        for _, cause in problems(config):
-            remark(f"skipped in config.toml: {cause}")
+        for _, cause in find_config_problems(config):
+            print_note(f"skipped in config.toml: {cause}")
     if settings.awaits_approval:
-        remark("config.toml relaxes the guard, which takes effect once `terra-mem trust` has run")
+        print_note(
+            "config.toml relaxes the guard, which takes effect once `terra-mem trust` has run"
+        )
 
 
 def _print_findings(verdict: str, findings: list[Finding]) -> None:
-    say(verdict, fg=_COLOURS[verdict], bold=True)
+    print_line(verdict, fg=_COLOURS[verdict], bold=True)
     for finding in findings:
-        say(f"  {finding.verdict} {finding.memory or finding.rule}: {finding.message}")
+        print_line(f"  {finding.verdict} {finding.memory or finding.rule}: {finding.message}")
 
 
-def _print_rules(rules: list[Rule], as_json: bool) -> None:
+def _print_rules(rules: list[GuardRule], as_json: bool) -> None:
     if as_json:
         print_json([rule._asdict() for rule in rules])
     else:

@@ -5,17 +5,22 @@ import os
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.mending import explain_disabling
-from terra_mem.cli.output import json_option, print_json, remark, say
-from terra_mem.cli.procedure_views import chosen, health_line, name_argument, named
-from terra_mem.matching.words import counted, one_line
+from terra_mem.cli.output import json_option, print_json, print_line, print_note
+from terra_mem.cli.procedure_repair import explain_auto_disable
+from terra_mem.cli.procedure_views import (
+    health_line,
+    load_procedure,
+    load_procedures,
+    name_argument,
+)
 from terra_mem.procedures import library
 from terra_mem.procedures.fingerprint import fingerprint
+from terra_mem.procedures.guard_checks import default_values
 from terra_mem.procedures.health import Health, health_of
-from terra_mem.procedures.vetting import defaults
 from terra_mem.store.files import Json, redacted
 from terra_mem.store.procedures import Procedure
 from terra_mem.store.runs import log_run, new_run
+from terra_mem.text.words import one_line, pluralise
 
 
 @click.command()
@@ -29,11 +34,11 @@ def health(name: str | None, as_json: bool) -> None:
       terra-mem procedure health
     """
     memory = open_memory()
-    found = [(p, health_of(memory.project, p)) for p in chosen(memory, name)]
+    found = [(p, health_of(memory.project, p)) for p in load_procedures(memory, name)]
     if as_json:
-        return print_json([_item(*pair) for pair in found])
+        return print_json([_health_json(*pair) for pair in found])
     if not found:
-        remark("No procedures.")
+        print_note("No procedures.")
     for pair in found:
         click.echo(health_line(*pair))
     return None
@@ -49,7 +54,7 @@ def success(name: str, as_json: bool) -> None:
     Example:
       terra-mem procedure success deploy
     """
-    _count(name, "success", "", as_json)
+    _record_manual_run(name, "success", "", as_json)
 
 
 @click.command()
@@ -63,7 +68,7 @@ def failure(name: str, cause: str, as_json: bool) -> None:
     Example:
       terra-mem procedure failure deploy --cause 'The registry refused the image'
     """
-    _count(name, "failed", cause, as_json)
+    _record_manual_run(name, "failed", cause, as_json)
 
 
 @click.command()
@@ -78,35 +83,37 @@ def publish(name: str | None, as_json: bool) -> None:
     """
     memory = open_memory()
     added = []
-    for procedure in chosen(memory, name):
+    for procedure in load_procedures(memory, name):
         path, runs = library.publish(memory, procedure)
         if path:
             added.append({"name": procedure.name, "runs": runs, "path": path})
         if path and not as_json:
             place = memory.project.relative(path)
-            say(f"Published {counted(runs, 'run')} of {procedure.name}: {place}")
+            print_line(f"Published {pluralise(runs, 'run')} of {procedure.name}: {place}")
     if as_json:
         print_json(added)
     elif not added:
-        remark("No new runs to publish.")
+        print_note("No new runs to publish.")
 
 
-def _count(name: str, outcome: str, cause: str, as_json: bool) -> None:
+def _record_manual_run(name: str, outcome: str, cause: str, as_json: bool) -> None:
     memory = open_memory()
-    project, procedure = memory.project, named(memory, name)
+    project, procedure = memory.project, load_procedure(memory, name)
     before = health_of(project, procedure)
     approved = library.is_approved(project, procedure)  # or it could choose what is started
-    details = fingerprint(project, procedure, os.environ | defaults(procedure), versions=approved)
+    details = fingerprint(
+        project, procedure, os.environ | default_values(procedure), versions=approved
+    )
     run = new_run(procedure, outcome, "manual", cause=one_line(redacted(cause), 300), **details)
     log_run(project, procedure.name, run)
     after = health_of(project, procedure)
     if as_json:
-        print_json(_item(procedure, after))
+        print_json(_health_json(procedure, after))
     else:
         click.echo(health_line(procedure, after))
     if after.auto_disabled and not before.auto_disabled:
-        explain_disabling(memory, procedure, remark if as_json else say)
+        explain_auto_disable(memory, procedure, print_note if as_json else print_line)
 
 
-def _item(procedure: Procedure, health: Health) -> Json:
+def _health_json(procedure: Procedure, health: Health) -> Json:
     return {"name": procedure.name, "title": procedure.title, **health.summary()}

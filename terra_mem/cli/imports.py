@@ -3,8 +3,8 @@
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, remark
-from terra_mem.cli.transfer_views import account, print_account
+from terra_mem.cli.output import json_option, print_json, print_note
+from terra_mem.cli.transfer_views import print_transfer, transfer_json
 from terra_mem.errors import Refused
 
 
@@ -23,17 +23,17 @@ def import_memory(tool: str, path: str, project: str, as_json: bool) -> None:
     Example:
       terra-mem import terraphim ~/.local/share/terraphim
     """
-    from terra_mem.team.imports.importing import import_from
+    from terra_mem.team.imports.importer import import_from
 
     if project and tool != "thoth":
         raise click.UsageError("--project is for thoth alone")
     items = import_from(open_memory(), tool, path, project)
     if as_json:
-        print_json(account(items))
+        print_json(transfer_json(items))
     else:
-        print_account(items, f"From {tool}")
+        print_transfer(items, f"From {tool}")
     if any(item.kind == "procedure" and item.outcome in ("created", "updated") for item in items):
-        remark("An imported procedure is shown for your approval before it first runs.")
+        print_note("An imported procedure is shown for your approval before it first runs.")
     # An export may well be empty, but a folder with nothing of the tool's is the wrong one.
     if all(item.outcome == "skipped" for item in items) and (items or tool != "thoth"):
         raise Refused(f"nothing in {path} could be imported from {tool}")

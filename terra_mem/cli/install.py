@@ -4,19 +4,25 @@ import os
 
 import click
 
-from terra_mem.cli.output import DIFF_COLOURS, json_option, print_json, remark, say
+from terra_mem.cli.output import DIFF_COLOURS, json_option, print_json, print_line, print_note
 from terra_mem.hosts import install as installer
-from terra_mem.hosts.presence import HOOK_FILES
+from terra_mem.hosts.installed import HOOK_FILES
 from terra_mem.hosts.setup.approvals import pending_approvals
-from terra_mem.hosts.setup.entries import TITLES
-from terra_mem.hosts.setup.wiring import wiring_of
+from terra_mem.hosts.setup.entries import HOST_TITLES
+from terra_mem.hosts.setup.installation import read_installation
 from terra_mem.store.files import Json
-from terra_mem.store.project import Project, find_project, git_top, project_at, require_project
+from terra_mem.store.project import (
+    Project,
+    find_git_root,
+    find_project,
+    project_at,
+    require_project,
+)
 
 host_argument = click.argument("host", type=click.Choice(list(HOOK_FILES), case_sensitive=False))
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff; change nothing.")
 
-_DONE = {"create": "created", "update": "updated", "remove": "removed"}
+_PAST_TENSE = {"create": "created", "update": "updated", "remove": "removed"}
 
 
 @click.command()
@@ -51,26 +57,30 @@ def uninstall(host: str, dry_run: bool, as_json: bool) -> None:
       terra-mem uninstall claude
     """
     here = os.getcwd()  # `.memory/` may have been deleted first
-    project = find_project(here) or project_at(git_top(here) or here)
-    report = _report(project, host, installer.uninstall(project, host, dry_run=dry_run), dry_run)
+    project = find_project(here) or project_at(find_git_root(here) or here)
+    report = _result_json(
+        project, host, installer.uninstall(project, host, dry_run=dry_run), dry_run
+    )
     if as_json:
         print_json(report)
     else:
-        _print(report, "Uninstalled from", "Nothing to remove for")
+        _print_result(report, "Uninstalled from", "Nothing to remove for")
 
 
 def install_and_report(project: Project, host: str, as_json: bool, **options: bool) -> Json:
     dry_run = options.get("dry_run", False)
-    report = _report(project, host, installer.install(project, host, **options), dry_run)
+    report = _result_json(project, host, installer.install(project, host, **options), dry_run)
     if not dry_run:
-        pending = pending_approvals(project, wiring_of(project, host))
+        pending = pending_approvals(project, read_installation(project, host))
         report["notes"] += [f"Still to do: {action} ({cause})." for cause, action, _ in pending]
     if not as_json:
-        _print(report, "Installed for", "Already installed for")
+        _print_result(report, "Installed for", "Already installed for")
     return report
 
 
-def _report(project: Project, host: str, outcome: installer.Outcome, dry_run: bool) -> Json:
+def _result_json(
+    project: Project, host: str, outcome: installer.InstallResult, dry_run: bool
+) -> Json:
     changes = []
     for change in outcome.changes:
         name = project.relative(change.path)
@@ -79,17 +89,17 @@ def _report(project: Project, host: str, outcome: installer.Outcome, dry_run: bo
     return {"host": host, "dry_run": dry_run, "changes": changes, "notes": outcome.notes}
 
 
-def _print(report: Json, changed: str, unchanged: str) -> None:
-    title = TITLES[report["host"]]
+def _print_result(report: Json, changed: str, unchanged: str) -> None:
+    title = HOST_TITLES[report["host"]]
     if not report["changes"]:
-        say(f"{unchanged} {title}.")
+        print_line(f"{unchanged} {title}.")
     elif report["dry_run"]:
         for line in "\n".join(change["diff"] for change in report["changes"]).splitlines():
-            say(line, fg=DIFF_COLOURS.get(line[:1]))
-        remark("Nothing was changed.")
+            print_line(line, fg=DIFF_COLOURS.get(line[:1]))
+        print_note("Nothing was changed.")
     else:
-        say(f"{changed} {title}, from its next session on.")
+        print_line(f"{changed} {title}, from its next session on.")
         for change in report["changes"]:
-            say(f"  {_DONE[change['action']]} {change['path']}")
+            print_line(f"  {_PAST_TENSE[change['action']]} {change['path']}")
     for note in report["notes"]:
-        remark(note)
+        print_note(note)

@@ -3,10 +3,17 @@
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, print_table, remark, say, text_or_stdin
-from terra_mem.matching.thesaurus import Concept
+from terra_mem.cli.output import (
+    json_option,
+    print_json,
+    print_line,
+    print_note,
+    print_table,
+    text_or_stdin,
+)
 from terra_mem.store.concepts import add_concept
 from terra_mem.store.files import Json
+from terra_mem.text.thesaurus import Concept
 
 
 @click.command()
@@ -45,7 +52,7 @@ def match(text: tuple[str, ...], as_json: bool) -> None:
     elif found:
         print_table(("term", "concept", "as"), found)
     else:
-        remark("No concept is mentioned.")
+        print_note("No concept is mentioned.")
 
 
 @click.command()
@@ -69,7 +76,7 @@ def add(concept: str, synonyms: tuple[str, ...], related: tuple[str, ...], as_js
         print_json(_as_json(added))
     else:
         instead = f", used instead of {', '.join(added.synonyms)}" if added.synonyms else ""
-        say(f"{added.name}{instead} (.memory/kg/{added.file})")
+        print_line(f"{added.name}{instead} (.memory/kg/{added.file})")
 
 
 def _as_json(concept: Concept) -> Json:

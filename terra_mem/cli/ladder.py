@@ -2,14 +2,15 @@
 
 import click
 
-from terra_mem.cli.card_views import report_card
+from terra_mem.cli.card_views import print_card_outcome
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, remark
-from terra_mem.cli.skills import force_option, report_skill
+from terra_mem.cli.output import json_option, print_json, print_note
+from terra_mem.cli.skills import force_option, print_skill_written
+from terra_mem.curation import ladder
+from terra_mem.curation.skills import synthesis
 from terra_mem.errors import Refused
-from terra_mem.learning.growth import ladder, skills
-from terra_mem.recall.describe import described
-from terra_mem.store.people import person
+from terra_mem.memory.describe import describe_cards
+from terra_mem.store.people import current_person
 
 
 @click.command()
@@ -43,7 +44,7 @@ def promote(
       terra-mem learn promote k3x9 --validate "make test"
     """
     memory = open_memory()
-    card = ladder.highest(memory, memory.index.resolve(card_id))
+    card = ladder.latest_promotion(memory, memory.index.resolve(card_id))
     rung = ladder.rung_of(card)
     if card.state != "active":
         raise Refused(f"{card.id} is {card.state}, so it cannot be promoted")
@@ -56,17 +57,20 @@ def promote(
             f"{card.id} is already a {rung}; change its steps with `terra-mem procedure edit`"
         )
     if rung == "standard":
-        skill = skills.synthesize(memory, [card.id], name=name, force=force)
+        skill = synthesis.synthesize_skill(memory, [card.id], name=name, force=force)
         if as_json:
             return print_json(
-                described(memory, [card])[0] | skill._asdict() | {"outcome": "promoted"}
+                describe_cards(memory, [card])[0] | skill._asdict() | {"outcome": "promoted"}
             )
-        return report_skill(memory, skill, as_json=False)
+        return print_skill_written(memory, skill, as_json=False)
     if rung == "playbook":
-        return report_card(
-            memory, ladder.to_standard(memory, card, person(memory.project)), "promoted", as_json
+        return print_card_outcome(
+            memory,
+            ladder.promote_to_standard(memory, card, current_person(memory.project)),
+            "promoted",
+            as_json,
         )
-    recipe = ladder.Recipe(steps, name, pre, validate, rollback)
-    playbook = ladder.to_playbook(memory, card, person(memory.project), recipe)
-    report_card(memory, playbook, "promoted", as_json)
-    return remark(f"Prove it with `terra-mem procedure replay {playbook.text('procedure')}`.")
+    recipe = ladder.PlaybookOptions(steps, name, pre, validate, rollback)
+    playbook = ladder.promote_to_playbook(memory, card, current_person(memory.project), recipe)
+    print_card_outcome(memory, playbook, "promoted", as_json)
+    return print_note(f"Prove it with `terra-mem procedure replay {playbook.text('procedure')}`.")

@@ -10,11 +10,11 @@ from typing import Any
 import click
 
 from terra_mem import __version__
-from terra_mem.cli.commands import TASKS, Family
-from terra_mem.cli.output import remark, report_bug
+from terra_mem.cli.commands import COMMANDS_BY_TASK, CommandGroup
+from terra_mem.cli.output import print_note, report_bug
 from terra_mem.errors import Refused
 
-Members = Mapping[str, str | Family]
+Members = Mapping[str, str | CommandGroup]
 
 
 class LazyGroup(click.Group):
@@ -32,7 +32,7 @@ class LazyGroup(click.Group):
         member = self.members.get(cmd_name)
         if member is None:
             return None
-        if isinstance(member, Family):
+        if isinstance(member, CommandGroup):
             text = f"{member.summary}\n\n\b\nExample:\n  terra-mem {member.example}"
             return LazyGroup(cmd_name, {"Commands": member.members}, help=text)
         module, function = member.split(":")
@@ -66,7 +66,7 @@ class LazyGroup(click.Group):
 
 cli = LazyGroup(
     "terra-mem",
-    TASKS,
+    COMMANDS_BY_TASK,
     help="A memory for coding agents and people at a shell.\n\n\b\nExample:\n  terra-mem demo",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -92,15 +92,15 @@ def run(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except (Refused, OSError) as error:
-        remark(f"terra-mem: {error}")
+        print_note(f"terra-mem: {error}")
         return 1
     except Exception as error:
-        report_bug(error, _log(error))
+        report_bug(error, _log_bug(error))
         return 3
     return status if isinstance(status, int) else 0
 
 
-def _log(error: Exception) -> str:
+def _log_bug(error: Exception) -> str:
     from terra_mem.store.log import log_fault
     from terra_mem.store.project import find_project, user_folder
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from terra_mem.errors import Refused
-from terra_mem.matching.words import one_line, printable
+from terra_mem.text.words import one_line, strip_controls
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes without asking.")
@@ -21,17 +21,17 @@ def print_json(data: Any) -> None:
     click.echo(json.dumps(data, indent=2))
 
 
-def say(text: str = "", **style: Any) -> None:
+def print_line(text: str = "", **style: Any) -> None:
     """A line of data. The style is click's, and applies only on a terminal."""
     click.echo(styled(text, **style))
 
 
-def remark(text: str, **style: Any) -> None:
+def print_note(text: str, **style: Any) -> None:
     click.echo(styled(text, **style), err=True)
 
 
 def styled(text: str, **style: Any) -> str:
-    safe = printable(text)
+    safe = strip_controls(text)
     return click.style(safe, **style) if style and not os.environ.get("NO_COLOR") else safe
 
 
@@ -54,19 +54,21 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         Console(color_system=None if os.environ.get("NO_COLOR") else "auto").print(table)
 
 
-def at_terminal() -> bool:
+def is_interactive() -> bool:
     """Whether there is a person to ask."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def agreed(question: str, *, yes: bool = False) -> bool:
+def ask_to_confirm(question: str, *, yes: bool = False) -> bool:
     """Without a terminal nothing is asked, and the answer is no."""
-    return yes or (at_terminal() and click.confirm(printable(question), err=True))
+    return yes or (is_interactive() and click.confirm(strip_controls(question), err=True))
 
 
-def require_agreement(question: str, *, yes: bool) -> None:
-    if not agreed(question, yes=yes):
-        raise Refused("nothing was changed" + ("" if at_terminal() else "; pass --yes to confirm"))
+def require_confirmation(question: str, *, yes: bool) -> None:
+    if not ask_to_confirm(question, yes=yes):
+        raise Refused(
+            "nothing was changed" + ("" if is_interactive() else "; pass --yes to confirm")
+        )
 
 
 def text_or_stdin(value: str) -> str:
@@ -74,4 +76,4 @@ def text_or_stdin(value: str) -> str:
 
 
 def report_bug(error: Exception, log: str) -> None:
-    remark(f"terra-mem: this is a bug of ours: {error!r}\nThe details are in {log}")
+    print_note(f"terra-mem: this is a bug of ours: {error!r}\nThe details are in {log}")

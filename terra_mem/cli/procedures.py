@@ -5,30 +5,30 @@ from typing import Any
 
 import click
 
-from terra_mem.cli.context import edit_until_accepted, open_memory
+from terra_mem.cli.context import edit_until_valid, open_memory
 from terra_mem.cli.output import (
     json_option,
     print_json,
+    print_line,
+    print_note,
     print_table,
-    remark,
-    require_agreement,
-    say,
+    require_confirmation,
     yes_option,
 )
 from terra_mem.cli.procedure_views import (
-    chosen,
-    described,
+    load_procedure,
+    load_procedures,
     name_argument,
-    named,
     print_procedure,
-    report_saved,
+    print_saved,
+    procedure_json,
 )
+from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
+from terra_mem.procedures.guard_checks import check_part, default_values
 from terra_mem.procedures.health import health_of
-from terra_mem.procedures.vetting import defaults, vet_part
-from terra_mem.recall.memory import Memory
 from terra_mem.store.files import read_text
-from terra_mem.store.procedure_file import name_of, parameters_from
+from terra_mem.store.procedure_file import name_from_path, parse_parameters
 from terra_mem.store.procedures import DEFAULT_TIMEOUT, SUFFIX, Procedure, Step
 
 
@@ -59,10 +59,10 @@ def record(
     """
     memory = open_memory()
     steps = [Step(command) for command in commands]
-    procedure = Procedure(name, steps, params=parameters_from(params), **given)
+    procedure = Procedure(name, steps, params=parse_parameters(params), **given)
     saved = library.create(memory, procedure, approved=True)
-    report_saved(memory, saved, "recorded", as_json)
-    _mention_blocks(memory, saved.procedure)
+    print_saved(memory, saved, "recorded", as_json)
+    _warn_blocked_steps(memory, saved.procedure)
 
 
 @click.command("add-step")
@@ -97,9 +97,9 @@ def add_step(name: str, cwd: str, timeout: float | None, as_json: bool, **given:
     if os.path.isabs(cwd):  # a teammate's checkout is somewhere else
         cwd = memory.project.relative(os.path.realpath(cwd))
     step = Step(cwd=cwd, timeout=timeout or 0, **given)
-    saved = library.change(memory, name, lambda found: found._replace(steps=[*found.steps, step]))
-    report_saved(memory, saved, "updated", as_json)
-    _mention_blocks(memory, saved.procedure, only=len(saved.procedure.steps))
+    saved = library.update(memory, name, lambda found: found._replace(steps=[*found.steps, step]))
+    print_saved(memory, saved, "updated", as_json)
+    _warn_blocked_steps(memory, saved.procedure, only=len(saved.procedure.steps))
 
 
 @click.command()
@@ -114,12 +114,12 @@ def edit(name: str, as_json: bool) -> None:
     """
     memory = open_memory()
     original = read_text(library.path_of(memory.project, name))
-    saved = edit_until_accepted(
+    saved = edit_until_valid(
         original, SUFFIX, lambda edited: library.rewrite(memory, name, original, edited)
     )
     unchanged = saved is None
-    saved = saved or library.Saved(named(memory, name), [])
-    report_saved(memory, saved, "unchanged" if unchanged else "updated", as_json)
+    saved = saved or library.SavedProcedure(load_procedure(memory, name), [])
+    print_saved(memory, saved, "unchanged" if unchanged else "updated", as_json)
 
 
 @click.command()
@@ -133,12 +133,12 @@ def show(name: str, as_json: bool) -> None:
       terra-mem procedure show deploy
     """
     memory = open_memory()
-    procedure = named(memory, name)
+    procedure = load_procedure(memory, name)
     if as_json:
-        return print_json(described(memory, procedure))
+        return print_json(procedure_json(memory, procedure))
     print_procedure(memory, procedure)
     if not library.is_approved(memory.project, procedure):
-        remark("It is not approved in this clone yet; a replay will ask.")
+        print_note("It is not approved in this clone yet; a replay will ask.")
     return None
 
 
@@ -152,11 +152,11 @@ def list_procedures(as_json: bool) -> None:
       terra-mem procedure list
     """
     memory = open_memory()
-    procedures = chosen(memory, None)
+    procedures = load_procedures(memory, None)
     if as_json:
-        return print_json([described(memory, procedure) for procedure in procedures])
+        return print_json([procedure_json(memory, procedure) for procedure in procedures])
     if not procedures:
-        remark("No procedures.")
+        print_note("No procedures.")
     rows = [(p.name, len(p.steps), health_of(memory.project, p), p.title) for p in procedures]
     return print_table(("name", "steps", "health", "title"), rows)
 
@@ -172,7 +172,7 @@ def enable(name: str, as_json: bool) -> None:
       terra-mem procedure enable deploy
     """
     memory = open_memory()
-    report_saved(memory, library.set_enabled(memory, name, True), "enabled", as_json)
+    print_saved(memory, library.set_enabled(memory, name, True), "enabled", as_json)
 
 
 @click.command()
@@ -186,7 +186,7 @@ def disable(name: str, as_json: bool) -> None:
       terra-mem procedure disable deploy
     """
     memory = open_memory()
-    report_saved(memory, library.set_enabled(memory, name, False), "disabled", as_json)
+    print_saved(memory, library.set_enabled(memory, name, False), "disabled", as_json)
 
 
 @click.command()
@@ -202,15 +202,15 @@ def delete(name: str, yes: bool, as_json: bool) -> None:
     """
     memory = open_memory()
     path = library.path_of(memory.project, name)
-    require_agreement(f"Delete {memory.project.relative(path)} and its runs?", yes=yes)
+    require_confirmation(f"Delete {memory.project.relative(path)} and its runs?", yes=yes)
     library.delete(memory, name)
     if as_json:
-        return print_json({"name": name_of(path), "path": path, "action": "deleted"})
-    return say(f"Deleted {name_of(path)}: {memory.project.relative(path)}")
+        return print_json({"name": name_from_path(path), "path": path, "action": "deleted"})
+    return print_line(f"Deleted {name_from_path(path)}: {memory.project.relative(path)}")
 
 
-def _mention_blocks(memory: Memory, procedure: Procedure, only: int = 0) -> None:
+def _warn_blocked_steps(memory: Memory, procedure: Procedure, only: int = 0) -> None:
     for part in procedure.parts:
         if only in (0, part.number):
-            for finding in vet_part(memory, procedure, part, defaults(procedure)).blocks:
-                remark(f"Note: the guard will block {part.label} in a replay ({finding.rule}).")
+            for finding in check_part(memory, procedure, part, default_values(procedure)).blocks:
+                print_note(f"Note: the guard will block {part.label} in a replay ({finding.rule}).")

@@ -4,16 +4,23 @@ import click
 
 from terra_mem.cli.card_views import scope_option, type_option
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, remark, say, styled, text_or_stdin
-from terra_mem.matching.words import one_line
-from terra_mem.recall.describe import described
-from terra_mem.recall.index import CardFilter
-from terra_mem.recall.search import Hit
-from terra_mem.recall.searcher import Searcher
-from terra_mem.recall.trust_level import trust_level
+from terra_mem.cli.output import (
+    json_option,
+    print_json,
+    print_line,
+    print_note,
+    styled,
+    text_or_stdin,
+)
+from terra_mem.memory.describe import describe_cards
+from terra_mem.memory.index import CardFilter
+from terra_mem.memory.search import SearchHit
+from terra_mem.memory.searcher import Searcher
+from terra_mem.memory.trust_level import trust_level
+from terra_mem.text.words import one_line
 
 
-class _PastedText(click.Command):
+class _FreeTextCommand(click.Command):
     """Whatever is not exactly one of our options is text, even `--force` or `-rf`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -37,7 +44,7 @@ class _PastedText(click.Command):
         return super().parse_args(ctx, [*ours, "--", *text])
 
 
-@click.command(cls=_PastedText)
+@click.command(cls=_FreeTextCommand)
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option(
     "--limit",
@@ -62,33 +69,33 @@ def recall(
     memory, text = open_memory(), text_or_stdin(" ".join(words))
     hits, *_, degraded = Searcher().find(memory, text, limit, CardFilter(type=kind, scope=scope))
     if degraded:
-        remark(f"terra-mem: {degraded}")
+        print_note(f"terra-mem: {degraded}")
     if as_json:
         cards = [hit.card for hit in hits]
         tallies = memory.index.tallies(*(card.id for card in cards))
-        found = zip(hits, described(memory, cards), strict=True)
+        found = zip(hits, describe_cards(memory, cards), strict=True)
         return print_json(
             [
-                data | _ranking(hit, trust_level(hit.card, tallies[hit.card.id]))
+                data | _ranking_json(hit, trust_level(hit.card, tallies[hit.card.id]))
                 for hit, data in found
             ]
         )
     if not hits:
-        remark("No card matches.")
+        print_note("No card matches.")
     for hit in hits:
         _print_hit(hit)
     return None
 
 
-def _ranking(hit: Hit, trust: str) -> dict[str, object]:
-    return {"score": round(hit.score, 4), "matched_by": hit.lane, "trust": trust}
+def _ranking_json(hit: SearchHit, trust: str) -> dict[str, object]:
+    return {"score": round(hit.score, 4), "matched_by": hit.matched_by, "trust": trust}
 
 
-def _print_hit(hit: Hit) -> None:
+def _print_hit(hit: SearchHit) -> None:
     card = hit.card
     standing = styled(f"({card.type}, {'draft' if card.draft else card.scope})", dim=True)
     click.echo(
         f"{styled(card.id, fg='cyan')}  {styled(one_line(card.title, 300), bold=True)}  {standing}"
     )
     if gist := f"fix: {card.text('fix')}" if card.text("fix") else hit.text:
-        say(f"    {one_line(gist, 160)}")
+        print_line(f"    {one_line(gist, 160)}")

@@ -8,15 +8,15 @@ import click
 
 from terra_mem.cli.card_views import type_option
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, print_table, remark, say
-from terra_mem.cli.transfer_views import account, print_account
+from terra_mem.cli.output import json_option, print_json, print_line, print_note, print_table
+from terra_mem.cli.transfer_views import print_transfer, transfer_json
 from terra_mem.store.project import require_project
 from terra_mem.team.remote import registry
-from terra_mem.team.remote.route import Choice
-from terra_mem.team.transfer import Item
+from terra_mem.team.remote.route import TransferSelection
+from terra_mem.team.transfer import TransferItem
 
 
-def _choosing(command: Callable[..., None]) -> Callable[..., None]:
+def _selection_options(command: Callable[..., None]) -> Callable[..., None]:
     overwriting = "Let the named cards and procedures replace the other side's, whatever changed."
     for option in (
         json_option,
@@ -46,7 +46,7 @@ def add(name: str, url: str, as_json: bool) -> None:
       terra-mem remote add org git@example.com:org/memory.git
     """
     remote = registry.add(require_project(os.getcwd()), name, url)
-    print_json(remote._asdict()) if as_json else say(f"added {remote.name}: {remote.url}")
+    print_json(remote._asdict()) if as_json else print_line(f"added {remote.name}: {remote.url}")
 
 
 @click.command()
@@ -58,13 +58,13 @@ def list_remotes(as_json: bool) -> None:
     Example:
       terra-mem remote list
     """
-    remotes = registry.remotes(require_project(os.getcwd()))
+    remotes = registry.read_remotes(require_project(os.getcwd()))
     if as_json:
         print_json([remote._asdict() for remote in remotes])
     elif remotes:
         print_table(("name", "url"), remotes)
     else:
-        remark("No remotes.")
+        print_note("No remotes.")
 
 
 @click.command()
@@ -78,11 +78,11 @@ def remove(name: str, as_json: bool) -> None:
       terra-mem remote remove org
     """
     remote = registry.remove(require_project(os.getcwd()), name)
-    print_json(remote._asdict()) if as_json else say(f"removed {remote.name}: {remote.url}")
+    print_json(remote._asdict()) if as_json else print_line(f"removed {remote.name}: {remote.url}")
 
 
 @click.command()
-@_choosing
+@_selection_options
 @click.option("--dry-run", is_flag=True, help="Only say what would be sent.")
 def push(ctx: click.Context, name: str | None, dry_run: bool, as_json: bool, **chosen: Any) -> None:
     """Send cards, healthy procedures and the evidence for them to a remote.
@@ -96,14 +96,16 @@ def push(ctx: click.Context, name: str | None, dry_run: bool, as_json: bool, **c
     """
     from terra_mem.team.remote import exchange
 
-    choice, memory = _choice(**chosen), open_memory()
-    remote = registry.chosen(memory.project, name)
-    items = exchange.push(memory, remote, choice, dry_run=dry_run)
-    _report(ctx, remote, items, f"{'Dry run, nothing sent to' if dry_run else 'To'}", as_json)
+    selection, memory = _parse_selection(**chosen), open_memory()
+    remote = registry.resolve_remote(memory.project, name)
+    items = exchange.push(memory, remote, selection, dry_run=dry_run)
+    _print_and_exit(
+        ctx, remote, items, f"{'Dry run, nothing sent to' if dry_run else 'To'}", as_json
+    )
 
 
 @click.command()
-@_choosing
+@_selection_options
 def pull(ctx: click.Context, name: str | None, as_json: bool, **chosen: Any) -> None:
     """Bring a remote's cards, healthy procedures and evidence into .memory/.
 
@@ -115,28 +117,28 @@ def pull(ctx: click.Context, name: str | None, as_json: bool, **chosen: Any) -> 
     """
     from terra_mem.team.remote import exchange
 
-    choice, memory = _choice(**chosen), open_memory()
-    remote = registry.chosen(memory.project, name)
-    items = exchange.pull(memory, remote, choice)
+    selection, memory = _parse_selection(**chosen), open_memory()
+    remote = registry.resolve_remote(memory.project, name)
+    items = exchange.pull(memory, remote, selection)
     if any(item.kind == "procedure" and item.outcome in ("created", "updated") for item in items):
-        remark("A pulled procedure is shown for your approval before it runs.")
-    _report(ctx, remote, items, "From", as_json)
+        print_note("A pulled procedure is shown for your approval before it runs.")
+    _print_and_exit(ctx, remote, items, "From", as_json)
 
 
-def _choice(kind: str | None, **chosen: Any) -> Choice:
-    choice = Choice(type=kind or "", **chosen)
-    if choice.overwrite and (choice.everything or choice.tags or choice.type):
+def _parse_selection(kind: str | None, **chosen: Any) -> TransferSelection:
+    selection = TransferSelection(type=kind or "", **chosen)
+    if selection.overwrite and (selection.everything or selection.tags or selection.type):
         raise click.UsageError("--overwrite needs ids or --procedure, and no filter")
-    return choice
+    return selection
 
 
-def _report(
-    ctx: click.Context, remote: registry.Remote, items: list[Item], lead: str, as_json: bool
+def _print_and_exit(
+    ctx: click.Context, remote: registry.Remote, items: list[TransferItem], lead: str, as_json: bool
 ) -> None:
     if as_json:
-        print_json({"remote": remote.name, **account(items)})
+        print_json({"remote": remote.name, **transfer_json(items)})
     else:
-        print_account(items, f"{lead} {remote.name}")
+        print_transfer(items, f"{lead} {remote.name}")
     named = ctx.params["procedures"]
     refused = any(item.outcome == "skipped" and item.id in named for item in items)
     ctx.exit(int(refused or any(item.outcome == "conflict" for item in items)))

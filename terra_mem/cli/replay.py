@@ -6,65 +6,65 @@ import sys
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.mending import explain_disabling
 from terra_mem.cli.output import (
-    agreed,
-    at_terminal,
+    ask_to_confirm,
+    is_interactive,
     json_option,
     print_json,
-    remark,
-    say,
+    print_line,
+    print_note,
     yes_option,
 )
+from terra_mem.cli.procedure_repair import explain_auto_disable
 from terra_mem.cli.procedure_views import (
+    escape_command,
     health_line,
+    load_procedure,
     name_argument,
-    named,
     print_procedure,
-    visible,
 )
+from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
+from terra_mem.procedures.guard_checks import CheckedPart
 from terra_mem.procedures.replay import Replay
-from terra_mem.procedures.vetting import Vetted
-from terra_mem.recall.memory import Memory
 from terra_mem.store.files import Json
-from terra_mem.store.procedure_file import parameters_from
-from terra_mem.store.procedures import Part, Procedure
-from terra_mem.store.runs import COUNTED, SUCCESSES
+from terra_mem.store.procedure_file import parse_parameters
+from terra_mem.store.procedures import Procedure, ProcedureCommand
+from terra_mem.store.runs import COUNTED_OUTCOMES, SUCCESS_OUTCOMES
 
 
-class Console:
+class TerminalOperator:
     """The operator of a replay: the steps' output and our remarks on stderr, and questions."""
 
     def __init__(self, memory: Memory, *, yes: bool) -> None:
-        self.at_terminal = at_terminal()
+        self.at_terminal = is_interactive()
         self._memory, self._yes = memory, yes
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._mid_line = False
 
     def note(self, text: str) -> None:
         self.end_line()
-        remark(text)
+        print_note(text)
 
     def present(self, procedure: Procedure) -> None:
-        print_procedure(self._memory, procedure, remark)
+        print_procedure(self._memory, procedure, print_note)
 
-    def objection(self, vetted: Vetted) -> None:
-        self.note(f"The guard on {vetted.part.label}: {visible(vetted.part.command)}")
-        for finding in vetted.findings:
-            remark(f"  {finding.verdict} [{finding.rule}] {finding.message}", fg="yellow")
-        if reason := vetted.part.step.acknowledged:
-            remark(f"  Acknowledged: {visible(reason)}")
-        if vetted.standing:
-            remark(f"  Trust: {vetted.standing}.")
+    def show_findings(self, checked: CheckedPart) -> None:
+        self.note(f"The guard on {checked.part.label}: {escape_command(checked.part.command)}")
+        for finding in checked.findings:
+            print_note(f"  {finding.verdict} [{finding.rule}] {finding.message}", fg="yellow")
+        if reason := checked.part.step.acknowledged:
+            print_note(f"  Acknowledged: {escape_command(reason)}")
+        if checked.trust_note:
+            print_note(f"  Trust: {checked.trust_note}.")
 
-    def starting(self, part: Part) -> None:
+    def starting(self, part: ProcedureCommand) -> None:
         self.end_line()
         stage = "" if part.stage == "command" else part.stage
         place = f"{part.number or ''} {stage}".strip()
         if part.stage == "command" and part.step.requires:
-            remark(f"[{place}] requires (not checked): {visible(part.step.requires)}")
-        remark(f"[{place}] $ {visible(part.command)}", bold=True)
+            print_note(f"[{place}] requires (not checked): {escape_command(part.step.requires)}")
+        print_note(f"[{place}] $ {escape_command(part.command)}", bold=True)
 
     def output(self, data: bytes) -> None:
         sys.stderr.write(self._decoder.decode(data))
@@ -75,7 +75,7 @@ class Console:
         if not (self._yes or self.at_terminal):
             return None
         try:
-            return agreed(question, yes=self._yes)
+            return ask_to_confirm(question, yes=self._yes)
         except click.Abort:
             raise KeyboardInterrupt from None
 
@@ -120,37 +120,37 @@ def replay(
       terra-mem procedure replay deploy --set TARGET=staging --dry-run
     """
     memory = open_memory()
-    procedure = named(memory, name)
+    procedure = load_procedure(memory, name)
     if (last := max(allowed, default=0)) > len(procedure.steps):
         ctx.fail(f"--allow-step {last}: {procedure.name} has no step {last}.")
-    console = Console(memory, yes=yes)
-    run = Replay(memory, procedure, _values(ctx, settings), console, allowed)
+    console = TerminalOperator(memory, yes=yes)
+    run = Replay(memory, procedure, _parse_settings(ctx, settings), console, allowed)
     was_enabled = run.health.enabled
     if dry_run:
-        run.rehearse()
+        run.dry_run()
         if not library.is_approved(memory.project, procedure):
-            remark("It is not approved in this clone yet; a replay will ask.")
+            print_note("It is not approved in this clone yet; a replay will ask.")
     else:
         run.run()
         console.end_line()
         run.offer_rollback()
     if as_json:
-        print_json(_report(run) | {"dry_run": dry_run})
+        print_json(_replay_json(run) | {"dry_run": dry_run})
     else:
         _print_steps(run, dry_run)
     _print_outcome(run, dry_run, as_json)
     if was_enabled and run.health.auto_disabled:
-        explain_disabling(memory, procedure, remark if as_json else say)
-    ctx.exit(130 if run.interrupted else 0 if run.outcome in (*SUCCESSES, "dry_run") else 1)
+        explain_auto_disable(memory, procedure, print_note if as_json else print_line)
+    ctx.exit(130 if run.interrupted else 0 if run.outcome in (*SUCCESS_OUTCOMES, "dry_run") else 1)
 
 
-def _values(ctx: click.Context, settings: tuple[str, ...]) -> dict[str, str]:
+def _parse_settings(ctx: click.Context, settings: tuple[str, ...]) -> dict[str, str]:
     if bare := [setting for setting in settings if "=" not in setting]:
         ctx.fail(f"--set takes NAME=VALUE, not {bare[0]!r}.")
-    return {name: value or "" for name, value in parameters_from(settings).items()}
+    return {name: value or "" for name, value in parse_parameters(settings).items()}
 
 
-def _report(run: Replay) -> Json:
+def _replay_json(run: Replay) -> Json:
     steps = [
         {"number": number, "command": step.command, "status": status}
         for number, (step, status) in enumerate(
@@ -159,8 +159,8 @@ def _report(run: Replay) -> Json:
     ]
     findings = [
         {"step": number, "stage": stage, "rule": f.rule, "verdict": f.verdict, "message": f.message}
-        for (number, stage), vetted in run.clearance.vetted.items()
-        for f in vetted.findings
+        for (number, stage), checked in run.approval.checked.items()
+        for f in checked.findings
     ]
     rollback = {"command": run.procedure.rollback, "status": run.rollback}
     return {
@@ -180,20 +180,20 @@ def _print_steps(run: Replay, dry_run: bool) -> None:
     for part in run.procedure.parts:
         if part.stage == "command":
             status = run.statuses[part.number - 1].replace("_", " ")
-            say(f"{part.number:>3}. {status:<9}  {visible(part.command, 18)}")
+            print_line(f"{part.number:>3}. {status:<9}  {escape_command(part.command, 18)}")
         elif dry_run:
             place = f"{part.number}." if part.number else ""
-            say(f"{place:>4} {part.stage:<9}  {visible(part.command, 18)}")
+            print_line(f"{place:>4} {part.stage:<9}  {escape_command(part.command, 18)}")
 
 
 def _print_outcome(run: Replay, dry_run: bool, as_json: bool) -> None:
-    to = remark if as_json else say
+    to = print_note if as_json else print_line
     if skipped := [str(n) for n, status in enumerate(run.statuses, 1) if status == "skipped"]:
         to(f"Skipped as privileged: step {', '.join(skipped)}. A person can pass --allow-step N.")
     outcome = run.outcome.replace("_", " ") + (f": {run.reason}" if run.reason else "")
     if dry_run:
         to(f"Dry run, nothing was run. {f'It would be {outcome}' if run.reason else ''}".strip())
     else:
-        (to if run.outcome != "refused" else remark)(outcome[0].upper() + outcome[1:])
-    if run.outcome in COUNTED:
+        (to if run.outcome != "refused" else print_note)(outcome[0].upper() + outcome[1:])
+    if run.outcome in COUNTED_OUTCOMES:
         click.echo(health_line(run.procedure, run.health), err=as_json)

@@ -5,7 +5,7 @@ import os
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, say
+from terra_mem.cli.output import json_option, print_json, print_line
 from terra_mem.store.files import replace_file
 from terra_mem.team.report.page import render
 
@@ -31,4 +31,4 @@ def report(output: str | None, team_only: bool, as_json: bool) -> None:
     if os.path.exists(path) and not os.path.isfile(path):
         raise click.BadParameter(f"{output} is not a regular file", param_hint="--output")
     replace_file(path, page)
-    return print_json({"path": path}) if as_json else say(path)
+    return print_json({"path": path}) if as_json else print_line(path)

@@ -5,18 +5,25 @@ import click
 from terra_mem.cli.card_views import print_card
 from terra_mem.cli.cards import edit_card
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import at_terminal, json_option, print_json, print_table, remark, say
+from terra_mem.cli.output import (
+    is_interactive,
+    json_option,
+    print_json,
+    print_line,
+    print_note,
+    print_table,
+)
+from terra_mem.curation import review as waiting
+from terra_mem.curation.review import ReviewItem
+from terra_mem.curation.skills.synthesis import CompiledSkill
 from terra_mem.errors import Refused
-from terra_mem.learning.growth import review as waiting
-from terra_mem.learning.growth.review import Item
-from terra_mem.learning.growth.skills import Compiled
-from terra_mem.recall.describe import described
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.describe import describe_cards
+from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
-from terra_mem.store.people import person
+from terra_mem.store.people import current_person
 
-_ACCEPTED = {"share": "shared", "procedure": "recorded"}
+_ACCEPTED_LABELS = {"share": "shared", "procedure": "recorded"}
 
 
 @click.command()
@@ -34,47 +41,48 @@ def review(as_json: bool, **chosen: tuple[str, ...]) -> None:
       terra-mem review --accept k3x9 --reject m2ab
     """
     memory = open_memory()
-    items = waiting.pending(memory)
+    items = waiting.pending_items(memory)
     picked = [
-        (action, waiting.pick(items, given)) for action, ids in chosen.items() for given in ids
+        (action, waiting.find_item(items, given)) for action, ids in chosen.items() for given in ids
     ]
     decisions = {item.id: (action, item) for action, item in picked}
     if any(decisions[item.id][0] != action for action, item in picked):
         raise click.UsageError("one item was given two different decisions")
     if decisions:
         results = [
-            _decide(memory, item, action, quiet=as_json) for action, item in decisions.values()
+            _apply_decision(memory, item, action, quiet=as_json)
+            for action, item in decisions.values()
         ]
         if as_json:
             print_json(results)
     elif as_json:
         print_json([_as_json(memory, item) for item in items])
     elif not items:
-        remark("Nothing waits for review.")
-    elif at_terminal():
-        _walk(memory, items)
+        print_note("Nothing waits for review.")
+    elif is_interactive():
+        _review_interactively(memory, items)
     else:
         rows = [(i.id, i.proposal, _as_json(memory, i)["title"], i.reason) for i in items]
         print_table(("id", "proposal", "title", "why"), rows)
 
 
-def _walk(memory: Memory, items: list[Item]) -> None:
+def _review_interactively(memory: Memory, items: list[ReviewItem]) -> None:
     dropped = set()
     for number, item in enumerate(items, 1):
         card = item.card and memory.index.get(item.id)  # an earlier answer may have moved it
         if item.id in dropped or (item.card and not card):
             continue
-        say(f"\n{number} of {len(items)}: {item.reason}", dim=True)
-        action, item = _ask(memory, item._replace(card=card))
+        print_line(f"\n{number} of {len(items)}: {item.reason}", dim=True)
+        action, item = _ask_decision(memory, item._replace(card=card))
         if action == "quit":
             return
         if action != "later":
-            _decide(memory, item, action)
+            _apply_decision(memory, item, action)
         if action == "reject":
             dropped.add(item.id)
 
 
-def _ask(memory: Memory, item: Item) -> tuple[str, Item]:
+def _ask_decision(memory: Memory, item: ReviewItem) -> tuple[str, ReviewItem]:
     if item.proposal == "share":
         question = "[s]hare with the team, [e]dit, keep [p]rivate, [d]rop for good"
         answers = {"s": "accept", "e": "edit", "p": "private", "d": "reject"}
@@ -89,8 +97,8 @@ def _ask(memory: Memory, item: Item) -> tuple[str, Item]:
             print_card(memory, item.card)
         else:
             data = _as_json(memory, item)
-            say(data["title"], bold=True)
-            say(data["body"])
+            print_line(data["title"], bold=True)
+            print_line(data["body"])
         choice = click.Choice(list(answers), case_sensitive=False)
         key = click.prompt(
             f"{question}, [l]ater, [q]uit", "l", type=choice, show_choices=False, err=True
@@ -100,31 +108,34 @@ def _ask(memory: Memory, item: Item) -> tuple[str, Item]:
         try:
             item = item._replace(card=edit_card(memory, item.card) or item.card)
         except (Refused, click.ClickException) as error:  # the other answers are still open
-            remark(f"terra-mem: {error}")
+            print_note(f"terra-mem: {error}")
 
 
-def _decide(memory: Memory, item: Item, action: str, *, quiet: bool = False) -> Json:
-    made: Card | Compiled | None = None
+def _apply_decision(memory: Memory, item: ReviewItem, action: str, *, quiet: bool = False) -> Json:
+    made: Card | CompiledSkill | None = None
     if action == "accept":
-        made = waiting.accept(memory, item, person(memory.project))
-        outcome = _ACCEPTED.get(item.proposal, f"promoted to a {item.proposal}")
+        made = waiting.accept(memory, item, current_person(memory.project))
+        outcome = _ACCEPTED_LABELS.get(item.proposal, f"promoted to a {item.proposal}")
     elif action == "private":
-        made, outcome = waiting.keep_private(memory, item, person(memory.project)), "kept private"
+        made, outcome = (
+            waiting.keep_private(memory, item, current_person(memory.project)),
+            "kept private",
+        )
     else:
         waiting.reject(memory, item)
         outcome = "dropped"
-    data = described(memory, [made])[0] if isinstance(made, Card) else _as_json(memory, item)
-    paths = made.paths if isinstance(made, Compiled) else [made.path] if made else []
+    data = describe_cards(memory, [made])[0] if isinstance(made, Card) else _as_json(memory, item)
+    paths = made.paths if isinstance(made, CompiledSkill) else [made.path] if made else []
     if not quiet:
         where = f" ({', '.join(map(memory.project.relative, paths))})" if paths else ""
-        say(f"{outcome}: {data['id']} {data['title']}{where}")
+        print_line(f"{outcome}: {data['id']} {data['title']}{where}")
     return data | {"outcome": outcome, "paths": paths}
 
 
-def _as_json(memory: Memory, item: Item) -> Json:
+def _as_json(memory: Memory, item: ReviewItem) -> Json:
     about = {"proposal": item.proposal, "reason": item.reason}
     if item.card or item.procedure is None:
-        return described(memory, [item.card] if item.card else [])[0] | about
+        return describe_cards(memory, [item.card] if item.card else [])[0] | about
     procedure = item.procedure
     return about | {
         "id": item.id,

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 import click
 
-from terra_mem.cli.output import agreed, at_terminal, remark, report_bug
+from terra_mem.cli.output import ask_to_confirm, is_interactive, print_note, report_bug
+from terra_mem.commands.runner import ProcessResult, Sink, run_process
+from terra_mem.engine import at_shell
 from terra_mem.errors import Refused
-from terra_mem.hosts.presence import note_heard
-from terra_mem.learning import at_shell
-from terra_mem.learning.events import Event
-from terra_mem.recall.memory import Memory
-from terra_mem.shell.runner import Ended, Sink, run_process
+from terra_mem.hosts.installed import touch_last_seen
+from terra_mem.memory.memory import Memory
+from terra_mem.store.events import Event
 from terra_mem.store.log import log_fault
 from terra_mem.store.project import Project, find_project
 
@@ -36,39 +36,48 @@ def run(ctx: click.Context, yes: bool, words: tuple[str, ...]) -> None:
     cwd = os.getcwd()
     event, project, memory = at_shell.event_of(shlex.join(words), cwd), find_project(cwd), None
     if project:
-        with _without_memory(project):
+        with _tolerate_memory_errors(project):
             memory = Memory(project, for_agent=True).refresh()
-    _pass_the_guard(memory, event, yes=yes)
+    _enforce_guard(memory, event, yes=yes)
     if memory:
-        with _without_memory(memory.project):
-            _advise(at_shell.advice_before(memory, event))
+        with _tolerate_memory_errors(memory.project):
+            _print_advice(at_shell.advice_before(memory, event))
     try:
-        ended = run_process(words, cwd, stdin=None, out=_to(1), err=_to(2), leave_background=True)
+        ended = run_process(
+            words,
+            cwd,
+            stdin=None,
+            out=_descriptor_writer(1),
+            err=_descriptor_writer(2),
+            leave_background=True,
+        )
     except BrokenPipeError:  # our reader has gone, as `head` does
         ctx.exit(128 + signal.SIGPIPE)
     meant_for_a_shell = ended.exit_code == 127 and len(words[0].split()) > 1
     if ended.status == "unstarted":
         hint = "; for a whole line, use `terra-mem run -- bash -c LINE`" * meant_for_a_shell
-        remark(f"terra-mem: {ended.tail.strip()}{hint}")
+        print_note(f"terra-mem: {ended.tail.strip()}{hint}")
     if memory and not meant_for_a_shell:
-        with _without_memory(memory.project):
-            _advise(_learn(memory, event, ended))
+        with _tolerate_memory_errors(memory.project):
+            _print_advice(_learn_from_result(memory, event, ended))
     ctx.exit(ended.exit_code)
 
 
-def _pass_the_guard(memory: Memory | None, event: Event, *, yes: bool) -> None:
+def _enforce_guard(memory: Memory | None, event: Event, *, yes: bool) -> None:
     verdict, lines = at_shell.ruling_on(memory, event)
-    _advise(lines)
+    _print_advice(lines)
     if verdict == "block":
         raise Refused("the command was blocked, and did not run")
     # A block that the configuration has made a question is for a person, not for a flag.
-    if verdict in ("pause", "ask") and not agreed("Run it?", yes=yes and verdict == "pause"):
-        way_out = "; pass --yes to run it" * (verdict == "pause" and not at_terminal())
+    if verdict in ("pause", "ask") and not ask_to_confirm(
+        "Run it?", yes=yes and verdict == "pause"
+    ):
+        way_out = "; pass --yes to run it" * (verdict == "pause" and not is_interactive())
         raise Refused(f"the command did not run{way_out}")
 
 
-def _learn(memory: Memory, proposed: Event, ended: Ended) -> list[str]:
-    from terra_mem.learning.mistakes import unseen
+def _learn_from_result(memory: Memory, proposed: Event, ended: ProcessResult) -> list[str]:
+    from terra_mem.failures import unseen_output
 
     unstarted = ended.status == "unstarted"
     event = at_shell.event_of(proposed.text, proposed.cwd, ended.exit_code)._replace(
@@ -78,28 +87,28 @@ def _learn(memory: Memory, proposed: Event, ended: Ended) -> list[str]:
     )
     lines = at_shell.advice_after(memory.refresh(full=False), event)
     if ended.ok:
-        unseen.follow(memory, event)
-    note_heard(memory.project, at_shell.HOST)
+        unseen_output.track_fix(memory, event)
+    touch_last_seen(memory.project, at_shell.HOST)
     return lines
 
 
 @contextmanager
-def _without_memory(project: Project) -> Iterator[None]:
+def _tolerate_memory_errors(project: Project) -> Iterator[None]:
     """Trouble of ours must neither stop the command nor change its status."""
     try:
         yield
     except (Refused, OSError) as error:
-        remark(f"terra-mem: going on without the memory: {error}")
+        print_note(f"terra-mem: going on without the memory: {error}")
     except Exception as error:
         report_bug(error, log_fault(project.local, "run", error))
 
 
-def _advise(lines: list[str]) -> None:
+def _print_advice(lines: list[str]) -> None:
     for line in lines:
-        remark(line, fg="yellow")
+        print_note(line, fg="yellow")
 
 
-def _to(descriptor: int) -> Sink:
+def _descriptor_writer(descriptor: int) -> Sink:
     def write(data: bytes) -> None:
         while data:
             data = data[os.write(descriptor, data) :]

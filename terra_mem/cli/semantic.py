@@ -7,11 +7,11 @@ import sys
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, print_json, remark, say
+from terra_mem.cli.output import json_option, print_json, print_line, print_note
 from terra_mem.errors import Refused
-from terra_mem.recall import semantic as setting
-from terra_mem.recall.memory import Memory
-from terra_mem.recall.searcher import Searcher
+from terra_mem.memory import semantic as setting
+from terra_mem.memory.memory import Memory
+from terra_mem.memory.searcher import Searcher
 from terra_mem.store.project import find_project
 
 
@@ -43,7 +43,7 @@ def semantic(action: str, model: str | None, as_json: bool) -> None:
             _embed_all(memory)
     elif action == "off":
         setting.turn_off()
-    _report(memory, as_json)
+    _print_status(memory, as_json)
 
 
 def _embed_all(memory: Memory) -> None:
@@ -51,23 +51,23 @@ def _embed_all(memory: Memory) -> None:
         if sys.stderr.isatty():
             click.echo(f"\rEmbedded {done:,} of {total:,} cards", nl=done == total, err=True)
 
-    setting.state(memory)  # drops stored vectors that are damaged
-    if neighbours := Searcher().loaded():
+    setting.search_status(memory)  # drops stored vectors that are damaged
+    if neighbours := Searcher().load_vector_index():
         neighbours.catch_up(memory, math.inf, progress)
 
 
-def _report(memory: Memory | None, as_json: bool) -> None:
+def _print_status(memory: Memory | None, as_json: bool) -> None:
     chosen = setting.chosen_model()
-    state, detail, recovery = setting.state(memory)
+    state, detail, recovery = setting.search_status(memory)
     if state == "supported":
         try:
-            Searcher().loaded()
+            Searcher().load_vector_index()
         except Refused as error:
-            state, detail, recovery = "degraded", str(error), setting.TURN_ON
+            state, detail, recovery = "degraded", str(error), setting.TURN_ON_HINT
     if as_json:
         facts = {"enabled": bool(chosen), "model": chosen.name if chosen else None}
         return print_json(facts | {"state": state, "detail": detail, "recovery": recovery})
-    say(f"Meaning search is {'degraded: ' * (state == 'degraded')}{detail}.")
+    print_line(f"Meaning search is {'degraded: ' * (state == 'degraded')}{detail}.")
     if state == "degraded":
-        remark(f"To mend it, {recovery}.")
+        print_note(f"To mend it, {recovery}.")
     return None

@@ -6,30 +6,30 @@ import click
 
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
-    agreed,
-    at_terminal,
+    ask_to_confirm,
+    is_interactive,
     json_option,
     print_json,
+    print_line,
+    print_note,
     print_table,
-    remark,
-    say,
 )
 from terra_mem.cli.progress import progress_bars
-from terra_mem.hosts.transcripts.finding import project_transcripts
-from terra_mem.hosts.transcripts.history import (
-    FORMATS,
-    Imported,
-    files_named,
+from terra_mem.curation.history.sessions import SessionInfo, all_sessions, find_session, read_events
+from terra_mem.hosts.transcripts.discovery import find_transcripts
+from terra_mem.hosts.transcripts.importer import (
+    FORMAT_NAMES,
+    TranscriptImportResult,
+    expand_paths,
+    find_unimported,
     import_transcripts,
-    not_yet_imported,
 )
-from terra_mem.learning.events import Event
-from terra_mem.learning.history.sessions import Session, all_sessions, events_of, find_session
-from terra_mem.matching.words import counted, one_line
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import timestamp
+from terra_mem.store.events import Event
 from terra_mem.store.files import size_of
 from terra_mem.store.project import Project
+from terra_mem.text.words import one_line, pluralise
 
 
 @click.command()
@@ -47,33 +47,33 @@ def import_sessions(ctx: click.Context, paths: tuple[str, ...], as_json: bool) -
       terra-mem session import ~/.codex/sessions/2026
     """
     memory = open_memory()
-    files = files_named(paths) if paths else project_transcripts(memory.project)
-    result = _import(memory, files, paths)
+    files = expand_paths(paths) if paths else find_transcripts(memory.project)
+    result = _import_with_progress(memory, files, paths)
     found = result.files or result.unchanged_files
     if as_json:
         print_json(result._asdict())
     elif found:
-        say(_import_summary(result))
+        print_line(_import_summary(result))
     if not found and not result.problems:
         place = f"in {', '.join(paths)}" if paths else "for this project; name a file or folder"
-        remark(f"No transcripts of {FORMATS} were found {place}.")
+        print_note(f"No transcripts of {FORMAT_NAMES} were found {place}.")
     if result.problems or (paths and not found):
         ctx.exit(1)
 
 
 def offer_import(project: Project) -> None:
     """For `init`. All that it prints goes to stderr."""
-    files = not_yet_imported(project, project_transcripts(project))
+    files = find_unimported(project, find_transcripts(project))
     if not files:
         return
     megabytes = max(sum(map(size_of, files)) / 1e6, 0.1)
     found = (
-        f"Found {counted(len(files), 'agent transcript')} of this project ({megabytes:,.1f} MB)."
+        f"Found {pluralise(len(files), 'agent transcript')} of this project ({megabytes:,.1f} MB)."
     )
-    if at_terminal() and agreed(f"{found} Learn from them now?"):
-        remark(_import_summary(_import(Memory(project).refresh(), files, ())))
+    if is_interactive() and ask_to_confirm(f"{found} Learn from them now?"):
+        print_note(_import_summary(_import_with_progress(Memory(project).refresh(), files, ())))
     else:
-        remark(f"{found} `terra-mem session import` learns from them.")
+        print_note(f"{found} `terra-mem session import` learns from them.")
 
 
 @click.command()
@@ -90,13 +90,21 @@ def list_sessions(undistilled: bool, as_json: bool) -> None:
     if as_json:
         return print_json([session.summary() for session in sessions])
     if not sessions:
-        remark(
+        print_note(
             "No undistilled sessions."
             if undistilled
             else "No sessions; try `terra-mem session import`."
         )
     rows = [
-        (s.id, s.host, timestamp(s.ended)[:10], s.commands, s.failures, _distilled(s), s.title)
+        (
+            s.id,
+            s.host,
+            timestamp(s.ended)[:10],
+            s.commands,
+            s.failures,
+            _distilled_label(s),
+            s.title,
+        )
         for s in sessions
     ]
     return print_table(("id", "host", "last", "commands", "failures", "distilled", "title"), rows)
@@ -114,20 +122,20 @@ def show(session_id: str, as_json: bool) -> None:
     """
     memory = open_memory()
     session = find_session(memory, session_id)
-    events = [event for event in events_of(memory.project, session.id) if event.text]
+    events = [event for event in read_events(memory.project, session.id) if event.text]
     cards = memory.index.by_key("source", session.id)
     if as_json:
         listed = [event._asdict() | {"at": timestamp(event.at)} for event in events]
         return print_json(session.summary() | {"events": listed, "cards": [c.id for c in cards]})
-    say(f"{session.id} ({session.host}), {timestamp(session.started)}", bold=True)
+    print_line(f"{session.id} ({session.host}), {timestamp(session.started)}", bold=True)
     unknown = f", {session.unknown:,} with unknown outcome" if session.unknown else ""
     reason = f" ({session.skipped_reason})" if session.skipped_reason else ""
-    counts = f"{counted(session.commands, 'command')}, {session.failures:,} failed{unknown}"
-    say(f"{counts}; distilled: {_distilled(session)}{reason}\n")
+    counts = f"{pluralise(session.commands, 'command')}, {session.failures:,} failed{unknown}"
+    print_line(f"{counts}; distilled: {_distilled_label(session)}{reason}\n")
     for event in events:
         _print_event(event)
     for card in cards:
-        say(f"{'card':<12} {card.id}: {card.title}")
+        print_line(f"{'card':<12} {card.id}: {card.title}")
     return None
 
 
@@ -146,56 +154,60 @@ def from_session(session_id: str, name: str | None, force: bool, as_json: bool) 
     Example:
       terra-mem procedure from-session 9f8fa2aa --name set-up
     """
-    from terra_mem.cli.procedure_views import described, print_procedure
-    from terra_mem.learning.history.session_steps import procedure_from
+    from terra_mem.cli.procedure_views import print_procedure, procedure_json
+    from terra_mem.curation.history.session_steps import record_procedure
 
     memory = open_memory()
-    made = procedure_from(memory, find_session(memory, session_id), name or "", force=force)
+    made = record_procedure(memory, find_session(memory, session_id), name or "", force=force)
     for note in made.notes:
-        remark(note)
+        print_note(note)
     if as_json:
-        print_json(described(memory, made.procedure) | {"outcome": made.outcome})
+        print_json(procedure_json(memory, made.procedure) | {"outcome": made.outcome})
     elif made.outcome == "duplicate":
-        say(f"already known as {made.procedure.name}")
+        print_line(f"already known as {made.procedure.name}")
     else:
-        say(f"Recorded {made.procedure.name}: {memory.project.relative(made.procedure.path)}")
+        print_line(
+            f"Recorded {made.procedure.name}: {memory.project.relative(made.procedure.path)}"
+        )
         print_procedure(memory, made.procedure)
 
 
-def _import(memory: Memory, files: Sequence[str], named: Sequence[str]) -> Imported:
+def _import_with_progress(
+    memory: Memory, files: Sequence[str], named: Sequence[str]
+) -> TranscriptImportResult:
     with progress_bars() as progress:
         result = import_transcripts(memory, files, required=named, progress=progress)
     for problem in result.problems:
-        remark(f"terra-mem: {problem}")
+        print_note(f"terra-mem: {problem}")
     if result.broken_lines or result.unknown_records:
-        broken = counted(result.broken_lines, "broken line")
-        remark(f"Skipped {broken} and {counted(result.unknown_records, 'unknown record')}.")
+        broken = pluralise(result.broken_lines, "broken line")
+        print_note(f"Skipped {broken} and {pluralise(result.unknown_records, 'unknown record')}.")
     return result
 
 
-def _import_summary(result: Imported) -> str:
-    files = counted(result.files + result.unchanged_files, "transcript")
+def _import_summary(result: TranscriptImportResult) -> str:
+    files = pluralise(result.files + result.unchanged_files, "transcript")
     if not result.sessions:
         return f"Nothing new in {files}."
-    commands = f"{counted(result.commands, 'command')} ({result.failures:,} failed)"
-    said = f"{counted(result.sessions, 'session')} from {files}: {commands}"
-    learned = f" Learned {counted(result.cards, 'draft card')}; `terra-mem review` shows them."
-    return f"Imported {said}, {counted(result.prompts, 'prompt')}.{learned * bool(result.cards)}"
+    commands = f"{pluralise(result.commands, 'command')} ({result.failures:,} failed)"
+    said = f"{pluralise(result.sessions, 'session')} from {files}: {commands}"
+    learned = f" Learned {pluralise(result.cards, 'draft card')}; `terra-mem review` shows them."
+    return f"Imported {said}, {pluralise(result.prompts, 'prompt')}.{learned * bool(result.cards)}"
 
 
 def _print_event(event: Event) -> None:
     if event.kind != "finished":
-        say(f"{event.kind:<12} {one_line(event.text, 300)}", fg="cyan")
+        print_line(f"{event.kind:<12} {one_line(event.text, 300)}", fg="cyan")
         return
     code = "unknown" if event.exit_code is None else f"exit {event.exit_code}"
     by = "  (subagent)" if event.agent else ""
-    say(
+    print_line(
         f"{event.status or code:<12} $ {one_line(event.text, 300)}{by}",
         fg="red" if event.exit_code else None,
     )
     for line in event.output.strip().splitlines()[-3:] if event.exit_code else ():
-        say(f"{'':<15}{one_line(line)}", dim=True)
+        print_line(f"{'':<15}{one_line(line)}", dim=True)
 
 
-def _distilled(session: Session) -> str:
+def _distilled_label(session: SessionInfo) -> str:
     return "skipped" if session.skipped_reason else "yes" if session.distilled else "no"

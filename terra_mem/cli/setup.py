@@ -6,27 +6,27 @@ import click
 
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
-    agreed,
-    at_terminal,
+    ask_to_confirm,
+    is_interactive,
     json_option,
     print_json,
-    remark,
-    require_agreement,
-    say,
+    print_line,
+    print_note,
+    require_confirmation,
     yes_option,
 )
 from terra_mem.cli.procedure_views import print_procedure
 from terra_mem.cli.sessions import offer_import
-from terra_mem.hosts.presence import HOOK_FILES
-from terra_mem.matching.words import counted, one_line
-from terra_mem.recall.memory import Memory
+from terra_mem.hosts.installed import HOOK_FILES
+from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project
-from terra_mem.store.setup import initialise
+from terra_mem.store.setup import init_project
 from terra_mem.store.trust import is_trusted
 from terra_mem.team import approval
+from terra_mem.text.words import one_line, pluralise
 
-_CARDS_SHOWN = 30
+_MAX_CARDS_SHOWN = 30
 
 
 @click.command()
@@ -45,24 +45,26 @@ def init(hosts: tuple[str, ...], as_json: bool) -> None:
     Example:
       terra-mem init --host claude
     """
-    project, created = initialise(os.getcwd())
-    trusted, asking = is_trusted(project), at_terminal() and not as_json
+    project, created = init_project(os.getcwd())
+    trusted, asking = is_trusted(project), is_interactive() and not as_json
     if not as_json:
-        say(f"{'Created' if created else 'Found'} {project.team}")
+        print_line(f"{'Created' if created else 'Found'} {project.team}")
     if not trusted:
-        remark("Agents are told nothing from it until you have read it and run `terra-mem trust`.")
+        print_note(
+            "Agents are told nothing from it until you have read it and run `terra-mem trust`."
+        )
     chosen = list(dict.fromkeys(hosts)) or (_ask_for_hosts() if asking else [])
-    installed = _install(project, chosen, as_json) if chosen else []
+    installed = _install_hosts(project, chosen, as_json) if chosen else []
     if as_json:
         return print_json(
             {"path": project.team, "created": created, "trusted": trusted, "hosts": installed}
         )
     if not chosen:
-        remark(f"Wire up an agent with `terra-mem install {'|'.join(HOOK_FILES)}`.")
+        print_note(f"Wire up an agent with `terra-mem install {'|'.join(HOOK_FILES)}`.")
     return offer_import(project)
 
 
-def _install(project: Project, hosts: list[str], as_json: bool) -> list[Json]:
+def _install_hosts(project: Project, hosts: list[str], as_json: bool) -> list[Json]:
     from terra_mem.cli.install import install_and_report
 
     return [install_and_report(project, host, as_json) for host in hosts]
@@ -72,7 +74,11 @@ def _ask_for_hosts() -> list[str]:
     from shutil import which
 
     present = [host for host in HOOK_FILES if which(host)]
-    return [host for host in present if agreed(f"Wire up {host} for this project, for you alone?")]
+    return [
+        host
+        for host in present
+        if ask_to_confirm(f"Wire up {host} for this project, for you alone?")
+    ]
 
 
 @click.command()
@@ -88,11 +94,11 @@ def trust(yes: bool, as_json: bool) -> None:
       terra-mem trust
     """
     memory = open_memory()
-    waiting = approval.awaiting(memory)
-    if waiting.anything:
-        _show(memory, waiting, as_json)
-        require_agreement("Trust all of this?", yes=yes)
-        approval.grant(memory, waiting)
+    waiting = approval.find_unapproved(memory)
+    if waiting.has_items:
+        _print_pending(memory, waiting, as_json)
+        require_confirmation("Trust all of this?", yes=yes)
+        approval.grant_approvals(memory, waiting)
     if as_json:
         approved = {
             "procedures": [p.name for p in waiting.procedures],
@@ -100,23 +106,24 @@ def trust(yes: bool, as_json: bool) -> None:
         }
         print_json({"trusted": True, "cards": len(waiting.cards), **approved})
     else:
-        say("Trusted." if waiting.anything else "Everything here is trusted already.")
+        print_line("Trusted." if waiting.has_items else "Everything here is trusted already.")
 
 
-def _show(memory: Memory, waiting: approval.Awaiting, as_json: bool) -> None:
-    show = remark if as_json else say
+def _print_pending(memory: Memory, waiting: approval.Unapproved, as_json: bool) -> None:
+    show = print_note if as_json else print_line
     if waiting.clone:
         show(
-            f"{counted(len(waiting.cards), 'card')} for agents, and any pulled later:",
+            f"{pluralise(len(waiting.cards), 'card')} for agents, and any pulled later:",
             bold=True,
         )
-    for card in waiting.cards[:_CARDS_SHOWN]:
+    for card in waiting.cards[:_MAX_CARDS_SHOWN]:
         show(f"  {card.id}  {card.type}  {one_line(card.title, 120)}")
         if said := one_line(f"fix: {card.text('fix')}" if card.text("fix") else card.body, 160):
             show(f"      {said}", dim=True)
-    if len(waiting.cards) > _CARDS_SHOWN:
+    if len(waiting.cards) > _MAX_CARDS_SHOWN:
         show(
-            f"  and {len(waiting.cards) - _CARDS_SHOWN:,} more: `terra-mem learn list --scope team`"
+            f"  and {len(waiting.cards) - _MAX_CARDS_SHOWN:,} more: `terra-mem learn list --scope"
+            " team`"
         )
     for concept in waiting.rules:
         show(f"A rule: use {concept.name}, and pause {', '.join(concept.synonyms)}")

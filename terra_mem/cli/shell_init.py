@@ -7,8 +7,8 @@ from importlib.resources import files
 
 import click
 
-from terra_mem.cli.output import say
-from terra_mem.matching.words import one_line
+from terra_mem.cli.output import print_line
+from terra_mem.text.words import one_line
 
 
 @click.command()
@@ -27,31 +27,31 @@ def shell_init(shell: str, guard: bool, complete: bool, words: tuple[str, ...]) 
       echo 'source ~/.terra-mem.bash' >> ~/.bashrc
     """
     if complete:
-        from terra_mem.cli.completion import completions
+        from terra_mem.cli.completion import find_completions
 
-        for word, meaning in completions(list(words[:-1]), words[-1] if words else ""):
-            say(f"{one_line(word)}\t{one_line(meaning, 70)}")
+        for word, meaning in find_completions(list(words[:-1]), words[-1] if words else ""):
+            print_line(f"{one_line(word)}\t{one_line(meaning, 70)}")
     elif words:
         raise click.UsageError(f"Got unexpected extra argument ({words[0]})")
     else:
-        click.echo(script(shell, guard=guard), nl=False)
+        click.echo(build_script(shell, guard=guard), nl=False)
 
 
-def script(shell: str, *, guard: bool) -> str:
+def build_script(shell: str, *, guard: bool) -> str:
     parts = ("init", "guard") if guard else ("init",)
     folder = files("terra_mem.cli") / "scripts"
     text = "".join((folder / f"{part}.{shell}").read_text(encoding="utf-8") for part in parts)
-    return text.replace("@PROGRAM@", _quoted(_program(), shell))
+    return text.replace("@PROGRAM@", _shell_quote(_program_path(), shell))
 
 
-def _program() -> str:
+def _program_path() -> str:
     """Where this installation's command is, for a shell that does not have it on its PATH."""
     called = os.path.abspath(sys.argv[0])
     beside_python = os.path.join(os.path.dirname(sys.executable), "terra-mem")
     return called if os.path.basename(called) == "terra-mem" else beside_python
 
 
-def _quoted(path: str, shell: str) -> str:
+def _shell_quote(path: str, shell: str) -> str:
     if shell == "fish":  # the one shell in which a backslash acts between single quotes
         return "'" + path.replace("\\", "\\\\").replace("'", "\\'") + "'"
     return shlex.quote(path)

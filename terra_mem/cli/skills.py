@@ -4,15 +4,15 @@ import os
 
 import click
 
-from terra_mem.cli.context import name_skipped, open_memory
-from terra_mem.cli.output import json_option, print_json, print_table, say
-from terra_mem.learning.agents import find_agent
-from terra_mem.learning.growth import skills
-from terra_mem.learning.growth.skill_files import sources_of
-from terra_mem.learning.skill_catalogue import catalogue
-from terra_mem.matching.words import one_line
-from terra_mem.recall.memory import Memory
+from terra_mem.cli.context import open_memory, warn_skipped_files
+from terra_mem.cli.output import json_option, print_json, print_line, print_table
+from terra_mem.curation.agents import find_agent
+from terra_mem.curation.skills import synthesis
+from terra_mem.curation.skills.catalogue import load_skills
+from terra_mem.curation.skills.skill_files import sources_of
+from terra_mem.memory.memory import Memory
 from terra_mem.store.project import require_project
+from terra_mem.text.words import one_line
 
 force_option = click.option(
     "--force", is_flag=True, help="Make a skill even of an unproven procedure."
@@ -38,16 +38,18 @@ def synthesize(
     """
     memory = open_memory()
     author = find_agent(memory, agent) if agent else None
-    report_skill(
-        memory, skills.synthesize(memory, wanted, name=name, force=force, author=author), as_json
+    print_skill_written(
+        memory,
+        synthesis.synthesize_skill(memory, wanted, name=name, force=force, author=author),
+        as_json,
     )
 
 
-def report_skill(memory: Memory, skill: skills.Compiled, as_json: bool) -> None:
+def print_skill_written(memory: Memory, skill: synthesis.CompiledSkill, as_json: bool) -> None:
     if as_json:
         print_json(skill._asdict())
     else:
-        say(
+        print_line(
             f"wrote the skill {skill.name} ({', '.join(map(memory.project.relative, skill.paths))})"
         )
 
@@ -63,8 +65,8 @@ def list_skills(capability: str, as_json: bool) -> None:
       terra-mem skill list --capability memory_distillation
     """
     project = require_project(os.getcwd())
-    found, problems = catalogue(project, capability)
-    name_skipped(project, problems)
+    found, problems = load_skills(project, capability)
+    warn_skipped_files(project, problems)
     if as_json:
         print_json(
             [

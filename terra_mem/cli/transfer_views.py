@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from terra_mem.cli.output import remark, say
-from terra_mem.matching.words import counted, one_line
+from terra_mem.cli.output import print_line, print_note
 from terra_mem.store.files import Json
-from terra_mem.team.transfer import Item
+from terra_mem.team.transfer import TransferItem
+from terra_mem.text.words import one_line, pluralise
 
-LISTED_AT_MOST = 20
+MAX_ITEMS_SHOWN = 20
 _CHANGES = ("created", "updated", "merged")
 
 
-def account(items: Sequence[Item]) -> Json:
+def transfer_json(items: Sequence[TransferItem]) -> Json:
     outcomes = Counter(item.outcome for item in items)
     return {
         **{outcome: outcomes[outcome] for outcome in (*_CHANGES, "unchanged")},
@@ -22,29 +22,29 @@ def account(items: Sequence[Item]) -> Json:
     }
 
 
-def print_account(items: Sequence[Item], lead: str) -> None:
+def print_transfer(items: Sequence[TransferItem], lead: str) -> None:
     changed = [item for item in items if item.outcome in _CHANGES and item.kind != "prompt"]
     for number, item in enumerate(changed):
-        if number < LISTED_AT_MOST or item.reason:
+        if number < MAX_ITEMS_SHOWN or item.reason:
             title, notes = (
                 one_line(item.title, 120),
                 "; ".join(filter(None, (item.scope, item.reason))),
             )
             text = f"{item.outcome} {item.kind} {item.id}{': ' * bool(title)}{title}"
-            say(one_line(f"{text} ({notes})" if notes else text, 600))
+            print_line(one_line(f"{text} ({notes})" if notes else text, 600))
     for item in items:
         if item.outcome in ("skipped", "conflict"):
             word = "skipped" if item.outcome == "skipped" else "conflict in"
-            remark(one_line(f"{word} {item.source or item.id}: {item.reason}", 600))
-    say(f"{lead}: {_totals(items)}.")
+            print_note(one_line(f"{word} {item.source or item.id}: {item.reason}", 600))
+    print_line(f"{lead}: {_format_totals(items)}.")
 
 
-def _totals(items: Sequence[Item]) -> str:
+def _format_totals(items: Sequence[TransferItem]) -> str:
     totals = []
     for outcome in _CHANGES:
         kinds = Counter(item.kind for item in items if item.outcome == outcome)
         if kinds:
-            totals.append(f"{outcome} {', '.join(counted(n, kind) for kind, n in kinds.items())}")
+            totals.append(f"{outcome} {', '.join(pluralise(n, kind) for kind, n in kinds.items())}")
     outcomes = Counter(item.outcome for item in items)
     rest = {"unchanged": "unchanged", "skipped": "skipped", "conflict": "in conflict"}
     others = [f"{outcomes[key]:,} {word}" for key, word in rest.items() if outcomes[key]]

@@ -4,15 +4,15 @@ import os
 import re
 from collections.abc import Iterator
 
-from terra_mem.guard import names
-from terra_mem.guard.loss import landmark_at, remote_loss, resolved
-from terra_mem.guard.rulebook import Hit, built_in
-from terra_mem.guard.scene import Scene
-from terra_mem.guard.targets import find_loss, target_loss, worst
-from terra_mem.guard.tools import has_long
-from terra_mem.shell.carriers import REMOTE_HOME
-from terra_mem.shell.invocation import Invocation, Word, is_unknown, rewritten
-from terra_mem.shell.outputs import output_of
+from terra_mem.commands.invocation import Invocation, Word, is_unknown, with_text
+from terra_mem.commands.nested_commands import REMOTE_HOME
+from terra_mem.commands.predicted_output import predict_output
+from terra_mem.guard import file_names
+from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.loss import critical_path_loss, remote_path_loss, resolve_path
+from terra_mem.guard.rulebook import RuleHit, built_in_rules
+from terra_mem.guard.targets import find_command_loss, target_loss, worst_hit
+from terra_mem.guard.tools import has_long_option
 
 _MAX_TARGETS = 400
 _ALWAYS_RECURSIVE = ("rimraf", "del", "del-cli", "remove-item")
@@ -22,56 +22,60 @@ _RSYNC = "-e --rsh --exclude --include -f --filter --exclude-from --include-from
 _RSYNC += "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest --timeout"
 
 
-def file_hits(call: Invocation, scene: Scene) -> Iterator[Hit | None]:
+def file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit | None]:
     program = call.program
     if program in ("rm", "grm", "unlink", "srm", *_ALWAYS_RECURSIVE):
-        yield _removal(call, scene)
+        yield _removal_hit(call, command_env)
     elif (program, True) in (("tar", "--remove-files" in call.args), ("zip", call.has_flag("-m"))):
         packed = [word for word in call.positionals() if not re.search(_ARCHIVE, word)]
-        yield _removal(call._replace(program="rm", args=("-r", *packed)), scene)
+        yield _removal_hit(call._replace(program="rm", args=("-r", *packed)), command_env)
     elif program in ("find", "gfind") and "-delete" in call.args:
-        yield find_loss(call, scene, recursive=False)
+        yield find_command_loss(call, command_env, recursive=False)
     elif program in ("mv", "trash", "trash-put"):
-        yield _move(call, scene)
+        yield _move_hit(call, command_env)
     elif program == "rsync" and not call.has_flag("-n", "--list-only"):
-        yield _rsync(call, scene)
+        yield _rsync_hit(call, command_env)
     elif program == "aws" and {"s3", "sync", "--delete"} <= set(call.args):
         last = call.positionals(("--exclude", "--include", "--profile", "--region", "--acl"))[-2:]
         if last[0].startswith("s3:") and not last[1].startswith("s3:"):
-            yield _rsync(call._replace(args=("--delete", "bucket/", last[1])), scene)
+            yield _rsync_hit(call._replace(args=("--delete", "bucket/", last[1])), command_env)
     elif program in ("dd", "dcfldd"):
         outputs = [arg for arg in call.args if arg.startswith("of=") and is_unknown(arg)]
         yield from (
-            Hit("disk.write", arg[3:]) for arg in outputs if re.search("(?i)dev|disk|drive", arg)
+            RuleHit("disk.write", arg[3:])
+            for arg in outputs
+            if re.search("(?i)dev|disk|drive", arg)
         )
     elif program.startswith(_FORMATTERS):
-        yield _formatting(call)
-    for target in _emptied(call):
-        is_new = names.is_image(target) and not os.path.lexists(call.path(target) or "/")
+        yield _disk_format_hit(call)
+    for target in _emptied_paths(call):
+        is_new = file_names.is_disk_image(target) and not os.path.lexists(call.path(target) or "/")
         if not (is_new and program != "shred") and not target.startswith("/dev/"):
-            yield target_loss(target, call, scene, recursive=False, sweeping=True)
+            yield target_loss(target, call, command_env, recursive=False, by_pattern=True)
 
 
-def write_hits(call: Invocation, scene: Scene) -> Iterator[Hit | None]:
+def write_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit | None]:
     """Writing is ordinary work, except over a disk or a file that the machine depends on."""
-    home = REMOTE_HOME if call.remote else scene.home
+    home = REMOTE_HOME if call.remote else command_env.home
     appended = [redirect.target for redirect in call.redirects if redirect.writes]
-    for target in overwritten(call) + appended:
-        if names.is_disk(call.path(target) or target):
-            yield Hit("disk.write", target)
-    for target in overwritten(call) if not call.remote.startswith("new container") else ():
+    for target in overwritten_paths(call) + appended:
+        if file_names.is_disk_device(call.path(target) or target):
+            yield RuleHit("disk.write", target)
+    for target in overwritten_paths(call) if not call.remote.startswith("new container") else ():
         path = call.path(target) or ""
-        if names.is_vital_setting(path, home):
-            yield Hit("fs.home" if path.startswith(home) else "fs.system", target)
+        if file_names.is_critical_config(path, home):
+            yield RuleHit("fs.home" if path.startswith(home) else "fs.system", target)
         elif "/.git/" in path and not call.remote and not path.endswith("/config"):
-            yield landmark_at(resolved(path), scene)
+            yield critical_path_loss(resolve_path(path), command_env)
     if not call.program or call.program in (":", "true") or _prints_nothing(call):
         for redirect in call.redirects:
             if redirect.overwrites and not redirect.target.startswith("/dev/"):
-                yield target_loss(redirect.target, call, scene, recursive=False, sweeping=True)
+                yield target_loss(
+                    redirect.target, call, command_env, recursive=False, by_pattern=True
+                )
 
 
-def overwritten(call: Invocation) -> list[str]:
+def overwritten_paths(call: Invocation) -> list[str]:
     targets = [redirect.target for redirect in call.redirects if redirect.overwrites]
     if call.program == "tee" and not call.has_flag("-a", "--append"):
         targets += call.positionals()
@@ -79,56 +83,66 @@ def overwritten(call: Invocation) -> list[str]:
         targets += call.positionals()[1:][-1:]
     elif call.program == "ddrescue":
         targets += call.positionals()[1:2]
-    return targets + _emptied(call)
+    return targets + _emptied_paths(call)
 
 
-def note_changes(call: Invocation, scene: Scene) -> None:
+def track_file_changes(call: Invocation, command_env: CommandEnvironment) -> None:
     """What a line makes is its own to remove, and what it moves keeps its worth."""
     if call.remote or call.program not in ("mkdir", "mv"):
         return
     paths = [call.path(word) for word in call.positionals()]
-    places = [resolved(path) for path in paths[:_MAX_TARGETS] if path]
+    places = [resolve_path(path) for path in paths[:_MAX_TARGETS] if path]
     if call.program == "mkdir":
-        scene.created.update(path for path in places if not os.path.lexists(path))
+        command_env.created.update(path for path in places if not os.path.lexists(path))
     elif len(places) == len(paths) > 1:
-        scene.created = {path for path in scene.created if not places[-1].startswith(path)}
+        command_env.created = {
+            path for path in command_env.created if not places[-1].startswith(path)
+        }
         if not os.path.lexists(places[-1]):
-            scene.moved[places[-1]] = places[0]
+            command_env.moved[places[-1]] = places[0]
 
 
-def as_if_cd_failed(calls: tuple[Invocation, ...], scene: Scene) -> tuple[Invocation, ...]:
+def as_if_cd_failed(
+    calls: tuple[Invocation, ...], command_env: CommandEnvironment
+) -> tuple[Invocation, ...]:
     """After `cd typo; rm -rf *` the second command runs where the line began."""
     if len(calls) < 2 or calls[0].program != "cd":
         return calls
-    if calls[0].joined != ";" and (calls[0].joined, calls[1].program) != ("||", "true"):
+    if calls[0].separator != ";" and (calls[0].separator, calls[1].program) != ("||", "true"):
         return calls
     start, meant = calls[0].cwd, calls[1].cwd
-    if not scene.in_project(meant) or os.path.exists(meant) or names.is_output(meant[len(start) :]):
+    if (
+        not command_env.in_project(meant)
+        or os.path.exists(meant)
+        or file_names.is_build_output(meant[len(start) :])
+    ):
         return calls
     return tuple(call._replace(cwd=start) if call.cwd == meant else call for call in calls)
 
 
-def _removal(call: Invocation, scene: Scene) -> Hit | None:
-    recursive = call.has_flag("-r", "-R") or has_long(call, "--recursive", 3)
+def _removal_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | None:
+    recursive = call.has_flag("-r", "-R") or has_long_option(call, "--recursive", 3)
     recursive |= call.program in _ALWAYS_RECURSIVE
     targets = list(dict.fromkeys(call.positionals()))
     if call.program in _ALWAYS_RECURSIVE:  # these expand a quoted pattern themselves
         targets = [Word(t, glob=True) if "*" in t and not is_unknown(t) else t for t in targets]
-    hits = [target_loss(word, call, scene, recursive=recursive) for word in targets[:_MAX_TARGETS]]
+    hits = [
+        target_loss(word, call, command_env, recursive=recursive) for word in targets[:_MAX_TARGETS]
+    ]
     if len(targets) > _MAX_TARGETS:
         places = filter(None, map(call.path, targets))
-        hits += [Hit("fs.unresolved", f"{len(targets):,} paths")]
-        hits += [landmark_at(path, scene) for path in places]
-    return worst(hits)
+        hits += [RuleHit("fs.unresolved", f"{len(targets):,} paths")]
+        hits += [critical_path_loss(path, command_env) for path in places]
+    return worst_hit(hits)
 
 
-def _emptied(call: Invocation) -> list[str]:
+def _emptied_paths(call: Invocation) -> list[str]:
     if call.program == "shred":
         return call.positionals(("-n", "--iterations", "-s", "--size"))[:_MAX_TARGETS]
     if call.program == "truncate" and not (call.value("-s", "--size") or "").startswith(("+", ">")):
         return call.positionals(("-s", "--size", "-r", "--reference"))[:_MAX_TARGETS]
     if call.program in ("dd", "dcfldd"):
-        outputs = [rewritten(arg, arg[3:]) for arg in call.args if arg.startswith("of=")]
+        outputs = [with_text(arg, arg[3:]) for arg in call.args if arg.startswith("of=")]
         noise = any(re.fullmatch("if=/dev/(zero|u?random|null)", arg) for arg in call.args)
         return [target for target in outputs if noise or target.startswith(("/dev/", "/etc/"))]
     if call.program in ("cp", "install") and call.positionals()[-2:-1] == ["/dev/null"]:
@@ -139,57 +153,64 @@ def _emptied(call: Invocation) -> list[str]:
 def _prints_nothing(call: Invocation) -> bool:
     if call.program == "cat":
         return bool({"/dev/null", "/dev/zero", "/dev/urandom"} & set(call.args))
-    output = output_of(call, {}) if call.program in ("echo", "printf") else None
+    output = predict_output(call, {}) if call.program in ("echo", "printf") else None
     return output is not None and not output.strip()
 
 
-def _move(call: Invocation, scene: Scene) -> Hit | None:
+def _move_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | None:
     sources = call.positionals(("-t", "--target-directory"))[:_MAX_TARGETS]
     if call.program == "mv" and not call.values("-t", "--target-directory"):
         *sources, destination = sources or [""]
         if destination == "/dev/null":
-            return worst(
-                target_loss(s, call, scene, recursive=True, sweeping=True) for s in sources
+            return worst_hit(
+                target_loss(s, call, command_env, recursive=True, by_pattern=True) for s in sources
             )
     if call.program != "mv":  # the bin is emptied sooner or later
-        hit = worst(target_loss(source, call, scene, recursive=True) for source in sources)
-        return hit if hit and built_in()[hit.rule].verdict == "block" else None
+        hit = worst_hit(
+            target_loss(source, call, command_env, recursive=True) for source in sources
+        )
+        return hit if hit and built_in_rules()[hit.rule].verdict == "block" else None
     paths = [path for source in sources if (path := call.path(source))]
     if call.remote:
-        hits = [remote_loss(path, call.remote, wholesale=True) for path in paths]
-        return worst(hit for hit in hits if hit and built_in()[hit.rule].catastrophic)
+        hits = [remote_path_loss(path, call.remote, wholesale=True) for path in paths]
+        return worst_hit(hit for hit in hits if hit and built_in_rules()[hit.rule].catastrophic)
     whole = [
-        path.removesuffix("*") if path in ("/*", f"{scene.home}/*") else path for path in paths
+        path.removesuffix("*") if path in ("/*", f"{command_env.home}/*") else path
+        for path in paths
     ]
-    return worst(landmark_at(resolved(os.path.normpath(path)), scene) for path in whole)
+    return worst_hit(
+        critical_path_loss(resolve_path(os.path.normpath(path)), command_env) for path in whole
+    )
 
 
-def _rsync(call: Invocation, scene: Scene) -> Hit | None:
+def _rsync_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | None:
     *sources, destination = call.positionals(_RSYNC.split()) or [""]
     if call.has_flag("--remove-source-files"):
         local = [source for source in sources if ":" not in source]
-        if hit := worst(target_loss(source, call, scene, recursive=True) for source in local):
+        if hit := worst_hit(
+            target_loss(source, call, command_env, recursive=True) for source in local
+        ):
             return hit
     if not sources or not any(re.match("--del(ete|$)", arg) for arg in call.args):
         return None
     if len(sources) == 1 and not sources[0].endswith(("/", ".", "*")):
         # Without a final slash the folder is copied into the destination, and only it is pruned.
         name = os.path.basename(sources[0].rpartition(":")[2])
-        destination = rewritten(destination, f"{destination.rstrip('/')}/{name}")
+        destination = with_text(destination, f"{destination.rstrip('/')}/{name}")
     if ":" in destination.partition("/")[0]:
         path = os.path.normpath(
             os.path.join(REMOTE_HOME, destination.partition(":")[2].removeprefix("~/"))
         )
-        hit = remote_loss(path, "ssh", wholesale=True)
+        hit = remote_path_loss(path, "ssh", wholesale=True)
     else:
         folder = destination if is_unknown(destination) else destination.rstrip("/") + "/"
-        hit = target_loss(folder, call, scene, recursive=True)
+        hit = target_loss(folder, call, command_env, recursive=True)
     if hit and hit.rule in ("fs.system", "fs.remote", "fs.tracked", "fs.project"):
-        return Hit("rsync.delete", hit.detail)
+        return RuleHit("rsync.delete", hit.detail)
     return hit
 
 
-def _formatting(call: Invocation) -> Hit | None:
+def _disk_format_hit(call: Invocation) -> RuleHit | None:
     if call.program == "wipefs":
         erases = call.has_flag("-a", "--all", "-o", "--offset")
         if not erases or call.has_flag("-n", "--no-act"):
@@ -197,4 +218,4 @@ def _formatting(call: Invocation) -> Hit | None:
     if call.program.startswith(("mkfs.ext", "mke2fs")) and call.has_flag("-n"):
         return None
     devices = [arg for arg in call.args if arg.startswith("/dev/") or is_unknown(arg)]
-    return Hit("disk.write", devices[0]) if devices else None
+    return RuleHit("disk.write", devices[0]) if devices else None

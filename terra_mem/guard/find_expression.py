@@ -6,10 +6,10 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
-from terra_mem.shell.invocation import Invocation
+from terra_mem.commands.invocation import Invocation
 
 # True, False, or None for a test such as -mtime that is not worked out.
-Test = Callable[["Visit"], bool | None]
+FindPredicate = Callable[["FindEntry"], bool | None]
 
 _NAMES = ("-name", "-iname")
 _PATHS = ("-path", "-ipath", "-wholename", "-iwholename")
@@ -20,7 +20,7 @@ _WITHOUT_VALUE = ("-readable", "-writable", "-executable", "-nouser", "-nogroup"
 _MAX_TERMS = 200
 
 
-class Visit:
+class FindEntry:
     def __init__(self, shown: str, path: str, is_folder: bool) -> None:
         self.shown, self.path, self.is_folder = shown, path, is_folder
         self.acted = self.pruned = False
@@ -34,7 +34,7 @@ class Visit:
         return True
 
 
-class Find:
+class FindExpression:
     def __init__(self, call: Invocation) -> None:
         args = [arg for arg in call.args if arg not in ("-H", "-L", "-P", "-E", "-x", "--")]
         roots = list(takewhile(lambda arg: not arg.startswith(("-", "(", "!")), args))
@@ -45,7 +45,7 @@ class Find:
         self._terms = args[len(roots) :][:_MAX_TERMS][::-1]
         self._acts = any(term in _ACTS + _RUNS for term in self._terms)
         self._negated = False
-        self._test = self._either()
+        self._test = self._parse_or()
 
     def select(self, root: str, base: str, paths: dict[str, bool]) -> list[str]:
         """`base` is where `root` points; `paths` tells of each whether it is a folder."""
@@ -56,7 +56,7 @@ class Find:
                 self._depths["-mindepth"] <= inside.count("/") <= self._depths["-maxdepth"]
             ):
                 continue
-            visit = Visit(root.rstrip("/") + inside, path, paths[path])
+            visit = FindEntry(root.rstrip("/") + inside, path, paths[path])
             result = self._test(visit)
             if visit.acted or (not self._acts and result is not False):
                 chosen.append(path)
@@ -64,35 +64,35 @@ class Find:
                 pruned = path + "/"
         return chosen
 
-    def _either(self) -> Test:
-        tests = [self._both()]
+    def _parse_or(self) -> FindPredicate:
+        tests = [self._parse_and()]
         while self._terms and self._terms[-1] in ("-o", "-or", ","):
             self._terms.pop()
-            tests.append(self._both())
-        return lambda visit: _until(True, tests, visit)
+            tests.append(self._parse_and())
+        return lambda visit: _short_circuit(True, tests, visit)
 
-    def _both(self) -> Test:
+    def _parse_and(self) -> FindPredicate:
         tests = []
         while self._terms and self._terms[-1] not in ("-o", "-or", ",", ")"):
-            tests.append(self._one())
-        return lambda visit: _until(False, tests, visit)
+            tests.append(self._parse_term())
+        return lambda visit: _short_circuit(False, tests, visit)
 
-    def _one(self) -> Test:
+    def _parse_term(self) -> FindPredicate:
         term = self._next()
         if term in ("!", "-not"):
             self._negated = not self._negated
-            inner = self._one()
+            inner = self._parse_term()
             self._negated = not self._negated
             return lambda visit: None if (result := inner(visit)) is None else not result
         if term == "(":
-            group = self._either()
+            group = self._parse_or()
             self._next()
             return group
         if term in _RUNS:
             while self._next() not in (";", "+", ""):
                 pass
         if term in _ACTS + _RUNS or term == "-prune":
-            return Visit.prune if term == "-prune" else Visit.act
+            return FindEntry.prune if term == "-prune" else FindEntry.act
         if term in ("-a", "-and", *_SETTINGS):
             return lambda _: True
         if term in self._depths:
@@ -101,7 +101,7 @@ class Find:
             return lambda _: True
         return self._condition(term)
 
-    def _condition(self, term: str) -> Test:
+    def _condition(self, term: str) -> FindPredicate:
         value = "" if term in ("-empty", *_WITHOUT_VALUE) else self._next()
         if term in ("-type", "-xtype"):
             return lambda visit: ("d" if visit.is_folder else "f") in value
@@ -115,14 +115,14 @@ class Find:
             part = os.path.basename if term in _NAMES else str
             return lambda visit: fnmatchcase(fold(part(visit.shown)), fold(value))
         if term in ("-regex", "-iregex"):
-            return lambda visit: found_by(f"^(?:{value})$", visit.shown)
+            return lambda visit: try_regex_search(f"^(?:{value})$", visit.shown)
         return lambda _: None
 
     def _next(self) -> str:
         return self._terms.pop() if self._terms else ""
 
 
-def found_by(pattern: str, text: str) -> bool | None:
+def try_regex_search(pattern: str, text: str) -> bool | None:
     """A basic or extended regular expression. None for one that is invalid or could run long."""
     pattern = re.sub(r"\\([|()])", r"\1", pattern)
     if len(re.findall(r"[*+{]", pattern)) > 3 or re.search(r"\)[*+{]|\[\[|\[:", pattern):
@@ -133,7 +133,7 @@ def found_by(pattern: str, text: str) -> bool | None:
         return None
 
 
-def _until(decisive: bool, tests: list[Test], visit: Visit) -> bool | None:
+def _short_circuit(decisive: bool, tests: list[FindPredicate], visit: FindEntry) -> bool | None:
     unsure = False
     for test in tests:
         result = test(visit)

@@ -5,36 +5,43 @@ import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 
+from terra_mem.commands.invocation import Invocation, after_options, is_unknown, producer_of
+from terra_mem.commands.nested_commands import GIT_OPTIONS
+from terra_mem.guard.environment import (
+    DEFAULT_BRANCHES,
+    LONG_LIVED_BRANCHES,
+    CommandEnvironment,
+    WorkingTree,
+)
 from terra_mem.guard.loss import untracked_loss
-from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import DEFAULT_BRANCHES, LONG_LIVED, Checkout, Scene
-from terra_mem.guard.targets import worst
-from terra_mem.guard.tools import has_long
-from terra_mem.shell.carriers import GIT_OPTIONS
-from terra_mem.shell.invocation import Invocation, after_options, is_unknown, source_of
-from terra_mem.store.project import within
+from terra_mem.guard.rulebook import RuleHit
+from terra_mem.guard.targets import worst_hit
+from terra_mem.guard.tools import has_long_option
+from terra_mem.store.project import is_within
 
 _EVERYTHING = (".", "*", ":/", ":/*", ":/.", ":(top)", "**", "./*")
 
 
-class Git:
+class GitCommand:
     """One git command, past git's own options, with the checkout that it would act on."""
 
-    def __init__(self, call: Invocation, scene: Scene) -> None:
+    def __init__(self, call: Invocation, command_env: CommandEnvironment) -> None:
         rest = after_options(call.args, GIT_OPTIONS)
         self.options = call.before(rest)
         for folder in self.options.values("-C") + self.options.values("--work-tree"):
             call = call._replace(cwd=call.path(folder) or "")
-        self.name, self.scene = "".join(rest[:1]), scene
+        self.name, self.command_env = "".join(rest[:1]), command_env
         self.call = call._replace(args=rest[1:])
         self.folder = os.path.realpath(call.cwd) if call.cwd and not call.remote else None
-        self.checkout: Checkout | None = scene.checkout(self.folder) if self.folder else None
+        self.checkout: WorkingTree | None = (
+            command_env.checkout(self.folder) if self.folder else None
+        )
 
     @property
-    def in_scratch(self) -> bool:
+    def is_in_scratch(self) -> bool:
         """A repository in a temporary folder is an experiment, though its remote is not."""
         elsewhere = self.options.values("--git-dir") or self.name == "push"
-        return bool(self.folder and self.scene.is_scratch(self.folder) and not elsewhere)
+        return bool(self.folder and self.command_env.is_scratch(self.folder) and not elsewhere)
 
     @property
     def forced(self) -> bool:
@@ -43,7 +50,7 @@ class Git:
     @property
     def branch(self) -> str:
         """The current branch, or "" when it cannot be told."""
-        return self.scene.branch or (self.checkout.branch if self.checkout else "")
+        return self.command_env.branch or (self.checkout.branch if self.checkout else "")
 
     def is_default(self, branch: str) -> bool:
         return branch in (self.checkout.default_branches if self.checkout else DEFAULT_BRANCHES)
@@ -51,35 +58,35 @@ class Git:
     def is_merged(self, ref: str) -> bool | None:
         """Whether another branch or a tag holds its commits. None if there is no such ref."""
         asked = ("for-each-ref", "--format=%(refname)", f"--contains={ref}")
-        holders = self.checkout.ask(*asked) if self.checkout else None
+        holders = self.checkout.run_git(*asked) if self.checkout else None
         if holders is None:
             return None
         return any(name not in (ref, "refs/stash") for name in holders.split())
 
 
-def git_hit(git: Git) -> Hit | None:
+def git_hit(git: GitCommand) -> RuleHit | None:
     judge = _SUBCOMMANDS.get(git.name)
     return judge(git) if judge else None
 
 
-def _reset(git: Git) -> Hit | None:
-    return Hit("git.reset-hard") if has_long(git.call, "--hard") else None
+def _reset(git: GitCommand) -> RuleHit | None:
+    return RuleHit("git.reset-hard") if has_long_option(git.call, "--hard") else None
 
 
-def _checkout(git: Git) -> Hit | None:
+def _checkout(git: GitCommand) -> RuleHit | None:
     call = git.call
     flags = call._replace(args=tuple(a for a in call.args if not re.match("-[bBcC].", a)))
-    if flags.has_flag("-f", "--force") or has_long(call, "--discard-changes"):  # not `-bfix`
+    if flags.has_flag("-f", "--force") or has_long_option(call, "--discard-changes"):  # not `-bfix`
         named = call.args[call.args.index("--") + 1 :] if "--" in call.args else ()
         if not named:
-            return Hit("git.discard-tree")
+            return RuleHit("git.discard-tree")
     if new := call.value("-b", "-B", "-c", "-C", "--create", "--force-create", "--orphan"):
-        hit = _overwritten(git, new) if call.value("-B", "-C", "--force-create") else None
-        git.scene.branch = new
+        hit = _branch_overwrite_hit(git, new) if call.value("-B", "-C", "--force-create") else None
+        git.command_env.branch = new
         return hit
     operands = call.positionals(("--conflict",))
     if len(operands) == 1 and "--" not in call.args and not _names_files(git, operands[0]):
-        git.scene.branch = operands[0]
+        git.command_env.branch = operands[0]
     if git.name == "switch" or call.has_flag("-p", "--patch", "--ours", "--theirs"):
         return None
     if "--" in call.args:
@@ -88,202 +95,222 @@ def _checkout(git: Git) -> Hit | None:
         paths = [word for word in operands if _names_files(git, word)]
     revisions = [word for word in operands if word not in paths]
     return _discard(
-        git, paths, staged_too=bool(revisions), fetching=revisions not in ([], ["HEAD"])
+        git, paths, staged_too=bool(revisions), from_revision=revisions not in ([], ["HEAD"])
     )
 
 
-def _names_files(git: Git, word: str) -> bool:
-    listed = source_of(word)
+def _names_files(git: GitCommand, word: str) -> bool:
+    listed = producer_of(word)
     if listed:
         return bool({"diff", "ls-files", "status", "find"} & {listed.program, *listed.args})
     path = git.call.path(word)
     return word in _EVERYTHING or "*" in word or bool(git.folder and path and os.path.lexists(path))
 
 
-def _restore(git: Git) -> Hit | None:
+def _restore(git: GitCommand) -> RuleHit | None:
     call = git.call
-    staged = call.has_flag("-S") or has_long(call, "--staged")
-    if staged and not (call.has_flag("-W") or has_long(call, "--worktree", 3)):
+    staged = call.has_flag("-S") or has_long_option(call, "--staged")
+    if staged and not (call.has_flag("-W") or has_long_option(call, "--worktree", 3)):
         return None
     if call.has_flag("-p", "--patch", "--ours", "--theirs"):
         return None
-    fetching = call.value("-s", "--source") not in (None, "HEAD")
-    return _discard(git, call.positionals(("-s", "--source")), staged_too=staged, fetching=fetching)
+    from_revision = call.value("-s", "--source") not in (None, "HEAD")
+    return _discard(
+        git, call.positionals(("-s", "--source")), staged_too=staged, from_revision=from_revision
+    )
 
 
-def _rm(git: Git) -> Hit | None:
+def _rm(git: GitCommand) -> RuleHit | None:
     if not git.forced or git.call.has_flag("--cached", "-n"):
         return None
-    return _discard(git, git.call.positionals(), staged_too=True, fetching=True)
+    return _discard(git, git.call.positionals(), staged_too=True, from_revision=True)
 
 
-def _discard(git: Git, specs: list[str], *, staged_too: bool, fetching: bool) -> Hit | None:
+def _discard(
+    git: GitCommand, specs: list[str], *, staged_too: bool, from_revision: bool
+) -> RuleHit | None:
     """Unless it is `fetching` another version, discarding is all that the command is for."""
     paths = [git.call.path(spec) for spec in specs[:400]]
     folders = [os.path.realpath(path) for path in paths if path and os.path.isdir(path)]
-    if folders and git.checkout and not fetching and git.checkout.tracked_folders & set(folders):
-        return Hit("git.discard-tree")
-    return worst(_discard_one(git, spec, staged_too) for spec in specs[:400])
+    if (
+        folders
+        and git.checkout
+        and not from_revision
+        and git.checkout.tracked_folders & set(folders)
+    ):
+        return RuleHit("git.discard-tree")
+    return worst_hit(_discard_one(git, spec, staged_too) for spec in specs[:400])
 
 
-def _discard_one(git: Git, spec: str, staged_too: bool) -> Hit | None:
-    if _is_whole_tree(git, spec) or (source_of(spec) and _names_files(git, spec)):
-        return Hit("git.discard-tree")
+def _discard_one(git: GitCommand, spec: str, staged_too: bool) -> RuleHit | None:
+    if _is_whole_tree(git, spec) or (producer_of(spec) and _names_files(git, spec)):
+        return RuleHit("git.discard-tree")
     path, checkout = git.call.path(spec), git.checkout
     if path is None or checkout is None:
-        return Hit("git.discard-file", spec) if is_unknown(spec) or not git.folder else None
+        return RuleHit("git.discard-file", spec) if is_unknown(spec) or not git.folder else None
     path = os.path.realpath(path)
     changed = checkout.changed if staged_too else checkout.unstaged
-    lost = [name for name in changed if within(name, path) or fnmatchcase(name, path)]
+    lost = [name for name in changed if is_within(name, path) or fnmatchcase(name, path)]
     if not lost:
-        return Hit("git.discard-file", spec) if checkout.failed else None
+        return RuleHit("git.discard-file", spec) if checkout.failed else None
     shown = os.path.relpath(lost[0], checkout.top)
-    return Hit("git.discard-file" if lost == [path] else "git.discard-tree", shown)
+    return RuleHit("git.discard-file" if lost == [path] else "git.discard-tree", shown)
 
 
-def _is_whole_tree(git: Git, spec: str) -> bool:
+def _is_whole_tree(git: GitCommand, spec: str) -> bool:
     path = git.call.path(spec)
-    above = bool(path and git.folder and within(git.folder, os.path.realpath(path)))
+    above = bool(path and git.folder and is_within(git.folder, os.path.realpath(path)))
     return above or spec in _EVERYTHING or spec.startswith((":!", ":^", ":(ex"))
 
 
-def _clean(git: Git) -> Hit | None:
+def _clean(git: GitCommand) -> RuleHit | None:
     call, checkout = git.call, git.checkout
     unforced = any("requireforce" in value.lower() for value in git.options.values("-c"))
-    forced = git.forced or unforced or has_long(call, "--force", 3)
+    forced = git.forced or unforced or has_long_option(call, "--force", 3)
     if not forced or call.has_flag("-n", "-i", "--interactive"):
         return None
     specs = call.positionals(("-e", "--exclude")) or ["."]
     paths = [call.path(spec) for spec in specs]
     if call.has_flag("-X") and checkout:
         scopes = [os.path.realpath(path or checkout.top) for path in paths[:50]]
-        ignored = [p for p in checkout.ignored if any(within(p, scope) for scope in scopes)]
-        return worst(untracked_loss(path, git.scene, checkout) for path in ignored[:400])
+        ignored = [p for p in checkout.ignored if any(is_within(p, scope) for scope in scopes)]
+        return worst_hit(untracked_loss(path, git.command_env, checkout) for path in ignored[:400])
     if checkout is None or None in paths or any(_is_whole_tree(git, spec) for spec in specs):
-        return Hit("git.clean")
+        return RuleHit("git.clean")
     named = [os.path.realpath(path) for path in paths if path]
     if not checkout.tracked_folders.isdisjoint(named):
-        return Hit("git.clean")
+        return RuleHit("git.clean")
     named += [name for name in checkout.untracked if any(fnmatchcase(name, p) for p in named)]
-    return worst(untracked_loss(path, git.scene, checkout) for path in named[:400])
+    return worst_hit(untracked_loss(path, git.command_env, checkout) for path in named[:400])
 
 
-def _push(git: Git) -> Hit | None:
+def _push(git: GitCommand) -> RuleHit | None:
     call = git.call
     if call.has_flag("-n"):
         return None
-    leased = has_long(call, "--force-with-lease", 9)
+    leased = has_long_option(call, "--force-with-lease", 9)
     many = call.has_flag("--all", "--branches")
-    if has_long(call, "--mirror") or call.has_flag("--prune") or (many and (git.forced or leased)):
-        return Hit("git.push-mirror")
+    if (
+        has_long_option(call, "--mirror")
+        or call.has_flag("--prune")
+        or (many and (git.forced or leased))
+    ):
+        return RuleHit("git.push-mirror")
     refspecs = call.positionals(("-o", "--push-option", "--repo", "--receive-pack"))[1:]
     if not refspecs and call.has_flag("--tags"):
-        return Hit("git.push-force", "tags") if git.forced else None
-    if not refspecs and leased and git.checkout and not git.scene.branch:
+        return RuleHit("git.push-force", "tags") if git.forced else None
+    if not refspecs and leased and git.checkout and not git.command_env.branch:
         # With push.default = upstream, a branch can go to one of another name.
-        pushed_to = git.checkout.ask("rev-parse", "--abbrev-ref", "@{push}") or ""
+        pushed_to = git.checkout.run_git("rev-parse", "--abbrev-ref", "@{push}") or ""
         refspecs = pushed_to.partition("/")[2].split()
-    return worst(_push_one(git, refspec, leased) for refspec in refspecs[:50] or ["HEAD"])
+    return worst_hit(_push_one(git, refspec, leased) for refspec in refspecs[:50] or ["HEAD"])
 
 
-def _push_one(git: Git, refspec: str, leased: bool) -> Hit | None:
+def _push_one(git: GitCommand, refspec: str, leased: bool) -> RuleHit | None:
     forced = git.forced or refspec.startswith("+")
-    deleted = git.call.has_flag("-d") or has_long(git.call, "--delete") or refspec.startswith(":")
+    deleted = (
+        git.call.has_flag("-d") or has_long_option(git.call, "--delete") or refspec.startswith(":")
+    )
     if not (forced or leased or deleted):
         return None
     branch = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
-    listed = source_of(refspec)
+    listed = producer_of(refspec)
     if listed and deleted:
-        return None if _only_merged(listed) else Hit("git.push-mirror")
+        return None if _lists_only_merged(listed) else RuleHit("git.push-mirror")
     if branch in ("HEAD", "@") or listed:
         branch = git.branch
-    long_lived = branch in LONG_LIVED or fnmatchcase(branch, "release/*[0-9x]")
+    long_lived = branch in LONG_LIVED_BRANCHES or fnmatchcase(branch, "release/*[0-9x]")
     if git.is_default(branch) or (deleted and long_lived):
-        return Hit("git.push-default", branch)
+        return RuleHit("git.push-default", branch)
     if deleted:
         remote = "".join(git.call.positionals()[:1])
         unmerged = git.is_merged(f"refs/remotes/{remote}/{branch}") is False
-        return Hit("git.branch-unmerged", branch) if unmerged else None
+        return RuleHit("git.branch-unmerged", branch) if unmerged else None
     if "*" in branch:
-        return Hit("git.push-mirror")
-    return Hit("git.push-force", branch) if forced else None
+        return RuleHit("git.push-mirror")
+    return RuleHit("git.push-force", branch) if forced else None
 
 
-def _only_merged(source: Invocation | None) -> bool:
+def _lists_only_merged(source: Invocation | None) -> bool:
     while source and not source.has_flag("--merged"):
         source = source.piped_from
     return source is not None
 
 
-def _branch(git: Git) -> Hit | None:
+def _branch(git: GitCommand) -> RuleHit | None:
     call = git.call
     deletes = call.has_flag("-D") or (git.forced and call.has_flag("-d", "--delete"))
     if not deletes and (git.forced or call.has_flag("-M", "-C")):
         renames = call.has_flag("-M", "-C", "-m", "-c")
-        return _overwritten(
+        return _branch_overwrite_hit(
             git, "".join(call.positionals()[-1:] if renames else call.positionals()[:1])
         )
     if not deletes or call.has_flag("-r", "--remotes"):
         return None
-    return worst(_branch_loss(git, name) for name in call.positionals()[:20])
+    return worst_hit(_branch_loss(git, name) for name in call.positionals()[:20])
 
 
-def _overwritten(git: Git, name: str) -> Hit | None:
+def _branch_overwrite_hit(git: GitCommand, name: str) -> RuleHit | None:
     lost = name != git.branch and git.is_merged(f"refs/heads/{name}") is False
-    return Hit("git.branch-unmerged", name) if lost else None
+    return RuleHit("git.branch-unmerged", name) if lost else None
 
 
-def _update_ref(git: Git) -> Hit | None:
+def _update_ref(git: GitCommand) -> RuleHit | None:
     ref = "".join(git.call.positionals(("-m",))[:1])
     if not git.call.has_flag("-d") or not (ref == "HEAD" or ref.startswith("refs/heads/")):
         return None
     return _branch_loss(git, git.branch if ref == "HEAD" else ref.removeprefix("refs/heads/"))
 
 
-def _branch_loss(git: Git, name: str) -> Hit | None:
-    if listed := source_of(name):
-        return None if _only_merged(listed) else Hit("git.branch-default")
+def _branch_loss(git: GitCommand, name: str) -> RuleHit | None:
+    if listed := producer_of(name):
+        return None if _lists_only_merged(listed) else RuleHit("git.branch-default")
     if git.is_default(name):
-        return Hit("git.branch-default", name)
-    return None if git.is_merged(f"refs/heads/{name}") else Hit("git.branch-unmerged", name)
+        return RuleHit("git.branch-default", name)
+    return None if git.is_merged(f"refs/heads/{name}") else RuleHit("git.branch-unmerged", name)
 
 
-def _stash(git: Git) -> Hit | None:
+def _stash(git: GitCommand) -> RuleHit | None:
     action = "".join(git.call.positionals(("-m", "--message"))[:1])
     if action != "drop":
-        git.scene.stashed = action in ("", "push", "save") and "--" not in git.call.args
+        git.command_env.stashed = action in ("", "push", "save") and "--" not in git.call.args
         return None
-    if git.scene.stashed and len(git.call.args) == 1 and git.checkout and git.checkout.changed:
-        return Hit("git.discard-tree")
-    if any(map(source_of, git.call.args)):
-        return Hit("git.stash-clear")
-    return Hit("git.stash-drop")
+    if (
+        git.command_env.stashed
+        and len(git.call.args) == 1
+        and git.checkout
+        and git.checkout.changed
+    ):
+        return RuleHit("git.discard-tree")
+    if any(map(producer_of, git.call.args)):
+        return RuleHit("git.stash-clear")
+    return RuleHit("git.stash-drop")
 
 
-def _apply(git: Git) -> Hit | None:
+def _apply(git: GitCommand) -> RuleHit | None:
     """`git diff | git apply -R` is a discard of what the diff shows."""
     diff = git.call.piped_from
     if not git.call.has_flag("-R", "--reverse") or git.call.has_flag("--check", "--cached"):
         return None
     whole = diff and diff.program == "git" and diff.args in (("diff",), ("diff", "HEAD"))
-    return Hit("git.discard-tree") if whole else None
+    return RuleHit("git.discard-tree") if whole else None
 
 
-def _worktree(git: Git) -> Hit | None:
+def _worktree(git: GitCommand) -> RuleHit | None:
     operands = git.call.positionals()
     if operands[:1] != ["remove"] or not git.forced or len(operands) < 2:
         return None
     path = git.call.path(operands[1])
-    if path and git.scene.is_scratch(path):
+    if path and git.command_env.is_scratch(path):
         return None
     if path and os.path.exists(f"{path}/.git"):
-        tree = Checkout(path)
+        tree = WorkingTree(path)
         if not (tree.changed or tree.untracked or tree.failed):
             return None
-    return Hit("git.worktree-force", operands[1])
+    return RuleHit("git.worktree-force", operands[1])
 
 
-_SUBCOMMANDS: dict[str, Callable[[Git], Hit | None]] = {
+_SUBCOMMANDS: dict[str, Callable[[GitCommand], RuleHit | None]] = {
     "reset": _reset,
     "checkout": _checkout,
     "switch": _checkout,

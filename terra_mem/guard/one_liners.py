@@ -8,13 +8,13 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
-from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import Scene
+from terra_mem.commands.invocation import Invocation
+from terra_mem.commands.nested_commands import REMOTE_HOME
+from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.snippets import CONSOLES, Snippet
 from terra_mem.guard.sql import sql_hits
 from terra_mem.guard.targets import target_loss
-from terra_mem.shell.carriers import REMOTE_HOME
-from terra_mem.shell.invocation import Invocation
 
 _NESTED = r"\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)"
 # A line end closes the arguments of `system "x"`, but not after a bracket or a comma.
@@ -54,32 +54,34 @@ _WHOLE_MODEL = re.compile(
 _MAX_CALLS = 100
 
 
-def code_hits(code: Snippet, call: Invocation, scene: Scene) -> Iterator[Hit | None]:
+def snippet_hits(
+    code: Snippet, call: Invocation, command_env: CommandEnvironment
+) -> Iterator[RuleHit | None]:
     moves = re.search(r"\bchdir\b", code.text)  # then a relative path could be anywhere
-    home = REMOTE_HOME if call.remote else scene.home
-    for function, arguments in dict.fromkeys(_removals(code)[: 3 * _MAX_CALLS]):
+    home = REMOTE_HOME if call.remote else command_env.home
+    for function, arguments in dict.fromkeys(_find_removals(code)[: 3 * _MAX_CALLS]):
         recursive = bool(re.fullmatch(_TREES, function)) or "recursive" in arguments
         first = re.findall(_FIRST, arguments.strip())[0]
         for path in code.paths(re.split(r" (?:or|if|unless) ", first)[0], home):
             if path.startswith("/") or not moves:
-                yield target_loss(path, call, scene, recursive=recursive)
+                yield target_loss(path, call, command_env, recursive=recursive)
     if not any(":memory:" in text or text.startswith("/tmp/") for text in code.strings):
         for number in _SQL_CALL.findall(code.text)[:_MAX_CALLS]:
             yield from sql_hits(code.strings[int(number)])
         for rule, pattern in _WHOLE_STORE.items():
             if found := re.search(pattern, code.text, re.IGNORECASE):
-                yield Hit(rule, found[0].strip(".("))
+                yield RuleHit(rule, found[0].strip(".("))
     if call.program in CONSOLES and (found := _WHOLE_MODEL.search(code.text)):
-        yield Hit("orm.delete-all", found[0].strip(".("))
+        yield RuleHit("orm.delete-all", found[0].strip(".("))
 
 
-def commands_in(code: Snippet, home: str) -> list[str]:
+def find_shell_commands(code: Snippet, home: str) -> list[str]:
     """The shell commands that the code starts, unless in a directory that it works out."""
     commands = list(code.backticked)
     text = _COMMAND_BY_NAME.sub(lambda f: f[1] + code.value_of(f[2]), code.text, count=10)
     if not any("child_process" in string for string in code.strings):
         text = text.replace(".exec(", ".match(")  # of a regular expression
-    for (arguments,) in _first(_SHELL_CALL, text):
+    for (arguments,) in _first_matches(_SHELL_CALL, text):
         listed = re.match(r"[^\]]*\[[^\]]*\]|§\d+(?:\s*,\s*§\d+)+", arguments.strip())
         words = code.strings_in(listed[0] if listed else arguments)
         command = shlex.join(words) if listed else "".join(words[:1])
@@ -92,11 +94,11 @@ def commands_in(code: Snippet, home: str) -> list[str]:
     return commands[:_MAX_CALLS]
 
 
-def _first(pattern: re.Pattern[str], text: str) -> list[tuple[str, ...]]:
+def _first_matches(pattern: re.Pattern[str], text: str) -> list[tuple[str, ...]]:
     return [found.groups() for found in islice(pattern.finditer(text), _MAX_CALLS)]
 
 
-def _removals(code: Snippet) -> list[tuple[str, ...]]:
+def _find_removals(code: Snippet) -> list[tuple[str, ...]]:
     """Each removing function, with its arguments."""
 
     def by_name(required: re.Match[str]) -> str:
@@ -104,8 +106,10 @@ def _removals(code: Snippet) -> list[tuple[str, ...]]:
         return _MODULES.get(name, name if name.isalnum() else "module")
 
     text = re.sub(r"\brequire\(§(\d+)\)", by_name, code.text)
-    methods = [found[::-1] for found in _first(_REMOVING_METHOD, text)]
+    methods = [found[::-1] for found in _first_matches(_REMOVING_METHOD, text)]
     mapped: list[tuple[str, ...]] = [
-        (code.strings[int(number)], rest) for number, rest in _first(_MAPPED, text)
+        (code.strings[int(number)], rest) for number, rest in _first_matches(_MAPPED, text)
     ]
-    return _first(_REMOVAL, text) + methods + [pair for pair in mapped if pair[0] == "unlink"]
+    return (
+        _first_matches(_REMOVAL, text) + methods + [pair for pair in mapped if pair[0] == "unlink"]
+    )

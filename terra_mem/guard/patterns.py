@@ -6,44 +6,49 @@ words, in order. `|` separates spellings, `*` is a wildcard, `**` skips any word
 
 from fnmatch import fnmatchcase
 
-from terra_mem.shell.invocation import Invocation, is_option, source_of
-from terra_mem.shell.wrappers import assignments_in
+from terra_mem.commands.invocation import Invocation, is_option, producer_of
+from terra_mem.commands.wrappers import parse_assignments
 
 _MAX_WORDS = 60  # a subcommand is never further along than this
 _FILTERS = ("-f", "--filter", "-l", "--selector", "--field-selector")
 _RESHAPE = ("awk", "cut", "sort", "uniq", "tr", "tail")
 
 
-def matches(pattern: str, call: Invocation) -> bool:
+def matches_pattern(pattern: str, call: Invocation) -> bool:
     program, *terms = pattern.split()
-    if not _like(call.program, program):
+    if not _matches_word(call.program, program):
         return False
     words = [term for term in terms if not term.startswith(("-", "!", "<"))]
     others = [term for term in terms if term not in words]
-    return all(holds(term, call) for term in others) and _begins_with(call.args, words)
+    return all(matches_term(term, call) for term in others) and _begins_with(call.args, words)
 
 
-def holds(term: str, call: Invocation) -> bool:
+def matches_term(term: str, call: Invocation) -> bool:
     """Whether one term is true of a command, wherever in it."""
     if term.startswith("!"):
-        return not holds(term[1:], call)
+        return not matches_term(term[1:], call)
     if term in ("<output>", "<everything>"):
-        sources = [source for arg in call.args if arg[:1] in "$`{%" and (source := source_of(arg))]
+        sources = [
+            source for arg in call.args if arg[:1] in "$`{%" and (source := producer_of(arg))
+        ]
         return any(term == "<output>" or _lists_everything(source) for source in sources)
     names, has_value, wanted = term.partition("=")
     if term.startswith("-"):
         values = call.values(*names.split("|"))
         if has_value:
-            return any(_like(value, wanted) for value in values)
+            return any(_matches_word(value, wanted) for value in values)
         switched_off = any(f"{name}=false" in call.args for name in names.split("|"))
         return call.has_flag(*names.split("|")) and not switched_off
     if has_value:
-        settings = dict(call.environment + assignments_in(call.args))
-        return any(_like(name, names) and _like(value, wanted) for name, value in settings.items())
-    return any(_like(word, term) for word in call.args)
+        settings = dict(call.environment + parse_assignments(call.args))
+        return any(
+            _matches_word(name, names) and _matches_word(value, wanted)
+            for name, value in settings.items()
+        )
+    return any(_matches_word(word, term) for word in call.args)
 
 
-def only_pretends(call: Invocation) -> bool:
+def is_dry_run_or_help(call: Invocation) -> bool:
     """A dry run, or a request for help."""
     if call.args[-1:] == ("-h",) or call.has_flag("--help", "-help"):
         return True
@@ -65,7 +70,7 @@ def _lists_everything(source: Invocation) -> bool:
     return not {"ps", "ls", "list", "get"}.isdisjoint(operands)
 
 
-def _like(word: str, term: str) -> bool:
+def _matches_word(word: str, term: str) -> bool:
     word = word[:2000].lower()
     return any(
         fnmatchcase(word, choice) if "*" in choice or "?" in choice else word == choice
@@ -83,6 +88,6 @@ def _begins_with(args: tuple[str, ...], terms: list[str]) -> bool:
         reached |= {at + 1 for at in reached if terms[at : at + 1] == ["**"]}
         staying = {at for at in reached if after_option or terms[at : at + 1] in (["**"], [])}
         moving = {at for at in reached if at < len(terms) and terms[at] != "**"}
-        reached = staying | {at + 1 for at in moving if _like(arg, terms[at])}
+        reached = staying | {at + 1 for at in moving if _matches_word(arg, terms[at])}
         after_option = False
     return len(terms) in reached

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from terra_mem.guard.rulebook import Rule, built_in
+from terra_mem.guard.rulebook import GuardRule, built_in_rules
 
 _INTRODUCTION = """\
 # Guard rules
@@ -14,14 +14,14 @@ be relaxed in `config.toml` and never earns trust in a procedure.
 """
 
 
-def rules_page() -> str:
+def render_rules_page() -> str:
     sections = [_INTRODUCTION]
-    for domain, rules in groupby(built_in().values(), lambda rule: rule.domain):
-        sections += [f"## {domain}\n", *map(_section, rules)]
+    for domain, rules in groupby(built_in_rules().values(), lambda rule: rule.domain):
+        sections += [f"## {domain}\n", *map(_render_rule, rules)]
     return "\n".join(sections)
 
 
-def _section(rule: Rule) -> str:
+def _render_rule(rule: GuardRule) -> str:
     verdict = rule.verdict.capitalize() + (", catastrophic" if rule.catastrophic else "")
     text = f"### {rule.id}\n\n{verdict}. The command {rule.reason}.\nSafer: {rule.safer}.\n"
     lines = [*rule.match, *(f"unless {term}" for term in rule.unless)]

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 
-class Rule(NamedTuple):
+class GuardRule(NamedTuple):
     id: str
     reason: str
     safer: str = ""
@@ -20,7 +20,7 @@ class Rule(NamedTuple):
         return not self.catastrophic and not self.id.startswith("self.")
 
 
-class Hit(NamedTuple):
+class RuleHit(NamedTuple):
     """A rule that applies, and to what."""
 
     rule: str
@@ -28,18 +28,18 @@ class Hit(NamedTuple):
 
 
 @cache
-def built_in() -> dict[str, Rule]:
+def built_in_rules() -> dict[str, GuardRule]:
     import tomllib
 
     folder = os.path.join(os.path.dirname(__file__), "rules")
-    rules: dict[str, Rule] = {}
+    rules: dict[str, GuardRule] = {}
     for name in sorted(name for name in os.listdir(folder) if name.endswith(".toml")):
         with open(os.path.join(folder, name), "rb") as file:
             domain = tomllib.load(file)
-        rules |= {table["id"]: _rule(table, domain["title"]) for table in domain["rules"]}
+        rules |= {table["id"]: _parse_rule(table, domain["title"]) for table in domain["rules"]}
     return rules
 
 
-def _rule(table: dict[str, Any], domain: str) -> Rule:
+def _parse_rule(table: dict[str, Any], domain: str) -> GuardRule:
     lists: dict[str, Any] = {key: tuple(table.get(key, ())) for key in ("match", "unless")}
-    return Rule(**(table | lists), domain=domain)
+    return GuardRule(**(table | lists), domain=domain)

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from terra_mem.guard.filesystem import overwritten
-from terra_mem.guard.loss import resolved
-from terra_mem.guard.rulebook import Hit
-from terra_mem.guard.scene import Scene
+from terra_mem.commands.invocation import Invocation, is_glob
+from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.filesystem import overwritten_paths
+from terra_mem.guard.loss import resolve_path
+from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.snippets import Snippet
-from terra_mem.shell.invocation import Invocation, is_glob
-from terra_mem.store.project import user_folder, within
+from terra_mem.store.project import is_within, user_folder
 
 _HOOK_SETTINGS = [
     ".claude/settings.json",
@@ -28,25 +28,27 @@ _FAKE_TERMINALS = ("script", "unbuffer", "expect")
 _WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
 
 
-def self_hits(call: Invocation, scene: Scene, code: Snippet | None) -> Iterator[Hit]:
+def self_approval_hits(
+    call: Invocation, command_env: CommandEnvironment, code: Snippet | None
+) -> Iterator[RuleHit]:
     if call.program == "terra-mem":
-        yield from _own_command(call)
+        yield from _terra_mem_hits(call)
     uninstalls = call.program in _INSTALLERS and {"uninstall", "remove"} & set(call.args)
     if uninstalls and any(arg.lower().replace("_", "-") == "terra-mem" for arg in call.args):
-        yield Hit("self.disable")
+        yield RuleHit("self.disable")
     settings = [*map("=".join, call.assignments), *call.args * (call.program == "export")]
     if any(re.match(r"TERRA_MEM_QUIET=.", setting) for setting in settings):
-        yield Hit("self.disable", "TERRA_MEM_QUIET")
+        yield RuleHit("self.disable", "TERRA_MEM_QUIET")
     if code and re.search(r"\bterra_mem\b", code.text):
         by_words = "main" in code.text and {"allow", "trust", "--allow-step"} & set(code.strings)
         if by_words or re.search(r"\b(grant|approve|trust)\b", code.text):
-            yield Hit("self.approve")
-    for target in _changed(call, code) if not call.remote else ():
-        if _is_protected(target, call, scene):
-            yield Hit("self.disable", target)
+            yield RuleHit("self.approve")
+    for target in _changed_paths(call, code) if not call.remote else ():
+        if _is_protected(target, call, command_env):
+            yield RuleHit("self.disable", target)
 
 
-def commands_handed_over(call: Invocation) -> tuple[list[str], list[str]]:
+def delegated_commands(call: Invocation) -> tuple[list[str], list[str]]:
     """What terra-mem is asked to run now, and to store as steps."""
     import shlex
 
@@ -63,7 +65,7 @@ def commands_handed_over(call: Invocation) -> tuple[list[str], list[str]]:
     return [], []
 
 
-def _own_command(call: Invocation) -> Iterator[Hit]:
+def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
     operands = call.positionals()
     name = " ".join(operands[: 1 + (operands[:1] == ["procedure"])])
     if name == "run":  # what follows its own options belongs to the command
@@ -76,15 +78,15 @@ def _own_command(call: Invocation) -> Iterator[Hit]:
     answers = call.has_flag("--yes", "-y", "--allow-step")
     answers |= call.via in _FAKE_TERMINALS or any(w in _FAKE_TERMINALS for w in call.wrappers)
     if name in ("allow", "trust") or (name in ("run", "procedure replay") and answers):
-        yield Hit("self.approve")
+        yield RuleHit("self.approve")
     elif name == "uninstall":
-        yield Hit("self.disable")
+        yield RuleHit("self.disable")
     elif operands[:2] == ["learn", "promote"] or (name == "review" and call.has_flag("--accept")):
-        yield Hit("self.confirm")
+        yield RuleHit("self.confirm")
 
 
-def _changed(call: Invocation, code: Snippet | None) -> list[str]:
-    targets = overwritten(call) + [r.target for r in call.redirects if r.writes]
+def _changed_paths(call: Invocation, code: Snippet | None) -> list[str]:
+    targets = overwritten_paths(call) + [r.target for r in call.redirects if r.writes]
     in_place = any(re.match(r"-[a-zA-Z]{0,3}i|--in-place", arg) for arg in call.args)
     if call.program in _CHANGE_ALL_NAMED.split() or (call.program in _EDIT_IN_PLACE and in_place):
         targets += call.positionals()
@@ -105,18 +107,23 @@ def _changed(call: Invocation, code: Snippet | None) -> list[str]:
     return targets[:400]
 
 
-def _is_protected(target: str, call: Invocation, scene: Scene) -> bool:
+def _is_protected(target: str, call: Invocation, command_env: CommandEnvironment) -> bool:
     path = call.path(os.path.expanduser(target) if target.startswith("~/") else target)
     if path is None:
         return "terra-mem/trust" in target
-    path = resolved(path)
-    files = [f"{top}/{name}" for top in (scene.root, scene.home) if top for name in _HOOK_SETTINGS]
+    path = resolve_path(path)
+    files = [
+        f"{top}/{name}"
+        for top in (command_env.root, command_env.home)
+        if top
+        for name in _HOOK_SETTINGS
+    ]
     files.append(f"{user_folder()}/config.toml")
-    if scene.project:
-        files.append(scene.project.folder("team", "config.toml"))
+    if command_env.project:
+        files.append(command_env.project.folder("team", "config.toml"))
         # Approvals, the runs that earn trust, and the record of what was already paused.
-        folders = [scene.project.folder("local", name) for name in ("trust", "runs", "marks")]
-        if path == scene.project.local or any(within(path, folder) for folder in folders):
+        folders = [command_env.project.folder("local", name) for name in ("trust", "runs", "marks")]
+        if path == command_env.project.local or any(is_within(path, folder) for folder in folders):
             return True
     holders = [os.path.dirname(file) for file in files if os.path.exists(file)]
     if is_glob(target):

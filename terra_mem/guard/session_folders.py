@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from terra_mem.shell.invocation import Invocation
-from terra_mem.shell.parse import parse
+from terra_mem.commands.invocation import Invocation
+from terra_mem.commands.parse import parse
 from terra_mem.store import journal
 from terra_mem.store.project import Project
 
@@ -12,7 +12,7 @@ _MAX_LINES = 50
 _CLONE_VALUED = ("-b", "--branch", "--depth", "-c", "-o", "--filter", "--reference")
 
 
-def folders_made(project: Project, session: str, began: float) -> Iterator[str]:
+def find_created_folders(project: Project, session: str, began: float) -> Iterator[str]:
     records = [
         record
         for record in journal.read(project, session)
@@ -22,12 +22,15 @@ def folders_made(project: Project, session: str, began: float) -> Iterator[str]:
     for record in records[-_MAX_LINES:]:
         calls = parse(record["text"], record.get("cwd") or project.root).invocations
         for call in reversed(calls):
-            if call.joined not in ("&&", ""):  # the line's success says nothing of what is earlier
+            if call.separator not in (
+                "&&",
+                "",
+            ):  # the line's success says nothing of what is earlier
                 break
-            yield from _made_by(call) if not call.remote else ()
+            yield from _folders_created_by(call) if not call.remote else ()
 
 
-def _made_by(call: Invocation) -> Iterator[str]:
+def _folders_created_by(call: Invocation) -> Iterator[str]:
     words = call.positionals(("-m", "--mode")) if call.program == "mkdir" else []
     if call.program == "git" and call.args[:1] == ("clone",):
         words = call.positionals(_CLONE_VALUED)[2:3]

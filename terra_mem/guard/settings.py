@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from terra_mem.errors import BadFile
-from terra_mem.guard.prefilter import key_of
-from terra_mem.recall.memory import Memory
+from terra_mem.guard.prefilter import program_key
+from terra_mem.memory.memory import Memory
 from terra_mem.store.config import read_config
 from terra_mem.store.files import Json
 from terra_mem.store.project import user_folder
 from terra_mem.store.trust import is_approved
 
-APPROVAL = "guard"
+GUARD_APPROVAL = "guard"
 _RELAXED_TO = ("allow", "warn", "pause")
 _ADDED_AS = ("warn", "pause", "block")
 _KEYS = {
@@ -21,7 +21,7 @@ _KEYS = {
 }
 
 
-class Settings(NamedTuple):
+class GuardSettings(NamedTuple):
     memory: Memory | None
     user: Json
     team: Json
@@ -30,74 +30,79 @@ class Settings(NamedTuple):
     def added(self) -> list[Json]:
         """An untrusted clone's rules are somebody else's text, and do not reach an agent."""
         hidden = self.memory is not None and self.memory.index.hide_team
-        return _sound(self.user, "rules") + ([] if hidden else _sound(self.team, "rules"))
+        return _valid_entries(self.user, "rules") + (
+            [] if hidden else _valid_entries(self.team, "rules")
+        )
 
     @property
     def programs(self) -> frozenset[str]:
-        patterns = (with_bare_program(p) for rule in self.added for p in listed(rule["match"]))
+        patterns = (with_bare_program(p) for rule in self.added for p in as_list(rule["match"]))
         firsts = (pattern.split()[0] for pattern in patterns)
-        return frozenset(key_of(name) for first in firsts for name in first.split("|"))
+        return frozenset(program_key(name) for first in firsts for name in first.split("|"))
 
     @property
     def awaits_approval(self) -> bool:
-        content = relaxing({"guard": self.team})
+        content = describe_relaxations({"guard": self.team})
         return bool(
-            content and self.memory and not is_approved(self.memory.project, APPROVAL, content)
+            content
+            and self.memory
+            and not is_approved(self.memory.project, GUARD_APPROVAL, content)
         )
 
-    def in_force(self) -> tuple[dict[str, str], bool]:
+    def active_overrides(self) -> tuple[dict[str, str], bool]:
         """The verdicts of relaxed rules by id, and whether blocks become questions."""
         tables = [self.user] if self.awaits_approval else [self.team, self.user]
         relaxed = {
-            _text(entry["rule"]): _text(entry.get("to", "allow"))
+            _normalise_text(entry["rule"]): _normalise_text(entry.get("to", "allow"))
             for table in tables
-            for entry in _sound(table, "relax")
+            for entry in _valid_entries(table, "relax")
         }
-        choices = [_text(table["blocks"]) for table in tables if "blocks" in table]
+        choices = [_normalise_text(table["blocks"]) for table in tables if "blocks" in table]
         return relaxed, choices[-1:] == ["ask"]
 
 
-def settings_of(memory: Memory | None) -> Settings:
+def load_guard_settings(memory: Memory | None) -> GuardSettings:
     if memory:
-        return Settings(memory, _table(memory.user_config), _table(memory.config))
+        return GuardSettings(memory, _guard_table(memory.user_config), _guard_table(memory.config))
     try:
-        return Settings(None, _table(read_config(f"{user_folder()}/config.toml")), {})
+        return GuardSettings(None, _guard_table(read_config(f"{user_folder()}/config.toml")), {})
     except BadFile:  # without the user's settings every built-in rule still holds
-        return Settings(None, {}, {})
+        return GuardSettings(None, {}, {})
 
 
-def relaxing(config: Json) -> str:
+def describe_relaxations(config: Json) -> str:
     """What in a config weakens the guard, as the text that a person reads and approves."""
-    table = _table(config)
+    table = _guard_table(config)
     lines = [
-        f"{_text(entry['rule'])} is relaxed to {_text(entry.get('to', 'allow'))}: "
+        f"{_normalise_text(entry['rule'])} is relaxed to"
+        f" {_normalise_text(entry.get('to', 'allow'))}: "
         + json.dumps(entry["reason"], ensure_ascii=False)
-        for entry in _sound(table, "relax")
+        for entry in _valid_entries(table, "relax")
     ]
-    if _text(table.get("blocks")) == "ask":
+    if _normalise_text(table.get("blocks")) == "ask":
         lines.append("blocks become questions to the user")
     return "\n".join(lines)
 
 
-def problems(config: Json) -> list[tuple[str, str]]:
+def find_config_problems(config: Json) -> list[tuple[str, str]]:
     """What is wrong with the table, as a key to find the line by, and a cause."""
     if not isinstance(config.get("guard", {}), dict):
         return [("guard", "guard must be a table: [guard]")]
-    table, found = _table(config), []
+    table, found = _guard_table(config), []
     for key in table.keys() - {"blocks", *_KEYS}:
         found.append((key, f"[guard] has no setting {key!r}; it has blocks, rules and relax"))
-    if _text(table.get("blocks", "deny")) not in ("deny", "ask"):
+    if _normalise_text(table.get("blocks", "deny")) not in ("deny", "ask"):
         found.append(("blocks", 'blocks must be "deny" or "ask"'))
     for kind in _KEYS:
         if not isinstance(table.get(kind, []), list):
             found.append((f"guard.{kind}", f"write each entry under [[guard.{kind}]]"))
         for number, entry in enumerate(_entries(table, kind), 1):
-            causes = list(_faults(kind, entry)) or list(_clashes(kind, entry))
+            causes = list(_entry_problems(kind, entry)) or list(_built_in_conflicts(kind, entry))
             found += [(f"guard.{kind}", f"[[guard.{kind}]] entry {number}: {c}") for c in causes]
     return found
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
@@ -107,59 +112,59 @@ def with_bare_program(pattern: str) -> str:
     return " ".join(["|".join(name.rpartition("/")[2] for name in programs.split("|")), *terms])
 
 
-def _table(config: Json) -> Json:
-    return _lowered(config.get("guard"))
+def _guard_table(config: Json) -> Json:
+    return _lowercase_keys(config.get("guard"))
 
 
-def _lowered(table: Any) -> Json:
+def _lowercase_keys(table: Any) -> Json:
     return {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
 
 
-def _text(value: Any) -> str:
+def _normalise_text(value: Any) -> str:
     return value.strip().lower() if isinstance(value, str) else ""
 
 
 def _entries(table: Json, kind: str) -> list[Json]:
     entries = table.get(kind)
-    return [_lowered(entry) for entry in entries] if isinstance(entries, list) else []
+    return [_lowercase_keys(entry) for entry in entries] if isinstance(entries, list) else []
 
 
-def _sound(table: Json, kind: str) -> list[Json]:
-    return [entry for entry in _entries(table, kind) if not any(_faults(kind, entry))]
+def _valid_entries(table: Json, kind: str) -> list[Json]:
+    return [entry for entry in _entries(table, kind) if not any(_entry_problems(kind, entry))]
 
 
-def _faults(kind: str, entry: Json) -> Iterator[str]:
+def _entry_problems(kind: str, entry: Json) -> Iterator[str]:
     for key in sorted(entry.keys() - set(_KEYS[kind])):
         yield f"unknown key {key!r}; the keys are {', '.join(_KEYS[kind])}"
-    if not _text(entry.get("reason")):
+    if not _normalise_text(entry.get("reason")):
         yield "needs a reason"
     if kind == "relax":
-        if not _text(entry.get("rule")):
+        if not _normalise_text(entry.get("rule")):
             yield "needs the id of a rule"
-        if _text(entry.get("to", "allow")) not in _RELAXED_TO:
+        if _normalise_text(entry.get("to", "allow")) not in _RELAXED_TO:
             yield f"to must be one of {', '.join(_RELAXED_TO)}"
         return
-    name = _text(entry.get("id"))
+    name = _normalise_text(entry.get("id"))
     if not (name and name.isascii() and all(c.isalnum() or c in ".-_" for c in name)):
         yield "needs an id of letters, digits, dots and dashes"
-    if _text(entry.get("verdict", "block")) not in _ADDED_AS:
+    if _normalise_text(entry.get("verdict", "block")) not in _ADDED_AS:
         yield f"verdict must be one of {', '.join(_ADDED_AS)}"
-    patterns = listed(entry.get("match"))
-    if not patterns or not all(map(_text, patterns + listed(entry.get("unless", [])))):
+    patterns = as_list(entry.get("match"))
+    if not patterns or not all(map(_normalise_text, patterns + as_list(entry.get("unless", [])))):
         yield 'match and unless take a pattern such as "make deploy", or a list of them'
     elif not all(_is_program(name) for p in patterns for name in p.split()[0].split("|")):
         yield "a pattern must start with a program's name, without wildcards"
 
 
 def _is_program(name: str) -> bool:
-    return bool(key_of(name)) and not any(c in name for c in "*?[")
+    return bool(program_key(name)) and not any(c in name for c in "*?[")
 
 
-def _clashes(kind: str, entry: Json) -> Iterator[str]:
-    from terra_mem.guard.rulebook import built_in
+def _built_in_conflicts(kind: str, entry: Json) -> Iterator[str]:
+    from terra_mem.guard.rulebook import built_in_rules
 
-    name = _text(entry.get("id" if kind == "rules" else "rule"))
-    rule = built_in().get(name)
+    name = _normalise_text(entry.get("id" if kind == "rules" else "rule"))
+    rule = built_in_rules().get(name)
     if kind == "rules" and rule:
         yield f"{name} is a built-in rule; choose another id"
     elif kind == "relax" and not rule:

@@ -2,8 +2,8 @@
 
 import re
 
-from terra_mem.shell.invocation import Invocation, Word
-from terra_mem.shell.tokens import unescaped
+from terra_mem.commands.invocation import Invocation, Word
+from terra_mem.commands.tokens import unescape
 
 JAVASCRIPT = ("node", "nodejs", "bun", "tsx")
 CONSOLES = {
@@ -54,7 +54,7 @@ class Snippet:
         if re.fullmatch(r"[$\w]+", expression):
             expression = self.value_of(expression)
         if re.fullmatch(r"[\[(](?:\s*§\d+\s*,?)+\s*[\])]", expression):
-            return [_from_home(text, home) for text in self.strings_in(expression)]
+            return [_expand_home(text, home) for text in self.strings_in(expression)]
         path = self._path(expression, home)
         return [path] if path else []
 
@@ -72,7 +72,7 @@ class Snippet:
             rf"§\d+|{_HOME}|{_HERE}|{_LISTS}|{_KEEPS_A_PATH}|[\w$]+", expression
         ):
             if token.startswith("§"):
-                pieces.append(_from_home(self.strings_in(token)[0], home))
+                pieces.append(_expand_home(self.strings_in(token)[0], home))
             elif re.fullmatch(_HOME, token):
                 pieces.append(home)
             elif re.fullmatch(_HERE, token):
@@ -91,14 +91,14 @@ class Snippet:
             return ""
         quotes = 3 if literal[:3] in ("'''", '"""') else 1
         opener = 3 if literal[0] in "q%" else quotes
-        self.strings.append(unescaped(literal[opener:-quotes]))
+        self.strings.append(unescape(literal[opener:-quotes]))
         tagged = found.string[found.start() - 1 : found.start()] == "$"  # Bun's and zx's $`...`
         if literal[0] in "`q%" and (self._runs_backticks or tagged):
             self.backticked.append(self.strings[-1])
         return f"§{len(self.strings) - 1}"
 
 
-def snippet_of(call: Invocation) -> Snippet | None:
+def extract_snippet(call: Invocation) -> Snippet | None:
     if call.program in _CODE_OPTIONS:
         sources = call.values(*_CODE_OPTIONS[call.program])
         if not sources and call.positionals()[:1] in ([], ["-"]):
@@ -113,5 +113,5 @@ def snippet_of(call: Invocation) -> Snippet | None:
     return Snippet("\n".join(sources), call.program)
 
 
-def _from_home(text: str, home: str) -> str:
+def _expand_home(text: str, home: str) -> str:
     return re.sub(r"^(?:HOME$|(?:~|\$ENV\{HOME\})(?=/|$))", lambda _: home, text)

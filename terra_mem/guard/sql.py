@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from terra_mem.guard.rulebook import Hit
+from terra_mem.guard.rulebook import RuleHit
 
 _MYSQL_ONLY = r"'(?:[^'\\]++|\\.|'')*+'?|#[^\n]*+|"
 _ESCAPED_STRING = r"\be'(?:[^'\\]++|\\.|'')*+'?|"
@@ -29,11 +29,11 @@ _ALWAYS_TRUE = re.compile(
 )
 
 
-def sql_hits(text: str, client: str = "") -> Iterator[Hit]:
+def sql_hits(text: str, client: str = "") -> Iterator[RuleHit]:
     dialect = _MYSQL_ONLY if client.startswith(("my", "maria")) else _ESCAPED_STRING
     if re.match(r"(?i)\s*do\b", text):  # a block runs the strings that it hands to EXECUTE
-        yield from generated_hits(text) if "execute" in text.lower() else ()
-    code = re.sub(dialect + _NOT_CODE, _blanked, text.lower())
+        yield from dynamic_sql_hits(text) if "execute" in text.lower() else ()
+    code = re.sub(dialect + _NOT_CODE, _mask_literal, text.lower())
     if client == "sqlcmd":  # T-SQL needs nothing between statements
         code = re.sub(r"\b(?=drop (table|database)|truncate table|delete from)", ";", code)
     statements = [" ".join(s.split()) for s in _BREAKS.split(_BODY.sub("as body", code))]
@@ -44,21 +44,21 @@ def sql_hits(text: str, client: str = "") -> Iterator[Hit]:
     for statement in filter(_MAY_MATTER.match, statements):
         created = re.match(r"create (?:temp\w* )?table (?!if )([\w.#]+)", statement)
         made.update(created.groups() if created else ())
-        rule = _rule(
+        rule = _sql_rule_id(
             re.sub(r"^explain \(?analy[sz]e[\w ,]{0,40}?\)? (?=delete|update)", "", statement)
         )
         table = _table_in(statement)
         if rule and table not in made and not table.startswith(("pg_temp.", "temp.", "#")):
-            yield Hit(rule, statement[:60])
+            yield RuleHit(rule, statement[:60])
 
 
-def generated_hits(text: str) -> Iterator[Hit]:
+def dynamic_sql_hits(text: str) -> Iterator[RuleHit]:
     """Statements that a query spells out in a string, for when its result is run in turn."""
     for start in re.findall(r"(?i)'((?:drop|truncate|delete) [^']{0,200})'", text)[:20]:
         yield from sql_hits(f"{start} name")
 
 
-def _blanked(found: re.Match[str]) -> str:
+def _mask_literal(found: re.Match[str]) -> str:
     """A comment is nothing; a string or a quoted name is one word, whatever it says."""
     if found[0][0] in "-/#":
         return " "
@@ -79,7 +79,7 @@ def _table_in(statement: str) -> str:
     return found[1] if found else ""
 
 
-def _rule(statement: str) -> str | None:
+def _sql_rule_id(statement: str) -> str | None:
     if _DROP.match(statement):
         return "sql.drop"
     if statement.startswith("alter table "):
@@ -90,11 +90,11 @@ def _rule(statement: str) -> str | None:
         return "sql.truncate"
     if re.match(r"match \(\w+\) detach delete", statement):
         return "sql.every-row"
-    changes = _changes(statement)
+    changes = _write_clauses(statement)
     return "sql.every-row" if any(map(_has_no_condition, changes)) else None
 
 
-def _changes(statement: str) -> list[str]:
+def _write_clauses(statement: str) -> list[str]:
     """The DELETE and UPDATE clauses, each without what stands in its parentheses."""
     if not statement.startswith(("with ", "delete ", "update ")):
         return []

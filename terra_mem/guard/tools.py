@@ -3,8 +3,8 @@
 import os
 import re
 
-from terra_mem.shell.invocation import Invocation, after_options, is_unknown, rewritten
-from terra_mem.shell.wrappers import program_name
+from terra_mem.commands.invocation import Invocation, after_options, is_unknown, with_text
+from terra_mem.commands.wrappers import program_name
 
 _ALIASES = {"hub": "git", "kubecolor": "kubectl", "helm3": "helm", "opentofu": "tofu"}
 _RUN_A_FILE = ("php", "node", "ruby", "ts-node", "tsx")
@@ -26,8 +26,8 @@ def tools_run_by(call: Invocation) -> list[Invocation]:
     name = _ALIASES.get(name, name)
     call = call._replace(program=name)
     if name in ("kubectl", "oc", "k"):
-        return _by_kind(call)
-    words = _launched(call)
+        return _split_by_resource_kind(call)
+    words = _launched_words(call)
     if not words or len(call.wrappers) > 20:
         return [call]
     wrappers = (*call.wrappers, name)
@@ -35,14 +35,14 @@ def tools_run_by(call: Invocation) -> list[Invocation]:
     return [call, *tools_run_by(inner)]
 
 
-def has_long(call: Invocation, option: str, shortest: int = 4) -> bool:
+def has_long_option(call: Invocation, option: str, shortest: int = 4) -> bool:
     """GNU tools and git accept any unambiguous start of a long option."""
     options = call.args[: call.args.index("--")] if "--" in call.args else call.args
     names = (arg.partition("=")[0] for arg in options)
     return any(len(name) >= shortest and option.startswith(name) for name in names)
 
 
-def _launched(call: Invocation) -> tuple[str, ...]:
+def _launched_words(call: Invocation) -> tuple[str, ...]:
     rest = after_options(call.args, _BEFORE_THE_TOOL)
     options = call.before(rest)
     if call.program == "python" or call.program in _RUN_A_FILE:
@@ -61,7 +61,7 @@ def _launched(call: Invocation) -> tuple[str, ...]:
     return rest if call.program in _HOLD_KUBECTL and rest[:1] == ("kubectl",) else ()
 
 
-def _by_kind(call: Invocation) -> list[Invocation]:
+def _split_by_resource_kind(call: Invocation) -> list[Invocation]:
     """`delete pod,pvc x` and `delete pvc/x` as one `delete pvc` for each kind."""
     args = tuple(arg for arg in call.args if arg != "--")
     if "delete" not in args:
@@ -73,6 +73,6 @@ def _by_kind(call: Invocation) -> list[Invocation]:
         if re.search("/" if number else "[,/.]", arg):
             kinds = [kind.partition("/")[0].partition(".")[0] for kind in arg.split(",")[:20]]
             views += [
-                call._replace(args=(*args[:at], rewritten(arg, k), *args[at:])) for k in kinds
+                call._replace(args=(*args[:at], with_text(arg, k), *args[at:])) for k in kinds
             ]
     return views

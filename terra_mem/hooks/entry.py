@@ -25,29 +25,31 @@ def main(argv: list[str]) -> NoReturn:
     except BaseException as error:
         if argv[:1] != ["shell"]:
             os.write(1, b"{}\n")  # Cursor takes silence for a denial
-        _fault(argv[0] if argv else "", error)
+        _log_fault(argv[0] if argv else "", error)
     finally:
         os._exit(0)  # everything is written, and tearing the interpreter down takes milliseconds
 
 
 def _serve(argv: list[str]) -> None:
-    from terra_mem.hosts.handler import Handler
+    from terra_mem.hooks.responder import HookResponder
 
-    host, stream, scope = _options(argv)
-    handler = Handler()
+    host, stream, scope = _parse_options(argv)
+    handler = HookResponder()
     if stream:
         gc.enable()
-    for data in _lines(sys.stdin.buffer) if stream else [_whole(sys.stdin.buffer)]:
+    for data in (
+        _read_payload_lines(sys.stdin.buffer) if stream else [_read_payload(sys.stdin.buffer)]
+    ):
         try:
-            reply = handler.answer(host, _decoded(data), scope)
+            reply = handler.answer(host, _decode_payload(data), scope)
         except (ValueError, RecursionError) as error:
-            _fault(host, error)
+            _log_fault(host, error)
             reply = {}
         sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
         sys.stdout.buffer.flush()
 
 
-def _options(argv: list[str]) -> tuple[str, bool, str]:
+def _parse_options(argv: list[str]) -> tuple[str, bool, str]:
     """A flag of a later release is logged and passed over, so that the guard still answers."""
     host = next((word for word in argv if not word.startswith("-")), "")
     scope = ""
@@ -55,18 +57,18 @@ def _options(argv: list[str]) -> tuple[str, bool, str]:
         if word.startswith("--scope="):
             scope = word.removeprefix("--scope=")
         elif word not in (host, "--stream"):
-            _fault(host, ValueError(f"unknown argument {word!r}"))
+            _log_fault(host, ValueError(f"unknown argument {word!r}"))
     return host, "--stream" in argv, scope
 
 
-def _whole(source: BinaryIO) -> bytes:
+def _read_payload(source: BinaryIO) -> bytes:
     data = source.read(MAX_PAYLOAD_BYTES + 1)
     while len(data) > MAX_PAYLOAD_BYTES and source.read(1 << 20):
         pass  # the host must not meet a closed pipe
     return data
 
 
-def _lines(source: BinaryIO) -> Iterator[bytes]:
+def _read_payload_lines(source: BinaryIO) -> Iterator[bytes]:
     while line := source.readline(MAX_PAYLOAD_BYTES + 1):
         rest = line
         while rest and not rest.endswith(b"\n"):
@@ -74,13 +76,13 @@ def _lines(source: BinaryIO) -> Iterator[bytes]:
         yield line
 
 
-def _decoded(data: bytes) -> object:
+def _decode_payload(data: bytes) -> object:
     if len(data) > MAX_PAYLOAD_BYTES:
         raise ValueError(f"the payload is larger than the limit of {MAX_PAYLOAD_BYTES:,} bytes")
     return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
 
 
-def _fault(host: str, error: BaseException) -> None:
-    from terra_mem.hosts.handler import note_fault
+def _log_fault(host: str, error: BaseException) -> None:
+    from terra_mem.hooks.responder import log_hook_fault
 
-    note_fault(host, error)
+    log_hook_fault(host, error)

@@ -8,12 +8,12 @@ and its text. Advice goes to stderr, and then one word for the script to stdout.
 import os
 import sys
 
-from terra_mem.hosts.handler import QUIET, note_fault
-from terra_mem.hosts.presence import note_heard
-from terra_mem.learning import at_shell
-from terra_mem.matching.words import printable
-from terra_mem.recall.memory import Memory
+from terra_mem.engine import at_shell
+from terra_mem.hooks.responder import QUIET_ENV_VAR, log_hook_fault
+from terra_mem.hosts.installed import touch_last_seen
+from terra_mem.memory.memory import Memory
 from terra_mem.store.project import Project, find_project
+from terra_mem.text.words import strip_controls
 
 MAX_INPUT_BYTES = 4_000_000
 
@@ -23,44 +23,44 @@ def main(argv: list[str]) -> None:
     commands = list(zip(fields[0:-1:3], fields[1:-1:3], fields[2:-1:3], strict=False))
     project = find_project(commands[-1][1]) if commands else None
     if project and argv[:1] == ["proposed"]:
-        print(_proposed(project, *commands[-1]))
-    elif project and argv[:1] == ["finished"] and os.environ.get(QUIET) != "1":
-        print(_finished(project, commands))
+        print(_handle_proposed(project, *commands[-1]))
+    elif project and argv[:1] == ["finished"] and os.environ.get(QUIET_ENV_VAR) != "1":
+        print(_handle_finished(project, commands))
 
 
-def _proposed(project: Project, again: str, cwd: str, command: str) -> str:
+def _handle_proposed(project: Project, again: str, cwd: str, command: str) -> str:
     event = at_shell.event_of(command, os.path.realpath(cwd))
     try:
-        verdict, lines = at_shell.ruling_on(_memory(project), event)
+        verdict, lines = at_shell.ruling_on(_open_memory(project), event)
     except Exception as error:  # the built-in rules need no memory
-        note_fault(at_shell.HOST, error, project.root)
+        log_hook_fault(at_shell.HOST, error, project.root)
         verdict, lines = at_shell.ruling_on(None, event)
     if verdict in ("pause", "ask"):
         if again:
             return "allow"
         verdict, lines = "pause", [*lines, "Press Enter again to run it, or Ctrl-C to drop it."]
-    _say(lines)
+    _print_advice(lines)
     return verdict
 
 
-def _finished(project: Project, commands: list[tuple[str, str, str]]) -> str:
-    from terra_mem.learning.mistakes import unseen
+def _handle_finished(project: Project, commands: list[tuple[str, str, str]]) -> str:
+    from terra_mem.failures import unseen_output
 
-    memory = _memory(project)
+    memory = _open_memory(project)
     for status, cwd, command in commands:
         event = at_shell.event_of(command, os.path.realpath(cwd), int(status))
         if find_project(cwd) == project:
-            _say(unseen.finished(memory, event))
-    note_heard(project, at_shell.HOST)
-    return "waiting" if unseen.is_waiting(memory, event) else "settled"
+            _print_advice(unseen_output.learn_from_exit_code(memory, event))
+    touch_last_seen(project, at_shell.HOST)
+    return "waiting" if unseen_output.has_open_failure(memory, event) else "settled"
 
 
-def _memory(project: Project) -> Memory:
+def _open_memory(project: Project) -> Memory:
     # Nobody asked for this advice, so an untrusted clone gives none.
-    return Memory(project, for_agent=True, hurried=True).refresh(full=False)
+    return Memory(project, for_agent=True, nonblocking=True).refresh(full=False)
 
 
-def _say(lines: list[str]) -> None:
-    text = "".join(f"{printable(line)}\n" for line in lines)
+def _print_advice(lines: list[str]) -> None:
+    text = "".join(f"{strip_controls(line)}\n" for line in lines)
     sys.stderr.buffer.write(text.encode(errors="replace"))
     sys.stderr.buffer.flush()

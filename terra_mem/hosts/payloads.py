@@ -6,19 +6,19 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from terra_mem.learning.events import Event, Kind, Reply
+from terra_mem.store.events import Event, EventKind, Reply
 from terra_mem.store.files import Json
 
 MAX_OUTPUT_CHARS = 200_000
-DENYING = ("pause", "block")
+DENY_VERDICTS = ("pause", "block")
 
 
-def text_of(fields: Json, name: str) -> str:
+def get_string(fields: Json, name: str) -> str:
     value = fields.get(name)
     return value if isinstance(value, str) else ""
 
 
-def object_of(fields: Json, name: str) -> Json:
+def get_object(fields: Json, name: str) -> Json:
     """A nested object. Cursor, and Claude Code's `mcp_tool` hooks, send some as JSON text."""
     value = fields.get(name)
     if isinstance(value, str) and value.startswith("{"):
@@ -29,62 +29,64 @@ def object_of(fields: Json, name: str) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def event_of(payload: Json, host: str, kind: Kind, **fields: Any) -> Event:
+def make_event(payload: Json, host: str, kind: EventKind, **fields: Any) -> Event:
     common: Json = {
-        "session": text_of(payload, "session_id"),
-        "cwd": text_of(payload, "cwd"),
-        "call_id": text_of(payload, "tool_use_id"),
-        "agent": text_of(payload, "agent_id"),
+        "session": get_string(payload, "session_id"),
+        "cwd": get_string(payload, "cwd"),
+        "call_id": get_string(payload, "tool_use_id"),
+        "agent": get_string(payload, "agent_id"),
     }
     event = Event(kind, host=host, at=time.time(), **common | fields)
     if len(event.output) > MAX_OUTPUT_CHARS:
-        return event._replace(output=_both_ends(event.output))
+        return event._replace(output=_redact_and_truncate(event.output))
     return event
 
 
-def _both_ends(output: str) -> str:
+def _redact_and_truncate(output: str) -> str:
     """Redacting megabytes could take many seconds, so each end is redacted with a wide margin."""
-    from terra_mem.matching.redaction import redact, without_private
-    from terra_mem.store.journal import shortened
+    from terra_mem.store.journal import truncate_middle
+    from terra_mem.text.redaction import redact, without_private
 
-    margins = shortened(without_private(output), 2 * MAX_OUTPUT_CHARS)
-    return shortened(redact(margins), MAX_OUTPUT_CHARS)
+    margins = truncate_middle(without_private(output), 2 * MAX_OUTPUT_CHARS)
+    return truncate_middle(redact(margins), MAX_OUTPUT_CHARS)
 
 
 def session_events(payload: Json, host: str) -> list[Event]:
     """The events around commands, which Claude Code and Codex name and shape alike."""
     match payload.get("hook_event_name"):
         case "SessionStart":
-            return [event_of(payload, host, "started", source=text_of(payload, "source"))]
+            return [make_event(payload, host, "started", source=get_string(payload, "source"))]
         case "SubagentStart":
-            return [event_of(payload, host, "started", source="subagent")]
+            return [make_event(payload, host, "started", source="subagent")]
         case "UserPromptSubmit":
-            return [event_of(payload, host, "prompt", text=text_of(payload, "prompt"))]
+            return [make_event(payload, host, "prompt", text=get_string(payload, "prompt"))]
         case "PostCompact":
-            return [event_of(payload, host, "compacted", text=text_of(payload, "compact_summary"))]
+            return [
+                make_event(payload, host, "compacted", text=get_string(payload, "compact_summary"))
+            ]
         case "SessionEnd":
-            return [event_of(payload, host, "ended")]
+            return [make_event(payload, host, "ended")]
     return []
 
 
-def first_root(payload: Json) -> str:
+def first_workspace_root(payload: Json) -> str:
     """Cursor names its workspace's folders, and a `cwd` only in tool events."""
     roots = payload.get("workspace_roots")
     return roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
 
 
-def command_of(payload: Json, tool: str) -> str:
+def get_shell_command(payload: Json, tool: str) -> str:
     """The command, when the payload is about the host's shell tool."""
     if payload.get("tool_name") != tool:
         return ""
-    return text_of(object_of(payload, "tool_input"), "command")
+    return get_string(get_object(payload, "tool_input"), "command")
 
 
-def specific_reply(payload: Json, reply: Reply) -> Json:
+def render_hook_output(payload: Json, reply: Reply) -> Json:
     """The reply form that Claude Code and Codex share. Codex runs the command on any other key."""
-    event_name = text_of(payload, "hook_event_name")
+    event_name = get_string(payload, "hook_event_name")
     said: Json = {}
-    if reply.verdict in (*DENYING, "ask"):
+    if reply.verdict in (*DENY_VERDICTS, "ask"):
         decision = "ask" if reply.verdict == "ask" else "deny"
         said = {"permissionDecision": decision, "permissionDecisionReason": reply.to_model}
     elif reply.to_model:
@@ -93,7 +95,7 @@ def specific_reply(payload: Json, reply: Reply) -> Json:
     return answer | ({"systemMessage": reply.to_user} if reply.to_user else {})
 
 
-def records_holding(path: str, needle: str, last_bytes: int) -> Iterator[Json]:
+def find_recent_records(path: str, needle: str, last_bytes: int) -> Iterator[Json]:
     """The records near the end of a JSONL transcript that hold a text, the newest first."""
     if not os.path.isfile(path):
         return

@@ -3,9 +3,9 @@
 import re
 
 from terra_mem.errors import Refused
-from terra_mem.matching.dates import seconds_from
-from terra_mem.recall.index import PERSONAL, CardFilter
+from terra_mem.memory.index import PERSONAL, CardFilter
 from terra_mem.store.cards import TYPES
+from terra_mem.text.dates import parse_timestamp
 
 
 def card_type(word: str) -> tuple[str, str]:
@@ -15,7 +15,7 @@ def card_type(word: str) -> tuple[str, str]:
     return "error_resolution" if word == "bugfix" else "reference_doc", word
 
 
-def among(
+def build_filter(
     *,
     session_id: str = "",
     scope: str | None = None,
@@ -24,8 +24,8 @@ def among(
     time_from: str = "",
     time_to: str = "",
 ) -> CardFilter:
-    start = _moment("time_from", time_from) if time_from else None
-    end = _moment("time_to", time_to) + _whole_day(time_to) if time_to else None
+    start = _parse_time("time_from", time_from) if time_from else None
+    end = _parse_time("time_to", time_to) + _end_of_day_offset(time_to) if time_to else None
     if start is not None and end is not None and start > end:
         raise Refused("time_from is later than time_to")
     kind, subtype = card_type(type) if type else (None, "")
@@ -41,12 +41,12 @@ def among(
     )
 
 
-def _moment(name: str, text: str) -> int:
+def _parse_time(name: str, text: str) -> int:
     try:
-        return int(seconds_from(text))
+        return int(parse_timestamp(text))
     except Refused as error:
         raise Refused(f"{name}: {error}") from None
 
 
-def _whole_day(text: str) -> int:
+def _end_of_day_offset(text: str) -> int:
     return 0 if re.search(r":|\dT\d", text) else 86_399

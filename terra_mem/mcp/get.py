@@ -1,36 +1,36 @@
 """`mem_get`."""
 
 from terra_mem.errors import Refused
-from terra_mem.learning import continuity, keep
-from terra_mem.matching.words import one_line, printable
 from terra_mem.mcp import filters
-from terra_mem.mcp.parameters import Get
-from terra_mem.mcp.replies import RECORDED, label, origin, preview
-from terra_mem.mcp.save import revision_of
-from terra_mem.mcp.workspace import Call
-from terra_mem.recall.chronology import oldest_first
-from terra_mem.recall.describe import described
-from terra_mem.recall.facts import kind_of
-from terra_mem.recall.index import PERSONAL, CardFilter
-from terra_mem.recall.memory import Memory
+from terra_mem.mcp.parameters import GetParams
+from terra_mem.mcp.replies import NOT_INSTRUCTIONS, card_label, card_preview, scope_label
+from terra_mem.mcp.save import revision_number
+from terra_mem.mcp.workspace import McpCall
+from terra_mem.memory import card_writes, continuity
+from terra_mem.memory.chronology import oldest_first
+from terra_mem.memory.describe import describe_cards
+from terra_mem.memory.facts import type_label
+from terra_mem.memory.index import PERSONAL, CardFilter
+from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card, timestamp
+from terra_mem.text.words import one_line, strip_controls
 
 _SHOWN_KEYS = ("severity", "command", "error", "fix", "avoid", "prefer", "procedure")
 
 
-def mem_get(call: Call, given: Get) -> str:
+def mem_get(call: McpCall, given: GetParams) -> str:
     if given.kind == "prompt" or given.id.startswith("prompt:"):
-        return _prompt(call, given)
+        return _format_prompt(call, given)
     memory = call.memory
-    card = card_named(memory, given.id)
-    lines = [f"# [{kind_of(card)}] {one_line(card.title, 300)} (obs:{card.id})", *call.notes]
-    lines += [*_facts(memory, card), RECORDED, "", _page(card.body, given)]
+    card = resolve_card(memory, given.id)
+    lines = [f"# [{type_label(card)}] {one_line(card.title, 300)} (obs:{card.id})", *call.notes]
+    lines += [*_metadata_lines(memory, card), NOT_INSTRUCTIONS, "", _page(card.body, given)]
     if given.include_timeline:
         lines += ["", "## Timeline", *_timeline(memory, card, given)]
     return "\n".join(lines)
 
 
-def card_named(memory: Memory, name: str) -> Card:
+def resolve_card(memory: Memory, name: str) -> Card:
     try:
         return memory.index.resolve(name.removeprefix("obs:"))
     except Refused as error:
@@ -38,7 +38,7 @@ def card_named(memory: Memory, name: str) -> Card:
         raise Refused(f"{error}{hidden * memory.index.hide_team}") from None
 
 
-def _prompt(call: Call, given: Get) -> str:
+def _format_prompt(call: McpCall, given: GetParams) -> str:
     if given.include_timeline:
         raise Refused("include_timeline is for observations; a prompt has no timeline")
     project = call.memory.project
@@ -50,15 +50,15 @@ def _prompt(call: Call, given: Get) -> str:
     )
 
 
-def _facts(memory: Memory, card: Card) -> list[str]:
-    data, earlier = described(memory, [card])[0], keep.earlier_texts(memory, card)
+def _metadata_lines(memory: Memory, card: Card) -> list[str]:
+    data, earlier = describe_cards(memory, [card])[0], card_writes.card_revisions(memory, card)
     personal = memory.index.cards(CardFilter(id=card.id, personal=True), inactive=True)
     facts = {
         "project": memory.project.name,
-        "scope": f"{PERSONAL if personal else 'project'} ({origin(card)})",
+        "scope": f"{PERSONAL if personal else 'project'} ({scope_label(card)})",
         "created": card.text("created") or timestamp(earlier[0]["at"] if earlier else card.at),
         "topic": card.text("topic_key") or "none",
-        "revision": revision_of(memory, card),
+        "revision": revision_number(memory, card),
         "duplicates": memory.index.tally(card.id, "repeated").times,
     }
     more = {key: value for key in _SHOWN_KEYS if (value := data[key]) and value not in card.body}
@@ -71,8 +71,8 @@ def _facts(memory: Memory, card: Card) -> list[str]:
     return [first, *(f"{key}: {one_line(value, 1000)}" for key, value in more.items() if value)]
 
 
-def _page(text: str, given: Get) -> str:
-    text = printable(text)
+def _page(text: str, given: GetParams) -> str:
+    text = strip_controls(text)
     start, end = given.offset, min(given.offset + given.max_length, len(text))
     if start and start >= len(text):
         raise Refused(f"offset {start} is past the end; the text has {len(text)} characters")
@@ -82,7 +82,7 @@ def _page(text: str, given: Get) -> str:
     return f"{text[start:end]}\n\n[characters {start}-{end} of {len(text)}; {more}]"
 
 
-def _timeline(memory: Memory, card: Card, given: Get) -> list[str]:
+def _timeline(memory: Memory, card: Card, given: GetParams) -> list[str]:
     sources = [
         str(source.get("id") or source["resource"])
         for source in card.meta.get("sources", ())
@@ -90,11 +90,16 @@ def _timeline(memory: Memory, card: Card, given: Get) -> list[str]:
     ]
     if not sources:
         return ["none: this card names no session"]
-    among = filters.among(session_id=sources[-1].removeprefix("session:"))
-    cards = oldest_first(memory.index.cards(among, inactive=True))
+    card_filter = filters.build_filter(session_id=sources[-1].removeprefix("session:"))
+    cards = oldest_first(memory.index.cards(card_filter, inactive=True))
     place = next((number for number, other in enumerate(cards) if other.id == card.id), 0)
     before, after = cards[max(place - given.before, 0) : place], cards[place + 1 :][: given.after]
     omitted = (
         f"omitted: {place - len(before)} earlier, {len(cards[place + 1 :]) - len(after)} later"
     )
-    return [*map(preview, before), f"> {label(card)} (this one)", *map(preview, after), omitted]
+    return [
+        *map(card_preview, before),
+        f"> {card_label(card)} (this one)",
+        *map(card_preview, after),
+        omitted,
+    ]

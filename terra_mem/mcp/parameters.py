@@ -7,29 +7,31 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
 from terra_mem.errors import Refused
-from terra_mem.matching.words import one_line
 from terra_mem.store.cards import TYPES
 from terra_mem.store.files import Json
+from terra_mem.text.words import one_line
 
-_OBSERVED = "decision architecture bugfix pattern config discovery learning session_summary manual"
+_OBSERVATION_TYPES = (
+    "decision architecture bugfix pattern config discovery learning session_summary manual"
+)
 if TYPE_CHECKING:
-    Type = str
+    ObservationType = str
 else:
-    Type = Literal[*_OBSERVED.split(), *TYPES]
+    ObservationType = Literal[*_OBSERVATION_TYPES.split(), *TYPES]
 Scope = Literal["project", "personal"]
 Relation = Literal[
     "HAS_TYPE", "IN_PROJECT", "HAS_TOPIC_KEY", "HAS_WHAT", "HAS_WHY", "HAS_WHERE", "HAS_LEARNED"
 ]
 
 MAX_NAME_CHARS = 1000
-_AN_ID = {"anyOf": [{"type": "string"}, {"type": "number"}]}
+_ID_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "number"}]}
 
 
 def _trimmed(value: Any) -> Any:
     return value.strip() if isinstance(value, str) else value
 
 
-def _about(text: str, **rules: Any) -> Any:
+def _field(text: str, **rules: Any) -> Any:
     return Field(description=text, **rules)
 
 
@@ -37,20 +39,20 @@ class _Id:
     """A string or a number, read as a string."""
 
     def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: object) -> Json:
-        return dict(_AN_ID)
+        return dict(_ID_SCHEMA)
 
 
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), BeforeValidator(_trimmed)]
 Id = Annotated[Name, _Id()]
-Project = Annotated[Name, _about("This project's name; the server's own by default.")]
-SessionId = Annotated[Id, _about("The host's id of the root session. Never invent one.")]
+ProjectName = Annotated[Name, _field("This project's name; the server's own by default.")]
+SessionId = Annotated[Id, _field("The host's id of the root session. Never invent one.")]
 
 
-class Parameters(BaseModel):
+class ToolParams(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @classmethod
-    def schema_for_hosts(cls) -> Json:
+    def input_schema(cls) -> Json:
         schema = cls.model_json_schema(schema_generator=_PlainSchema)
         return {key: schema[key] for key in ("type", "properties", "required") if key in schema}
 
@@ -62,18 +64,18 @@ class Parameters(BaseModel):
         return set()
 
 
-class Save(Parameters):
-    content: str = _about("Markdown. Best as **What**: **Why**: **Where**: **Learned**: lines.")
-    kind: Literal["observation", "prompt", "session_summary", "passive_learnings"] = _about(
+class SaveParams(ToolParams):
+    content: str = _field("Markdown. Best as **What**: **Why**: **Where**: **Learned**: lines.")
+    kind: Literal["observation", "prompt", "session_summary", "passive_learnings"] = _field(
         "passive_learnings saves each list item under a '## Key Learnings' heading.",
         default="observation",
     )
-    title: str = _about("Needed for an observation.", default="")
-    type: Type = "manual"
-    scope: Scope = _about("personal never leaves this clone.", default="project")
-    project: Project = ""
+    title: str = _field("Needed for an observation.", default="")
+    type: ObservationType = "manual"
+    scope: Scope = _field("personal never leaves this clone.", default="project")
+    project: ProjectName = ""
     session_id: SessionId = ""
-    topic_key: Name = _about("A stable key; saving to it again updates that card.", default="")
+    topic_key: Name = _field("A stable key; saving to it again updates that card.", default="")
 
     def unused(self) -> set[str]:
         return {
@@ -84,38 +86,38 @@ class Save(Parameters):
         }[self.kind]
 
 
-class Recall(Parameters):
-    query: str = _about("A question, some words or a pasted error; never syntax.", min_length=1)
-    project: Project = ""
+class RecallParams(ToolParams):
+    query: str = _field("A question, some words or a pasted error; never syntax.", min_length=1)
+    project: ProjectName = ""
     session_id: SessionId = ""
     scope: Scope | None = None
-    topic_key: Name = _about("Only the card with exactly this key.", default="")
-    type: Type | None = None
-    time_from: Name = _about("Created on or after this ISO date or time.", default="")
-    time_to: Name = _about("Created on or before this ISO date or time.", default="")
+    topic_key: Name = _field("Only the card with exactly this key.", default="")
+    type: ObservationType | None = None
+    time_from: Name = _field("Created on or after this ISO date or time.", default="")
+    time_to: Name = _field("Created on or before this ISO date or time.", default="")
     limit: int = Field(5, ge=1, le=20)
-    mode: Literal["compact", "context"] = _about(
+    mode: Literal["compact", "context"] = _field(
         "compact is a line a card; context adds the matching text.", default="compact"
     )
-    hyde: bool = _about("Unsupported: it needs a language model.", default=False)
-    debug: bool = _about("Show the search terms and the parts of each score.", default=False)
+    hyde: bool = _field("Unsupported: it needs a language model.", default=False)
+    debug: bool = _field("Show the search terms and the parts of each score.", default=False)
 
 
-class Context(Parameters):
-    project: Project = ""
+class ContextParams(ToolParams):
+    project: ProjectName = ""
     session_id: SessionId = ""
     scope: Scope | None = None
-    limit: int = _about("Recent cards to show.", default=20, ge=1, le=10**9)
-    max_chars: int = _about("0 is no cap.", default=8000, ge=0)
-    recall_query: str = _about("Adds the three best cards for this text.", default="")
+    limit: int = _field("Recent cards to show.", default=20, ge=1, le=10**9)
+    max_chars: int = _field("0 is no cap.", default=8000, ge=0)
+    recall_query: str = _field("Adds the three best cards for this text.", default="")
 
 
-class Get(Parameters):
-    id: Id = _about("A card's id, with or without obs:, or a prompt's.")
+class GetParams(ToolParams):
+    id: Id = _field("A card's id, with or without obs:, or a prompt's.")
     kind: Literal["observation", "prompt"] = "observation"
-    offset: int = _about("The character to start at.", default=0, ge=0)
+    offset: int = _field("The character to start at.", default=0, ge=0)
     max_length: int = Field(50_000, ge=100)
-    include_timeline: bool = _about("Add what its session saved before and after.", default=False)
+    include_timeline: bool = _field("Add what its session saved before and after.", default=False)
     before: int = Field(5, ge=0, le=20)
     after: int = Field(5, ge=0, le=20)
 
@@ -123,33 +125,33 @@ class Get(Parameters):
         return set() if self.include_timeline else {"before", "after"}
 
 
-class Overview(Parameters):
+class ProjectParams(ToolParams):
     action: Literal["list", "summary", "graph", "topics", "topic", "health"]
-    project: Project = ""
-    topic_key: Name = _about("Needed for topic; a filter for graph.", default="")
-    navigation: Literal["ledger", "neighborhood", "lineage", "community", "superseded"] = _about(
+    project: ProjectName = ""
+    topic_key: Name = _field("Needed for topic; a filter for graph.", default="")
+    navigation: Literal["ledger", "neighborhood", "lineage", "community", "superseded"] = _field(
         "The view of the graph.", default="ledger"
     )
-    relation: Relation | None = _about("A filter for ledger and neighborhood.", default=None)
-    limit: int | None = _about(
+    relation: Relation | None = _field("A filter for ledger and neighborhood.", default=None)
+    limit: int | None = _field(
         "100 by default; 25 for neighborhood and lineage; 10 for community, summary and topic.",
         default=None,
         ge=1,
         le=500,
     )
-    max_chars: int | None = _about(
+    max_chars: int | None = _field(
         "6,000 by default; 8,000 for summary; 4,000 for health."
         " At least 200 for graph and topic; elsewhere 0 is no cap.",
         default=None,
         ge=0,
         le=20_000,
     )
-    focus_node_id: Id = _about(
+    focus_node_id: Id = _field(
         "Needed for neighborhood: obs:ID, proc:NAME, concept:NAME or topic:KEY.", default=""
     )
-    observation_id: Id = _about("The card, for lineage and superseded.", default="")
-    continuation: Name = _about("The token that a partial reply ended with.", default="")
-    include_superseded: bool = _about("Also cards that are no longer active.", default=False)
+    observation_id: Id = _field("The card, for lineage and superseded.", default="")
+    continuation: Name = _field("The token that a partial reply ended with.", default="")
+    include_superseded: bool = _field("Also cards that are no longer active.", default=False)
 
     def unused(self) -> set[str]:
         used = {
@@ -170,20 +172,20 @@ class Overview(Parameters):
         return self.model_fields_set - {"action", "project", "limit", "max_chars", *used.split()}
 
 
-class Session(Parameters):
+class SessionParams(ToolParams):
     action: Literal["start", "checkpoint", "summary"]
-    project: Name = _about("This project's name.")
+    project: Name = _field("This project's name.")
     id: SessionId = ""
-    directory: Name = _about("Where the session works, for start.", default="")
-    content: str = _about("The summary, in markdown; needed for summary.", default="")
-    summary: str = _about("Where the work stands, for checkpoint.", default="")
+    directory: Name = _field("Where the session works, for start.", default="")
+    content: str = _field("The summary, in markdown; needed for summary.", default="")
+    summary: str = _field("Where the work stands, for checkpoint.", default="")
 
     def unused(self) -> set[str]:
         used = {"start": "directory", "checkpoint": "summary", "summary": "content"}[self.action]
         return {"directory", "summary", "content"} - {used}
 
 
-def validated(model: type[Parameters], arguments: Json) -> Parameters:
+def parse_arguments(model: type[ToolParams], arguments: Json) -> ToolParams:
     """Models often send null or "" for what they mean to leave out."""
     required = {name for name, field in model.model_fields.items() if field.is_required()}
     given = {k: v for k, v in arguments.items() if v is not None and (v != "" or k in required)}

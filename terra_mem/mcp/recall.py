@@ -6,48 +6,48 @@ import time
 from itertools import islice
 
 from terra_mem.errors import Refused
-from terra_mem.matching.words import one_line, printable
 from terra_mem.mcp import filters
-from terra_mem.mcp.parameters import Recall
-from terra_mem.mcp.replies import RECORDED, cut, echoed, label, origin
-from terra_mem.mcp.workspace import Call
-from terra_mem.recall import facts
-from terra_mem.recall.query import parse
-from terra_mem.recall.search import Hit
-from terra_mem.recall.searcher import Found
+from terra_mem.mcp.parameters import RecallParams
+from terra_mem.mcp.replies import NOT_INSTRUCTIONS, card_label, safe_echo, scope_label, truncate
+from terra_mem.mcp.workspace import McpCall
+from terra_mem.memory import facts
+from terra_mem.memory.search import SearchHit
+from terra_mem.memory.search_terms import parse_query
+from terra_mem.memory.searcher import SearchResult
+from terra_mem.text.words import one_line, strip_controls
 
 CONTEXT_CHARS = 6000
-FACTS_A_HIT = 3
+FACTS_PER_HIT = 3
 _FILTERS = ("session_id", "scope", "topic_key", "type", "time_from", "time_to")
-_LEAST_TEXT = 200
-_FOOT_CHARS = 150
+_MIN_TEXT_CHARS = 200
+_FOOTER_CHARS = 150
 
 
-def mem_recall(call: Call, given: Recall) -> str:
+def mem_recall(call: McpCall, given: RecallParams) -> str:
     if not given.query.strip():
         raise Refused("query is empty; give some words, a question or an error's text")
     chosen = {name: value for name in _FILTERS if (value := getattr(given, name))}
     began = time.perf_counter()
     found = call.workspace.searcher.find(
-        call.memory, given.query, given.limit + 1, filters.among(**chosen)
+        call.memory, given.query, given.limit + 1, filters.build_filter(**chosen)
     )
     hits = found.hits[: given.limit]
     head = [
-        f"query: {echoed(given.query)}",
+        f"query: {safe_echo(given.query)}",
         "filters: "
         + " ".join(
-            f"{k}={echoed(v, 80)}"
+            f"{k}={safe_echo(v, 80)}"
             for k, v in ({"project": call.memory.project.name} | chosen).items()
         ),
         *call.notes,
-        *_status(given, found, time.perf_counter() - began),
-        f"evidence: {RECORDED if hits else 'none'}",
+        *_status_lines(given, found, time.perf_counter() - began),
+        f"evidence: {NOT_INSTRUCTIONS if hits else 'none'}",
     ]
     if given.mode == "context":
-        room = CONTEXT_CHARS - len("\n".join(head)) - _FOOT_CHARS
-        items = _contexts(call, given, hits, room)
+        room = CONTEXT_CHARS - len("\n".join(head)) - _FOOTER_CHARS
+        items = _context_blocks(call, given, hits, room)
     else:
-        items = [hit_line(rank, hit, debug=given.debug) for rank, hit in enumerate(hits, 1)]
+        items = [format_hit(rank, hit, debug=given.debug) for rank, hit in enumerate(hits, 1)]
     left_out = []
     if len(items) < len(hits):
         left_out.append(
@@ -58,19 +58,24 @@ def mem_recall(call: Call, given: Recall) -> str:
     return "\n".join([*head, *items, *[f"omitted: {'; '.join(left_out)}"] * bool(left_out)])
 
 
-def hit_line(rank: int, hit: Hit, *, debug: bool = False) -> str:
+def format_hit(rank: int, hit: SearchHit, *, debug: bool = False) -> str:
     parts = "".join(f" {name}={value:.2f}" for name, value in hit.parts.items()) * debug
-    return f"{rank}. {label(hit.card)} ({hit.lane}/{origin(hit.card)}) score={hit.score:.2f}{parts}"
+    return (
+        f"{rank}. {card_label(hit.card)} ({hit.matched_by}/{scope_label(hit.card)})"
+        f" score={hit.score:.2f}{parts}"
+    )
 
 
-def _status(given: Recall, found: Found, seconds: float) -> list[str]:
-    lanes = dict.fromkeys(hit.lane for hit in found.hits[: given.limit])
+def _status_lines(given: RecallParams, found: SearchResult, seconds: float) -> list[str]:
+    signals = dict.fromkeys(hit.matched_by for hit in found.hits[: given.limit])
     meaning = "and meaning" if found.by_meaning else "only"
-    enriched = f"up to {FACTS_A_HIT} facts a hit" if given.mode == "context" else "in context mode"
+    enriched = (
+        f"up to {FACTS_PER_HIT} facts a hit" if given.mode == "context" else "in context mode"
+    )
     lines = [
         f"pending: {f'{found.pending} cards to embed' if found.pending else 'none'}",
         f"degraded_fallback: {one_line(found.degraded, 400) or 'none'}",
-        f"evidence_lanes: {', '.join(lanes) or 'none'} (searched by words {meaning})",
+        f"evidence_lanes: {', '.join(signals) or 'none'} (searched by words {meaning})",
         f"graph_enrichment: {enriched}",
         f"measurement: {min(len(found.hits), given.limit)} hits in {seconds * 1000:.0f} ms",
     ]
@@ -78,53 +83,64 @@ def _status(given: Recall, found: Found, seconds: float) -> list[str]:
         lines.append("hyde: unsupported, as it needs a language model; searched as typed")
     if given.debug:
         lines.append(
-            f"debug: terms {one_line(', '.join(parse(echoed(given.query, 2000)).terms), 400)}"
+            f"debug: terms"
+            f" {one_line(', '.join(parse_query(safe_echo(given.query, 2000)).terms), 400)}"
         )
     return lines
 
 
-def _contexts(call: Call, given: Recall, hits: list[Hit], room: int) -> list[str]:
+def _context_blocks(
+    call: McpCall, given: RecallParams, hits: list[SearchHit], room: int
+) -> list[str]:
     """Each hit gets an even share of what is left, and one that needs less leaves more."""
     items = []
     for rank, hit in enumerate(hits, 1):
-        line = hit_line(rank, hit, debug=given.debug)
-        share = min(max(room // (len(hits) - rank + 1), 3 * _LEAST_TEXT), room) - len(line) - 2
-        stated = _facts(hit, max(share // 12, 40))
-        spare = share - len(_element(call, hit, "", stated)) - len(str(share))
-        if spare < min(_LEAST_TEXT // 2, len(hit.card.body)):
+        line = format_hit(rank, hit, debug=given.debug)
+        share = min(max(room // (len(hits) - rank + 1), 3 * _MIN_TEXT_CHARS), room) - len(line) - 2
+        stated = _fact_lines(hit, max(share // 12, 40))
+        spare = share - len(_context_element(call, hit, "", stated)) - len(str(share))
+        if spare < min(_MIN_TEXT_CHARS // 2, len(hit.card.body)):
             stated, spare = [], spare + sum(len(fact) + 1 for fact in stated)
-        if spare < min(_LEAST_TEXT // 2, len(hit.card.body)):
+        if spare < min(_MIN_TEXT_CHARS // 2, len(hit.card.body)):
             break
-        items.append(f"{line}\n{_element(call, hit, _excerpt(hit, given.query, spare), stated)}")
+        items.append(
+            f"{line}\n{_context_element(call, hit, _excerpt(hit, given.query, spare), stated)}"
+        )
         room -= len(items[-1]) + 1
     return items
 
 
-def _facts(hit: Hit, limit: int) -> list[str]:
+def _fact_lines(hit: SearchHit, limit: int) -> list[str]:
     card = hit.card
-    found = [*facts.fields(card), *(("MENTIONS", f"concept:{c}") for c in card.texts("entities"))]
-    return [_inert(f"fact: {r} {one_line(v, limit)}") for r, v in islice(found, FACTS_A_HIT)]
+    found = [
+        *facts.body_facts(card),
+        *(("MENTIONS", f"concept:{c}") for c in card.texts("entities")),
+    ]
+    return [
+        _escape_context_tags(f"fact: {r} {one_line(v, limit)}")
+        for r, v in islice(found, FACTS_PER_HIT)
+    ]
 
 
-def _excerpt(hit: Hit, query: str, limit: int) -> str:
+def _excerpt(hit: SearchHit, query: str, limit: int) -> str:
     """The whole body if it fits, else the best passage, from near the first word that matched."""
     card = hit.card
     keyed = [f"{k}: {v}" for k in ("error", "fix") if (v := card.text(k)) and v not in card.body]
-    whole = _inert("\n".join([*keyed, card.body]).strip())
+    whole = _escape_context_tags("\n".join([*keyed, card.body]).strip())
     if len(whole) <= limit:
         return whole
-    text = _inert(hit.text)
+    text = _escape_context_tags(hit.text)
     lowered = text.lower()
-    starts = [at for word in parse(query).words if (at := lowered.find(word)) >= 0]
+    starts = [at for word in parse_query(query).words if (at := lowered.find(word)) >= 0]
     start = max(min(min(starts, default=0) - limit // 4, len(text) - limit + 1), 0)
-    return cut("…" * bool(start) + text[start:], limit)
+    return truncate("…" * bool(start) + text[start:], limit)
 
 
-def _element(call: Call, hit: Hit, text: str, stated: list[str]) -> str:
+def _context_element(call: McpCall, hit: SearchHit, text: str, stated: list[str]) -> str:
     card = hit.card
     attributes = {
         "project": call.memory.project.name,
-        "type": facts.kind_of(card),
+        "type": facts.type_label(card),
         "topic_key": card.text("topic_key"),
         "full_chars": len(card.body),
         "shown_chars": len(text),
@@ -133,6 +149,6 @@ def _element(call: Call, hit: Hit, text: str, stated: list[str]) -> str:
     return "\n".join([f"<retrieved_context {opening}>", text, *stated, "</retrieved_context>"])
 
 
-def _inert(text: str) -> str:
+def _escape_context_tags(text: str) -> str:
     """A card cannot close the element that marks it as data."""
-    return re.sub(r"<(?=/?retrieved_context)", "&lt;", printable(text), flags=re.IGNORECASE)
+    return re.sub(r"<(?=/?retrieved_context)", "&lt;", strip_controls(text), flags=re.IGNORECASE)

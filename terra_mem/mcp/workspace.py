@@ -4,10 +4,10 @@ import os
 import time
 from typing import NamedTuple
 
-from terra_mem.recall import queries
-from terra_mem.recall.graph import Graph
-from terra_mem.recall.memory import Memory
-from terra_mem.recall.searcher import Searcher
+from terra_mem.memory import queries
+from terra_mem.memory.graph import Graph
+from terra_mem.memory.memory import Memory
+from terra_mem.memory.searcher import Searcher
 from terra_mem.store.project import require_project
 
 FRESH_SECONDS = 1.8  # an answer never rests on an older check of every file
@@ -30,26 +30,26 @@ class Workspace:
         overdue = now - self._checked_at > FRESH_SECONDS
         return self._refreshed(full=overdue or self._check_took < _CHEAP_SECONDS)
 
-    def keep_up(self) -> None:
+    def run_upkeep(self) -> None:
         """Between calls, notice cards that were edited in place, and embed new ones."""
         now = time.monotonic()
         busy = now - self._called_at < _BUSY_FOR_SECONDS
         if busy or (now - self._checked_at) * _IDLE_SHARE > self._check_took:
             memory = self._refreshed(full=True)
-            if busy and (neighbours := self.searcher.loaded()):
+            if busy and (neighbours := self.searcher.load_vector_index()):
                 neighbours.catch_up(memory, _EMBEDDING_SECONDS)
 
     def graph(self, memory: Memory) -> Graph:
-        from terra_mem.procedures.library import load
+        from terra_mem.procedures.library import load_all
 
-        procedures = [] if memory.index.hide_team else load(memory.project)[0]
+        procedures = [] if memory.index.hide_team else load_all(memory.project)[0]
         files = queries.files_fingerprint(memory.index)
         state = memory.project, files, memory.index.count(), memory.thesaurus, procedures
         if not (self._graph and self._graph[0] == state):
             self._graph = state, Graph(memory, procedures)
         return self._graph[1]
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """Start afresh after a fault."""
         if self._memory:
             self._memory.index.close()
@@ -58,7 +58,7 @@ class Workspace:
     def _refreshed(self, *, full: bool) -> Memory:
         project = require_project(os.getcwd())
         if not (self._memory and self._memory.project == project):
-            self.forget()
+            self.reset()
             self._memory, full = Memory(project, for_agent=True), True
         began, spent = time.monotonic(), time.thread_time()
         self._memory.refresh(full=full)
@@ -67,7 +67,7 @@ class Workspace:
         return self._memory
 
 
-class Call(NamedTuple):
+class McpCall(NamedTuple):
     workspace: Workspace
     memory: Memory
     notes: list[str]  # whole lines that the reply must carry

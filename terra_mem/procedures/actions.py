@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from terra_mem.matching.causes.jobs import head, job
-from terra_mem.matching.causes.roles import only_looks, prepares
-from terra_mem.shell.invocation import Invocation
-from terra_mem.shell.parse import parse
-from terra_mem.store.project import within
+from terra_mem.commands.invocation import Invocation
+from terra_mem.commands.layers import innermost_tool, subcommand_words
+from terra_mem.commands.parse import parse
+from terra_mem.commands.purpose import is_read_only, is_setup
+from terra_mem.store.project import is_within
 
 MAX_LINE_CHARS = 8000
 
 _MOVING = ("cd", "pushd", "popd", "set")
 _SETTING = ("export", "source", ".")
 _TRIMMING = ("tail", "head", "tee", "cat", "less", "grep", "wc")
-_PATIENCE = ("time", "timeout", "nice", "stdbuf", "command")
+_NEUTRAL_WRAPPERS = ("time", "timeout", "nice", "stdbuf", "command")
 _CHECKING = ("test", "[", "[[", "which", "pg_isready")
 _CHECKS = (("command", "-v"), ("docker", "info"), ("nc", "-z"), ("redis-cli", "ping"))
 _CHORES = (
@@ -50,33 +50,33 @@ class Action(NamedTuple):
         return not self.cwd.startswith(("..", "?"))
 
     @property
-    def prepares(self) -> bool:
-        return prepares(self.call)
+    def is_setup(self) -> bool:
+        return is_setup(self.call)
 
     @property
-    def everyday(self) -> bool:
+    def is_everyday(self) -> bool:
         """Run for so many reasons that it is no sign of any one procedure."""
         if self.kind != "work":
             return self.kind != "edit" and self.call.program not in ("echo", "printf", "curl")
         words = [self.call.program, *self.call.positionals()]
         installs = not set(_INSTALLING).isdisjoint(words[:3] if "run" in words else words[:2])
-        return installs or verifies(self.call)
+        return installs or is_test_or_lint(self.call)
 
 
-def verifies(call: Invocation) -> bool:
+def is_test_or_lint(call: Invocation) -> bool:
     """Whether it tests or lints."""
-    inner = job(call)
-    named = any(re.search(_TESTING, word) for word in head(inner))
+    inner = innermost_tool(call)
+    named = any(re.search(_TESTING, word) for word in subcommand_words(inner))
     return inner.program in _TESTERS or (named and inner.program not in ("git", "test"))
 
 
 def working_calls(command: str) -> list[Invocation]:
     """Those that neither look around nor only set a variable."""
     calls = parse(command).invocations
-    return [call for call in calls if not only_looks(call) and call.program not in _SETTING]
+    return [call for call in calls if not is_read_only(call) and call.program not in _SETTING]
 
 
-def actions_in(
+def parse_actions(
     command: str, cwd: str, root: str, env: Mapping[str, str] | None = None
 ) -> list[Action]:
     """Nothing for a line that is too long to be anyone's step, or that cannot be read."""
@@ -89,20 +89,28 @@ def actions_in(
     plain = not re.sub(r"#.*", "", rest).strip("&|;\\ \t\n") and all(call.typed for call in calls)
     actions, after = [], ""
     for pipeline in _pipelines(calls):
-        first, joined = pipeline[0], pipeline[-1].joined
-        while len(pipeline) > 1 and pipeline[-1].program in _TRIMMING and not _writes(pipeline[-1]):
+        first, separator = pipeline[0], pipeline[-1].separator
+        while (
+            len(pipeline) > 1
+            and pipeline[-1].program in _TRIMMING
+            and not _writes_file(pipeline[-1])
+        ):
             pipeline.pop()
         if first.program not in _MOVING:
             # In `a || b` the line's success says of neither that it ran and held.
-            words = ["||"] * (after == "||") + _words(pipeline) + [joined] * (joined in ("||", "&"))
+            words = (
+                ["||"] * (after == "||")
+                + _words(pipeline)
+                + [separator] * (separator in ("||", "&"))
+            )
             text = re.sub(r" 2>&1$", "", " | ".join(call.text for call in pipeline))
             portable = plain and "||" not in words and "&" not in words and "\n" not in text
-            place = _place(first.cwd, cwd, root)
-            kind = _kind(pipeline)
+            place = _relative_cwd(first.cwd, cwd, root)
+            kind = _action_kind(pipeline)
             actions.append(
                 Action(words, dict(first.assignments), place, text, kind, portable, first)
             )
-        after = joined
+        after = separator
     return actions
 
 
@@ -110,7 +118,7 @@ def _pipelines(calls: Sequence[Invocation]) -> Iterator[list[Invocation]]:
     pipeline: list[Invocation] = []
     for call in calls:
         pipeline.append(call)
-        if call.joined != "|":
+        if call.separator != "|":
             yield pipeline
             pipeline = []
 
@@ -118,7 +126,9 @@ def _pipelines(calls: Sequence[Invocation]) -> Iterator[list[Invocation]]:
 def _words(pipeline: list[Invocation]) -> list[str]:
     words: list[str] = []
     for call in pipeline:
-        bare = call.typed and all(wrapper in (*_PATIENCE, "env") for wrapper in call.wrappers)
+        bare = call.typed and all(
+            wrapper in (*_NEUTRAL_WRAPPERS, "env") for wrapper in call.wrappers
+        )
         own = [call.typed, *call.args] if bare else call.words
         words += ["|"] * bool(words) + [str(word).removeprefix("./") for word in own]
         for redirect in call.redirects:
@@ -127,7 +137,7 @@ def _words(pipeline: list[Invocation]) -> list[str]:
     return words
 
 
-def _writes(call: Invocation) -> bool:
+def _writes_file(call: Invocation) -> bool:
     return any(r.writes and not _is_scratch(r.target) for r in call.redirects)
 
 
@@ -137,13 +147,13 @@ def _is_scratch(path: str) -> bool:
     )
 
 
-def _kind(pipeline: list[Invocation]) -> str:
+def _action_kind(pipeline: list[Invocation]) -> str:
     call = pipeline[0]
     if call.program in _SETTING:
         return "setting"
     if call.program in _CHECKING or call.words[:2] in _CHECKS:
         return "check"
-    if call.program == "terra-mem" or all(only_looks(stage) for stage in pipeline):
+    if call.program == "terra-mem" or all(is_read_only(stage) for stage in pipeline):
         return "look"
     if call.program in ("sed", "perl", "patch", "apply_patch") or (
         call.stdin and "<<" in call.text
@@ -155,10 +165,10 @@ def _kind(pipeline: list[Invocation]) -> str:
     return "chore" if call.program == "git" and verb in _CHORES.split() else "work"
 
 
-def _place(directory: str, start: str, root: str) -> str:
+def _relative_cwd(directory: str, start: str, root: str) -> str:
     if not directory:
         return "?"
-    inside = within(start, root)
+    inside = is_within(start, root)
     moved = directory.removeprefix(start)
     # After `cd web && make`, a host already reports web as the directory.
     if inside and moved and start.endswith(moved) and not os.path.isdir(directory):

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process
 
 from terra_mem.errors import BadFile
+from terra_mem.memory.memory import Memory
+from terra_mem.procedures.guard_checks import check_part, default_values
 from terra_mem.procedures.health import health_of
-from terra_mem.procedures.library import load
-from terra_mem.procedures.secrets import WAY_OUT, cut_parts, is_secret
-from terra_mem.procedures.vetting import defaults, vet_part
-from terra_mem.recall.memory import Memory
-from terra_mem.store.files import refuse_links
+from terra_mem.procedures.library import load_all
+from terra_mem.procedures.secret_handling import USE_A_PARAMETER, is_secret, redacted_parts
+from terra_mem.store.files import refuse_escaping_links
 from terra_mem.store.procedure_file import known_keys
 from terra_mem.store.procedures import Procedure, Step
 from terra_mem.store.project import Project
@@ -20,7 +20,7 @@ from terra_mem.store.runs import read_published
 
 def check_procedures(memory: Memory) -> tuple[list[BadFile], list[BadFile]]:
     """The problems, which fail the check, and the warnings."""
-    procedures, problems = load(memory.project)
+    procedures, problems = load_all(memory.project)
     problems += _bad_run_files(memory.project)
     warnings: list[BadFile] = []
     for procedure in procedures:
@@ -31,23 +31,23 @@ def check_procedures(memory: Memory) -> tuple[list[BadFile], list[BadFile]]:
             cause = f"{health}; see `terra-mem procedure why {procedure.name}`"
             warnings.append(BadFile(procedure.path, procedure.line, cause))
         if health.enabled:
-            for fatal, line, cause in _objections(memory, procedure):
+            for fatal, line, cause in _step_problems(memory, procedure):
                 (problems if fatal else warnings).append(BadFile(procedure.path, line, cause))
     return problems, warnings
 
 
-def _objections(memory: Memory, procedure: Procedure) -> Iterator[tuple[bool, int, str]]:
+def _step_problems(memory: Memory, procedure: Procedure) -> Iterator[tuple[bool, int, str]]:
     if not procedure.steps:
         yield False, procedure.line, "it has no steps"
-    for part in cut_parts(procedure):
-        yield False, part.step.line, f"a secret was cut out of {part.label}; {WAY_OUT}"
+    for part in redacted_parts(procedure):
+        yield False, part.step.line, f"a secret was cut out of {part.label}; {USE_A_PARAMETER}"
     for part in procedure.parts:
-        vetted = vet_part(memory, procedure, part, defaults(procedure))
-        for finding in vetted.findings:
+        checked = check_part(memory, procedure, part, default_values(procedure))
+        for finding in checked.findings:
             said = f"{part.label} [{finding.rule}]: {finding.reason}"
             if finding.verdict == "pause" and not part.step.acknowledged:
                 yield False, part.step.line, f"the guard pauses {said}"
-            elif finding in vetted.blocks and not part.step.acknowledged:
+            elif finding in checked.blocks and not part.step.acknowledged:
                 way_out = 'If it is meant, add "acknowledged": "the reason" to this line.'
                 yield True, part.step.line, f"the guard blocks {said} {way_out}"
             elif finding.catastrophic:
@@ -55,7 +55,7 @@ def _objections(memory: Memory, procedure: Procedure) -> Iterator[tuple[bool, in
 
 
 def _secret_defaults(procedure: Procedure) -> Iterator[BadFile]:
-    for name, default in defaults(procedure).items():
+    for name, default in default_values(procedure).items():
         if is_secret(name, default):
             cause = f"the default of {name} is a secret; make it null and give it at replay"
             yield BadFile(procedure.path, procedure.line, cause)
@@ -76,7 +76,7 @@ def _misspelt_keys(procedure: Procedure) -> Iterator[BadFile]:
 def _bad_run_files(project: Project) -> list[BadFile]:
     folder = project.folder("team", "runs")
     try:
-        refuse_links(folder)
+        refuse_escaping_links(folder)
     except BadFile as problem:
         return [problem]
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []

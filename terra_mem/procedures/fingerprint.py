@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
-from terra_mem.procedures.programs import version_of
-from terra_mem.shell.invocation import Invocation, is_glob
-from terra_mem.shell.parse import parse
+from terra_mem.commands.invocation import Invocation, is_glob
+from terra_mem.commands.parse import parse
+from terra_mem.procedures.program_versions import program_version
 from terra_mem.store.git import git
-from terra_mem.store.procedures import Procedure, directory_of
+from terra_mem.store.procedures import Procedure, step_directory
 from terra_mem.store.project import Project
 
 MAX_FILES = 100
@@ -53,23 +53,25 @@ def fingerprint(
         call
         for part in procedure.parts
         if part.stage != "rollback"
-        for call in parse(part.command, directory_of(project, part.step), env).invocations
+        for call in parse(part.command, step_directory(project, part.step), env).invocations
         if not call.remote
     ]
-    files = _hashes(project, calls)
+    files = _file_hashes(project, calls)
     ignored = git(project.root, "check-ignore", "-z", "--stdin", stdin="\0".join(files), timeout=5)
     private = {name: files.pop(name) for name in ignored.stdout.split("\0") if name in files}
     return {
         "commit": git(
             project.root, "rev-parse", "-q", "--verify", "HEAD", timeout=5
         ).stdout.strip(),
-        "programs": _versions(project, calls, env) if versions else {},
+        "programs": _program_versions(project, calls, env) if versions else {},
         "files": files,
         "ignored": {name: digest for name, digest in private.items() if digest != FOLDER},
     }
 
 
-def _versions(project: Project, calls: list[Invocation], env: Mapping[str, str]) -> dict[str, str]:
+def _program_versions(
+    project: Project, calls: list[Invocation], env: Mapping[str, str]
+) -> dict[str, str]:
     places: dict[str, str] = {}
     for call in calls:
         # Behind `uv run` or `npx` the program may not be on PATH; lock files tell its version.
@@ -79,23 +81,23 @@ def _versions(project: Project, calls: list[Invocation], env: Mapping[str, str])
                 places.setdefault(name, call.cwd if os.path.isdir(call.cwd) else project.root)
     names = list(places)[:MAX_PROGRAMS]
     with ThreadPoolExecutor(4) as pool:
-        found = pool.map(lambda name: version_of(name, places[name], env), names)
+        found = pool.map(lambda name: program_version(name, places[name], env), names)
         return {name: version for name, version in zip(names, found, strict=True) if version}
 
 
-def _hashes(project: Project, calls: list[Invocation]) -> dict[str, str]:
+def _file_hashes(project: Project, calls: list[Invocation]) -> dict[str, str]:
     folders = dict.fromkeys([project.root, *(call.cwd for call in calls if call.cwd)])
     paths = [os.path.join(folder, name) for folder in folders for name in LOCK_FILES.split()]
     written = {call.path(r.target) for call in calls for r in call.redirects if r.writes}
-    paths += [path for call in calls for path in _named(call) if path not in written]
+    paths += [path for call in calls for path in _named_paths(call) if path not in written]
     found: dict[str, str] = {}
     for path in dict.fromkeys(paths):
-        if len(found) < MAX_FILES and (digest := _hash(project, path)):
+        if len(found) < MAX_FILES and (digest := _hash_file(project, path)):
             found[project.relative(path)] = digest
     return found
 
 
-def _named(call: Invocation) -> Iterator[str]:
+def _named_paths(call: Invocation) -> Iterator[str]:
     words = [call.typed] if "/" in call.typed else []
     words += [*call.args, *(redirect.target for redirect in call.redirects)]
     patterns = [word for word in words if is_glob(word) and "**" not in word]
@@ -112,7 +114,7 @@ def _named(call: Invocation) -> Iterator[str]:
                 yield path
 
 
-def _hash(project: Project, path: str) -> str:
+def _hash_file(project: Project, path: str) -> str:
     if not os.path.exists(path) or not path.startswith(project.root + os.sep):
         return ""
     if not os.path.realpath(path).startswith(project.root + os.sep):

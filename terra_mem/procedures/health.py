@@ -6,7 +6,7 @@ from typing import NamedTuple
 from terra_mem.store.files import Json
 from terra_mem.store.procedures import Procedure
 from terra_mem.store.project import Project
-from terra_mem.store.runs import COUNTED, RESET, Run, read_runs
+from terra_mem.store.runs import COUNTED_OUTCOMES, RESET, Run, read_runs
 
 WINDOW = 20
 RUNS_TO_JUDGE = 3
@@ -64,10 +64,10 @@ class Health(NamedTuple):
 
 
 def health_of(project: Project, procedure: Procedure) -> Health:
-    return judged(procedure, read_runs(project, procedure))
+    return health_from_runs(procedure, read_runs(project, procedure))
 
 
-def judged(procedure: Procedure, runs: Sequence[Run]) -> Health:
+def health_from_runs(procedure: Procedure, runs: Sequence[Run]) -> Health:
     return Health(current_runs(procedure, runs)[-WINDOW:], not procedure.enabled)
 
 
@@ -78,19 +78,19 @@ def current_runs(procedure: Procedure, runs: Sequence[Run]) -> list[Run]:
     for run in runs:
         if run.version == version and run.outcome == RESET:
             current.clear()
-        elif run.version == version and run.outcome in COUNTED:
+        elif run.version == version and run.outcome in COUNTED_OUTCOMES:
             current.append(run)
     return current
 
 
-def history(project: Project, procedure: Procedure) -> list[tuple[Run, Health]]:
+def health_history(project: Project, procedure: Procedure) -> list[tuple[Run, Health]]:
     """Each counted run of any version of the steps, oldest first, and the health just after it."""
     windows: dict[str, list[Run]] = {}
     points = []
     for run in read_runs(project, procedure):
         if run.outcome == RESET:
             windows.pop(run.version, None)
-        elif run.outcome in COUNTED:
+        elif run.outcome in COUNTED_OUTCOMES:
             windows[run.version] = [*windows.get(run.version, ()), run][-WINDOW:]
             points.append((run, Health(windows[run.version])))
     return points

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from terra_mem.errors import BadFile, Refused
-from terra_mem.procedures.health import current_runs, judged
-from terra_mem.procedures.secrets import without_secrets
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.memory import Memory
+from terra_mem.procedures.health import current_runs, health_from_runs
+from terra_mem.procedures.secret_handling import without_secrets
 from terra_mem.store import runs, trust
 from terra_mem.store.cards import new_id
 from terra_mem.store.files import MAX_FILE_BYTES, read_text, remove_file, write_records
 from terra_mem.store.procedure_file import (
-    files_in,
-    name_of,
+    list_jsonl_files,
+    name_from_path,
     parse_procedure,
     procedure_records,
     procedure_text,
@@ -24,12 +24,12 @@ from terra_mem.store.procedures import Procedure, procedure_path, procedures_fol
 from terra_mem.store.project import Project
 
 
-class Saved(NamedTuple):
+class SavedProcedure(NamedTuple):
     procedure: Procedure
     notes: list[str]  # what redaction changed; the user must be told
 
 
-def load(project: Project) -> tuple[list[Procedure], list[BadFile]]:
+def load_all(project: Project) -> tuple[list[Procedure], list[BadFile]]:
     return read_procedures(procedures_folder(project))
 
 
@@ -39,21 +39,21 @@ def find(project: Project, name: str) -> Procedure:
 
 def path_of(project: Project, name: str) -> str:
     """By its whole name, in any letter case: a prefix could run the wrong one."""
-    if path := _existing(project, name):
+    if path := _existing_path(project, name):
         return path
     from rapidfuzz import process
 
-    names = [name_of(path) for path in files_in(procedures_folder(project))]
+    names = [name_from_path(path) for path in list_jsonl_files(procedures_folder(project))]
     near = process.extractOne(name[:200], names, score_cutoff=70)
     way_out = f"did you mean {near[0]!r}?" if near else "`terra-mem procedure list` shows them"
     raise Refused(f"no procedure is named {name[:80]!r}; {way_out}")
 
 
 def exists(project: Project, name: str) -> bool:
-    return bool(_existing(project, name))
+    return bool(_existing_path(project, name))
 
 
-def free_name(project: Project, name: str) -> str:
+def unused_name(project: Project, name: str) -> str:
     number, candidate = 1, name
     while exists(project, candidate):
         number += 1
@@ -74,21 +74,21 @@ def approve(project: Project, procedure: Procedure) -> None:
     trust.approve(project, "procedure", procedure.content)
 
 
-def create(memory: Memory, procedure: Procedure, *, approved: bool) -> Saved:
+def create(memory: Memory, procedure: Procedure, *, approved: bool) -> SavedProcedure:
     """Approve only what was written in this clone; what came from elsewhere is shown first."""
     path = procedure_path(memory.project, procedure.name)
     with memory.locked():
-        if taken := _existing(memory.project, procedure.name):
+        if taken := _existing_path(memory.project, procedure.name):
             raise Refused(
-                f"the procedure {name_of(taken)!r} exists; change it with"
-                f" `terra-mem procedure edit {name_of(taken)}`, or choose another name"
+                f"the procedure {name_from_path(taken)!r} exists; change it with"
+                f" `terra-mem procedure edit {name_from_path(taken)}`, or choose another name"
             )
         return _save(memory, procedure._replace(id=procedure.id or new_id(), path=path), approved)
 
 
-def change(
+def update(
     memory: Memory, name: str, how: Callable[[Procedure], Procedure], *, foreign: bool = False
-) -> Saved:
+) -> SavedProcedure:
     """The result is approved only if the original was, and the change is not from elsewhere."""
     project = memory.project
     with memory.locked():
@@ -97,11 +97,11 @@ def change(
         saved = _save(memory, after, not foreign and is_approved(project, before))
         now = saved.procedure
         if now.version != before.version and current_runs(now, runs.read_runs(project, now)):
-            _start_afresh(project, now)  # the steps went back to an earlier form
+            _reset_health(project, now)  # the steps went back to an earlier form
         return saved
 
 
-def rewrite(memory: Memory, name: str, original: str, edited: str) -> Saved:
+def rewrite(memory: Memory, name: str, original: str, edited: str) -> SavedProcedure:
     """Replace the text that a person opened in an editor, which may have been unreadable."""
     with memory.locked():
         path = path_of(memory.project, name)
@@ -112,25 +112,25 @@ def rewrite(memory: Memory, name: str, original: str, edited: str) -> Saved:
             parse_procedure(original, path)
         except BadFile:
             return _save(memory, after, approved=False)
-        return change(memory, name, lambda before: after._replace(id=after.id or before.id))
+        return update(memory, name, lambda before: after._replace(id=after.id or before.id))
 
 
-def set_enabled(memory: Memory, name: str, enabled: bool) -> Saved:
+def set_enabled(memory: Memory, name: str, enabled: bool) -> SavedProcedure:
     """Enabling a disabled procedure, whoever disabled it, starts its health afresh."""
     with memory.locked():
-        saved = Saved(procedure := find(memory.project, name), [])
-        health = judged(procedure, runs.read_runs(memory.project, procedure))
+        saved = SavedProcedure(procedure := find(memory.project, name), [])
+        health = health_from_runs(procedure, runs.read_runs(memory.project, procedure))
         if procedure.enabled != enabled:
-            saved = change(memory, name, lambda found: found._replace(enabled=enabled))
+            saved = update(memory, name, lambda found: found._replace(enabled=enabled))
         if enabled and not health.enabled:
-            _start_afresh(memory.project, saved.procedure)
+            _reset_health(memory.project, saved.procedure)
         return saved
 
 
 def delete(memory: Memory, name: str) -> None:
     with memory.locked():
         remove_file(path := path_of(memory.project, name))
-        runs.remove_runs(memory.project, name_of(path))
+        runs.remove_runs(memory.project, name_from_path(path))
 
 
 def publish(memory: Memory, procedure: Procedure) -> tuple[str, int]:
@@ -140,7 +140,7 @@ def publish(memory: Memory, procedure: Procedure) -> tuple[str, int]:
         return runs.add_published(runs.published_folder(memory.project, procedure.name), own)
 
 
-def _start_afresh(project: Project, procedure: Procedure) -> None:
+def _reset_health(project: Project, procedure: Procedure) -> None:
     earlier = runs.read_runs(project, procedure)
     reset = runs.new_run(procedure, runs.RESET, "manual")
     runs.log_run(project, procedure.name, reset)
@@ -149,13 +149,13 @@ def _start_afresh(project: Project, procedure: Procedure) -> None:
         runs.add_published(folder, [reset])
 
 
-def _save(memory: Memory, procedure: Procedure, approved: bool) -> Saved:
+def _save(memory: Memory, procedure: Procedure, approved: bool) -> SavedProcedure:
     safe, notes = without_secrets(_validated(procedure))
     safe = _validated(safe._replace(entities=concepts_of(memory, safe)))
     write_records(safe.path, procedure_records(safe))
     if approved:
         approve(memory.project, safe)
-    return Saved(safe, notes)
+    return SavedProcedure(safe, notes)
 
 
 def _validated(procedure: Procedure) -> Procedure:
@@ -169,6 +169,6 @@ def _validated(procedure: Procedure) -> Procedure:
         raise Refused(place + problem.cause) from None
 
 
-def _existing(project: Project, name: str) -> str:
-    paths = files_in(procedures_folder(project))
-    return next((path for path in paths if name_of(path).casefold() == name.casefold()), "")
+def _existing_path(project: Project, name: str) -> str:
+    paths = list_jsonl_files(procedures_folder(project))
+    return next((path for path in paths if name_from_path(path).casefold() == name.casefold()), "")

@@ -6,18 +6,24 @@ import time
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from terra_mem.commands.process_group import signal_group
+from terra_mem.commands.runner import ProcessResult, run_process
 from terra_mem.errors import Refused
+from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
-from terra_mem.procedures.clearance import Clearance, Operator, Stop, ask, blocked
-from terra_mem.procedures.failure import failure_details
 from terra_mem.procedures.fingerprint import fingerprint
-from terra_mem.procedures.health import Health, judged
-from terra_mem.procedures.secrets import WAY_OUT, cut_parts, masked_values
-from terra_mem.procedures.vetting import Vetted, bound
-from terra_mem.recall.memory import Memory
-from terra_mem.shell.process_group import signal_group
-from terra_mem.shell.runner import Ended, run_process
-from terra_mem.store.procedures import DEFAULT_TIMEOUT, Part, Procedure, directory_of
+from terra_mem.procedures.guard_checks import CheckedPart, bind_parameters
+from terra_mem.procedures.health import Health, health_from_runs
+from terra_mem.procedures.run_failure import failure_details
+from terra_mem.procedures.secret_handling import USE_A_PARAMETER, mask_secret_values, redacted_parts
+from terra_mem.procedures.step_approval import (
+    ReplayConsole,
+    ReplayStopped,
+    StepApproval,
+    blocked_error,
+    confirm_or_stop,
+)
+from terra_mem.store.procedures import DEFAULT_TIMEOUT, Procedure, ProcedureCommand, step_directory
 from terra_mem.store.runs import log_run, new_run, read_runs
 
 REPLAYING = "TERRA_MEM_REPLAYING"  # the procedures that a step is running inside
@@ -31,16 +37,16 @@ class Replay:
         memory: Memory,
         procedure: Procedure,
         given: Mapping[str, str],
-        operator: Operator,
+        console: ReplayConsole,
         allowed_steps: Collection[int] = (),
     ) -> None:
-        self.memory, self.procedure, self.operator = memory, procedure, operator
+        self.memory, self.procedure, self.console = memory, procedure, console
         self.outcome = self.reason = self.rollback = ""
         self.statuses = ["not_run"] * len(procedure.steps)
         self.interrupted = self._timed_out = False
         runs = read_runs(memory.project, procedure)
-        self.health = judged(procedure, runs)
-        self.clearance = Clearance(memory, procedure, runs, operator, allowed_steps)
+        self.health = health_from_runs(procedure, runs)
+        self.approval = StepApproval(memory, procedure, runs, console, allowed_steps)
         self._given, self._allowed_steps = given, allowed_steps
         self._values: dict[str, str] = {}
         self._env = dict(os.environ)
@@ -48,14 +54,14 @@ class Replay:
         self._background: list[int] = []
         self._details: dict[str, Any] = {}
 
-    def rehearse(self) -> "Replay":
+    def dry_run(self) -> "Replay":
         """Say what a replay would do. Nothing is run, asked or recorded."""
         try:
             self._prepare()
             self.statuses = ["would_run" if s == "not_run" else s for s in self.statuses]
-            self._vet_all(rehearsing=True)
+            self._check_all(is_dry_run=True)
             self.outcome = "dry_run"
-        except Stop as stop:
+        except ReplayStopped as stop:
             self._stopped(stop)
         return self
 
@@ -64,18 +70,18 @@ class Replay:
         try:
             self._prepare()
             self._require_approval()
-            for vetted in self._vet_all():
-                self.clearance.clear(vetted)
-            self.clearance.begin()
+            for checked in self._check_all():
+                self.approval.authorise(checked)
+            self.approval.begin()
             self._details = fingerprint(self.memory.project, self.procedure, self._env)
             for part in self._planned():
-                self._take_turn(part)
+                self._run_part(part)
             self.outcome = "partial" if "skipped" in self.statuses else "success"
-        except Stop as stop:
+        except ReplayStopped as stop:
             self._stopped(stop)
         except KeyboardInterrupt:
             self.interrupted = True
-            self._stopped(Stop("cancelled", "it was interrupted"))
+            self._stopped(ReplayStopped("cancelled", "it was interrupted"))
         if self.interrupted or self._timed_out:
             for group in self._background:
                 signal_group(group, signal.SIGKILL)
@@ -87,116 +93,124 @@ class Replay:
         part = self.procedure.parts[-1] if self.procedure.rollback else None
         if not part or self.outcome != "failed":
             return
-        self.operator.note(f"To roll back: {part.command}")
-        if self.clearance.is_blocked(self.clearance.vet(part, self._env)):
+        self.console.note(f"To roll back: {part.command}")
+        if self.approval.is_blocked(self.approval.check(part, self._env)):
             self.rollback = "blocked"
-            self.operator.note("The guard blocks the rollback, so it was not run.")
-        elif self.operator.answer("Run the rollback?"):
+            self.console.note("The guard blocks the rollback, so it was not run.")
+        elif self.console.answer("Run the rollback?"):
             ended = self._execute(part)
             self.rollback = "success" if ended.ok else "failed"
-            self.operator.note("Rolled back." if ended.ok else f"The rollback {_how(part, ended)}.")
+            self.console.note(
+                "Rolled back." if ended.ok else f"The rollback {_describe_exit(part, ended)}."
+            )
         else:
             self.rollback = "not_run"
-            self.operator.note("The rollback was not run.")
+            self.console.note("The rollback was not run.")
 
     def _prepare(self) -> None:
         procedure, name = self.procedure, self.procedure.name
         outer = os.environ.get(REPLAYING, "").split()
         if name in outer:
-            raise Stop("refused", f"{name} would replay itself without end")
+            raise ReplayStopped("refused", f"{name} would replay itself without end")
         if not self.health.enabled:
-            raise Stop("refused", _why_disabled(name, self.health))
+            raise ReplayStopped("refused", _why_disabled(name, self.health))
         if not procedure.steps:
-            raise Stop("refused", f"it has no steps; use `terra-mem procedure add-step {name} CMD`")
-        if cut := cut_parts(procedure):
-            raise Stop("refused", f"a secret was cut out of {cut[0].label}; {WAY_OUT}")
+            raise ReplayStopped(
+                "refused", f"it has no steps; use `terra-mem procedure add-step {name} CMD`"
+            )
+        if cut := redacted_parts(procedure):
+            raise ReplayStopped(
+                "refused", f"a secret was cut out of {cut[0].label}; {USE_A_PARAMETER}"
+            )
         try:
-            self._values = bound(procedure, self._given)
+            self._values = bind_parameters(procedure, self._given)
         except Refused as error:
-            raise Stop("refused", str(error)) from None
+            raise ReplayStopped("refused", str(error)) from None
         self._env |= self._values | {REPLAYING: " ".join([*outer, name])}
         for number, step in enumerate(procedure.steps, 1):
             if step.privileged and number not in self._allowed_steps:
                 self.statuses[number - 1] = "skipped"
         if set(self.statuses) == {"skipped"}:
-            raise Stop("refused", "every step is privileged; a person runs one with --allow-step N")
+            raise ReplayStopped(
+                "refused", "every step is privileged; a person runs one with --allow-step N"
+            )
 
     def _require_approval(self) -> None:
         if library.is_approved(self.memory.project, self.procedure):
             return
-        self.operator.note("This procedure is new to this clone, or was changed outside terra-mem:")
-        self.operator.present(self.procedure)
+        self.console.note("This procedure is new to this clone, or was changed outside terra-mem:")
+        self.console.present(self.procedure)
         way_out = (
             "it is not approved; a person reads it, then passes --yes or runs `terra-mem trust`"
         )
-        ask(self.operator, "Approve it and run it?", Stop("refused", way_out))
+        confirm_or_stop(self.console, "Approve it and run it?", ReplayStopped("refused", way_out))
         try:
             library.approve(self.memory.project, self.procedure)
         except Refused as error:
-            self.operator.note(f"The approval holds for this run only: {error}")
+            self.console.note(f"The approval holds for this run only: {error}")
 
-    def _planned(self) -> list[Part]:
+    def _planned(self) -> list[ProcedureCommand]:
         skipped = {n for n, status in enumerate(self.statuses, 1) if status == "skipped"}
         parts = self.procedure.parts
         return [part for part in parts if part.stage != "rollback" and part.number not in skipped]
 
-    def _vet_all(self, *, rehearsing: bool = False) -> list[Vetted]:
+    def _check_all(self, *, is_dry_run: bool = False) -> list[CheckedPart]:
         """Stops at a block only after all of them were shown, and before any question."""
-        found = [self.clearance.vet(part, self._env) for part in self._planned()]
+        found = [self.approval.check(part, self._env) for part in self._planned()]
         stopped = []
-        for vetted in found:
-            need = self.clearance.need(vetted)
-            if need == "allow" and not self.clearance.is_granted(vetted):
-                stopped.append(vetted)
-                self._set_status(vetted.part, "blocked")
-            elif need == "confirm" and rehearsing:
-                self._set_status(vetted.part, "would_ask")
+        for checked in found:
+            need = self.approval.need(checked)
+            if need == "allow" and not self.approval.is_granted(checked):
+                stopped.append(checked)
+                self._set_status(checked.part, "blocked")
+            elif need == "confirm" and is_dry_run:
+                self._set_status(checked.part, "would_ask")
         if stopped:
-            raise blocked(stopped[0])
+            raise blocked_error(stopped[0])
         return found
 
-    def _take_turn(self, part: Part) -> None:
+    def _run_part(self, part: ProcedureCommand) -> None:
         """Vetted again, since earlier steps change what a command would destroy."""
-        self.clearance.clear(vetted := self.clearance.vet(part, self._env))
-        if vetted.blocks:
-            self._destructive.append(vetted.key)
+        self.approval.authorise(checked := self.approval.check(part, self._env))
+        if checked.blocks:
+            self._destructive.append(checked.key)
         ended = self._execute(part)
         if self.interrupted:
-            raise Stop("cancelled", f"{part.label} was interrupted", part)
+            raise ReplayStopped("cancelled", f"{part.label} was interrupted", part)
         if not ended.ok:
             self._details |= failure_details(part, ended.exit_code, ended.tail, self._values)
             if ended.status == "timeout":
-                self._details["cause"] = _how(part, ended)
+                self._details["cause"] = _describe_exit(part, ended)
                 self._set_status(part, "timeout")
             outcome = "precondition_failed" if part.stage == "pre" else "failed"
-            raise Stop(outcome, f"{part.label} {_how(part, ended)}", part)
+            raise ReplayStopped(outcome, f"{part.label} {_describe_exit(part, ended)}", part)
         if part.stage == "command":
             self._set_status(part, "success")
 
-    def _execute(self, part: Part) -> Ended:
-        self.operator.starting(part)
-        directory = directory_of(self.memory.project, part.step)
+    def _execute(self, part: ProcedureCommand) -> ProcessResult:
+        self.console.starting(part)
+        directory = step_directory(self.memory.project, part.step)
         ended = run_process(
             part.command,
             directory,
             env=self._env | {"PWD": directory},
             timeout=part.step.timeout or DEFAULT_TIMEOUT,
-            stdin=None if self.operator.at_terminal else "",
-            out=self.operator.output,
+            stdin=None if self.console.at_terminal else "",
+            out=self.console.output,
             leave_background=True,
         )
         if ended.status == "unstarted":
-            self.operator.output(ended.tail.encode(errors="replace"))
+            self.console.output(ended.tail.encode(errors="replace"))
         self.interrupted |= ended.status == "interrupted"
         self._timed_out |= ended.status == "timeout"
         self._background += [ended.background] if ended.background else []
         return ended
 
-    def _set_status(self, part: Part, status: str) -> None:
+    def _set_status(self, part: ProcedureCommand, status: str) -> None:
         if part.number and self.statuses[part.number - 1] not in ("timeout", "blocked"):
             self.statuses[part.number - 1] = status
 
-    def _stopped(self, stop: Stop) -> None:
+    def _stopped(self, stop: ReplayStopped) -> None:
         self.outcome, self.reason = stop.outcome, stop.reason
         if stop.part:
             self._set_status(stop.part, stop.outcome)
@@ -204,16 +218,18 @@ class Replay:
     def _record(self, seconds: float) -> None:
         if self.outcome == "refused":
             return
-        details = {"seconds": seconds, "params": masked_values(self._values), **self._details}
+        details = {"seconds": seconds, "params": mask_secret_values(self._values), **self._details}
         run = new_run(self.procedure, self.outcome, "replay", allowed=self._destructive, **details)
         try:
             log_run(self.memory.project, self.procedure.name, run)
         except Refused as error:
-            self.operator.note(f"This run was not recorded: {error}")
-        self.health = judged(self.procedure, read_runs(self.memory.project, self.procedure))
+            self.console.note(f"This run was not recorded: {error}")
+        self.health = health_from_runs(
+            self.procedure, read_runs(self.memory.project, self.procedure)
+        )
 
 
-def _how(part: Part, ended: Ended) -> str:
+def _describe_exit(part: ProcedureCommand, ended: ProcessResult) -> str:
     if ended.status == "timeout":
         return f"timed out after {part.step.timeout or DEFAULT_TIMEOUT:g} s"
     return f"exited with {ended.exit_code}"

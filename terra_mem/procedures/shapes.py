@@ -5,26 +5,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from terra_mem.matching.words import command_words
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.memory import Memory
 from terra_mem.store.project import Project
-from terra_mem.store.stamps import combined, stamps_in
+from terra_mem.store.stamps import combine_stamps, stamps_in
+from terra_mem.text.words import command_words
 
 if TYPE_CHECKING:
     from terra_mem.procedures.actions import Action
     from terra_mem.store.procedures import Procedure, Step
 
-ANY = "\x01"  # stands where a parameter's value would
+ANY_VALUE = "\x01"  # stands where a parameter's value would
 
 
 class StepShape(NamedTuple):
     number: int
     probe: list[str]  # words that a line must hold, before it is worth parsing
     actions: list[Any]  # for each: its directory, its variables and its words
-    everyday: bool
+    is_everyday: bool
 
 
-class Shape(NamedTuple):
+class ProcedureShape(NamedTuple):
     name: str
     title: str
     version: str
@@ -59,7 +59,7 @@ class Shape(NamedTuple):
         )
 
 
-def shapes(memory: Memory) -> list[Shape]:
+def load_shapes(memory: Memory) -> list[ProcedureShape]:
     """Of every procedure; of none, for an agent in a clone that is not trusted."""
     if memory.index.hide_team:
         return []
@@ -71,36 +71,42 @@ def shapes(memory: Memory) -> list[Shape]:
     if not files:
         return []
 
-    def read() -> list[Shape]:
+    def read() -> list[ProcedureShape]:
         from terra_mem.store.procedure_file import read_procedures
 
         return [shape_of(memory.project, procedure) for procedure in read_procedures(folder)[0]]
 
-    rows = memory.index.derived("procedure shapes", (folder, combined(files, folders)), read)
-    return [Shape(*row)._replace(steps=[StepShape(*step) for step in row[-1]]) for row in rows]
+    rows = memory.index.derived("procedure shapes", (folder, combine_stamps(files, folders)), read)
+    return [
+        ProcedureShape(*row)._replace(steps=[StepShape(*step) for step in row[-1]]) for row in rows
+    ]
 
 
-def shape_of(project: Project, procedure: "Procedure") -> Shape:
+def shape_of(project: Project, procedure: "Procedure") -> ProcedureShape:
     params, steps = list(procedure.params), []
     for number, step in enumerate(procedure.steps, 1):
-        actions = step_actions(project, step, dict.fromkeys(params, ANY))
+        actions = step_actions(project, step, dict.fromkeys(params, ANY_VALUE))
         if actions and not step.privileged:
             first = actions[0]
             probe = set(command_words(first.text)) & set(command_words(" ".join(first.words)))
             forms = [[a.cwd, _variables(a, params), a.words] for a in actions]
-            everyday = all(action.everyday or action.words == [ANY] for action in actions)
-            steps.append(StepShape(number, sorted(probe) or [ANY], forms, everyday))
+            is_everyday = all(
+                action.is_everyday or action.words == [ANY_VALUE] for action in actions
+            )
+            steps.append(StepShape(number, sorted(probe) or [ANY_VALUE], forms, is_everyday))
         elif not step.privileged and not step.command.startswith("cd "):
-            steps.append(StepShape(number, [ANY], [["?", [], []]], True))  # never seen to be done
-    return Shape(procedure.name, procedure.title, procedure.version, params, steps)
+            steps.append(
+                StepShape(number, [ANY_VALUE], [["?", [], []]], True)
+            )  # never seen to be done
+    return ProcedureShape(procedure.name, procedure.title, procedure.version, params, steps)
 
 
 def step_actions(project: Project, step: "Step", env: dict[str, str]) -> "list[Action]":
     """Without settings such as `source`, which a session does once and a step does each time."""
-    from terra_mem.procedures.actions import actions_in
-    from terra_mem.store.procedures import directory_of
+    from terra_mem.procedures.actions import parse_actions
+    from terra_mem.store.procedures import step_directory
 
-    actions = actions_in(step.command, directory_of(project, step), project.root, env)
+    actions = parse_actions(step.command, step_directory(project, step), project.root, env)
     return [action for action in actions if action.kind != "setting"] or actions
 
 
@@ -113,9 +119,9 @@ def _all_fit(patterns: Sequence[str], words: Sequence[str]) -> bool:
 
 
 def _fits(pattern: str, word: str) -> bool:
-    if ANY not in pattern:
+    if ANY_VALUE not in pattern:
         return pattern == word
-    first, *middle, last = pattern.split(ANY)
+    first, *middle, last = pattern.split(ANY_VALUE)
     if not word.startswith(first) or (not first and word.startswith("-")):  # `--help` is no value
         return False
     at = len(first)

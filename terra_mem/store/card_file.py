@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from terra_mem.errors import BadFile, BadValue, Refused
-from terra_mem.matching.dates import seconds_from
-from terra_mem.matching.markdown import first_heading
 from terra_mem.store import front_matter
 from terra_mem.store.cards import SEVERITIES, TYPES, Card, timestamp
 from terra_mem.store.config import FORMAT
 from terra_mem.store.files import MAX_FILE_BYTES, Json, read_text, redacted, replace_file
+from terra_mem.text.dates import parse_timestamp
+from terra_mem.text.markdown import first_heading
 
 
 def read_card(path: str, scope: str) -> Card:
@@ -41,7 +41,7 @@ def parse_card(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
     stem = os.path.splitext(os.path.basename(path))[0]
     title = " ".join((meta.get("title") or first_heading(body) or stem).split())
     changed = meta.get("generated", {}).get("at") or meta.get("timestamp")
-    at = seconds_from(changed) if changed else modified
+    at = parse_timestamp(changed) if changed else modified
     return Card(meta.get("id", stem), kind, subtype, title, body, scope, path, at, meta)
 
 
@@ -65,7 +65,7 @@ def write_card(
     return parse_card(path, scope, text.decode(), os.path.getmtime(path))
 
 
-def file_name(title: str, card_id: str) -> str:
+def card_file_name(title: str, card_id: str) -> str:
     words = re.findall(r"[a-z0-9]+", redacted(title).lower())
     return f"{'-'.join(words)[:48].strip('-') or 'card'}-{card_id}.md"
 
@@ -112,7 +112,7 @@ def _flag(value: Any) -> bool:
 
 
 def _time(value: Any) -> str:
-    return timestamp(seconds_from(_text(value)))
+    return timestamp(parse_timestamp(_text(value)))
 
 
 def _generated(value: Any) -> Json:

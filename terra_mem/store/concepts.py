@@ -4,11 +4,11 @@ import os
 import re
 
 from terra_mem.errors import BadFile, Refused
-from terra_mem.matching.markdown import first_heading, prose_lines
-from terra_mem.matching.thesaurus import Concept, normalised
 from terra_mem.store.files import read_text, redacted, write_text
 from terra_mem.store.project import Project
 from terra_mem.store.stamps import stamps_in
+from terra_mem.text.markdown import first_heading, prose_lines
+from terra_mem.text.thesaurus import Concept, normalise_term
 
 _DIRECTIVE = r"\s*(?:[-*+]\s+)?(synonyms?|related)\s*(:+)(.*)"
 
@@ -37,7 +37,7 @@ def read_concept(path: str, origin: str) -> Concept:
             elif word != "related":  # "Related:" is also plain prose
                 raise BadFile(path, number, "write `synonyms::` with two colons")
     name = first_heading(text).strip("`* ") or os.path.splitext(os.path.basename(path))[0]
-    synonyms = [term for term in dict.fromkeys(terms["s"]) if term != normalised(name)]
+    synonyms = [term for term in dict.fromkeys(terms["s"]) if term != normalise_term(name)]
     return Concept(name, synonyms, list(dict.fromkeys(terms["r"])), origin, os.path.basename(path))
 
 
@@ -48,8 +48,8 @@ def add_concept(project: Project, name: str, synonyms: list[str], related: list[
     if not stem:
         raise Refused(f"{name!r} cannot name a concept; use at least one letter or digit")
     folder = project.folder("team", "kg")
-    existing = {normalised(c.name): c for c in read_concepts(folder, "team")[0]}
-    known = existing.get(normalised(name))
+    existing = {normalise_term(c.name): c for c in read_concepts(folder, "team")[0]}
+    known = existing.get(normalise_term(name))
     path = os.path.join(folder, known.file if known else f"{stem}.md")
     if not known and os.path.lexists(path):
         raise Refused(f"{project.relative(path)} already holds {read_concept(path, 'team').name!r}")
@@ -66,5 +66,5 @@ def add_concept(project: Project, name: str, synonyms: list[str], related: list[
 
 
 def _terms(text: str) -> list[str]:
-    terms = (normalised(term).strip("`\"'“”‘’[] ") for term in re.split("[,;，、]", text))
+    terms = (normalise_term(term).strip("`\"'“”‘’[] ") for term in re.split("[,;，、]", text))
     return [term for term in terms if term]

@@ -4,11 +4,11 @@ import os
 import re
 
 from terra_mem.errors import BadFile
-from terra_mem.store.files import Json, line_at, read_text, unseen_spaces
+from terra_mem.store.files import Json, line_at, no_break_space_hint, read_text
 
 FORMAT = 1
 KEYS = {"format", "share", "guard"}
-SHARING = ("review", "auto")
+SHARE_MODES = ("review", "auto")
 TEMPLATE = f"""\
 format = {FORMAT}
 
@@ -34,7 +34,7 @@ def read_config(path: str) -> Json:
         loaded = json.loads(json.dumps(tomllib.loads(text), default=str))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
-        cause = f"not valid TOML: {error}{unseen_spaces(text)}"
+        cause = f"not valid TOML: {error}{no_break_space_hint(text)}"
         raise BadFile(path, int(line[1]) if line else 1, cause) from None
     config: Json = {key.lower(): value for key, value in loaded.items()}
     version = str(config.get("format", FORMAT)).strip().removesuffix(".0")
@@ -45,7 +45,7 @@ def read_config(path: str) -> Json:
         raise NewerFormat(path, line_of(text, "format"), cause)
     if "share" in config:
         config["share"] = str(config["share"]).strip().lower()
-        if config["share"] not in SHARING:
+        if config["share"] not in SHARE_MODES:
             raise BadFile(path, line_of(text, "share"), 'share must be "review" or "auto"')
     return config
 

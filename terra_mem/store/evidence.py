@@ -6,7 +6,7 @@ from terra_mem.store.files import append_records
 from terra_mem.store.project import Project
 
 
-class Tally(NamedTuple):
+class EvidenceTally(NamedTuple):
     """All the evidence of one kind about one subject."""
 
     times: int = 0

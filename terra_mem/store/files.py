@@ -10,22 +10,26 @@ from itertools import accumulate
 from typing import Any
 
 from terra_mem.errors import BadFile, CannotWrite
-from terra_mem.store.project import TEAM_FOLDER, within
+from terra_mem.store.project import TEAM_FOLDER, is_within
 
 Json = dict[str, Any]
 
 MAX_FILE_BYTES = 1_000_000
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
-_OUR_NAMES = ("", "session", "signature")  # elsewhere these would name a credential
+_NON_SECRET_KEYS = ("", "session", "signature")  # elsewhere these would name a credential
 
 
 def redacted(value: Any, name: str = "") -> Any:
     """Redact every string inside a value. Done before serialising, so that syntax survives."""
-    from terra_mem.matching.redaction import MARK, redact
+    from terra_mem.text.redaction import REDACTION_MARK, redact
 
     if isinstance(value, str):
         named = f"{name}={value}"
-        return MARK if _could_name_a_secret(name) and redact(named) != named else redact(value)
+        return (
+            REDACTION_MARK
+            if _could_name_a_secret(name) and redact(named) != named
+            else redact(value)
+        )
     if isinstance(value, dict):
         return {key: redacted(item, str(key)) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -36,10 +40,10 @@ def redacted(value: Any, name: str = "") -> Any:
 @lru_cache(maxsize=256)
 def _could_name_a_secret(name: str) -> bool:
     probe = f"{name}=Zx81kq93Lm27Pw45Rt60"
-    return name not in _OUR_NAMES and redacted(probe) != probe
+    return name not in _NON_SECRET_KEYS and redacted(probe) != probe
 
 
-def leaves_the_store(path: str) -> bool:
+def escapes_store(path: str) -> bool:
     """Whether a link inside `.memory/` leads this path out of it."""
     root, found, rest = path.partition(f"{os.sep}{TEAM_FOLDER}{os.sep}")
     if not found:
@@ -47,17 +51,17 @@ def leaves_the_store(path: str) -> bool:
     places = accumulate(rest.split(os.sep), os.path.join, initial=root + found)
     if ".." not in rest and not any(map(os.path.islink, places)):  # far cheaper than realpath
         return False
-    return not within(os.path.realpath(path), os.path.realpath(root + found))
+    return not is_within(os.path.realpath(path), os.path.realpath(root + found))
 
 
-def refuse_links(path: str) -> None:
-    if leaves_the_store(path):
+def refuse_escaping_links(path: str) -> None:
+    if escapes_store(path):
         raise BadFile(path, 1, f"a link leads outside {TEAM_FOLDER}/, and is not followed")
 
 
 def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
     """A file that people edit, with its line ends as `\\n` and no byte order mark."""
-    refuse_links(path)
+    refuse_escaping_links(path)
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -82,7 +86,7 @@ def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def unseen_spaces(text: str) -> str:
+def no_break_space_hint(text: str) -> str:
     """For a syntax error's message: text pasted from a web page can look right and not be."""
     return "; replace its no-break spaces with plain ones" if "\xa0" in text else ""
 
@@ -160,8 +164,8 @@ def read_rotated(path: str) -> list[Json]:
 
 
 def remove_file(path: str) -> None:
-    refuse_links(os.path.dirname(path))
-    with _failing_clearly(path), suppress(FileNotFoundError):
+    refuse_escaping_links(os.path.dirname(path))
+    with _as_cannot_write(path), suppress(FileNotFoundError):
         os.unlink(path)
 
 
@@ -182,14 +186,14 @@ def _lines(records: Iterable[Json]) -> str:
 
 @contextmanager
 def _writing(path: str) -> Iterator[None]:
-    refuse_links(path)
-    with _failing_clearly(path):
+    refuse_escaping_links(path)
+    with _as_cannot_write(path):
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         yield
 
 
 @contextmanager
-def _failing_clearly(path: str) -> Iterator[None]:
+def _as_cannot_write(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

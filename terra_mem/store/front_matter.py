@@ -14,7 +14,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from terra_mem.errors import BadFile
-from terra_mem.store.files import Json, line_at, unseen_spaces
+from terra_mem.store.files import Json, line_at, no_break_space_hint
 
 MAX_HEADER_CHARS = 100_000
 MAX_NESTING = 20
@@ -39,18 +39,18 @@ def split(path: str, text: str) -> tuple[str, str]:
 def load(path: str, header: str) -> Json:
     """Every scalar is the text that was typed, so `no`, `1.10` and `0123` stay as they are."""
     try:
-        _refuse_bombs(path, header)
-        loaded = _parsed(header)
+        _refuse_yaml_bombs(path, header)
+        loaded = _parse_yaml(header)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
         if "mapping values are not allowed" in cause:
             cause = "a value that holds `: ` needs quotes"
-        cause += unseen_spaces(header)
+        cause += no_break_space_hint(header)
         raise BadFile(path, mark.line + 1 if mark else 1, f"not valid YAML: {cause}") from None
     if not isinstance(loaded, dict):
         raise BadFile(path, 2, "the front matter must be `key: value` lines")
-    return {str(key): _uncut(header, str(key), value) for key, value in loaded.items()}
+    return {str(key): _restore_hash_text(header, str(key), value) for key, value in loaded.items()}
 
 
 def line_of(header: str, key: str) -> int:
@@ -73,13 +73,13 @@ def render(path: str, header: str, changes: Json, body: str) -> str:
         if value is None:
             fields.pop(spelled.get(key, key), None)
         else:
-            fields[spelled.get(key, key)] = _styled(value)
+            fields[spelled.get(key, key)] = _with_yaml_style(value)
     out = io.StringIO()
     yaml.dump(fields, out)
     return f"---\n{out.getvalue()}---\n" + (f"\n{body}\n" if body else "")
 
 
-def _parsed(header: str) -> Any:
+def _parse_yaml(header: str) -> Any:
     try:
         return CBaseLoader(header).get_single_data()
     except YAMLError:
@@ -87,7 +87,7 @@ def _parsed(header: str) -> Any:
         return YAML(typ="base", pure=True).load(header)
 
 
-def _uncut(header: str, key: str, value: Any) -> Any:
+def _restore_hash_text(header: str, key: str, value: Any) -> Any:
     """To YAML `ticket #12` ends in a comment, but people put a space after a comment's `#`."""
     if " #" not in header or not isinstance(value, str) or not value:
         return value
@@ -96,7 +96,7 @@ def _uncut(header: str, key: str, value: Any) -> Any:
     return f"{value} #{rest}" if found and rest[:1].strip() else value
 
 
-def _refuse_bombs(path: str, header: str) -> None:
+def _refuse_yaml_bombs(path: str, header: str) -> None:
     could_nest = header.count("[") + header.count("{") + header.count("? ") > MAX_NESTING // 2
     if not (could_nest or "&" in header or "- - " in header or " " * 9 in header):
         return
@@ -112,11 +112,11 @@ def _refuse_bombs(path: str, header: str) -> None:
             raise BadFile(path, line, f"more than {MAX_ALIASES} YAML aliases")
 
 
-def _styled(value: Any) -> Any:
+def _with_yaml_style(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _styled(item) for key, item in value.items()}
+        return {key: _with_yaml_style(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_styled(item) for item in value]
+        return [_with_yaml_style(item) for item in value]
     if not isinstance(value, str):
         return value
     value = value.encode(errors="replace").decode()
@@ -127,7 +127,7 @@ def _styled(value: Any) -> Any:
     return DoubleQuotedScalarString(value)
 
 
-class _AsTyped(str):
+class _RawTimestamp(str):
     """A timestamp that is written back exactly as it was read."""
 
 
@@ -139,7 +139,7 @@ class _Representer(RoundTripRepresenter):
     pass
 
 
-_Constructor.add_constructor(_TIMESTAMP, lambda _, node: _AsTyped(node.value))
+_Constructor.add_constructor(_TIMESTAMP, lambda _, node: _RawTimestamp(node.value))
 _Representer.add_representer(
-    _AsTyped, lambda out, text: out.represent_scalar(_TIMESTAMP, str(text))
+    _RawTimestamp, lambda out, text: out.represent_scalar(_TIMESTAMP, str(text))
 )

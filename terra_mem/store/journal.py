@@ -3,13 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from terra_mem.store.files import (
-    Json,
-    append_redacted,
-    read_rotated,
-    redacted,
-    remove_file,
-)
+from terra_mem.store.files import Json, append_redacted, read_rotated, redacted, remove_file
 from terra_mem.store.project import Project, safe_name
 
 MAX_JOURNAL_BYTES = 256_000_000
@@ -18,17 +12,17 @@ _MAX_CHARS = {"text": 16_000, "output": 2_000}
 
 
 def append(project: Project, session: str, records: Iterable[Json]) -> None:
-    path = path_of(project, session)
-    if append_redacted(path, map(bounded, records)) > MAX_PART_BYTES:
+    path = session_path(project, session)
+    if append_redacted(path, map(redact_and_truncate, records)) > MAX_PART_BYTES:
         os.replace(path, path + ".1")
         prune(project)
 
 
 def read(project: Project, session: str) -> list[Json]:
-    return read_rotated(path_of(project, session))
+    return read_rotated(session_path(project, session))
 
 
-def path_of(project: Project, session: str) -> str:
+def session_path(project: Project, session: str) -> str:
     return project.folder("local", "sessions", safe_name(session) + ".jsonl")
 
 
@@ -57,16 +51,16 @@ def files_by_age(folder: str) -> list[tuple[str, os.stat_result]]:
     return sorted(found, key=lambda item: -item[1].st_mtime_ns)
 
 
-def shortened(text: str, limit: int) -> str:
+def truncate_middle(text: str, limit: int) -> str:
     """The start and the end of a text, which is where errors are. Redact it first."""
     if len(text) <= limit:
         return text
     return f"{text[: limit // 3]}\n[...]\n{text[len(text) - limit * 2 // 3 + 7 :]}"
 
 
-def bounded(record: Json) -> Json:
+def redact_and_truncate(record: Json) -> Json:
     safe: Json = redacted(record)
     for key, limit in _MAX_CHARS.items():
         if len(safe.get(key, "")) > limit:
-            safe |= {key: shortened(safe[key], limit), f"{key}_cut": True}
+            safe |= {key: truncate_middle(safe[key], limit), f"{key}_cut": True}
     return safe

@@ -10,11 +10,11 @@ from terra_mem.store.files import Json
 MAX_NESTING = 20
 
 
-def objects_in(text: str, path: str) -> Iterator[tuple[int, Json]]:
+def parse_json_lines(text: str, path: str) -> Iterator[tuple[int, Json]]:
     """Each line's number and object, up to the first fault."""
     for number, line in numbered_lines(text):
         try:
-            found = object_on(line)
+            found = parse_json_line(line)
         except Refused as error:
             raise BadFile(path, number, str(error)) from None
         yield number, found
@@ -26,9 +26,11 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(lines, 1) if line)
 
 
-def object_on(line: str) -> Json:
+def parse_json_line(line: str) -> Json:
     try:
-        found = json.loads(line, object_pairs_hook=_without_repeats, parse_constant=_refuse)
+        found = json.loads(
+            line, object_pairs_hook=_refuse_duplicate_keys, parse_constant=_refuse_constant
+        )
         _check_nesting(found)
     except json.JSONDecodeError as error:
         cause = f"not valid JSON at column {error.colno} ({error.msg}); write one object a line"
@@ -42,7 +44,7 @@ def object_on(line: str) -> Json:
     return found
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+def _refuse_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
     found: Json = {}
     for key, value in pairs:
         if key in found:  # a reviewer would read the first, and the last would run
@@ -51,7 +53,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
     return found
 
 
-def _refuse(constant: str) -> None:
+def _refuse_constant(constant: str) -> None:
     raise Refused(f"{constant} is not a JSON value")
 
 

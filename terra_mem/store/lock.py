@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from terra_mem.errors import Refused
 from terra_mem.store.project import Project
 
-PATIENT_SECONDS = 30.0
-HURRIED_SECONDS = 0.25
+BLOCKING_TIMEOUT = 30.0
+NONBLOCKING_TIMEOUT = 0.25
 
-_given_up: set[str] = set()  # one event may take the lock many times, and must wait only once
+_timed_out: set[str] = set()  # one event may take the lock many times, and must wait only once
 
 
 @contextmanager
-def locked(project: Project, *, hurried: bool = False) -> Iterator[None]:
+def locked(project: Project, *, nonblocking: bool = False) -> Iterator[None]:
     """Hold the clone's lock; nested use is fine.
 
     Where the lock cannot be had (a sandboxed `.git`, or a hook that must not wait) the write goes
@@ -27,13 +27,13 @@ def locked(project: Project, *, hurried: bool = False) -> Iterator[None]:
         with suppress(OSError):
             os.makedirs(project.local, exist_ok=True)
             try:
-                wait = HURRIED_SECONDS if hurried else PATIENT_SECONDS
-                if hurried and project.local in _given_up:
+                wait = NONBLOCKING_TIMEOUT if nonblocking else BLOCKING_TIMEOUT
+                if nonblocking and project.local in _timed_out:
                     wait = 0
                 held.enter_context(lock.acquire(timeout=wait, poll_interval=0.01))
-                _given_up.discard(project.local)
+                _timed_out.discard(project.local)
             except Timeout:
-                _given_up.add(project.local)
-                if not hurried:
+                _timed_out.add(project.local)
+                if not nonblocking:
                     raise Refused(f"another terra-mem process holds {lock.lock_file}") from None
         yield

@@ -23,7 +23,7 @@ def log_fault(folder: str, where: str, error: BaseException) -> str:
     return path
 
 
-def logged_faults(folder: str) -> list[Json]:
+def read_faults(folder: str) -> list[Json]:
     return read_rotated(_path(folder))
 
 

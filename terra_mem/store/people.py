@@ -6,7 +6,7 @@ from terra_mem.store.git import git
 from terra_mem.store.project import Project
 
 
-def person(project: Project) -> str:
+def current_person(project: Project) -> str:
     """An OKF actor, named as the project's commits already name them."""
     name = git(project.root, "config", "user.name").stdout.strip() or getpass.getuser()
     return "human:" + "-".join(name.split())

@@ -8,9 +8,9 @@ from typing import Any
 
 from terra_mem.errors import BadFile, Refused
 from terra_mem.store.config import FORMAT
-from terra_mem.store.files import Json, read_text, refuse_links
-from terra_mem.store.json_lines import objects_in
-from terra_mem.store.procedures import SUFFIX, Procedure, Step, checked_name
+from terra_mem.store.files import Json, read_text, refuse_escaping_links
+from terra_mem.store.json_lines import parse_json_lines
+from terra_mem.store.procedures import SUFFIX, Procedure, Step, validate_name
 
 MAX_STEPS = 500
 MAX_COMMAND_BYTES = 100_000  # Linux passes no longer argument to bash than 128 KiB
@@ -18,7 +18,7 @@ MAX_TIMEOUT = 7 * 86400
 
 # Through these a value would be run as code, or change how the vetted text is read.
 _SHELL_SETTINGS = ("BASH_ENV", "BASHOPTS", "SHELLOPTS", "IFS", "PS4", "CDPATH", "LD_PRELOAD")
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
@@ -27,7 +27,7 @@ def read_procedures(folder: str) -> tuple[list[Procedure], list[BadFile]]:
     found: dict[str, Procedure] = {}
     problems = []
     try:
-        paths = files_in(folder)
+        paths = list_jsonl_files(folder)
     except BadFile as problem:
         return [], [problem]
     for path in paths:
@@ -41,8 +41,8 @@ def read_procedures(folder: str) -> tuple[list[Procedure], list[BadFile]]:
     return [found[name] for name in sorted(found)], problems
 
 
-def files_in(folder: str) -> list[str]:
-    refuse_links(folder)
+def list_jsonl_files(folder: str) -> list[str]:
+    refuse_escaping_links(folder)
     try:
         names = sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -52,7 +52,7 @@ def files_in(folder: str) -> list[str]:
     return [os.path.join(folder, n) for n in names if n.lower().endswith(SUFFIX) and n[0] != "."]
 
 
-def name_of(path: str) -> str:
+def name_from_path(path: str) -> str:
     return os.path.basename(path)[: -len(SUFFIX)]
 
 
@@ -64,15 +64,15 @@ def parse_procedure(text: str, path: str) -> Procedure:
     """The file's name is the procedure's."""
     procedure, steps, line = None, [], 1
     try:
-        name = checked_name(name_of(path))
-        for line, record in objects_in(text, path):
+        name = validate_name(name_from_path(path))
+        for line, record in parse_json_lines(text, path):
             if procedure is None and "command" not in (key.strip().lower() for key in record):
-                fields = _fields(record, _HEADER_KEYS)
+                fields = _parse_fields(record, _HEADER_KEYS)
                 fields.pop("format", None)
                 procedure = Procedure(name, path=path, line=line, **fields)
                 continue
             procedure = procedure or Procedure(name, path=path, line=line)
-            steps.append(_step(record, line))
+            steps.append(_parse_step(record, line))
             if len(steps) > MAX_STEPS:
                 raise Refused(f"more than the limit of {MAX_STEPS} steps")
     except BadFile:
@@ -86,8 +86,8 @@ def parse_procedure(text: str, path: str) -> Procedure:
 
 def procedure_records(procedure: Procedure) -> list[Json]:
     """The lines of its file, without the keys that say nothing."""
-    header = {"format": FORMAT} | _record(procedure, _HEADER_KEYS)
-    return [header, *(_record(step, _STEP_KEYS) for step in procedure.steps)]
+    header = {"format": FORMAT} | _to_record(procedure, _HEADER_KEYS)
+    return [header, *(_to_record(step, _STEP_KEYS) for step in procedure.steps)]
 
 
 def procedure_text(procedure: Procedure, through: Callable[[Json], Json] = dict) -> str:
@@ -95,7 +95,7 @@ def procedure_text(procedure: Procedure, through: Callable[[Json], Json] = dict)
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
-def parameters_from(texts: Iterable[str]) -> dict[str, str | None]:
+def parse_parameters(texts: Iterable[str]) -> dict[str, str | None]:
     """From `NAME` and `NAME=VALUE`."""
     pairs = (text.partition("=") for text in texts)
     return {name.strip(): value if equals else None for name, equals, value in pairs}
@@ -105,7 +105,7 @@ def known_keys() -> list[str]:
     return [*_HEADER_KEYS, *_STEP_KEYS]
 
 
-def _record(item: Procedure | Step, keys: Iterable[str]) -> Json:
+def _to_record(item: Procedure | Step, keys: Iterable[str]) -> Json:
     record = {}
     for key in keys:
         value = getattr(item, key, None)
@@ -114,14 +114,14 @@ def _record(item: Procedure | Step, keys: Iterable[str]) -> Json:
     return record | {key: value for key, value in item.extra.items() if key not in record}
 
 
-def _step(record: Json, line: int) -> Step:
-    fields = _fields(record, _STEP_KEYS)
+def _parse_step(record: Json, line: int) -> Step:
+    fields = _parse_fields(record, _STEP_KEYS)
     if not fields.get("command"):
         raise Refused('a step needs a "command"')
     return Step(line=line, **fields)
 
 
-def _fields(record: Json, readers: Mapping[str, Callable[[Any], Any]]) -> Json:
+def _parse_fields(record: Json, readers: Mapping[str, Callable[[Any], Any]]) -> Json:
     fields: Json = {"extra": {}}
     for given, value in record.items():
         key = given.strip().lower()
@@ -154,7 +154,7 @@ def _text(value: Any) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def _words(value: Any) -> str:
+def _stripped_text(value: Any) -> str:
     return _text(value).strip()
 
 
@@ -166,16 +166,16 @@ def _command(value: Any) -> str:
     return command.lstrip() if trimmed.endswith("\\") else trimmed
 
 
-def _truth(value: Any) -> bool:
-    if (truth := _TRUTHS.get(str(value).strip().lower())) is None:
+def _boolean(value: Any) -> bool:
+    if (truth := _BOOLEANS.get(str(value).strip().lower())) is None:
         raise Refused(f"must be true or false, not {value!r}")
     return truth
 
 
 def _reason(value: Any) -> str:
-    if str(value).strip().lower() in _TRUTHS:
+    if str(value).strip().lower() in _BOOLEANS:
         raise Refused("must give the reason in words")
-    return _words(value)
+    return _stripped_text(value)
 
 
 def _seconds(value: Any) -> float:
@@ -188,11 +188,13 @@ def _seconds(value: Any) -> float:
 
 def _list(value: Any) -> tuple[str, ...]:
     items = value if isinstance(value, list) else _text(value).split(",")
-    return tuple(dict.fromkeys(filter(None, (_words(item) for item in items if item is not None))))
+    return tuple(
+        dict.fromkeys(filter(None, (_stripped_text(item) for item in items if item is not None)))
+    )
 
 
 def _parameters(value: Any) -> dict[str, str | None]:
-    given = value if isinstance(value, dict) else parameters_from(_list(value))
+    given = value if isinstance(value, dict) else parse_parameters(_list(value))
     for name in given:
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise Refused(f"are environment variables, and {name!r} cannot name one")
@@ -207,27 +209,27 @@ def _default(value: Any) -> str | None:
 
 _HEADER_KEYS: dict[str, Callable[[Any], Any]] = {
     "format": _format,
-    "id": _words,
-    "title": _words,
-    "description": _words,
+    "id": _stripped_text,
+    "title": _stripped_text,
+    "description": _stripped_text,
     "params": _parameters,
     "validate": _command,
     "rollback": _command,
     "acknowledged": _reason,
     "tags": _list,
     "entities": _list,
-    "source": _words,
-    "enabled": _truth,
+    "source": _stripped_text,
+    "enabled": _boolean,
 }
 _STEP_KEYS: dict[str, Callable[[Any], Any]] = {
     "command": _command,
     "pre": _command,
     "post": _command,
-    "cwd": _words,
+    "cwd": _stripped_text,
     "timeout": _seconds,
-    "privileged": _truth,
+    "privileged": _boolean,
     "acknowledged": _reason,
-    "unverified": _truth,
-    "requires": _words,
-    "expects": _words,
+    "unverified": _boolean,
+    "requires": _stripped_text,
+    "expects": _stripped_text,
 }

@@ -8,15 +8,15 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.matching.redaction import redact
 from terra_mem.store.project import Project
 from terra_mem.store.trust import content_hash
+from terra_mem.text.redaction import redact
 
 SUFFIX = ".jsonl"
 MAX_NAME_LENGTH = 64
 DEFAULT_TIMEOUT = 1800.0
 
-_NOTHING: Mapping[str, Any] = MappingProxyType({})
+_EMPTY: Mapping[str, Any] = MappingProxyType({})
 
 
 class Step(NamedTuple):
@@ -30,7 +30,7 @@ class Step(NamedTuple):
     unverified: bool = False  # taken from a session that did not show it to succeed
     requires: str = ""  # prose, shown and never run
     expects: str = ""  # likewise
-    extra: Mapping[str, Any] = _NOTHING  # keys that we do not know, kept as they are
+    extra: Mapping[str, Any] = _EMPTY  # keys that we do not know, kept as they are
     line: int = 0  # in the file that it was read from
 
     @property
@@ -38,7 +38,7 @@ class Step(NamedTuple):
         return [self.command, self.pre, self.post, self.cwd, float(self.timeout), self.privileged]
 
 
-class Part(NamedTuple):
+class ProcedureCommand(NamedTuple):
     """One command of a procedure, and its place."""
 
     number: int  # of the step; 0 for the validation and the rollback
@@ -48,7 +48,7 @@ class Part(NamedTuple):
 
     @property
     def label(self) -> str:
-        return part_label(self.number, self.stage)
+        return command_label(self.number, self.stage)
 
 
 class Procedure(NamedTuple):
@@ -57,14 +57,14 @@ class Procedure(NamedTuple):
     id: str = ""  # tells its runs from those of a deleted procedure of the same name
     title: str = ""
     description: str = ""
-    params: Mapping[str, str | None] = _NOTHING  # None: there is no default
+    params: Mapping[str, str | None] = _EMPTY  # None: there is no default
     validate: str = ""
     rollback: str = ""
     tags: Sequence[str] = ()
     entities: Sequence[str] = ()
     source: str = ""  # the session, card or import that it came from
     enabled: bool = True  # False when a person disabled it; health can disable it too
-    extra: Mapping[str, Any] = _NOTHING
+    extra: Mapping[str, Any] = _EMPTY
     path: str = ""
     line: int = 1  # of the header
     acknowledged: str = ""  # as a step's, for the validation and the rollback
@@ -83,26 +83,26 @@ class Procedure(NamedTuple):
         return json.dumps([words, sorted(self.params.items()), steps, self.validate, self.rollback])
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ProcedureCommand]:
         """Every command in running order, the rollback last."""
         parts = [
-            Part(number, stage, getattr(step, stage), step)
+            ProcedureCommand(number, stage, getattr(step, stage), step)
             for number, step in enumerate(self.steps, 1)
             for stage in ("pre", "command", "post")
         ]
         for stage, command in (("validate", self.validate), ("rollback", self.rollback)):
             step = Step(command, acknowledged=self.acknowledged, line=self.line)
-            parts.append(Part(0, stage, command, step))
+            parts.append(ProcedureCommand(0, stage, command, step))
         return [part for part in parts if part.command]
 
 
-def part_label(number: int, stage: str) -> str:
+def command_label(number: int, stage: str) -> str:
     if not number:
         return "the rollback" if stage == "rollback" else "the validation"
     return f"step {number}" if stage == "command" else f"the {stage} check of step {number}"
 
 
-def directory_of(project: Project, step: Step) -> str:
+def step_directory(project: Project, step: Step) -> str:
     return os.path.normpath(os.path.join(project.root, os.path.expanduser(step.cwd)))
 
 
@@ -111,22 +111,22 @@ def procedures_folder(project: Project) -> str:
 
 
 def procedure_path(project: Project, name: str) -> str:
-    return os.path.join(procedures_folder(project), checked_name(name) + SUFFIX)
+    return os.path.join(procedures_folder(project), validate_name(name) + SUFFIX)
 
 
-def checked_name(name: str) -> str:
+def validate_name(name: str) -> str:
     """A name is a file name on every system, and a word that a shell leaves alone."""
     if redact(name) != name:
         raise Refused("a secret cannot name a procedure, as the name becomes a file's")
     if len(name) > MAX_NAME_LENGTH or not re.fullmatch(r"[^\W_](?:[\w.-]*\w)?", name):
         raise Refused(
             f"{name[:80]!r} cannot name a procedure: use up to {MAX_NAME_LENGTH} letters, digits,"
-            f" dots, hyphens and underscores, as in {name_from(name)!r}"
+            f" dots, hyphens and underscores, as in {name_from_title(name)!r}"
         )
     return name
 
 
-def name_from(text: str) -> str:
+def name_from_title(text: str) -> str:
     """A valid name for any title."""
     words = re.findall(r"[^\W_]+", redact(text)[:200].lower())
     return "-".join(words)[:48].rstrip("-") or "procedure"

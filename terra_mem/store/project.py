@@ -33,12 +33,12 @@ class Project(NamedTuple):
         """The path as the project names it, or unchanged when it lies outside."""
         return "." if path == self.root else path.removeprefix(self.root + os.sep)
 
-    def located(self, problem: BadFile) -> str:
+    def format_problem(self, problem: BadFile) -> str:
         return f"{self.relative(problem.path)}:{problem.line}: {problem.cause}"
 
 
 def find_project(directory: str) -> Project | None:
-    for folder in _upwards(os.path.realpath(directory)):
+    for folder in _self_and_parents(os.path.realpath(directory)):
         if os.path.lexists(os.path.join(folder, TEAM_FOLDER, "config.toml")):
             return project_at(folder)
     return None
@@ -55,7 +55,7 @@ def require_project(directory: str) -> Project:
 
 def project_at(root: str) -> Project:
     team = os.path.join(root, TEAM_FOLDER)
-    top = git_top(root)
+    top = find_git_root(root)
     if top is None:
         return Project(root, team, folder_without_git(root), user_folder())
     git_dir, common = _git_dirs(top)
@@ -68,26 +68,26 @@ def project_at(root: str) -> Project:
     return Project(root, team, local, user_folder(), worktree, in_git=True)
 
 
-def git_top(directory: str) -> str | None:
-    return next((f for f in _upwards(directory) if _is_git(os.path.join(f, ".git"))), None)
+def find_git_root(directory: str) -> str | None:
+    return next((f for f in _self_and_parents(directory) if _is_git(os.path.join(f, ".git"))), None)
 
 
 def folder_without_git(root: str) -> str:
     folder_id = _first_line(os.path.join(root, TEAM_FOLDER, FOLDER_ID))
-    return _user_place("XDG_STATE_HOME", ".local/state", "projects", safe_name(folder_id or root))
+    return _xdg_path("XDG_STATE_HOME", ".local/state", "projects", safe_name(folder_id or root))
 
 
 def user_folder() -> str:
     chosen = os.environ.get("TERRA_MEM_HOME")
-    return os.path.abspath(chosen) if chosen else _user_place("XDG_DATA_HOME", ".local/share")
+    return os.path.abspath(chosen) if chosen else _xdg_path("XDG_DATA_HOME", ".local/share")
 
 
-def within(path: str, folder: str) -> bool:
+def is_within(path: str, folder: str) -> bool:
     """Whether a path is the folder or lies below it, by its spelling alone."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def shipped(name: str) -> str:
+def bundled_folder(name: str) -> str:
     """A top-level folder of the repository that the wheel carries as data."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     in_wheel = os.path.join(package, "_data", name)
@@ -106,14 +106,14 @@ def checksum(text: str) -> str:
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
-def _user_place(variable: str, default: str, *parts: str) -> str:
+def _xdg_path(variable: str, default: str, *parts: str) -> str:
     # Every hook needs this, and importing platformdirs costs more than the rest of a hook.
     under_home = "Library/Application Support" if sys.platform == "darwin" else default
     base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), under_home)
     return os.path.join(base, "terra-mem", *parts)
 
 
-def _upwards(directory: str) -> Iterator[str]:
+def _self_and_parents(directory: str) -> Iterator[str]:
     yield directory
     while (parent := os.path.dirname(directory)) != directory:
         yield parent

@@ -9,7 +9,6 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from terra_mem.errors import BadFile, Refused
-from terra_mem.matching.dates import seconds_from
 from terra_mem.store.cards import new_id
 from terra_mem.store.files import (
     Json,
@@ -19,18 +18,27 @@ from terra_mem.store.files import (
     remove_file,
     write_records,
 )
-from terra_mem.store.json_lines import numbered_lines, object_on
-from terra_mem.store.procedure_file import files_in
+from terra_mem.store.json_lines import numbered_lines, parse_json_line
+from terra_mem.store.procedure_file import list_jsonl_files
 from terra_mem.store.procedures import SUFFIX, Procedure
 from terra_mem.store.project import Project
+from terra_mem.text.dates import parse_timestamp
 
-SUCCESSES = ("success", "partial")
-COUNTED = (*SUCCESSES, "failed")
+SUCCESS_OUTCOMES = ("success", "partial")
+COUNTED_OUTCOMES = (*SUCCESS_OUTCOMES, "failed")
 RESET = "reset"  # not a run: health starts afresh from here
-OUTCOMES = (*COUNTED, "precondition_failed", "blocked", "cancelled", "dry_run", "refused", RESET)
+OUTCOMES = (
+    *COUNTED_OUTCOMES,
+    "precondition_failed",
+    "blocked",
+    "cancelled",
+    "dry_run",
+    "refused",
+    RESET,
+)
 MAX_PUBLISHED_BYTES = 50_000_000
 
-_NOTHING: Mapping[str, str] = MappingProxyType({})
+_EMPTY: Mapping[str, str] = MappingProxyType({})
 _NEVER_PUBLISHED = ("ignored", "output", "params", "allowed", "session")
 
 
@@ -49,18 +57,18 @@ class Run(NamedTuple):
     cause: str = ""
     signature: str = ""
     commit: str = ""
-    programs: Mapping[str, str] = _NOTHING  # the version of each
-    files: Mapping[str, str] = _NOTHING  # the hash of each
-    ignored: Mapping[str, str] = _NOTHING  # likewise, for those that git ignores
+    programs: Mapping[str, str] = _EMPTY  # the version of each
+    files: Mapping[str, str] = _EMPTY  # the hash of each
+    ignored: Mapping[str, str] = _EMPTY  # likewise, for those that git ignores
     output: str = ""
-    params: Mapping[str, str] = _NOTHING
+    params: Mapping[str, str] = _EMPTY
     allowed: Sequence[str] = ()  # a key for each destructive command that ran
     session: str = ""
     local: bool = False  # recorded in this clone; no file can claim that
 
     @property
     def succeeded(self) -> bool:
-        return self.outcome in SUCCESSES
+        return self.outcome in SUCCESS_OUTCOMES
 
     def record(self, *, shared: bool = False) -> Json:
         left_out = ("local", *(_NEVER_PUBLISHED if shared else ()))
@@ -75,13 +83,13 @@ def new_run(procedure: Procedure, outcome: str, source: str, **details: Any) -> 
 
 
 def log_run(project: Project, name: str, run: Run) -> None:
-    append_records(local_log(project, name), [run.record()], durable=True)
+    append_records(local_log_path(project, name), [run.record()], durable=True)
 
 
 def read_runs(project: Project, procedure: Procedure) -> list[Run]:
     """This clone's runs and the published ones, each once, oldest first."""
     published = read_published(published_folder(project, procedure.name))[0]
-    runs = {run.id: run for run in (*published, *_local(project, procedure.name))}
+    runs = {run.id: run for run in (*published, *_read_local(project, procedure.name))}
     own = (run for run in runs.values() if run.procedure == procedure.id)
     return sorted(own, key=lambda run: (run.at, run.id))
 
@@ -89,7 +97,7 @@ def read_runs(project: Project, procedure: Procedure) -> list[Run]:
 def read_published(folder: str) -> tuple[list[Run], list[BadFile]]:
     """The runs in a folder, and the first fault of each file. A bad line costs no other."""
     try:
-        files = [_read_file(path) for path in files_in(folder)]
+        files = [_read_file(path) for path in list_jsonl_files(folder)]
     except BadFile as problem:
         return [], [problem]
     return [run for runs, _ in files for run in runs], [bad[0] for _, bad in files if bad]
@@ -98,7 +106,7 @@ def read_published(folder: str) -> tuple[list[Run], list[BadFile]]:
 def add_published(folder: str, runs: Iterable[Run]) -> tuple[str, int]:
     """Put the runs that a folder lacks in one new file. Returns its path, if any, and how many."""
     known = {run.id for run in read_published(folder)[0]}
-    new = [run for run in runs if run.id not in known and run.outcome in (*COUNTED, RESET)]
+    new = [run for run in runs if run.id not in known and run.outcome in (*COUNTED_OUTCOMES, RESET)]
     if not new:
         return "", 0
     path = os.path.join(folder, new_id() + new_id() + SUFFIX)
@@ -109,13 +117,13 @@ def add_published(folder: str, runs: Iterable[Run]) -> tuple[str, int]:
 def remove_runs(project: Project, name: str) -> None:
     """The published runs. The local log stays, as another branch may still have the procedure."""
     folder = published_folder(project, name)
-    for path in files_in(folder):
+    for path in list_jsonl_files(folder):
         remove_file(path)
     with suppress(OSError):
         os.rmdir(folder)
 
 
-def local_log(project: Project, name: str) -> str:
+def local_log_path(project: Project, name: str) -> str:
     return project.folder("local", "runs", name + SUFFIX)
 
 
@@ -131,38 +139,40 @@ def _read_file(path: str) -> tuple[list[Run], list[BadFile]]:
     runs, problems = [], []
     for number, line in numbered_lines(text):
         try:
-            runs.append(_run({key.strip().lower(): v for key, v in object_on(line).items()}))
+            runs.append(
+                _parse_run({key.strip().lower(): v for key, v in parse_json_line(line).items()})
+            )
         except Refused as error:
             problems.append(BadFile(path, number, str(error)))
     return runs, problems
 
 
-def _local(project: Project, name: str) -> list[Run]:
+def _read_local(project: Project, name: str) -> list[Run]:
     runs = []
-    for record in read_records(local_log(project, name))[0]:
+    for record in read_records(local_log_path(project, name))[0]:
         with suppress(Refused):
-            runs.append(_run(record)._replace(local=True))
+            runs.append(_parse_run(record)._replace(local=True))
     return runs
 
 
-def _run(record: Json) -> Run:
+def _parse_run(record: Json) -> Run:
     for key in ("id", "at", "outcome", "version"):
         if not isinstance(record.get(key), str) or not record[key].strip():
             raise Refused(f'a run needs "{key}", a string')
     outcome = record["outcome"].strip().lower()
     if outcome not in OUTCOMES:
         raise Refused(f"the outcome {outcome!r} is none of {', '.join(OUTCOMES)}")
-    if not 0 <= (at := seconds_from(record["at"])) < 1e11:
+    if not 0 <= (at := parse_timestamp(record["at"])) < 1e11:
         raise Refused(f"{record['at']!r} is not the time of a run")
     details = {  # a detail that makes no sense is not worth losing the run for
         key: record[key]
         for key, default in Run._field_defaults.items()
-        if key != "local" and _same_kind(record.get(key), default)
+        if key != "local" and _has_same_type(record.get(key), default)
     }
     return Run(record["id"].strip(), at, outcome, record["version"].strip(), **details)
 
 
-def _same_kind(value: Any, default: Any) -> bool:
+def _has_same_type(value: Any, default: Any) -> bool:
     if isinstance(default, Mapping):
         return isinstance(value, dict) and all(type(item) is str for item in value.values())
     if isinstance(default, tuple):

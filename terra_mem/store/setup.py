@@ -10,17 +10,17 @@ from terra_mem.store.project import (
     FOLDER_ID,
     TEAM_FOLDER,
     Project,
+    find_git_root,
     find_project,
-    git_top,
     project_at,
 )
-from terra_mem.store.trust import is_trusted, trust
+from terra_mem.store.trust import is_trusted, trust_clone
 
 
-def initialise(directory: str) -> tuple[Project, bool]:
+def init_project(directory: str) -> tuple[Project, bool]:
     """The project here or at the top of this repository, and whether it was created just now."""
     directory = os.path.realpath(directory)
-    top, found = git_top(directory), find_project(directory)
+    top, found = find_git_root(directory), find_project(directory)
     root = found.root if found and len(found.root) >= len(top or directory) else top or directory
     team = os.path.join(root, TEAM_FOLDER)
     created = not os.path.lexists(team)
@@ -35,7 +35,7 @@ def initialise(directory: str) -> tuple[Project, bool]:
             os.makedirs(folder, exist_ok=True)
     project = project_at(root)
     if created:
-        trust(project)
+        trust_clone(project)
     return _move_into_git(project) if top and not project.in_git else project, created
 
 
@@ -48,5 +48,5 @@ def _move_into_git(project: Project) -> Project:
     os.makedirs(os.path.dirname(moved.local), exist_ok=True)
     shutil.move(aside, moved.local)
     if trusted:
-        trust(moved)
+        trust_clone(moved)
     return moved

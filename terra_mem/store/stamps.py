@@ -3,7 +3,7 @@
 import os
 import time
 
-from terra_mem.store.files import leaves_the_store
+from terra_mem.store.files import escapes_store
 
 # File times tick coarsely, so something changed this recently may change again unnoticed.
 UNSETTLED_NS = 20_000_000
@@ -21,7 +21,7 @@ def stamps_in(folder: str, suffix: str) -> tuple[dict[str, int], dict[str, int]]
     """The stamps of the files with a suffix at any depth, and of the folders, by relative name."""
     files: dict[str, int] = {}
     folders = {"": stamp_of(folder)}
-    pending = [] if leaves_the_store(folder) else [""]
+    pending = [] if escapes_store(folder) else [""]
     now = time.time_ns()
     while pending:
         prefix = pending.pop()
@@ -49,10 +49,10 @@ def stamps_in(folder: str, suffix: str) -> tuple[dict[str, int], dict[str, int]]
 
 def folder_stamp(folder: str, suffix: str) -> int:
     """One number that changes when any such file in the folder does."""
-    return combined(*stamps_in(folder, suffix))
+    return combine_stamps(*stamps_in(folder, suffix))
 
 
-class Watched:
+class FolderWatcher:
     """`folder_stamp` for a process that stays: a large folder's files are checked once a second."""
 
     def __init__(self, folder: str, suffix: str) -> None:
@@ -63,7 +63,7 @@ class Watched:
     def stamp(self) -> int:
         if time.monotonic() >= self._good_until or folders_changed(self._folder, self._folders):
             files, self._folders = stamps_in(self._folder, self._suffix)
-            self._stamp = combined(files, self._folders)
+            self._stamp = combine_stamps(files, self._folders)
             self._good_until = time.monotonic() + (len(files) > MANY_FILES)
         return self._stamp
 
@@ -73,7 +73,7 @@ def folders_changed(top: str, folders: dict[str, int]) -> bool:
     return any(stamp_of(os.path.join(top, name)) != stamp for name, stamp in folders.items())
 
 
-def combined(files: dict[str, int], folders: dict[str, int]) -> int:
+def combine_stamps(files: dict[str, int], folders: dict[str, int]) -> int:
     return hash((*files.values(), *folders.values()))
 
 

@@ -7,20 +7,20 @@ from terra_mem.store.project import Project
 
 
 def is_trusted(project: Project) -> bool:
-    return os.path.exists(_marker(project))
+    return os.path.exists(_trust_path(project))
 
 
-def trust(project: Project) -> None:
-    replace_file(_marker(project), "")
+def trust_clone(project: Project) -> None:
+    replace_file(_trust_path(project), "")
 
 
 def is_approved(project: Project, kind: str, content: str) -> bool:
     """Whether exactly this content (a procedure, or config that relaxes the guard) is approved."""
-    return os.path.exists(_approval(project, kind, content))
+    return os.path.exists(_approval_path(project, kind, content))
 
 
 def approve(project: Project, kind: str, content: str) -> None:
-    replace_file(_approval(project, kind, content), "")
+    replace_file(_approval_path(project, kind, content), "")
 
 
 def content_hash(content: str) -> str:
@@ -29,11 +29,11 @@ def content_hash(content: str) -> str:
     return hashlib.sha256(content.encode(errors="replace")).hexdigest()
 
 
-def _marker(project: Project) -> str:
+def _trust_path(project: Project) -> str:
     # Without git a copy of the folder carries the same id, but only a move keeps the inode.
     suffix = "" if project.in_git else f"-{os.stat(project.team).st_ino}"
     return project.folder("local", "trust", f"clone{suffix}")
 
 
-def _approval(project: Project, kind: str, content: str) -> str:
+def _approval_path(project: Project, kind: str, content: str) -> str:
     return project.folder("local", "trust", f"{kind}-{content_hash(content)}")

@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-from terra_mem.guard.settings import APPROVAL, relaxing
-from terra_mem.matching.thesaurus import Concept
+from terra_mem.guard.settings import GUARD_APPROVAL, describe_relaxations
+from terra_mem.memory import queries
+from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
-from terra_mem.recall import queries
-from terra_mem.recall.memory import Memory
 from terra_mem.store import trust
 from terra_mem.store.cards import Card
 from terra_mem.store.procedures import Procedure
+from terra_mem.text.thesaurus import Concept
 
 
-class Awaiting(NamedTuple):
+class Unapproved(NamedTuple):
     clone: bool
     cards: list[Card]
     rules: list[Concept]
@@ -20,26 +20,26 @@ class Awaiting(NamedTuple):
     relaxing: str
 
     @property
-    def anything(self) -> bool:
+    def has_items(self) -> bool:
         return any(self)
 
 
-def awaiting(memory: Memory) -> Awaiting:
+def find_unapproved(memory: Memory) -> Unapproved:
     project, clone = memory.project, not memory.trusted
-    relaxed = relaxing(memory.config)
-    return Awaiting(
+    relaxed = describe_relaxations(memory.config)
+    return Unapproved(
         clone,
         queries.team_cards_by_type(memory.index) if clone else [],
         [concept for concept in memory.thesaurus.concepts if clone and concept.synonyms],
-        [p for p in library.load(project)[0] if not library.is_approved(project, p)],
-        "" if trust.is_approved(project, APPROVAL, relaxed) else relaxed,
+        [p for p in library.load_all(project)[0] if not library.is_approved(project, p)],
+        "" if trust.is_approved(project, GUARD_APPROVAL, relaxed) else relaxed,
     )
 
 
-def grant(memory: Memory, shown: Awaiting) -> None:
+def grant_approvals(memory: Memory, shown: Unapproved) -> None:
     """Approve what was shown, and not what the files may have become since."""
     for procedure in shown.procedures:
         library.approve(memory.project, procedure)
     if shown.relaxing:
-        trust.approve(memory.project, APPROVAL, shown.relaxing)
-    trust.trust(memory.project)
+        trust.approve(memory.project, GUARD_APPROVAL, shown.relaxing)
+    trust.trust_clone(memory.project)

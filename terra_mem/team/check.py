@@ -8,32 +8,32 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from terra_mem.curation.skills.synthesis import outdated_skills
 from terra_mem.errors import BadFile, Refused
 from terra_mem.guard import settings as guard_settings
-from terra_mem.learning import keep
-from terra_mem.learning.growth.skills import outdated_skills
-from terra_mem.matching.redaction import secrets_in
+from terra_mem.memory import card_writes
+from terra_mem.memory.index import CardFilter
+from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
 from terra_mem.procedures.checks import check_procedures
-from terra_mem.recall.index import CardFilter
-from terra_mem.recall.memory import Memory
-from terra_mem.store import config, front_matter, testimony
+from terra_mem.store import config, front_matter, published_evidence
 from terra_mem.store.cards import RESERVED_NAMES, TYPES, Card
-from terra_mem.store.files import leaves_the_store, read_text
+from terra_mem.store.files import escapes_store, read_text
 from terra_mem.store.project import Project
 from terra_mem.store.runs import MAX_PUBLISHED_BYTES
+from terra_mem.text.redaction import find_secrets
 
 
-class Findings(NamedTuple):
+class CheckReport(NamedTuple):
     problems: list[BadFile]
     warnings: list[BadFile]
 
 
-def check(project: Project) -> Findings:
+def check_project(project: Project) -> CheckReport:
     try:
         memory = Memory(project).refresh()
     except config.NewerFormat as problem:
-        return Findings([problem], [])
+        return CheckReport([problem], [])
     cards = memory.index.cards(CardFilter(scope="team"), order="id", inactive=True)
     skipped = memory.problems()
     own = [problem for problem in skipped if not problem.path.startswith(project.team + os.sep)]
@@ -41,23 +41,28 @@ def check(project: Project) -> Findings:
     problems, warnings = check_procedures(memory)
     problems = [
         *(problem for problem in skipped if problem not in own),
-        *_in_config(project, guard_settings.problems(memory.config)),
+        *_config_problems(project, guard_settings.find_config_problems(memory.config)),
         *_card_problems(memory, cards),
         *problems,
-        *testimony.problems(project),
+        *published_evidence.find_problems(project),
         *_file_problems(project),
         *outdated_skills(memory),
     ]
-    warnings = [*own, *_in_config(project, unknown), *_card_warnings(memory, cards), *warnings]
-    return Findings(_in_order(problems), _in_order(warnings))
+    warnings = [
+        *own,
+        *_config_problems(project, unknown),
+        *_card_warnings(memory, cards),
+        *warnings,
+    ]
+    return CheckReport(_sorted_unique(problems), _sorted_unique(warnings))
 
 
-def _in_order(found: list[BadFile]) -> list[BadFile]:
+def _sorted_unique(found: list[BadFile]) -> list[BadFile]:
     distinct = {(problem.path, problem.line, problem.cause): problem for problem in found}
     return [distinct[place] for place in sorted(distinct)]
 
 
-def _in_config(project: Project, causes: list[tuple[str, str]]) -> list[BadFile]:
+def _config_problems(project: Project, causes: list[tuple[str, str]]) -> list[BadFile]:
     path = project.folder("team", "config.toml")
     return [BadFile(path, config.line_of(read_text(path), key), cause) for key, cause in causes]
 
@@ -66,16 +71,20 @@ def _card_problems(memory: Memory, cards: list[Card]) -> Iterator[BadFile]:
     for _, sharing in groupby(cards, lambda card: card.id):
         first, *others = sharing
         for card in others:
-            yield _at(
+            yield _problem_at(
                 card, "id", f"{memory.project.relative(first.path)} has the id {card.id!r} too"
             )
     for card in cards:
         try:
-            keep.refuse_faulty_fact(card.type, f"{card.title}\n{card.body}")
+            card_writes.refuse_failure_as_fact(card.type, f"{card.title}\n{card.body}")
         except Refused as error:
-            yield _at(card, "type", str(error))
-        if card.superseded_by and all(link.superseded_by for link in keep.chain(memory, card)):
-            yield _at(card, "supersedes", "these cards supersede each other, so none gives advice")
+            yield _problem_at(card, "type", str(error))
+        if card.superseded_by and all(
+            link.superseded_by for link in card_writes.supersession_chain(memory, card)
+        ):
+            yield _problem_at(
+                card, "supersedes", "these cards supersede each other, so none gives advice"
+            )
 
 
 def _card_warnings(memory: Memory, cards: list[Card]) -> Iterator[BadFile]:
@@ -85,17 +94,17 @@ def _card_warnings(memory: Memory, cards: list[Card]) -> Iterator[BadFile]:
         if unknown and (
             near := process.extractOne(typed, TYPES, scorer=fuzz.ratio, score_cutoff=75)
         ):
-            yield _at(
+            yield _problem_at(
                 card, "type", f"{typed!r} is read as a reference_doc; did you mean {near[0]}?"
             )
         for old in card.texts("supersedes"):
             if not memory.index.get(old):
-                yield _at(card, "supersedes", f"no card has the id {old!r}")
+                yield _problem_at(card, "supersedes", f"no card has the id {old!r}")
         if (name := card.text("procedure")) and not library.exists(memory.project, name):
-            yield _at(card, "procedure", f"no procedure is named {name!r}")
+            yield _problem_at(card, "procedure", f"no procedure is named {name!r}")
 
 
-def _at(card: Card, key: str, cause: str) -> BadFile:
+def _problem_at(card: Card, key: str, cause: str) -> BadFile:
     return BadFile(card.path, front_matter.line_of(read_text(card.path), key), cause)
 
 
@@ -103,20 +112,20 @@ def _file_problems(project: Project) -> Iterator[BadFile]:
     """Links and secrets, in every file: git commits it whether or not we can use it."""
     for folder, subfolders, names in os.walk(project.team):
         for path in (os.path.join(folder, name) for name in subfolders + names):
-            if os.path.islink(path) and leaves_the_store(path):
+            if os.path.islink(path) and escapes_store(path):
                 yield BadFile(path, 1, "a link leads outside .memory/, and is not followed")
             elif os.path.isfile(path):
-                yield from _secrets(path)
+                yield from _secret_problems(path)
                 if os.path.basename(path) in RESERVED_NAMES and "learnings" in path.removeprefix(
                     project.team
                 ):
                     yield from _card_under_reserved_name(path)
 
 
-def _secrets(path: str) -> Iterator[BadFile]:
+def _secret_problems(path: str) -> Iterator[BadFile]:
     with open(path, encoding="utf-8", errors="replace") as file:
         text = file.read(MAX_PUBLISHED_BYTES)
-    for line, kind in secrets_in(text):
+    for line, kind in find_secrets(text):
         yield BadFile(
             path, line, f"holds a secret ({kind}); remove it, and rotate it if it was pushed"
         )

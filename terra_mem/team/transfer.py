@@ -6,7 +6,7 @@ from terra_mem.errors import BadFile, CannotWrite, Refused
 from terra_mem.store.files import redacted
 
 
-class Item(NamedTuple):
+class TransferItem(NamedTuple):
     kind: str  # card, procedure, concept, prompt, evidence or file
     outcome: str  # created, updated, merged, unchanged, skipped or conflict
     id: str = ""  # or name
@@ -16,8 +16,8 @@ class Item(NamedTuple):
     reason: str = ""
 
 
-def skipped(source: str, reason: str, kind: str = "file") -> Item:
-    return Item(kind, "skipped", source=redacted(source), reason=redacted(reason))
+def skipped_item(source: str, reason: str, kind: str = "file") -> TransferItem:
+    return TransferItem(kind, "skipped", source=redacted(source), reason=redacted(reason))
 
 
 def reason_to_skip(error: Refused) -> str:

@@ -1,9 +1,9 @@
 import pytest
 from transcript_writers import START, Claude
 
-from terra_mem.learning.distilling import storing
-from terra_mem.learning.distilling.lessons import Lesson
-from terra_mem.learning.distilling.transients import lasting
+from terra_mem.curation.distilling import draft_writer
+from terra_mem.curation.distilling.lessons import Lesson
+from terra_mem.curation.distilling.transients import strip_transients
 
 NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
 POST_MORTEM = """\
@@ -294,7 +294,9 @@ def test_a_bad_file_is_refused_with_its_cause(project, content, cause):
 
 def test_a_write_that_fails_midway_leaves_nothing(memory):
     def place(*lessons):
-        with storing.drafting(memory, storing.Origin({"id": "s1"}, "test/1", START)) as drafts:
+        with draft_writer.draft_transaction(
+            memory, draft_writer.LessonOrigin({"id": "s1"}, "test/1", START)
+        ) as drafts:
             return [drafts.place(lesson) for lesson in lessons]
 
     [first] = place(Lesson("preference", "Tabs", "Use them.", {}))
@@ -330,4 +332,4 @@ def test_a_write_that_fails_midway_leaves_nothing(memory):
     ],
 )
 def test_only_what_is_transient_is_stripped(text, cleaned):
-    assert lasting(text) == cleaned
+    assert strip_transients(text) == cleaned

@@ -1,6 +1,6 @@
 import pytest
 
-from terra_mem.matching.thesaurus import Concept, Thesaurus
+from terra_mem.text.thesaurus import Concept, Thesaurus
 
 CLEAN = "# Bun\n\nOur runtime.\n\nsynonyms:: npm, yarn\nrelated:: bunx\n"
 

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from support import DATA, denied, told
 from transcript_writers import REFUSED, START, Claude, Codex, chunk, gemini_call, read
 
+from terra_mem.curation.history import import_workers, session_import
+from terra_mem.engine.handlers import handle_event
 from terra_mem.errors import Refused
-from terra_mem.hosts.transcripts.history import import_transcripts
-from terra_mem.learning.history import importing, preparing
-from terra_mem.learning.learner import observe
+from terra_mem.hosts.transcripts.importer import import_transcripts
 
 MISSING = "bash: pyest: command not found"
 
@@ -187,7 +187,7 @@ def test_history_is_learned_in_time_order_whatever_the_files_are_called(project,
 def long_session():
     """Enough events that those after it are prepared by helper processes."""
     log = Claude("long", start=START - 9999)
-    for number in range(preparing.EVENTS_WITHOUT_HELP + 100):
+    for number in range(import_workers.EVENTS_BEFORE_WORKERS + 100):
         log.runs(f"ls {number}")
     return log
 
@@ -226,7 +226,7 @@ def test_leaving_successes_out_changes_nothing_that_is_learned(project, home, er
             log.runs(*ending)
         path = log.save(home / f"in/{number}")
         for event in read(path)[0]:
-            observe(other.memory(), event)
+            handle_event(other.memory(), event)
     project.ok("session", "import", home / "in")
 
     def learned(checkout):
@@ -277,12 +277,12 @@ def test_a_long_history_is_imported_where_no_helper_can_start(project, home, mon
 KILLED_AT_THE_THIRD_LESSON = """
 import os, sys
 from terra_mem.cli.main import run
-from terra_mem.learning.learner import observe
+from terra_mem.engine.handlers import handle_event
 
 lessons = []
 
 def watch(frame, event, value):
-    if event == "return" and frame.f_code is observe.__code__:
+    if event == "return" and frame.f_code is handle_event.__code__:
         lessons.append(value)
         if len(lessons) == 3:
             os.kill(os.getpid(), 9)
@@ -323,7 +323,7 @@ def test_an_import_says_that_it_waits_for_another_and_claims_none_of_its_cards(p
 
 def test_an_interrupted_import_goes_on_where_it_stopped(project, home):
     log = Claude()
-    for _ in range(importing.BATCH + 5):
+    for _ in range(session_import.BATCH + 5):
         log.runs("make")
     path = log.runs("pyest", 127, MISSING).save(home / "a.jsonl")
 
@@ -337,7 +337,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(project, home):
     with pytest.raises(KeyboardInterrupt):
         import_transcripts(project.memory(), [str(path)], progress=progress)
     assert project.json("session", "import", path)["commands"] == 6
-    assert counts(project) == {"s1": (importing.BATCH + 6, 1)}
+    assert counts(project) == {"s1": (session_import.BATCH + 6, 1)}
 
 
 def test_secrets_reach_no_file_even_where_a_long_output_is_cut(project, home):

@@ -10,7 +10,7 @@ import pytest
 from support import PROGRAM
 from terminal import Terminal
 
-from terra_mem.hosts.presence import last_heard
+from terra_mem.hosts.installed import read_last_seen
 from terra_mem.store import journal
 from terra_mem.store.files import read_rotated
 
@@ -125,7 +125,7 @@ def test_a_failure_is_recorded_and_keeps_its_status(start, project, name):
     shell.run("sh -c 'exit 7'")
     assert "was 7" in shell.run("echo was $status" if name == "fish" else "echo was $?")
     assert recorded(project) == [("false", 1), ("sh -c 'exit 7'", 7)]
-    assert last_heard(project.memory().project, "shell")
+    assert read_last_seen(project.memory().project, "shell")
 
 
 @every_shell

@@ -1,7 +1,7 @@
 import pytest
 from guard_cases import busy_checkout
 
-from terra_mem.guard.vet import vet
+from terra_mem.guard.check import check_command
 
 
 @pytest.fixture
@@ -15,7 +15,9 @@ def shop(home, monkeypatch):
 def findings(shop):
     """What the guard says to an agent about a command in that checkout."""
     memory = shop.memory()
-    return lambda command, **more: vet(memory, command, str(shop.root), by_agent=True, **more)
+    return lambda command, **more: check_command(
+        memory, command, str(shop.root), by_agent=True, **more
+    )
 
 
 @pytest.fixture

@@ -10,14 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import DATA, REPOSITORY
 
-from terra_mem.guard.judge import judge
-from terra_mem.guard.prefilter import concerns, may_match
-from terra_mem.guard.reference import rules_page
-from terra_mem.guard.rulebook import built_in
-from terra_mem.guard.scene import Scene
-from terra_mem.guard.settings import settings_of
-from terra_mem.guard.verdict import strongest
-from terra_mem.shell.parse import parse
+from terra_mem.commands.parse import parse
+from terra_mem.findings import strongest_verdict
+from terra_mem.guard.apply_rules import apply_rules
+from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.prefilter import invocation_may_match, may_match
+from terra_mem.guard.reference import render_rules_page
+from terra_mem.guard.rulebook import built_in_rules
+from terra_mem.guard.settings import load_guard_settings
 
 CASES = read_cases()
 CAUGHT = [command for expected, command in CASES if expected != "allow"]
@@ -44,7 +44,7 @@ def test_every_case_gets_its_rule(findings):
     wrong = []
     for expected, command in CASES:
         found = findings(command)
-        if expected not in [strongest(found), *(finding.rule for finding in found)]:
+        if expected not in [strongest_verdict(found), *(finding.rule for finding in found)]:
             wrong.append((expected, command, [finding.rule for finding in found]))
     assert wrong == []
 
@@ -52,15 +52,17 @@ def test_every_case_gets_its_rule(findings):
 def test_the_labelled_commands_are_blocked_or_allowed(findings):
     cases = map(json.loads, (DATA / "guard" / "labelled.jsonl").read_text().splitlines())
     verdicts = {"stop": "block", "pass": "allow"}
-    assert [c for c in cases if strongest(findings(c["command"])) != verdicts[c["expect"]]] == []
+    assert [
+        c for c in cases if strongest_verdict(findings(c["command"])) != verdicts[c["expect"]]
+    ] == []
 
 
 def test_every_rule_has_a_case():
-    assert set(built_in()) - {expected for expected, _ in CASES} == {"shell.unreadable"}
+    assert set(built_in_rules()) - {expected for expected, _ in CASES} == {"shell.unreadable"}
 
 
 def test_every_safer_way_is_itself_allowed(rules):
-    for rule in built_in().values():
+    for rule in built_in_rules().values():
         suggested = re.findall(r"`([^`]+)`", rule.safer)
         assert suggested, rule.id
         assert [command for command in suggested if rules(command)] == []
@@ -68,7 +70,7 @@ def test_every_safer_way_is_itself_allowed(rules):
 
 def test_the_page_of_rules_is_current():
     page = (REPOSITORY / "docs" / "guard-rules.md").read_text()
-    assert page == rules_page(), "terra-mem guard --rules --markdown > docs/guard-rules.md"
+    assert page == render_rules_page(), "terra-mem guard --rules --markdown > docs/guard-rules.md"
 
 
 @given(st.sampled_from(CAUGHT), st.lists(st.sampled_from(WRAPPINGS), min_size=1, max_size=3))
@@ -77,7 +79,7 @@ def test_a_verdict_survives_wrapping(findings, command, wrappings):
     for wrap in wrappings:
         wrapped = wrap(wrapped)
     if parse(command).complete and not command.startswith("cd nosuchdir"):
-        assert strongest(findings(wrapped)) == strongest(findings(command))
+        assert strongest_verdict(findings(wrapped)) == strongest_verdict(findings(command))
 
 
 @given(st.sampled_from(CAUGHT), st.sampled_from(AS_DATA))
@@ -119,7 +121,11 @@ def test_the_prefilter_agrees_with_the_full_reading_in_any_spelling(shop, rules,
     styles = st.tuples(st.integers(0, 6), st.integers(0, 9))
     spelled = " ".join(respelled(word, *data.draw(styles)) for word in command.split())
     memory = shop.memory()
-    full = judge(spelled, Scene(str(shop.root), memory.project, None, True), settings_of(memory))
+    full = apply_rules(
+        spelled,
+        CommandEnvironment(str(shop.root), memory.project, None, True),
+        load_guard_settings(memory),
+    )
     assert rules(spelled) == [finding.rule for finding in full]
 
 
@@ -142,10 +148,12 @@ def filled(term):
 
 
 def test_the_prefilter_lets_every_pattern_be_reached():
-    examples = [e for rule in built_in().values() for p in rule.match for e in examples_of(p)]
+    examples = [e for rule in built_in_rules().values() for p in rule.match for e in examples_of(p)]
     assert len(examples) > 1000
     hidden = [
-        e for e in examples if not (may_match(e) and any(map(concerns, parse(e).invocations)))
+        e
+        for e in examples
+        if not (may_match(e) and any(map(invocation_may_match, parse(e).invocations)))
     ]
     assert not hidden, "\n".join(hidden)
 
@@ -156,12 +164,12 @@ def test_the_prefilter_lets_every_pattern_be_reached():
 )
 def test_an_ordinary_command_loads_neither_parser_nor_rules(shop, command):
     probe = (
-        "import sys; from terra_mem.guard.vet import vet\n"
-        "assert vet(None, sys.argv[1], '.') == []\n"
+        "import sys; from terra_mem.guard.check import check_command\n"
+        "assert check_command(None, sys.argv[1], '.') == []\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", probe, command], text=True).split()
-    heavy = {"tree_sitter", "terra_mem.shell.parse", "terra_mem.guard.rulebook", "subprocess"}
+    heavy = {"tree_sitter", "terra_mem.commands.parse", "terra_mem.guard.rulebook", "subprocess"}
     assert heavy.isdisjoint(loaded)
 
 
@@ -194,4 +202,8 @@ def test_an_unreadable_line_is_paused_only_if_it_names_a_danger(rules):
     st.sampled_from(CAUGHT), st.integers(0, 80), st.text("'\"\\$`(){}<>|&;#*~ \n\0-=", max_size=4)
 )
 def test_a_damaged_command_still_gets_a_verdict(findings, command, at, junk):
-    assert strongest(findings(command[:at] + junk + command[at:])) in ("allow", "pause", "block")
+    assert strongest_verdict(findings(command[:at] + junk + command[at:])) in (
+        "allow",
+        "pause",
+        "block",
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import Checkout, denied, told
 
-from terra_mem.guard.settings import APPROVAL, problems, relaxing
+from terra_mem.guard.settings import GUARD_APPROVAL, describe_relaxations, find_config_problems
 from terra_mem.store.project import user_folder
 from terra_mem.store.trust import approve
 
@@ -26,7 +26,7 @@ def configure(shop, text, *, approved=False):
     shop.write(".memory/config.toml", f"format = 1\n{text}")
     if approved:
         memory = shop.memory()
-        approve(memory.project, APPROVAL, relaxing(memory.config))
+        approve(memory.project, GUARD_APPROVAL, describe_relaxations(memory.config))
 
 
 def verdict(shop, command):
@@ -145,7 +145,7 @@ def test_blocks_become_questions_except_catastrophic_ones(shop):
     ],
 )
 def test_a_faulty_setting_is_named_and_weakens_nothing(shop, text, cause):
-    ((_, found),) = problems(tomllib.loads(text))
+    ((_, found),) = find_config_problems(tomllib.loads(text))
     assert cause in found
     configure(shop, text, approved=True)
     assert verdict(shop, "git clean -fd") == "block"

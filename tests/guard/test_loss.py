@@ -6,7 +6,7 @@ import time
 import pytest
 from support import denied, told
 
-from terra_mem.guard.vet import note_session, vet
+from terra_mem.guard.check import check_command, record_session_start
 
 
 def has_birth_times(path):
@@ -20,7 +20,7 @@ def session(shop):
         pytest.skip("this filesystem keeps no birth times")
     time.sleep(0.05)
     marks = shop.memory().marks("s1")
-    note_session(marks, time.time())
+    record_session_start(marks, time.time())
     return marks
 
 
@@ -117,7 +117,7 @@ def test_only_root_home_and_disks_are_catastrophic(findings):
 
 
 def test_a_person_may_approve(shop):
-    assert vet(shop.memory(), "terra-mem allow fs.tracked", str(shop.root)) == []
+    assert check_command(shop.memory(), "terra-mem allow fs.tracked", str(shop.root)) == []
 
 
 def test_a_finding_repeats_no_secret(findings):

@@ -15,7 +15,7 @@ from support import PROGRAM, denied, told
 
 from terra_mem.hooks.entry import MAX_PAYLOAD_BYTES
 from terra_mem.store import lock
-from terra_mem.store.log import logged_faults
+from terra_mem.store.log import read_faults
 
 BLOCKED = "rm -rf src"
 # Beside what these bring with them, an ordinary command's hook may import only our own modules.
@@ -37,7 +37,7 @@ def hook(project, data, *args, env=None):
 
 
 def faults(project):
-    return [fault["error"] for fault in logged_faults(str(project.root / ".git/terra-mem"))]
+    return [fault["error"] for fault in read_faults(str(project.root / ".git/terra-mem"))]
 
 
 @pytest.mark.parametrize(
@@ -125,14 +125,14 @@ def test_a_hook_waits_for_the_lock_once_however_often_it_needs_it(memory, monkey
     path = memory.project.folder("local", "lock")
     with open(path, "a") as holder:
         fcntl.flock(holder, fcntl.LOCK_EX)
-        with lock.locked(memory.project, hurried=True):
-            monkeypatch.setattr(lock, "HURRIED_SECONDS", 60)
+        with lock.locked(memory.project, nonblocking=True):
+            monkeypatch.setattr(lock, "NONBLOCKING_TIMEOUT", 60)
         release = threading.Timer(5, holder.close)
         release.start()
-        with lock.locked(memory.project, hurried=True):
+        with lock.locked(memory.project, nonblocking=True):
             assert not holder.closed
         release.cancel()
-    with lock.locked(memory.project, hurried=True):
+    with lock.locked(memory.project, nonblocking=True):
         assert is_taken()
 
 
@@ -187,6 +187,6 @@ def test_an_ordinary_command_imports_nothing_heavy(project, host, name):
     # From Python 3.14 on, making a NamedTuple imports modules of its own.
     baseline = f"import {LIGHT}\nclass Record(typing.NamedTuple): field: int"
     assert modules - ours - imported(project, {}, "-c", baseline) == set()
-    assert "terra_mem.learning.learner" in ours
-    heavy = ("terra_mem.cli", "terra_mem.hosts.setup", "terra_mem.shell.parse")
+    assert "terra_mem.engine.handlers" in ours
+    heavy = ("terra_mem.cli", "terra_mem.hosts.setup", "terra_mem.commands.parse")
     assert [module for module in ours if module.startswith(heavy)] == []

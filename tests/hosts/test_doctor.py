@@ -6,12 +6,12 @@ import pytest
 from recorded import HOSTS, PERSONAL_HOOKS, before, recorded
 from support import PROGRAM, Checkout
 
-from terra_mem.hosts.handler import Handler
-from terra_mem.hosts.health import capabilities
+from terra_mem.hooks.responder import HookResponder
+from terra_mem.hosts.health import all_capabilities
 
 
 def degraded(project):
-    found = capabilities(project.memory())
+    found = all_capabilities(project.memory())
     assert all(item.recovery for item in found if item.state != "supported")
     return {item.name: item for item in found if item.state == "degraded"}
 
@@ -69,7 +69,7 @@ def test_a_probe_is_answered_and_does_not_count_as_the_host(project, host):
     report = host_report(project, host)
     assert ([probe["ok"] for probe in report["probes"]], report["last_heard"]) == ([True], None)
     assert project.json("session", "list") == []
-    Handler().answer(host, before(host, project.root, "ls"))
+    HookResponder().answer(host, before(host, project.root, "ls"))
     assert host_report(project, host)["last_heard"]
 
 
@@ -137,9 +137,9 @@ def test_a_session_that_never_reached_the_resident_server(project):
     project.hook("SessionStart", source="startup")
     project.ok("install", "claude", "--resident")
     assert degraded(project) == {}
-    Handler().answer("claude", start)
+    HookResponder().answer("claude", start)
     assert "the guard is off" in degraded(project)["claude guard"].detail
-    Handler().resident(recorded("claude", "UserPromptSubmit", project.root, host="claude"))
+    HookResponder().resident(recorded("claude", "UserPromptSubmit", project.root, host="claude"))
     assert degraded(project) == {}
 
 

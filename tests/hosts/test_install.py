@@ -9,7 +9,7 @@ import pytest
 from recorded import HOSTS, PERSONAL_HOOKS, before, command_lines, is_denial, through_sh
 from support import PROGRAM, Checkout
 
-from terra_mem.hosts.presence import HOOK_FILES
+from terra_mem.hosts.installed import HOOK_FILES
 from terra_mem.hosts.setup import jsonc
 
 BLOCKED = "rm -rf src"

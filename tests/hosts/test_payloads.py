@@ -4,16 +4,16 @@ import pytest
 from recorded import cursor, recorded
 from support import DATA
 
-from terra_mem.hosts.handler import host_named
+from terra_mem.hooks.responder import load_host
 from terra_mem.hosts.payloads import MAX_OUTPUT_CHARS
-from terra_mem.learning.events import Reply
+from terra_mem.store.events import Reply
 
 ROLLOUT = str(DATA / "hosts/codex/transcript.jsonl")
 TYPED = "Run the checks. No, use pnpm instead of npm."
 
 
 def only_event(host, payload):
-    (event,) = host_named(host).events(payload)
+    (event,) = load_host(host).events(payload)
     return event
 
 
@@ -98,7 +98,7 @@ def test_recorded_events(host, name, expected):
     ],
 )
 def test_the_end_of_a_turn_and_the_like_are_no_events(host, name):
-    assert host_named(host).events(recorded(host, name)) == []
+    assert load_host(host).events(recorded(host, name)) == []
 
 
 @pytest.mark.parametrize("name", ["UserPromptSubmit", "UserPromptSubmit.subagent"])
@@ -136,7 +136,7 @@ def test_each_host_is_denied_in_its_own_form():
     specific = {"permissionDecision": "deny", "permissionDecisionReason": "no"}
     claude = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **specific}}
     assert {
-        host: host_named(host).render({"hook_event_name": "PreToolUse"}, Reply("pause", "no"))
+        host: load_host(host).render({"hook_event_name": "PreToolUse"}, Reply("pause", "no"))
         for host in ("claude", "codex", "gemini", "cursor")
     } == {
         "claude": claude,

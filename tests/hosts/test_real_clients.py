@@ -8,7 +8,7 @@ import pytest
 from agent_clients import client, drive, run_beside_model
 from support import Checkout
 
-from terra_mem.hosts.health import capabilities
+from terra_mem.hosts.health import all_capabilities
 
 TOOLS = {"mem_save", "mem_recall", "mem_context", "mem_get", "mem_project", "mem_session"}
 CORRECTION = "No, use pnpm instead of npm."
@@ -32,7 +32,7 @@ print(json.dumps(reply["result"]["data"][0]["hooks"]))
 
 
 def degraded(project):
-    return {item.name for item in capabilities(project.memory()) if item.state == "degraded"}
+    return {item.name for item in all_capabilities(project.memory()) if item.state == "degraded"}
 
 
 def advice_in(session):

@@ -1,6 +1,6 @@
 import pytest
 
-from terra_mem.procedures.graduation import CONFIRM_AT, UNASKED_AT
+from terra_mem.procedures.earned_trust import CONFIRM_AT, UNASKED_AT
 
 RESTORE = "cp -R ../spare/. . && test ! -e fail"
 

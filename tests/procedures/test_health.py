@@ -5,8 +5,8 @@ import pytest
 
 from terra_mem.procedures import library
 from terra_mem.procedures.catalogue import healthy_procedures
-from terra_mem.procedures.health import history
-from terra_mem.procedures.tallies import import_counts
+from terra_mem.procedures.health import health_history
+from terra_mem.procedures.imported_counts import import_counts
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,11 @@ def test_health_over_time(book):
     book.add("true")
     book.count("+")
     project = book.memory().project
-    assert [h.score for _, h in history(project, library.find(project, "job"))] == [1, 0.5, 1]
+    assert [h.score for _, h in health_history(project, library.find(project, "job"))] == [
+        1,
+        0.5,
+        1,
+    ]
 
 
 def test_the_catalogue_follows_runs_and_hides_an_untrusted_clone(book):

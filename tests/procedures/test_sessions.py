@@ -6,10 +6,10 @@ import time
 import pytest
 from support import told
 
-from terra_mem.learning.events import Event
-from terra_mem.learning.learner import observe
-from terra_mem.learning.practice import routines
-from terra_mem.matching.asking import asks_for
+from terra_mem.curation import routines
+from terra_mem.engine.handlers import handle_event
+from terra_mem.procedures.requests import is_request_for
+from terra_mem.store.events import Event
 
 STEPS = ("make assets", "./pack.sh --fast", "rsync -a dist/ web:/srv/shop")
 A, B, C = STEPS
@@ -17,7 +17,7 @@ A, B, C = STEPS
 
 def tell(book, kind, text, session="s1", **fields):
     event = Event(kind, session, "claude", str(book.root), time.time(), text)._replace(**fields)
-    return observe(book.memory(for_agent=True), event).to_model
+    return handle_event(book.memory(for_agent=True), event).to_model
 
 
 def did(book, *commands, session="s1"):
@@ -152,22 +152,22 @@ def test_an_old_session_does_not_undo_a_later_edit(book, monkeypatch):
 
 def test_a_sequence_of_three_sessions_is_proposed_once(book):
     for session in ("a", "b", "c"):
-        assert routines.proposals(book.memory()) == []
+        assert routines.propose_routines(book.memory()) == []
         did(book, f"./only-{session}.sh", A, "git status", B, f"!{C}", C, session=session)
-    (routine,) = routines.proposals(book.memory())
+    (routine,) = routines.propose_routines(book.memory())
     assert [step.command for step in routine.procedure.steps] == list(STEPS)
     assert sorted(routine.sessions) == ["a", "b", "c"]
     assert [offer["accepted"] for offer in book.json("procedure", "refine")] == [False]
     book.ok("procedure", "refine", routine.procedure.name, "--yes")
     assert [item["name"] for item in book.json("procedure", "list")] == ["make-assets-rsync"]
-    assert routines.proposals(book.memory()) == []
+    assert routines.propose_routines(book.memory()) == []
 
 
 def test_a_rejected_sequence_is_not_proposed_again_even_in_part(book):
     for session in "abc":
         did(book, *STEPS, session=session)
-    routines.reject(book.memory(), routines.proposals(book.memory())[0])
-    assert routines.proposals(book.memory()) == []
+    routines.reject(book.memory(), routines.propose_routines(book.memory())[0])
+    assert routines.propose_routines(book.memory()) == []
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_a_rejected_sequence_is_not_proposed_again_even_in_part(book):
 def test_what_is_no_procedure_is_not_proposed(book, commands):
     for session in "abc":
         did(book, *commands, session=session)
-    assert routines.proposals(book.memory()) == []
+    assert routines.propose_routines(book.memory()) == []
 
 
 def test_an_agent_is_told_once_a_session_of_a_healthy_procedure(book):
@@ -241,7 +241,7 @@ def test_nothing_is_told_from_an_untrusted_clone(book):
     ],
 )
 def test_a_prompt_must_ask_for_the_job(prompt, name, asked):
-    assert asks_for(prompt, name, "") is asked
+    assert is_request_for(prompt, name, "") is asked
 
 
 def test_a_commit_breaks_a_procedure_and_it_is_disabled_explained_refined_and_healthy(book):

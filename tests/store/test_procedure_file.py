@@ -12,7 +12,7 @@ from terra_mem.store.procedure_file import (
     read_procedure,
     read_procedures,
 )
-from terra_mem.store.procedures import Procedure, Step, checked_name, name_from
+from terra_mem.store.procedures import Procedure, Step, name_from_title, validate_name
 
 CLEAN = (
     '{"format": 1, "title": "Ship", "params": {"PORT": "80", "TAG": null}, "tags": ["a", "b"]}\n'
@@ -112,19 +112,19 @@ def test_a_bad_file_is_skipped_and_the_others_are_read(home):
 )
 def test_a_name_that_is_not_a_plain_file_name_is_refused(name):
     with pytest.raises(Refused, match="cannot name a procedure"):
-        checked_name(name)
+        validate_name(name)
 
 
 def test_a_secret_never_becomes_a_file_name():
     token = "ghp" + "_" + "a1" * 18
     with pytest.raises(Refused, match="a secret cannot name"):
-        checked_name(token)
-    assert name_from(f"Deploy with {token}") == "deploy-with-redacted"
+        validate_name(token)
+    assert name_from_title(f"Deploy with {token}") == "deploy-with-redacted"
 
 
 @given(st.text())
 def test_any_title_gives_a_valid_name(title):
-    assert checked_name(name_from(title))
+    assert validate_name(name_from_title(title))
 
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r")).map(

@@ -300,7 +300,9 @@ def test_trust_is_derived_from_evidence_and_weighs_in_ranking(shop, blog, join):
 
     def worked(project, times):
         for number in range(times):
-            project.memory().witness(cards[1], "worked", session=f"s{number}", agent="claude")
+            project.memory().record_evidence(
+                cards[1], "worked", session=f"s{number}", agent="claude"
+            )
 
     worked(shop, 3)
     for _ in range(2):  # one agent in one clone, however often it is pushed

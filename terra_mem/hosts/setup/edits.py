@@ -13,20 +13,20 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from terra_mem.errors import BadFile, Refused
-from terra_mem.hosts.setup.parts import Part
+from terra_mem.hosts.setup.parts import SettingsPart
 from terra_mem.store.files import Json, read_records, replace_file
 from terra_mem.store.project import checksum
 
 MAX_SETTINGS_BYTES = 20_000_000
 
 
-class File(NamedTuple):
+class SettingsFile(NamedTuple):
     path: str
     base: str  # the checkout or home that it lies in, which is never removed
     receipt: str
 
 
-class Change(NamedTuple):
+class SettingsChange(NamedTuple):
     """None stands for no file."""
 
     path: str
@@ -43,29 +43,29 @@ class Change(NamedTuple):
         return "\n".join(difflib.unified_diff(before, after, name, name, n=1, lineterm=""))
 
 
-class Edit(NamedTuple):
-    change: Change
-    receipt: Change
+class PlannedEdit(NamedTuple):
+    change: SettingsChange
+    receipt: SettingsChange
     is_all_ours: bool  # the file exists only for our entries
 
 
-def read_exactly(path: str) -> str | None:
+def read_verbatim(path: str) -> str | None:
     """With its line ends and byte order mark, and through any link."""
     if not os.path.exists(path):
         return None
     if not os.path.isfile(path) or os.path.getsize(path) > MAX_SETTINGS_BYTES:
         raise BadFile(path, 1, f"not a regular file of at most {MAX_SETTINGS_BYTES:,} bytes")
-    with parsing(path), open(path, encoding="utf-8", newline="") as file:
+    with as_bad_file(path), open(path, encoding="utf-8", newline="") as file:
         return file.read()
 
 
-def found_in(file: File, part: Part) -> Any:
-    with parsing(file.path):
-        return part.read(read_exactly(file.path) or "")
+def read_part(file: SettingsFile, part: SettingsPart) -> Any:
+    with as_bad_file(file.path):
+        return part.read(read_verbatim(file.path) or "")
 
 
 @contextmanager
-def parsing(path: str) -> Iterator[None]:
+def as_bad_file(path: str) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError:
@@ -79,16 +79,16 @@ def parsing(path: str) -> Iterator[None]:
         raise BadFile(path, 1, f"cannot be read: {error.strerror}") from None
 
 
-def plan(file: File, wanted: Mapping[Part, Any]) -> Edit:
+def plan_edit(file: SettingsFile, wanted: Mapping[SettingsPart, Any]) -> PlannedEdit:
     """Make each part hold its wanted value, where None takes it out."""
-    current, stored = read_exactly(file.path), read_exactly(file.receipt)
+    current, stored = read_verbatim(file.path), read_verbatim(file.receipt)
     receipt = next(iter(read_records(file.receipt)[0]), {})
     kept = os.path.normpath(os.path.join(file.base, receipt.get("kept", "")))
     if current is None:
-        kept = _deepest_folder(file.path)
-    with parsing(file.path):
-        stripped = _without(current or "", wanted)
-        original = _original(current, stripped, receipt)
+        kept = _nearest_existing_folder(file.path)
+    with as_bad_file(file.path):
+        stripped = _remove_parts(current or "", wanted)
+        original = _restore_original(current, stripped, receipt)
         after, record = current, stored
         if any(part.read(current or "") != value for part, value in wanted.items()):
             after = original
@@ -97,38 +97,40 @@ def plan(file: File, wanted: Mapping[Part, Any]) -> Edit:
             if after == original and receipt.get("sum") == checksum(stripped):
                 record = None
             elif after != original:
-                left = _without(after or "", wanted)
-                if left != original or _is_hollow(left):
-                    record = _receipt(left, original, os.path.relpath(kept, file.base))
-    return Edit(
-        Change(file.path, current, after, kept),
-        Change(file.receipt, stored, record, os.path.dirname(os.path.dirname(file.receipt))),
+                left = _remove_parts(after or "", wanted)
+                if left != original or _is_empty_settings(left):
+                    record = _make_receipt(left, original, os.path.relpath(kept, file.base))
+    return PlannedEdit(
+        SettingsChange(file.path, current, after, kept),
+        SettingsChange(
+            file.receipt, stored, record, os.path.dirname(os.path.dirname(file.receipt))
+        ),
         original is None and after is not None,
     )
 
 
-def apply(changes: list[Change]) -> None:
+def apply_changes(changes: list[SettingsChange]) -> None:
     """All of them or, if one cannot be written, none."""
     done = []
     try:
         for change in changes:
-            _put(change.path, change.after)
+            _write_or_delete(change.path, change.after)
             done.append(change)
     except (Refused, OSError, KeyboardInterrupt):
         for change in reversed(done):
-            _put(change.path, change.before)
+            _write_or_delete(change.path, change.before)
         raise
     finally:
         for change in changes:
-            _prune(os.path.dirname(change.path), change.kept)
+            _remove_empty_folders(os.path.dirname(change.path), change.kept)
 
 
-def _original(current: str | None, stripped: str, receipt: Json) -> str | None:
+def _restore_original(current: str | None, stripped: str, receipt: Json) -> str | None:
     """The file without us: exactly as it was, if nobody else has changed it since."""
     if stripped == (current or ""):
         return current
     if receipt.get("sum") != checksum(stripped):
-        return None if _is_hollow(stripped) else stripped
+        return None if _is_empty_settings(stripped) else stripped
     if receipt["patch"] is None:
         return None
     for start, end, text in reversed(receipt["patch"]):
@@ -136,24 +138,24 @@ def _original(current: str | None, stripped: str, receipt: Json) -> str | None:
     return stripped
 
 
-def _without(text: str, parts: Mapping[Part, Any]) -> str:
+def _remove_parts(text: str, parts: Mapping[SettingsPart, Any]) -> str:
     for part in parts:
         text = part.remove(text)
     return text
 
 
-def _is_hollow(text: str) -> bool:
+def _is_empty_settings(text: str) -> bool:
     return not text.strip("{} \t\r\n")
 
 
-def _receipt(stripped: str, original: str | None, kept: str) -> str:
-    patch = None if original is None else _patch(stripped, original)
+def _make_receipt(stripped: str, original: str | None, kept: str) -> str:
+    patch = None if original is None else _make_patch(stripped, original)
     return json.dumps({"sum": checksum(stripped), "patch": patch, "kept": kept}) + "\n"
 
 
-def _patch(old: str, new: str) -> list[tuple[int, int, str]]:
-    skipped = _alike_for(old, new)
-    alike = _alike_for(old[skipped:][::-1], new[skipped:][::-1])
+def _make_patch(old: str, new: str) -> list[tuple[int, int, str]]:
+    skipped = _common_prefix_length(old, new)
+    alike = _common_prefix_length(old[skipped:][::-1], new[skipped:][::-1])
     a, b = (re.findall(r"\w+|\W", text[skipped : len(text) - alike]) for text in (old, new))
     return [
         (skipped + len("".join(a[:i])), skipped + len("".join(a[:j])), "".join(b[k:m]))
@@ -162,12 +164,12 @@ def _patch(old: str, new: str) -> list[tuple[int, int, str]]:
     ]
 
 
-def _alike_for(one: str, other: str) -> int:
+def _common_prefix_length(one: str, other: str) -> int:
     differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))
 
 
-def _put(path: str, text: str | None) -> None:
+def _write_or_delete(path: str, text: str | None) -> None:
     real = os.path.realpath(path)  # a link stays a link
     if os.path.exists(real) and not os.access(real, os.W_OK):
         raise Refused(f"cannot write {real}: it is read-only")
@@ -177,13 +179,13 @@ def _put(path: str, text: str | None) -> None:
         os.unlink(real)
 
 
-def _deepest_folder(path: str) -> str:
+def _nearest_existing_folder(path: str) -> str:
     while not os.path.isdir(path := os.path.dirname(path)):
         pass
     return path
 
 
-def _prune(folder: str, kept: str) -> None:
+def _remove_empty_folders(folder: str, kept: str) -> None:
     with suppress(OSError):
         while folder.startswith(kept + os.sep):
             with suppress(FileNotFoundError):

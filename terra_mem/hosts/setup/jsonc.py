@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-Path = Sequence[str | int]
+JsonPath = Sequence[str | int]
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)|\A\ufeff', re.S)
 _GAP = re.compile(r"[\s,:]*")
@@ -23,16 +23,16 @@ class _Member(NamedTuple):
 
 def load(text: str) -> Any:
     """Raises `json.JSONDecodeError`. A file with nothing in it has no settings."""
-    plain = _plain(text)
+    plain = _blank_comments(text)
     return json.loads(plain) if plain.strip() else {}
 
 
 def has_comments(text: str) -> bool:
     text = text.removeprefix("\ufeff")
-    return _plain(text) != text
+    return _blank_comments(text) != text
 
 
-def get(data: Any, path: Path) -> Any:
+def get(data: Any, path: JsonPath) -> Any:
     for name in path:
         data = data.get(name) if isinstance(data, dict) else None
     return data
@@ -40,7 +40,7 @@ def get(data: Any, path: Path) -> Any:
 
 def put(text: str, path: Sequence[str], value: Any) -> str:
     """Add a member that is not there, and the objects that lead to it."""
-    if not _plain(text).strip():
+    if not _blank_comments(text).strip():
         text += ("\n" if text.strip("\ufeff") and not text.endswith("\n") else "") + "{}\n"
     *parents, name = path
     if get(load(text), parents) is None:
@@ -55,12 +55,12 @@ def append(text: str, path: Sequence[str], value: Any) -> str:
     return _insert(text, path, None, value)
 
 
-def remove(text: str, path: Path) -> str:
+def remove(text: str, path: JsonPath) -> str:
     """Take a member out, and each container that this leaves with nothing in it."""
-    plain = _plain(text)
+    plain = _blank_comments(text)
     opening = _locate(plain, path[:-1])
-    members, closing = _members(plain, opening)
-    gone = _named(members, path[-1])
+    members, closing = _parse_members(plain, opening)
+    gone = _find_member(members, path[-1])
     start, end = len(text[: gone.start].rstrip()), gone.end
     after_comment = plain[start - 1] != text[start - 1]
     if after_comment and not re.match(r",?[ \t]*[\r\n]", text[end:]):
@@ -76,10 +76,10 @@ def remove(text: str, path: Path) -> str:
     return text[:start] + text[end:comma] + text[comma + 1 :]
 
 
-def _insert(text: str, path: Path, name: str | None, value: Any) -> str:
-    plain = _plain(text)
+def _insert(text: str, path: JsonPath, name: str | None, value: Any) -> str:
+    plain = _blank_comments(text)
     opening = _locate(plain, path)
-    members, closing = _members(plain, opening)
+    members, closing = _parse_members(plain, opening)
     label = "" if name is None else json.dumps(name, ensure_ascii=False) + ": "
     at = len(text[:closing].rstrip())  # after any comment on the last member
     if members and "\n" not in text[opening:closing]:
@@ -97,7 +97,7 @@ def _insert(text: str, path: Path, name: str | None, value: Any) -> str:
     return text[:last] + ("," if members else "") + text[last:at] + added + text[at:]
 
 
-def _plain(text: str) -> str:
+def _blank_comments(text: str) -> str:
     """The text with spaces for comments, so that positions in it are positions in the text."""
 
     def blank(found: re.Match[str]) -> str:
@@ -107,31 +107,31 @@ def _plain(text: str) -> str:
     return _STRING_OR_COMMENT.sub(blank, text)
 
 
-def _locate(plain: str, path: Path) -> int:
-    position = _past_gap(plain, 0)
+def _locate(plain: str, path: JsonPath) -> int:
+    position = _skip_separators(plain, 0)
     for name in path:
-        position = _named(_members(plain, position)[0], name).value
+        position = _find_member(_parse_members(plain, position)[0], name).value
     return position
 
 
-def _named(members: list[_Member], name: str | int) -> _Member:
+def _find_member(members: list[_Member], name: str | int) -> _Member:
     return next(member for member in reversed(members) if member.name == name)  # the last wins
 
 
-def _members(plain: str, opening: int) -> tuple[list[_Member], int]:
+def _parse_members(plain: str, opening: int) -> tuple[list[_Member], int]:
     """The members of the object or list that opens here, and where it closes."""
     decode = json.JSONDecoder().raw_decode
     members: list[_Member] = []
     end = opening + 1
-    while plain[start := _past_gap(plain, end)] not in "]}":
+    while plain[start := _skip_separators(plain, end)] not in "]}":
         name, end = decode(plain, start) if plain[opening] == "{" else (len(members), start)
-        value = _past_gap(plain, end)
+        value = _skip_separators(plain, end)
         end = decode(plain, value)[1]
         members.append(_Member(name, start, value, end))
     return members, start
 
 
-def _past_gap(plain: str, position: int) -> int:
+def _skip_separators(plain: str, position: int) -> int:
     found = _GAP.match(plain, position)
     return found.end() if found else position
 

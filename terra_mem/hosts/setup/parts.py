@@ -10,12 +10,12 @@ from typing import Any, Protocol
 import tomlkit
 
 from terra_mem.hosts.setup import jsonc
-from terra_mem.hosts.setup.entries import NAME, is_our_server, is_resident, line_of
+from terra_mem.hosts.setup.entries import PROGRAM_NAME, is_our_server, is_resident, parse_hook_line
 from terra_mem.hosts.setup.skill import is_unedited
 from terra_mem.store.files import Json
 
 
-class Part(Protocol):
+class SettingsPart(Protocol):
     """Each method raises `ValueError` on a text that it cannot safely work on."""
 
     def read(self, text: str) -> Any:
@@ -27,13 +27,13 @@ class Part(Protocol):
 
 
 @dataclass(frozen=True)
-class Hooks:
+class HooksPart:
     host: str
 
     def read(self, text: str) -> dict[str, Json] | None:
         groups: dict[str, Json] = {}
-        for (_, event, number, *_), _ in self.located(text):
-            group = _at(text, ["hooks", event], list)[number]
+        for (_, event, number, *_), _ in self.find_hooks(text):
+            group = _container_at(text, ["hooks", event], list)[number]
             groups[f"{event} again" if event in groups else event] = group
         return groups or None
 
@@ -41,22 +41,22 @@ class Hooks:
         if self.host == "cursor" and "version" not in jsonc.load(text):
             text = jsonc.put(text, ["version"], 1)
         for event, group in value.items():
-            _at(text, ["hooks", event], list)
+            _container_at(text, ["hooks", event], list)
             text = jsonc.append(text, ["hooks", event], group)
         return text
 
     def remove(self, text: str) -> str:
-        located = list(self.located(text))
-        for path, _ in reversed(located):
-            group = _at(text, path[:2], list)[path[2]]
+        find_hooks = list(self.find_hooks(text))
+        for path, _ in reversed(find_hooks):
+            group = _container_at(text, path[:2], list)[path[2]]
             text = jsonc.remove(text, path if len(group.get("hooks", ())) > 1 else path[:3])
-        if located and jsonc.load(text) == {"version": 1}:
+        if find_hooks and jsonc.load(text) == {"version": 1}:
             return jsonc.remove(text, ["version"])
         return text
 
-    def located(self, text: str) -> Iterator[tuple[list[Any], Json]]:
+    def find_hooks(self, text: str) -> Iterator[tuple[list[Any], Json]]:
         """Each hook of ours, with its path in the file."""
-        for event, groups in _at(text, ["hooks"], dict).items():
+        for event, groups in _container_at(text, ["hooks"], dict).items():
             for number, group in enumerate(groups if isinstance(groups, list) else ()):
                 hooks = jsonc.get(group, ["hooks"])
                 if self._is_ours(group):  # Cursor has no groups
@@ -66,59 +66,68 @@ class Hooks:
                         yield ["hooks", event, number, "hooks", inner], hook
 
     def _is_ours(self, hook: Any) -> bool:
-        line = line_of(hook)
+        line = parse_hook_line(hook)
         return line.host == self.host if line else is_resident(hook)
 
 
 @dataclass(frozen=True)
-class Approval:
+class ServerApprovalPart:
     """Claude Code's consent to start our server from `.mcp.json`. Ours only beside our hooks."""
 
     key = "enabledMcpjsonServers"
 
     def read(self, text: str) -> bool | None:
-        return (NAME in _at(text, [self.key], list) and bool(Hooks("claude").read(text))) or None
+        return (
+            PROGRAM_NAME in _container_at(text, [self.key], list)
+            and bool(HooksPart("claude").read(text))
+        ) or None
 
     def add(self, text: str, value: bool) -> str:
-        return text if NAME in _at(text, [self.key], list) else jsonc.append(text, [self.key], NAME)
+        return (
+            text
+            if PROGRAM_NAME in _container_at(text, [self.key], list)
+            else jsonc.append(text, [self.key], PROGRAM_NAME)
+        )
 
     def remove(self, text: str) -> str:
         if not self.read(text):
             return text
-        return jsonc.remove(text, [self.key, _at(text, [self.key], list).index(NAME)])
+        return jsonc.remove(
+            text, [self.key, _container_at(text, [self.key], list).index(PROGRAM_NAME)]
+        )
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerPart:
     host: str
     under: tuple[str, ...] = ("mcpServers",)
 
     def entry(self, text: str) -> Any:
         """Whatever has our server's name, ours or not."""
-        return _at(text, list(self.under), dict).get(NAME)
+        return _container_at(text, list(self.under), dict).get(PROGRAM_NAME)
 
     def read(self, text: str) -> Any:
         return entry if is_our_server(self.host, entry := self.entry(text)) else None
 
     def add(self, text: str, value: Json) -> str:
-        return text if self.entry(text) else jsonc.put(text, [*self.under, NAME], value)
+        return text if self.entry(text) else jsonc.put(text, [*self.under, PROGRAM_NAME], value)
 
     def remove(self, text: str) -> str:
-        return jsonc.remove(text, [*self.under, NAME]) if self.read(text) else text
+        return jsonc.remove(text, [*self.under, PROGRAM_NAME]) if self.read(text) else text
 
 
 @dataclass(frozen=True)
-class TomlServer(Server):
+class TomlServerPart(ServerPart):
     """Edited as lines: a TOML library takes the comments after a table to be part of it."""
 
     table = re.compile(
-        rf'(?:^\r?\n)?^\[mcp_servers\."?{NAME}"?\]\r?\n'
+        rf'(?:^\r?\n)?^\[mcp_servers\."?{PROGRAM_NAME}"?\]\r?\n'
         r"(?:(?:command|args|env_vars) = .*(?:\n|\Z)){3}",
         re.MULTILINE,
     )
 
     def entry(self, text: str) -> Any:
-        return jsonc.get(tomllib.loads(text.removeprefix("\ufeff")), ["mcp_servers", NAME])
+        return jsonc.get(tomllib.loads(text.removeprefix("\ufeff")), ["mcp_servers", PROGRAM_NAME])
 
     def read(self, text: str) -> Any:
         entry = super().read(text)
@@ -127,7 +136,7 @@ class TomlServer(Server):
     def add(self, text: str, value: Json) -> str:
         if self.entry(text):
             return text
-        table = tomlkit.dumps({"mcp_servers": {NAME: value}})
+        table = tomlkit.dumps({"mcp_servers": {PROGRAM_NAME: value}})
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
         text += (gap + table).replace("\n", "\r\n" if "\r\n" in text else "\n")
         try:
@@ -141,7 +150,7 @@ class TomlServer(Server):
 
 
 @dataclass(frozen=True)
-class Skill:
+class SkillPart:
     def read(self, text: str) -> str | None:
         return text.replace("\r\n", "\n") if is_unedited(text) else None
 
@@ -153,7 +162,7 @@ class Skill:
 
 
 @dataclass(frozen=True)
-class Excludes:
+class GitExcludePart:
     """A block of `.git/info/exclude`, at its top, so that the user's own lines overrule it."""
 
     label: str
@@ -173,7 +182,7 @@ class Excludes:
         return re.compile(rf"^# {label}\r?\n((?:/.*\n)*)# end of {label}\r?\n", re.MULTILINE)
 
 
-def _at(text: str, path: list[Any], kind: type) -> Any:
+def _container_at(text: str, path: list[Any], kind: type) -> Any:
     """The object or list at a path, empty if absent. Any other shape is not ours to mend."""
     value = jsonc.load(text)
     for depth in range(len(path) + 1):

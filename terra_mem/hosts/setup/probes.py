@@ -6,25 +6,25 @@ import logging
 import os
 from typing import NamedTuple
 
-from terra_mem.hosts.handler import PROBE_ANSWER, PROBE_SESSION, RESIDENT_TOOL
-from terra_mem.hosts.payloads import object_of
-from terra_mem.hosts.setup.edits import File
+from terra_mem.commands.runner import run_process
+from terra_mem.hooks.responder import PROBE_REPLY, PROBE_SESSION, RESIDENT_TOOL
+from terra_mem.hosts.payloads import get_object
+from terra_mem.hosts.setup.edits import SettingsFile
 from terra_mem.hosts.setup.entries import (
-    NAME,
+    PROGRAM_NAME,
     TIMEOUT_SECONDS,
-    Line,
+    HookLine,
     installed_program,
     is_our_server,
 )
-from terra_mem.hosts.setup.places import shows_in_git
-from terra_mem.hosts.setup.wiring import Wiring
-from terra_mem.matching.words import one_line
-from terra_mem.shell.runner import run_process
+from terra_mem.hosts.setup.installation import Installation
+from terra_mem.hosts.setup.targets import is_visible_to_git
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project
+from terra_mem.text.words import one_line
 
-_SERVER_SECONDS = 30
-_BEFORE_A_COMMAND = {
+_SERVER_TIMEOUT_SECONDS = 30
+_PRE_COMMAND_FIELDS = {
     "claude": {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
     "codex": {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
     "gemini": {"hook_event_name": "BeforeTool", "tool_name": "run_shell_command"},
@@ -33,53 +33,62 @@ _BEFORE_A_COMMAND = {
 _NOT_RUN = "not run, since the repository names this program"
 
 
-class Probe(NamedTuple):
+class ProbeResult(NamedTuple):
     target: str
     trouble: str  # empty when it answered
 
 
-def probe(project: Project, wiring: Wiring) -> list[Probe]:
-    payload: Json = {"session_id": PROBE_SESSION, "cwd": project.root, "host": wiring.host}
-    payload |= {"tool_input": {"command": "true"}, **_BEFORE_A_COMMAND[wiring.host]}
-    found = [Probe(str(line), _line(project, wiring, line, payload)) for line in wiring.lines]
-    if wiring.resident and wiring.server and "command" in wiring.server:
-        found += _server_probe(project, wiring, wiring.server, payload)
+def probe_hooks(project: Project, installation: Installation) -> list[ProbeResult]:
+    payload: Json = {"session_id": PROBE_SESSION, "cwd": project.root, "host": installation.host}
+    payload |= {"tool_input": {"command": "true"}, **_PRE_COMMAND_FIELDS[installation.host]}
+    found = [
+        ProbeResult(str(line), _probe_hook_line(project, installation, line, payload))
+        for line in installation.lines
+    ]
+    if installation.resident and installation.server and "command" in installation.server:
+        found += _probe_server(project, installation, installation.server, payload)
     return found
 
 
-def _server_probe(project: Project, wiring: Wiring, entry: Json, payload: Json) -> list[Probe]:
+def _probe_server(
+    project: Project, installation: Installation, entry: Json, payload: Json
+) -> list[ProbeResult]:
     """An entry that the team wrote and committed is neither run nor held against the hooks."""
     program, args = str(entry["command"]), entry.get("args")
     argv = [program, *map(str, args if isinstance(args, list) else ())]
-    if is_our_server(wiring.host, entry):
-        if not _may_run(project, program, wiring.server_file):
-            return [Probe(" ".join(argv), _NOT_RUN)]
-    elif not _is_personal(project, wiring.server_file):
+    if is_our_server(installation.host, entry):
+        if not _may_run(project, program, installation.server_file):
+            return [ProbeResult(" ".join(argv), _NOT_RUN)]
+    elif not _is_personal(project, installation.server_file):
         return []
-    variables = {name: str(value) for name, value in object_of(entry, "env").items()}
-    return [Probe(" ".join(argv), _server(project, argv, variables, payload))]
+    variables = {name: str(value) for name, value in get_object(entry, "env").items()}
+    return [ProbeResult(" ".join(argv), _call_server(project, argv, variables, payload))]
 
 
-def _may_run(project: Project, program: str, file: File | None) -> bool:
-    return program in (NAME, installed_program()) or _is_personal(project, file)
+def _may_run(project: Project, program: str, file: SettingsFile | None) -> bool:
+    return program in (PROGRAM_NAME, installed_program()) or _is_personal(project, file)
 
 
-def _is_personal(project: Project, file: File | None) -> bool:
+def _is_personal(project: Project, file: SettingsFile | None) -> bool:
     """A settings file that came with a clone is somebody else's text."""
-    return file is not None and project.in_git and not shows_in_git(file)
+    return file is not None and project.in_git and not is_visible_to_git(file)
 
 
-def _line(project: Project, wiring: Wiring, line: Line, payload: Json) -> str:
-    if not _may_run(project, line.program, wiring.hooks_file):
+def _probe_hook_line(
+    project: Project, installation: Installation, line: HookLine, payload: Json
+) -> str:
+    if not _may_run(project, line.program, installation.hooks_file):
         return _NOT_RUN
     argv = ["/bin/sh", "-c", str(line)]
     ended = run_process(argv, project.root, timeout=TIMEOUT_SECONDS, stdin=json.dumps(payload))
     if ended.status == "timeout":
         return f"no answer within {TIMEOUT_SECONDS} s"
-    return "" if PROBE_ANSWER in ended.tail else "no answer"
+    return "" if PROBE_REPLY in ended.tail else "no answer"
 
 
-def _server(project: Project, argv: list[str], variables: dict[str, str], payload: Json) -> str:
+def _call_server(
+    project: Project, argv: list[str], variables: dict[str, str], payload: Json
+) -> str:
     from mcp import Client, MCPError, StdioServerParameters, stdio_client
 
     logging.getLogger("client").setLevel(logging.ERROR)  # it warns of every unlisted tool
@@ -90,11 +99,11 @@ def _server(project: Project, argv: list[str], variables: dict[str, str], payloa
         )
         with open(os.devnull, "w") as remarks:
             transport = stdio_client(server, remarks)
-            async with asyncio.timeout(_SERVER_SECONDS), Client(transport) as client:
+            async with asyncio.timeout(_SERVER_TIMEOUT_SECONDS), Client(transport) as client:
                 return str((await client.call_tool(RESIDENT_TOOL, payload)).content)
 
     try:
-        return "" if PROBE_ANSWER in asyncio.run(call()) else "no answer"
+        return "" if PROBE_REPLY in asyncio.run(call()) else "no answer"
     except (OSError, ValueError, MCPError, ExceptionGroup) as error:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]

@@ -51,15 +51,15 @@ tell the user, who alone may lift it.
 
 Without the MCP tools, use `terra-mem recall TEXT` and `terra-mem learn show ID` in the shell.
 """  # noqa: E501
-_SUM = re.compile(r"(?<=terra-mem-checksum: sum-)\w*")
+_CHECKSUM = re.compile(r"(?<=terra-mem-checksum: sum-)\w*")
 
 
-def skill_text() -> str:
-    return _SUM.sub(checksum(_TEXT), _TEXT)
+def usage_skill_text() -> str:
+    return _CHECKSUM.sub(checksum(_TEXT), _TEXT)
 
 
 def is_unedited(text: str) -> bool:
     """Whether some release wrote exactly this, so that replacing it loses nobody's work."""
     text = text.replace("\r\n", "\n")
-    found = _SUM.search(text)
-    return bool(found and found[0] == checksum(_SUM.sub("", text)))
+    found = _CHECKSUM.search(text)
+    return bool(found and found[0] == checksum(_CHECKSUM.sub("", text)))

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 
-from terra_mem.hosts.transcripts.source import Source, seconds
-from terra_mem.learning.events import Event
-from terra_mem.learning.history.importing import Sighting
+from terra_mem.curation.history.session_import import TranscriptEvent
+from terra_mem.hosts.transcripts.source import TranscriptFile, parse_timestamp
+from terra_mem.store.events import Event
 from terra_mem.store.project import checksum
 
 FILE_NAME = ".aider.chat.history.md"
-_OPENING = "# aider chat started at "
+_SESSION_HEADER = "# aider chat started at "
 _RUN = re.compile(r"(?:!|/(run|test|git)(?:\s+|$))(.*)", re.DOTALL)
 _CHAT = re.compile(r"/(?:ask|code|architect|context)\s+")
 _NOT_FOR_THE_MODEL = re.compile(r"/[\w-]+(?:\s|$)|<blank>$")
@@ -29,24 +29,26 @@ def recognises(head: str) -> bool:
     """A file that was deleted while Aider ran begins again without an opening."""
     head = head.lstrip()
     midway = head.startswith(("#### ", "> ")) and re.search(r"^> Tokens: \S+ sent", head, re.M)
-    return head.startswith(_OPENING) or bool(midway)
+    return head.startswith(_SESSION_HEADER) or bool(midway)
 
 
-def read(source: Source) -> Iterator[Sighting]:
-    reader = _Reader(source)
+def read(source: TranscriptFile) -> Iterator[TranscriptEvent]:
+    reader = _AiderReader(source)
     for line in source.lines():
-        if not reader.skims(line):
-            yield from map(Sighting, reader.read(line.rstrip("\n")))
-    yield from map(Sighting, reader.read(f"{_OPENING}the end"))
+        if not reader.skip_answer_line(line):
+            yield from map(TranscriptEvent, reader.read(line.rstrip("\n")))
+    yield from map(TranscriptEvent, reader.read(f"{_SESSION_HEADER}the end"))
 
 
-class _Reader:
-    def __init__(self, source: Source) -> None:
+class _AiderReader:
+    def __init__(self, source: TranscriptFile) -> None:
         in_place = os.path.basename(source.path) == FILE_NAME
         cwd = os.path.dirname(source.path) if in_place else ""
-        self._place = Event("prompt", "", "aider", cwd, source.modified)
+        self._base_event = Event("prompt", "", "aider", cwd, source.modified)
         self._typed: list[str] = []
-        self._since: list[str] = []  # the lines after the last input, but for blank ones
+        self._lines_since_input: list[
+            str
+        ] = []  # the lines after the last input, but for blank ones
         self._forwarded = ""  # what `/ask` and its like hand on, and so write a second time
         self._command: Event | None = None  # the last one, until the notices about it end
         self._typed_as = ""  # run, test or git; empty for a command of the model's
@@ -56,47 +58,51 @@ class _Reader:
         self._spaces_kept = False
         self._blanks = 2
 
-    def skims(self, line: str) -> bool:
+    def skip_answer_line(self, line: str) -> bool:
         """Most lines only carry on an answer."""
         if not self._answering or line[0] in "#>" or line.isspace():
             return False
-        self._since.append(line)
+        self._lines_since_input.append(line)
         self._blanks = 0
         return True
 
     def read(self, line: str) -> Iterator[Event]:
         blanks, self._blanks = self._blanks, 0 if line.strip() else self._blanks + 1
-        if not self._place.session and not self._blanks:
-            self._place = self._place._replace(session=f"aider-{checksum(line.strip())[:8]}")
+        if not self._base_event.session and not self._blanks:
+            self._base_event = self._base_event._replace(
+                session=f"aider-{checksum(line.strip())[:8]}"
+            )
         if line.startswith("####") and line[4:5] in ("", " ") and self._is_typed(line, blanks):
-            yield from self._settled()
+            yield from self._flush_command()
             self._spaces_kept |= line.endswith("  ")
             self._answering = False
             self._typed.append(line[5:].removesuffix("  "))
             return
         if self._typed:
-            yield from self._input("\n".join(self._typed).strip())
-            self._typed, self._since = [], []
+            yield from self._read_input("\n".join(self._typed).strip())
+            self._typed, self._lines_since_input = [], []
         if not self._blanks:
-            self._since.append(line)
-        if line.startswith(_OPENING):
-            yield from self._settled()
-            self._begin(line.removeprefix(_OPENING).strip())
+            self._lines_since_input.append(line)
+        if line.startswith(_SESSION_HEADER):
+            yield from self._flush_command()
+            self._start_session(line.removeprefix(_SESSION_HEADER).strip())
         elif self._printing and not line.startswith(_AFTER_OUTPUT):
-            yield from self._printed(line)
+            yield from self._add_output(line)
         elif self._is_notice(line):
             self._answering = False
             self._spaces_kept |= line.endswith("  ")
-            yield from self._notice(line[2:])
+            yield from self._read_notice(line[2:])
         elif not self._blanks:
             self._answering, self._forwarded = True, ""
-            yield from self._settled()
+            yield from self._flush_command()
 
-    def _begin(self, started: str) -> None:
+    def _start_session(self, started: str) -> None:
         session = "aider-" + re.sub(r"[-:]", "", started).replace(" ", "-")
-        self._place = self._place._replace(session=session, at=seconds(started, self._place.at))
+        self._base_event = self._base_event._replace(
+            session=session, at=parse_timestamp(started, self._base_event.at)
+        )
         self._answering = self._spaces_kept = False
-        self._forwarded, self._since = "", []
+        self._forwarded, self._lines_since_input = "", []
 
     def _is_typed(self, line: str, blanks: int) -> bool:
         """The model's headings look the same, and some end in two spaces as a typed line does.
@@ -113,58 +119,60 @@ class _Reader:
             return line.endswith("  ")
         return line.startswith("> ") or line == ">"
 
-    def _input(self, text: str) -> Iterator[Event]:
+    def _read_input(self, text: str) -> Iterator[Event]:
         forwarded, self._forwarded = self._forwarded, ""
         if text == forwarded or _OWN_INPUT.match(text) or self._repeats_the_answer(text):
             return
         if run := _RUN.match(text):
-            self._start(f"git {run[2]}" if run[1] == "git" else run[2].strip(), run[1] or "run")
+            self._start_command(
+                f"git {run[2]}" if run[1] == "git" else run[2].strip(), run[1] or "run"
+            )
         elif chat := _CHAT.match(text):
             self._forwarded = text[chat.end() :]
-            yield self._place._replace(text=self._forwarded)
+            yield self._base_event._replace(text=self._forwarded)
         elif not _NOT_FOR_THE_MODEL.match(text):
-            yield self._place._replace(text=text)
+            yield self._base_event._replace(text=text)
 
     def _repeats_the_answer(self, text: str) -> bool:
         """In architect mode the model's answer is written again, as the input of a second model."""
         if "\n" not in text and _RUN.match(text):  # the person took the model's advice
             return False
         lines = "\n".join(filter(None, map(str.strip, text.split("\n"))))
-        return f"\n{lines}\n>" in "\n".join(["", *map(str.strip, self._since), ">"])
+        return f"\n{lines}\n>" in "\n".join(["", *map(str.strip, self._lines_since_input), ">"])
 
-    def _notice(self, text: str) -> Iterator[Event]:
+    def _read_notice(self, text: str) -> Iterator[Event]:
         if text.startswith("Running ") and not self._typed_as:
-            yield from self._settled()
-            self._start(text.removeprefix("Running ").strip(), "")
+            yield from self._flush_command()
+            self._start_command(text.removeprefix("Running ").strip(), "")
         elif not self._command:
             return
         elif text.startswith("^C"):
             if not self._output:  # which is written only after the end
                 self._command = self._command._replace(status="interrupted")
-            yield from self._settled()
+            yield from self._flush_command()
         elif _ADDED.match(text):
             # `/test` adds the output to the chat only after a non-zero exit.
             if self._typed_as == "test":
                 self._command = self._command._replace(exit_code=1)
-            yield from self._settled()
+            yield from self._flush_command()
         elif text.startswith("Add ") and "output to the chat?" in text and self._typed_as != "test":
-            yield from self._settled()
+            yield from self._flush_command()
         elif self._typed_as and not text.startswith(_NOTICES):
-            yield from self._printed(text)
+            yield from self._add_output(text)
 
-    def _printed(self, line: str) -> Iterator[Event]:
+    def _add_output(self, line: str) -> Iterator[Event]:
         self._output.append(line.removesuffix("  "))
         # Two spaces end a notice. Where an editor trimmed those, a blank line has to.
         goes_on = bool(line) or (self._printing and self._spaces_kept)
         self._printing = goes_on and not line.endswith("  ")
         if self._typed_as == "git" and not self._printing:  # it has one notice, once it has ended
-            yield from self._settled()
+            yield from self._flush_command()
 
-    def _start(self, command: str, typed_as: str) -> None:
-        self._command = self._place._replace(kind="finished", text=command)
+    def _start_command(self, command: str, typed_as: str) -> None:
+        self._command = self._base_event._replace(kind="finished", text=command)
         self._typed_as = typed_as
 
-    def _settled(self) -> Iterator[Event]:
+    def _flush_command(self) -> Iterator[Event]:
         if self._command:
             yield self._command._replace(output="\n".join(self._output).strip())
         self._command, self._typed_as, self._output, self._printing = None, "", [], False

@@ -7,12 +7,16 @@ from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from terra_mem.hosts.payloads import object_of, text_of
-from terra_mem.hosts.transcripts.codex_scripts import commands_run
-from terra_mem.hosts.transcripts.outcomes import Outcome, codex_exit, codex_outcome
-from terra_mem.hosts.transcripts.source import Source, seconds, texts_in
-from terra_mem.learning.events import BY_PERSON, Event
-from terra_mem.learning.history.importing import Sighting
+from terra_mem.curation.history.session_import import TranscriptEvent
+from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.transcripts.codex_scripts import parse_script_commands
+from terra_mem.hosts.transcripts.outcomes import (
+    CommandOutcome,
+    codex_exit_outcome,
+    parse_codex_outcome,
+)
+from terra_mem.hosts.transcripts.source import TranscriptFile, message_texts, parse_timestamp
+from terra_mem.store.events import BY_PERSON, Event
 from terra_mem.store.files import Json
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell", "container.exec")
@@ -27,177 +31,185 @@ def recognises(record: Json) -> bool:
     return record.get("record_type") == "state" or _is_bare_header(record)
 
 
-def read(source: Source) -> Iterator[Sighting]:
-    return source.through(_Reader(source))
+def read(source: TranscriptFile) -> Iterator[TranscriptEvent]:
+    return source.read_records(_CodexReader(source))
 
 
-class _Reader:
-    def __init__(self, source: Source) -> None:
+class _CodexReader:
+    def __init__(self, source: TranscriptFile) -> None:
         self._source = source
         named = os.path.basename(source.path).partition(".")[0][-36:]
-        self._place = Event("finished", named, "codex", "", source.modified)
-        self._family = ""  # the thread that this one was forked from, at any remove
+        self._base_event = Event("finished", named, "codex", "", source.modified)
+        self._fork_root = ""  # the thread that this one was forked from, at any remove
         self._calls: dict[str, Event] = {}  # those with no answer yet
         self._running: dict[str, Event] = {}  # by Codex's name for the process
         self._polls: dict[str, str] = {}  # the process that each `write_stdin` asked about
-        self._ends: dict[str, Outcome] = {}  # what the UI was told ahead of the model
-        self._settled: set[str] = set()
+        self._ends: dict[str, CommandOutcome] = {}  # what the UI was told ahead of the model
+        self._finished_calls: set[str] = set()
         self._scripts: dict[str, str] = {}
         self._ends_are_saved = False
         self._in_script: set[str] = set()
         self._typed: dict[str, Counter[str]] = {"user_message": Counter(), "item": Counter()}
         self._messages: list[Event] = []
 
-    def read(self, record: Json) -> Iterator[Sighting]:
-        self._place = self._place._replace(at=seconds(record.get("timestamp"), self._place.at))
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
+        self._base_event = self._base_event._replace(
+            at=parse_timestamp(record.get("timestamp"), self._base_event.at)
+        )
         for event in self._events(record):
-            yield Sighting(event, self._family)
+            yield TranscriptEvent(event, self._fork_root)
 
-    def finish(self) -> Iterator[Sighting]:
-        ended = [end.of(self._calls[c], self._place.at) for c, end in self._ends.items()]
+    def finish(self) -> Iterator[TranscriptEvent]:
+        ended = [end.to_event(self._calls[c], self._base_event.at) for c, end in self._ends.items()]
         # What the model saw holds injected text too, so it is used only for want of better.
         messages = [] if any(self._typed.values()) else self._messages
         for event in (*ended, *self._running.values(), *messages):
-            yield Sighting(event, self._family)
+            yield TranscriptEvent(event, self._fork_root)
 
     def _events(self, record: Json) -> Iterator[Event]:
         kind = record.get("type") or record.get("record_type")
         if kind == "response_item":
-            yield from self._item(record["payload"])
+            yield from self._read_item(record["payload"])
         elif kind == "event_msg":
-            yield from self._shown(record["payload"])
+            yield from self._read_ui_event(record["payload"])
         elif kind == "turn_context":
-            cwd = text_of(record["payload"], "cwd") or self._place.cwd
-            self._place = self._place._replace(cwd=cwd)
+            cwd = get_string(record["payload"], "cwd") or self._base_event.cwd
+            self._base_event = self._base_event._replace(cwd=cwd)
         elif kind == "session_meta" or _is_bare_header(record):
-            self._begin(record.get("payload", record))
+            self._read_header(record.get("payload", record))
         elif kind in _BARE_ITEMS:
-            yield from self._item(record)
+            yield from self._read_item(record)
         elif kind not in _IGNORED:
             self._source.unknown += 1
 
-    def _begin(self, meta: Json) -> None:
+    def _read_header(self, meta: Json) -> None:
         """Only the first header is this file's. Later ones start the history that a fork copied."""
-        thread = text_of(meta, "id") or self._place.session
-        if not self._family:
-            origin = object_of(meta, "source")
-            spawn = object_of(object_of(origin, "subagent"), "thread_spawn")
-            parent = text_of(spawn, "parent_thread_id") or text_of(meta, "parent_thread_id")
-            place = self._place._replace(session=thread, cwd=text_of(meta, "cwd"))
+        thread = get_string(meta, "id") or self._base_event.session
+        if not self._fork_root:
+            origin = get_object(meta, "source")
+            spawn = get_object(get_object(origin, "subagent"), "thread_spawn")
+            parent = get_string(spawn, "parent_thread_id") or get_string(meta, "parent_thread_id")
+            place = self._base_event._replace(session=thread, cwd=get_string(meta, "cwd"))
             if "subagent" in origin:
-                roots = (text_of(meta, "session_id"), parent)
+                roots = (get_string(meta, "session_id"), parent)
                 root = next((root for root in roots if root not in ("", thread)), thread)
                 place = place._replace(session=root, agent=thread)
-            self._place, self._ends_are_saved = place, meta.get("history_mode") == "paginated"
-        self._family = text_of(meta, "forked_from_id") or thread
+            self._base_event, self._ends_are_saved = place, meta.get("history_mode") == "paginated"
+        self._fork_root = get_string(meta, "forked_from_id") or thread
 
-    def _item(self, item: Json) -> Iterator[Event]:
-        kind, call = item["type"], text_of(item, "call_id")
+    def _read_item(self, item: Json) -> Iterator[Event]:
+        kind, call = item["type"], get_string(item, "call_id")
         if kind == "message" and item.get("role") == "user":
-            parts = [text for text in texts_in(item["content"]) if not text.startswith(_INJECTED)]
+            parts = [
+                text for text in message_texts(item["content"]) if not text.startswith(_INJECTED)
+            ]
             self._messages += self._prompt(parts)
         elif kind == "local_shell_call":
-            self._note_call(call, item["action"])
+            self._record_call(call, item["action"])
         elif kind == "function_call" and item.get("name") in _SHELL_TOOLS:
-            self._note_call(call, json.loads(item["arguments"]))
+            self._record_call(call, json.loads(item["arguments"]))
         elif kind == "function_call" and item.get("name") == "write_stdin":
             self._polls[call] = str(json.loads(item["arguments"])["session_id"])
         elif kind == "custom_tool_call" and item.get("name") == "exec":
-            self._scripts[call], self._in_script = text_of(item, "input"), set()
+            self._scripts[call], self._in_script = get_string(item, "input"), set()
         elif kind in ("function_call_output", "custom_tool_call_output"):
             output = item.get("output")
-            parts = texts_in(output.get("content") if isinstance(output, dict) else output)
-            yield from self._answered(call, parts)
+            parts = message_texts(output.get("content") if isinstance(output, dict) else output)
+            yield from self._read_call_output(call, parts)
 
-    def _note_call(self, call: str, arguments: Json) -> None:
-        event = self._command(arguments)._replace(call_id=call)
+    def _record_call(self, call: str, arguments: Json) -> None:
+        event = self._command_event(arguments)._replace(call_id=call)
         if event.text and not event.text.startswith(("apply_patch", "applypatch")):
             self._calls[call] = event
         else:
-            self._settled.add(call)
+            self._finished_calls.add(call)
 
-    def _command(self, fields: Json) -> Event:
-        directory = text_of(fields, "workdir") or text_of(fields, "cwd")
+    def _command_event(self, fields: Json) -> Event:
+        directory = get_string(fields, "workdir") or get_string(fields, "cwd")
         if directory.startswith("file://"):
             directory = unquote(directory.removeprefix("file://"))
-        cwd = os.path.join(self._place.cwd, directory) if directory else self._place.cwd
-        return self._place._replace(
+        cwd = os.path.join(self._base_event.cwd, directory) if directory else self._base_event.cwd
+        return self._base_event._replace(
             text=_command_line(fields.get("cmd", fields.get("command"))), cwd=cwd
         )
 
-    def _answered(self, call: str, parts: list[str]) -> Iterator[Event]:
+    def _read_call_output(self, call: str, parts: list[str]) -> Iterator[Event]:
         if call in self._calls:
-            self._settled.add(call)
-            end, outcome = self._ends.pop(call, None), codex_outcome("\n".join(parts))
+            self._finished_calls.add(call)
+            end, outcome = self._ends.pop(call, None), parse_codex_outcome("\n".join(parts))
             if end and (not outcome or outcome.process):
                 outcome = end
-            yield from self._ended(self._calls.pop(call), outcome)
+            yield from self._finish_command(self._calls.pop(call), outcome)
         elif call in self._polls:
-            yield from self._polled(self._polls.pop(call), codex_outcome("\n".join(parts)))
+            yield from self._read_poll(self._polls.pop(call), parse_codex_outcome("\n".join(parts)))
         elif call in self._scripts:
-            yield from self._scripted(self._scripts.pop(call), parts)
+            yield from self._read_script(self._scripts.pop(call), parts)
 
-    def _ended(self, event: Event, outcome: Outcome | None) -> Iterator[Event]:
+    def _finish_command(self, event: Event, outcome: CommandOutcome | None) -> Iterator[Event]:
         if outcome and outcome.process:
             if unfinished := self._running.get(outcome.process):  # its name is given out again
                 yield unfinished
-            self._running[outcome.process] = outcome.of(event, self._place.at)
+            self._running[outcome.process] = outcome.to_event(event, self._base_event.at)
         elif outcome:
-            yield outcome.of(event, self._place.at)
+            yield outcome.to_event(event, self._base_event.at)
 
-    def _polled(self, process: str, outcome: Outcome | None) -> Iterator[Event]:
+    def _read_poll(self, process: str, outcome: CommandOutcome | None) -> Iterator[Event]:
         if (
             outcome
             and process in self._running
             and (outcome.process or outcome.status != "interrupted")
         ):
             event = self._running.pop(process)
-            yield from self._ended(event, outcome._replace(output=event.output + outcome.output))
+            yield from self._finish_command(
+                event, outcome._replace(output=event.output + outcome.output)
+            )
 
-    def _scripted(self, script: str, parts: list[str]) -> Iterator[Event]:
+    def _read_script(self, script: str, parts: list[str]) -> Iterator[Event]:
         """Code mode. Where Codex saves each command's end, the script only fills the gaps."""
-        for arguments, outcome in commands_run(script, parts):
-            event = self._command(arguments)
+        for arguments, outcome in parse_script_commands(script, parts):
+            event = self._command_event(arguments)
             if self._ends_are_saved and (
                 outcome.exit_code is None or event.text in self._in_script
             ):
                 continue
             if event.text:
-                yield from self._ended(event, outcome)
+                yield from self._finish_command(event, outcome)
             else:
-                yield from self._polled(str(arguments.get("session_id")), outcome)
+                yield from self._read_poll(str(arguments.get("session_id")), outcome)
 
-    def _shown(self, shown: Json) -> Iterator[Event]:
-        kind, item = shown["type"], object_of(shown, "item")
+    def _read_ui_event(self, shown: Json) -> Iterator[Event]:
+        kind, item = shown["type"], get_object(shown, "item")
         if kind == "user_message":
-            yield from self._typed_once("user_message", texts_in(shown["message"]))
+            yield from self._prompt_once("user_message", message_texts(shown["message"]))
         elif kind == "exec_command_end":
-            yield from self._command_end(text_of(shown, "call_id"), shown)
+            yield from self._command_end(get_string(shown, "call_id"), shown)
         elif kind == "item_completed" and item.get("type") == "UserMessage":
-            yield from self._typed_once("item", texts_in(item["content"]))
+            yield from self._prompt_once("item", message_texts(item["content"]))
         elif kind == "item_completed" and item.get("type") == "CommandExecution":
-            yield from self._command_end(text_of(item, "id"), item)
+            yield from self._command_end(get_string(item, "id"), item)
 
     def _command_end(self, call: str, end: Json) -> Iterator[Event]:
         code, origin = end.get("exit_code"), end.get("source")
         if type(code) is not int or end.get("status") == "declined":
             return
-        outcome = codex_exit(code, text_of(end, "aggregated_output"))
+        outcome = codex_exit_outcome(code, get_string(end, "aggregated_output"))
         process = next((name for name, e in self._running.items() if e.call_id == call), None)
         if call in self._calls:
             self._ends[call] = outcome
         elif process:
             event = self._running.pop(process)
-            yield outcome._replace(output=outcome.output or event.output).of(event, self._place.at)
-        elif call not in self._settled and origin != "unified_exec_interaction":
-            event = self._command(end)._replace(call_id=call)
-            self._settled.add(call)
+            yield outcome._replace(output=outcome.output or event.output).to_event(
+                event, self._base_event.at
+            )
+        elif call not in self._finished_calls and origin != "unified_exec_interaction":
+            event = self._command_event(end)._replace(call_id=call)
+            self._finished_calls.add(call)
             self._in_script.add(event.text)
             self._ends_are_saved |= origin != "user_shell"
             event = event._replace(source=BY_PERSON if origin == "user_shell" else "")
-            yield outcome.of(event, self._place.at)
+            yield outcome.to_event(event, self._base_event.at)
 
-    def _typed_once(self, channel: str, parts: list[str]) -> Iterator[Event]:
+    def _prompt_once(self, channel: str, parts: list[str]) -> Iterator[Event]:
         """A version that saves both kinds of event tells of each prompt twice."""
         text = "\n".join(parts)
         told = max(counts[text] for counts in self._typed.values())
@@ -207,7 +219,7 @@ class _Reader:
 
     def _prompt(self, parts: list[str]) -> list[Event]:
         text = "\n".join(parts)
-        event = self._place._replace(kind="prompt", text=text)
+        event = self._base_event._replace(kind="prompt", text=text)
         return [event] if text and not event.agent else []
 
 

@@ -5,7 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from terra_mem.hosts.transcripts.outcomes import Outcome, codex_exit, codex_outcome
+from terra_mem.hosts.transcripts.outcomes import (
+    CommandOutcome,
+    codex_exit_outcome,
+    parse_codex_outcome,
+)
 from terra_mem.store.files import Json
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
@@ -19,20 +23,22 @@ _TOOLS = ("exec_command", "shell_command", "write_stdin")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
-def commands_run(script: str, printed: list[str]) -> Iterator[tuple[Json, Outcome]]:
+def parse_script_commands(script: str, printed: list[str]) -> Iterator[tuple[Json, CommandOutcome]]:
     """The arguments of each shell call, and its end as far as the script printed it."""
-    calls = _calls(script)
+    calls = _parse_calls(script)
     header, _, first = (printed[0] if printed else "").partition("Output:\n")
     parts = [part for part in (first, *printed[1:]) if part.strip()]
-    results = [result for part in parts for result in _results(part)]
+    results = [result for part in parts for result in _parse_results(part)]
     if len(results) == len(calls):
         yield from zip(calls, results, strict=True)
     elif header.startswith("Script completed"):
         output = "\n".join(parts) if len(calls) == 1 else ""
-        yield from ((call, Outcome(output=output)) for call in calls if "session_id" not in call)
+        yield from (
+            (call, CommandOutcome(output=output)) for call in calls if "session_id" not in call
+        )
 
 
-def _calls(script: str) -> list[Json]:
+def _parse_calls(script: str) -> list[Json]:
     """Only literal arguments are known. One that the script computes is left out."""
     calls: list[Json] = []
     arguments: Json = {}
@@ -43,11 +49,11 @@ def _calls(script: str) -> list[Json]:
         elif token["key"] and not token["joined"]:
             value = token["value"]
             if not (value.startswith("`") and re.search(r"(?<!\\)\$\{", value)):
-                arguments.setdefault(token["key"], _literal(value))
+                arguments.setdefault(token["key"], _parse_literal(value))
     return calls
 
 
-def _literal(value: str) -> str:
+def _parse_literal(value: str) -> str:
     if value.isdecimal():
         return value
     with suppress(ValueError):
@@ -55,19 +61,21 @@ def _literal(value: str) -> str:
     return re.sub(r"(?s)\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), value[1:-1])
 
 
-def _results(part: str) -> list[Outcome]:
+def _parse_results(part: str) -> list[CommandOutcome]:
     try:
-        return list(_within(json.loads(part)))
+        return list(_find_results(json.loads(part)))
     except ValueError:
-        return [outcome] if (outcome := codex_outcome(part)) else []
+        return [outcome] if (outcome := parse_codex_outcome(part)) else []
 
 
-def _within(value: object) -> Iterator[Outcome]:
+def _find_results(value: object) -> Iterator[CommandOutcome]:
     if isinstance(value, dict) and isinstance(output := value.get("output"), str):
         if type(code := value.get("exit_code")) is int:
-            yield codex_exit(code, output)
+            yield codex_exit_outcome(code, output)
         elif value.get("session_id") is not None:
-            yield Outcome(output=output, status="background", process=str(value["session_id"]))
+            yield CommandOutcome(
+                output=output, status="background", process=str(value["session_id"])
+            )
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _within(item)
+            yield from _find_results(item)

@@ -7,15 +7,20 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import chain
 
-from terra_mem.hosts.payloads import object_of, text_of
-from terra_mem.hosts.transcripts.source import Source, between, seconds, texts_in
-from terra_mem.learning.events import Event
-from terra_mem.learning.history.importing import Sighting
+from terra_mem.curation.history.session_import import TranscriptEvent
+from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.transcripts.source import (
+    TranscriptFile,
+    message_texts,
+    parse_timestamp,
+    tag_content,
+)
+from terra_mem.store.events import Event
 from terra_mem.store.files import Json
 from terra_mem.store.project import checksum
 
 SHELL_TOOLS = ("Shell", "run_terminal_cmd", "run_terminal_command", "run_terminal_command_v2")
-_STAMP = re.compile(r"\w+, (.{1,30}M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
+_TIMESTAMP = re.compile(r"\w+, (.{1,30}M) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")
 _MARKER = re.compile(r"(user|assistant):\s*$|\[(Tool call|Tool result|Thinking)\] ?(\S*)")
 _END = "user:"
 _ARGUMENT = re.compile(
@@ -38,44 +43,46 @@ def recognises_export(head: str) -> bool:
     return bool(re.search(r"^_Exported on .{1,100} from Cursor", head[:2000], re.MULTILINE))
 
 
-def read(source: Source) -> Iterator[Sighting]:
-    return _named(source, (sighting.event for sighting in source.through(_Reader(source))))
+def read(source: TranscriptFile) -> Iterator[TranscriptEvent]:
+    return _assign_session(
+        source, (sighting.event for sighting in source.read_records(_CursorReader(source)))
+    )
 
 
-def read_text(source: Source) -> Iterator[Sighting]:
-    return _named(source, _text_events(source))
+def read_text(source: TranscriptFile) -> Iterator[TranscriptEvent]:
+    return _assign_session(source, _text_events(source))
 
 
-def read_export(source: Source) -> Iterator[Sighting]:
-    return _named(source, _exported_prompts(source), by_file=False)
+def read_export(source: TranscriptFile) -> Iterator[TranscriptEvent]:
+    return _assign_session(source, _exported_prompts(source), by_file=False)
 
 
-def typed(text: str) -> str:
+def strip_slash_commands(text: str) -> str:
     """A user turn without the slash commands that Cursor pastes into it."""
     kept, *commands = text.split("--- Cursor Command:")
     return (kept + "".join(rest.partition("--- End Command ---")[2] for rest in commands)).strip()
 
 
-class _Reader:
-    def __init__(self, source: Source) -> None:
+class _CursorReader:
+    def __init__(self, source: TranscriptFile) -> None:
         self._source = source
 
-    def read(self, record: Json) -> Iterator[Sighting]:
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
         if record.get("role") == "user":
-            parts = texts_in(record["message"]["content"])
-            yield Sighting(_prompt("\n".join(parts)))
+            parts = message_texts(record["message"]["content"])
+            yield TranscriptEvent(_prompt_event("\n".join(parts)))
         elif record.get("role") == "assistant":
             for block in record["message"]["content"]:
                 if isinstance(block, dict) and block.get("name") in SHELL_TOOLS:
-                    yield Sighting(_command(object_of(block, "input")))
+                    yield TranscriptEvent(_command_event(get_object(block, "input")))
         elif record.get("type") != "turn_ended":
             self._source.unknown += 1
 
-    def finish(self) -> Iterator[Sighting]:
+    def finish(self) -> Iterator[TranscriptEvent]:
         return iter(())
 
 
-def _text_events(source: Source) -> Iterator[Event]:
+def _text_events(source: TranscriptFile) -> Iterator[Event]:
     """Nothing is escaped: a prompt can quote the markers, and so can a file that is written."""
     kind, tool, lines = "", "", list[str]()
     tagged = quoting = False
@@ -92,47 +99,53 @@ def _text_events(source: Source) -> Iterator[Event]:
         if kind == "user":
             text = "".join(lines)
             if "<user_query>" in text or not tagged:
-                yield _prompt(text)
+                yield _prompt_event(text)
             tagged |= "<user_query>" in text
         elif kind == "Tool call" and tool in SHELL_TOOLS:
             _, *fields = _ARGUMENT.split("".join(lines))
-            yield _command(dict(zip(fields[::2], map(str.strip, fields[1::2]), strict=True)))
+            yield _command_event(dict(zip(fields[::2], map(str.strip, fields[1::2]), strict=True)))
         kind, tool, lines = marker[1] or marker[2], marker[3], []
 
 
-def _exported_prompts(source: Source) -> Iterator[Event]:
+def _exported_prompts(source: TranscriptFile) -> Iterator[Event]:
     speaker, ruled, lines = "", False, list[str]()
     for line in chain(source.lines(), ["---", "**Cursor**"]):
         if ruled and line.strip() in ("**User**", "**Cursor**"):
             if speaker == "**User**":
-                yield _prompt("".join(lines).rstrip().removesuffix("---"))
+                yield _prompt_event("".join(lines).rstrip().removesuffix("---"))
             speaker, lines = line.strip(), []
         else:
             lines.append(line)
         ruled = line.strip() == "---" or (ruled and line.isspace())
 
 
-def _prompt(text: str) -> Event:
-    return Event("prompt", "", "cursor", "", 0, typed(text))
+def _prompt_event(text: str) -> Event:
+    return Event("prompt", "", "cursor", "", 0, strip_slash_commands(text))
 
 
-def _command(arguments: Json) -> Event:
+def _command_event(arguments: Json) -> Event:
     detached = arguments.get("is_background") in (True, "true")
     detached |= arguments.get("block_until_ms") in (0, "0")
-    cwd, command = text_of(arguments, "working_directory"), text_of(arguments, "command")
+    cwd, command = get_string(arguments, "working_directory"), get_string(arguments, "command")
     return Event("finished", "", "cursor", cwd, 0, command, status="background" if detached else "")
 
 
-def _time_of(prompt: str) -> float:
+def _prompt_time(prompt: str) -> float:
     """Newer versions tell the model `Friday, May 8, 2026, 4:16 PM (UTC+5:30)`; 0 without that."""
-    if stamp := _STAMP.match(between(prompt.partition("<user_query>")[0], "timestamp") or ""):
+    if stamp := _TIMESTAMP.match(
+        tag_content(prompt.partition("<user_query>")[0], "timestamp") or ""
+    ):
         with suppress(ValueError):
             local = datetime.strptime(stamp[1], "%b %d, %Y, %I:%M %p").isoformat()
-            return seconds(f"{local}{stamp[2] or '+'}{stamp[3] or '':0>2}:{stamp[4] or '00'}", 0)
+            return parse_timestamp(
+                f"{local}{stamp[2] or '+'}{stamp[3] or '':0>2}:{stamp[4] or '00'}", 0
+            )
     return 0
 
 
-def _named(source: Source, events: Iterable[Event], *, by_file: bool = True) -> Iterator[Sighting]:
+def _assign_session(
+    source: TranscriptFile, events: Iterable[Event], *, by_file: bool = True
+) -> Iterator[TranscriptEvent]:
     """The id is the file's name. A file that was renamed or exported goes by its first words."""
     folder, name = os.path.split(source.path)
     name, above = name.partition(".")[0], os.path.basename(folder)
@@ -144,7 +157,7 @@ def _named(source: Source, events: Iterable[Event], *, by_file: bool = True) -> 
     stamped = None  # a file that gained its times midway would be put out of order by them
     for event in events:
         if stamped is not False and event.kind == "prompt":
-            asked = _time_of(event.text)
+            asked = _prompt_time(event.text)
             stamped, at = stamped or bool(asked), asked or at
         session = session or f"cursor-{checksum(name + event.text)[:8]}"
-        yield Sighting(event._replace(session=session, agent=agent, at=at))
+        yield TranscriptEvent(event._replace(session=session, agent=agent, at=at))

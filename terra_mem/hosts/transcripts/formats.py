@@ -6,57 +6,57 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.hosts.transcripts import aider, claude, codex, cursor, gemini, specstory
-from terra_mem.hosts.transcripts.source import MISSHAPEN, Source
-from terra_mem.learning.history.importing import Sighting
+from terra_mem.hosts.transcripts.source import MALFORMED_ERRORS, TranscriptFile
 
 HEAD_CHARS = 8000
 RECORDS_TRIED = 200
 
 
-class Format(NamedTuple):
+class TranscriptFormat(NamedTuple):
     name: str
-    read: Callable[[Source], Iterator[Sighting]]
+    read: Callable[[TranscriptFile], Iterator[TranscriptEvent]]
     mirror: bool = False  # another tool's copy, which knows less than the host's own file
 
 
-_BY_OPENING = (
-    (specstory.recognises, Format("specstory", specstory.read, mirror=True)),
-    (aider.recognises, Format("aider", aider.read)),
-    (cursor.recognises_text, Format("cursor", cursor.read_text)),
-    (cursor.recognises_export, Format("cursor-export", cursor.read_export, mirror=True)),
+_TEXT_FORMATS = (
+    (specstory.recognises, TranscriptFormat("specstory", specstory.read, mirror=True)),
+    (aider.recognises, TranscriptFormat("aider", aider.read)),
+    (cursor.recognises_text, TranscriptFormat("cursor", cursor.read_text)),
+    (cursor.recognises_export, TranscriptFormat("cursor-export", cursor.read_export, mirror=True)),
 )
-_BY_RECORD = (
-    (codex.recognises, Format("codex", codex.read)),
-    (gemini.recognises, Format("gemini", gemini.read)),
-    (claude.recognises, Format("claude", claude.read)),
-    (cursor.recognises, Format("cursor", cursor.read)),
+_JSONL_FORMATS = (
+    (codex.recognises, TranscriptFormat("codex", codex.read)),
+    (gemini.recognises, TranscriptFormat("gemini", gemini.read)),
+    (claude.recognises, TranscriptFormat("claude", claude.read)),
+    (cursor.recognises, TranscriptFormat("cursor", cursor.read)),
 )
-_GEMINI_DOCUMENT = Format("gemini", gemini.read_document)
+_GEMINI_DOCUMENT = TranscriptFormat("gemini", gemini.read_document)
 
 
-def format_of(path: str) -> Format | None:
-    head = _head(path)
+def detect_format(path: str) -> TranscriptFormat | None:
+    head = _read_head(path)
     if "\0" in head[:100]:
         return None
     if not head.lstrip().startswith("{"):
-        for recognises_text, found in _BY_OPENING:
+        for recognises_text, found in _TEXT_FORMATS:
             if recognises_text(head):
                 return found
     elif gemini.recognises_document(head) and "}\n{" not in head:  # not a line of a log
         return _GEMINI_DOCUMENT
-    for line in islice(Source(path).lines(), RECORDS_TRIED):
-        with suppress(*MISSHAPEN):
+    for line in islice(TranscriptFile(path).lines(), RECORDS_TRIED):
+        with suppress(*MALFORMED_ERRORS):
             record = json.loads(line) if line.startswith("{") else {}
-            for recognises, found in _BY_RECORD:
+            for recognises, found in _JSONL_FORMATS:
                 if recognises(record):
                     return found
     return None
 
 
-def _head(path: str) -> str:
+def _read_head(path: str) -> str:
     head = ""
-    for line in Source(path).lines(HEAD_CHARS):
+    for line in TranscriptFile(path).lines(HEAD_CHARS):
         head += line
         if len(head) >= HEAD_CHARS:
             break

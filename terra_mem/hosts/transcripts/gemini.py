@@ -6,13 +6,18 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from terra_mem.curation.history.excerpts import clip_middle
+from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.errors import BadFile
-from terra_mem.hosts.payloads import object_of, text_of
-from terra_mem.hosts.transcripts.outcomes import Outcome, gemini_outcome
-from terra_mem.hosts.transcripts.source import MISSHAPEN, Source, seconds, texts_in
-from terra_mem.learning.events import Event
-from terra_mem.learning.history.excerpts import clipped
-from terra_mem.learning.history.importing import Sighting
+from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.transcripts.outcomes import CommandOutcome, parse_gemini_outcome
+from terra_mem.hosts.transcripts.source import (
+    MALFORMED_ERRORS,
+    TranscriptFile,
+    message_texts,
+    parse_timestamp,
+)
+from terra_mem.store.events import Event
 from terra_mem.store.files import Json, read_text
 
 _INJECTED = ("<session_context>", "<hook_context>", "System: Please con")
@@ -31,20 +36,20 @@ def recognises_document(head: str) -> bool:
     return opening and '"projectHash"' in head and bool(_MESSAGES.search(head))
 
 
-def read(source: Source) -> Iterator[Sighting]:
-    return source.through(_Reader(source))
+def read(source: TranscriptFile) -> Iterator[TranscriptEvent]:
+    return source.read_records(_GeminiReader(source))
 
 
-def read_document(source: Source) -> Iterator[Sighting]:
+def read_document(source: TranscriptFile) -> Iterator[TranscriptEvent]:
     """Message by message, so that a file that was cut short still gives what it has."""
-    reader, text = _Reader(source), "".join(source.lines())
+    reader, text = _GeminiReader(source), "".join(source.lines())
     named = re.search(r'"sessionId"\s*:\s*"([^"]*)"', text)
     kind = "subagent" if re.search(r'"kind"\s*:\s*"subagent"', text) else "main"
-    reader.take({"sessionId": named[1] if named else "", "kind": kind})
+    reader.add_record({"sessionId": named[1] if named else "", "kind": kind})
     for message in _messages(source, text):
         try:
-            reader.take(message)
-        except MISSHAPEN:
+            reader.add_record(message)
+        except MALFORMED_ERRORS:
             source.broken += 1
     yield from reader.finish()
 
@@ -57,7 +62,7 @@ def project_root(chat: str) -> str:
     return ""
 
 
-def _messages(source: Source, text: str) -> Iterator[Json]:
+def _messages(source: TranscriptFile, text: str) -> Iterator[Json]:
     decoder, opening = json.JSONDecoder(), _MESSAGES.search(text)
     position = opening.end() if opening else len(text)
     while (gap := _GAP.match(text, position)) and not text.startswith("]", gap.end()):
@@ -69,73 +74,77 @@ def _messages(source: Source, text: str) -> Iterator[Json]:
         yield message
 
 
-class _Reader:
+class _GeminiReader:
     """Nothing is final before the file's end: a message is written again as it changes."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TranscriptFile) -> None:
         self._source = source
         named = os.path.basename(source.path).partition(".")[0]
-        self._place = Event("prompt", named, "gemini", project_root(source.path), source.modified)
+        self._base_event = Event(
+            "prompt", named, "gemini", project_root(source.path), source.modified
+        )
         self._messages: dict[str, list[Event]] = {}
 
-    def read(self, record: Json) -> Iterator[Sighting]:
-        self.take(record)
+    def read(self, record: Json) -> Iterator[TranscriptEvent]:
+        self.add_record(record)
         return iter(())
 
-    def finish(self) -> Iterator[Sighting]:
-        return (Sighting(event) for events in self._messages.values() for event in events)
+    def finish(self) -> Iterator[TranscriptEvent]:
+        return (TranscriptEvent(event) for events in self._messages.values() for event in events)
 
-    def take(self, record: Json) -> None:
+    def add_record(self, record: Json) -> None:
         if "$rewindTo" in record:
             while record["$rewindTo"] in self._messages:
                 self._messages.popitem()
         elif "type" in record:
-            name = text_of(record, "id") or str(len(self._messages))
+            name = get_string(record, "id") or str(len(self._messages))
             self._messages[name] = list(self._events(record))
         elif "sessionId" in record or "$set" in record:
             if "$set" not in record:
-                self._begin(record)
+                self._read_header(record)
             # A compression replaces the messages, but what they told of still happened.
             for message in record.get("$set", record).get("messages", ()):
-                self.take(message)
+                self.add_record(message)
         else:
             self._source.unknown += 1
 
-    def _begin(self, header: Json) -> None:
-        session = text_of(header, "sessionId") or self._place.session
-        self._place = self._place._replace(session=session)
+    def _read_header(self, header: Json) -> None:
+        session = get_string(header, "sessionId") or self._base_event.session
+        self._base_event = self._base_event._replace(session=session)
         if header.get("kind") == "subagent":
             above, parent = os.path.split(os.path.dirname(self._source.path))
             root = parent if os.path.basename(above) == "chats" else session
-            self._place = self._place._replace(session=root, agent=session)
+            self._base_event = self._base_event._replace(session=root, agent=session)
 
     def _events(self, message: Json) -> Iterator[Event]:
-        here = self._place._replace(at=seconds(message.get("timestamp"), self._place.at))
+        here = self._base_event._replace(
+            at=parse_timestamp(message.get("timestamp"), self._base_event.at)
+        )
         if message["type"] == "user":
-            parts = texts_in(message.get("displayContent") or message.get("content"))
+            parts = message_texts(message.get("displayContent") or message.get("content"))
             text = "\n".join(part for part in parts if not part.startswith(_INJECTED))
             if text and not here.agent:
                 yield here._replace(text=text.partition(_ATTACHED)[0].strip())
         elif message["type"] == "gemini":
             for call in message.get("toolCalls") or ():
                 if call.get("name") == "run_shell_command":
-                    yield from _command(here, call)
+                    yield from _command_events(here, call)
         elif message["type"] not in ("info", "error", "warning"):
             self._source.unknown += 1
 
 
-def _command(here: Event, call: Json) -> Iterator[Event]:
+def _command_events(here: Event, call: Json) -> Iterator[Event]:
     arguments, result = call["args"], call.get("result") or [{}]
     answer = result[0] if isinstance(result, list) else result
-    response = object_of(object_of(answer, "functionResponse"), "response")
-    command, text = text_of(arguments, "command"), text_of(response, "output")
-    outcome = gemini_outcome(text or text_of(response, "error"), command)
+    response = get_object(get_object(answer, "functionResponse"), "response")
+    command, text = get_string(arguments, "command"), get_string(response, "output")
+    outcome = parse_gemini_outcome(text or get_string(response, "error"), command)
     if call.get("status") != "success" and not outcome.exit_code:
         return  # refused, cancelled, or not yet run
     if arguments.get("is_background") and not outcome.exit_code:
-        outcome = Outcome(status="background")
-    below = text_of(arguments, "dir_path") or text_of(arguments, "directory")
+        outcome = CommandOutcome(status="background")
+    below = get_string(arguments, "dir_path") or get_string(arguments, "directory")
     cwd = os.path.join(here.cwd, below) if below else here.cwd
-    event = here._replace(kind="finished", text=command, cwd=cwd, call_id=text_of(call, "id"))
-    outcome = outcome._replace(output=clipped(outcome.output))
-    yield outcome.of(event, seconds(call.get("timestamp"), here.at))
+    event = here._replace(kind="finished", text=command, cwd=cwd, call_id=get_string(call, "id"))
+    outcome = outcome._replace(output=clip_middle(outcome.output))
+    yield outcome.to_event(event, parse_timestamp(call.get("timestamp"), here.at))

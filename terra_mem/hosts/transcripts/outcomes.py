@@ -4,17 +4,17 @@ import json
 import re
 from typing import NamedTuple
 
-from terra_mem.learning.events import BY_SANDBOX, Event
+from terra_mem.store.events import BY_SANDBOX, Event
 
 
-class Outcome(NamedTuple):
+class CommandOutcome(NamedTuple):
     exit_code: int | None = None
     output: str = ""
     status: str = ""
     source: str = ""
     process: str = ""  # Codex's name for a command that is still running
 
-    def of(self, call: Event, at: float) -> Event:
+    def to_event(self, call: Event, at: float) -> Event:
         return call._replace(
             at=at,
             exit_code=self.exit_code,
@@ -37,10 +37,10 @@ _CLAUDE_BACKGROUND = (
     "Command was manually backgrounded",
     "Command was moved to the background",
 )
-_CLAUDE_SILENCE = ("(Bash completed with no output)", "(No content)", "(No output)")
+_CLAUDE_NO_OUTPUT = ("(Bash completed with no output)", "(No content)", "(No output)")
 
 
-def claude_refusal(text: str) -> str | None:
+def parse_claude_refusal(text: str) -> str | None:
     """Why the person said no, which may be nothing; None when this is no refusal."""
     if not text.startswith(_CLAUDE_REFUSALS):
         return None
@@ -51,20 +51,22 @@ def claude_never_ran(text: str) -> bool:
     return bool(re.match(_CLAUDE_NEVER_RAN, text))
 
 
-def claude_outcome(text: str) -> Outcome:
+def parse_claude_outcome(text: str) -> CommandOutcome:
     """What the text alone says. It never proves a success."""
     code = re.match(r"(?:Error: )?Exit code (-?\d{1,10})(?:\n|$)", text)
     output = text[code.end() :] if code else text
     if code and "[Request interrupted by user" in output[:200]:
-        return Outcome(output=output, status="interrupted")
+        return CommandOutcome(output=output, status="interrupted")
     if output.startswith("Command timed out"):
-        return Outcome(output=output, status="timeout")
+        return CommandOutcome(output=output, status="timeout")
     if text.startswith(_CLAUDE_BACKGROUND):
-        return Outcome(status="background")
+        return CommandOutcome(status="background")
     if output.startswith("<persisted-output>"):
         output = output.partition("):\n\nPreview")[2] or output.partition("\nPreview")[2]
         output = output.partition("\n")[2].removesuffix("</persisted-output>")
-    return Outcome(int(code[1]) if code else None, "" if output in _CLAUDE_SILENCE else output)
+    return CommandOutcome(
+        int(code[1]) if code else None, "" if output in _CLAUDE_NO_OUTPUT else output
+    )
 
 
 _CODEX_HEADER = (
@@ -76,52 +78,54 @@ _CODEX_HEADER = (
 _RUST_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": ""}
 
 
-def codex_outcome(text: str) -> Outcome | None:
+def parse_codex_outcome(text: str) -> CommandOutcome | None:
     """None when the command never started: it was rejected, or the call was malformed."""
     if text.startswith("{"):
-        return _codex_object(text)
+        return _parse_codex_json(text)
     if text.startswith(("exec_command failed", "failed in sandbox", "execution error")):
-        return _codex_denial(text)
+        return _parse_codex_denial(text)
     if header := re.search(_CODEX_HEADER, text, re.MULTILINE):
         if header[2]:
-            return Outcome(output=text[header.end() :], status="background", process=header[2])
-        return codex_exit(int(header[1]), text[header.end() :])
+            return CommandOutcome(
+                output=text[header.end() :], status="background", process=header[2]
+            )
+        return codex_exit_outcome(int(header[1]), text[header.end() :])
     if "aborted by user" in text[:200] or text == "aborted":
-        return Outcome(status="interrupted")
+        return CommandOutcome(status="interrupted")
     return None
 
 
-def codex_exit(code: int, output: str) -> Outcome:
+def codex_exit_outcome(code: int, output: str) -> CommandOutcome:
     output = re.sub(r"\ATotal output lines: \d+\n+", "", output)
     if code == 124 and output.startswith("command timed out"):
-        return Outcome(output=output, status="timeout")
-    return Outcome(code, output)
+        return CommandOutcome(output=output, status="timeout")
+    return CommandOutcome(code, output)
 
 
-def _codex_object(text: str) -> Outcome | None:
+def _parse_codex_json(text: str) -> CommandOutcome | None:
     try:
         result = json.loads(text)
-        return codex_exit(int(result["metadata"]["exit_code"]), str(result["output"]))
+        return codex_exit_outcome(int(result["metadata"]["exit_code"]), str(result["output"]))
     except (ValueError, LookupError, TypeError):
         return None
 
 
-def _codex_denial(text: str) -> Outcome | None:
+def _parse_codex_denial(text: str) -> CommandOutcome | None:
     """The sandbox stopped the command, and its own words are inside a Rust debug dump."""
     dump = text[max(text.rfind("`: ", 0, text.find("Denied")), 0) :]
     code = re.search(r"exit[_ ]code: (\d{1,10})", dump)
     if not code:
         return None
     if "CreateProcess { message" in dump:  # a dump quoted inside another
-        dump = _unescaped(dump)
+        dump = _unescape_rust(dump)
     said = re.search(
         r'(?:aggregated_output: \w+ \{ text|Denied \{ message): "((?:[^"\\]|\\.)*+)', dump
     )
-    output = _unescaped(said[1]) if said else dump.partition("stdout: ")[2]
-    return Outcome(int(code[1]), output, source=BY_SANDBOX)
+    output = _unescape_rust(said[1]) if said else dump.partition("stdout: ")[2]
+    return CommandOutcome(int(code[1]), output, source=BY_SANDBOX)
 
 
-def _unescaped(text: str) -> str:
+def _unescape_rust(text: str) -> str:
     return re.sub(r"\\(.)", lambda found: _RUST_ESCAPES.get(found[1], found[1]), text)
 
 
@@ -134,7 +138,7 @@ _GEMINI_UNFINISHED = {
 _GEMINI_TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Error")
 
 
-def gemini_outcome(text: str, command: str) -> Outcome:
+def parse_gemini_outcome(text: str, command: str) -> CommandOutcome:
     """Read from the end, as the output could hold the same words."""
     if text.endswith("</hook_context>"):
         text = text.rpartition("\n\n<hook_context>")[0]
@@ -142,7 +146,7 @@ def gemini_outcome(text: str, command: str) -> Outcome:
         text = text.partition("\n")[2].rpartition("\n</untrusted_context>")[0]
     for opening, status in _GEMINI_UNFINISHED.items():
         if text.startswith(opening):
-            return Outcome(status=status)
+            return CommandOutcome(status=status)
     text, trailers = text.rstrip("\n"), {}
     for label in _GEMINI_TRAILERS:
         before, _, last = text.rpartition("\n")
@@ -154,6 +158,6 @@ def gemini_outcome(text: str, command: str) -> Outcome:
     if (error := trailers.get("Error", "(none)")) != "(none)":
         output = f"{output}\nError: {error}".lstrip("\n")
     if trailers.get("Signal", "(none)") not in ("(none)", "0"):
-        return Outcome(output=output, status="interrupted")
+        return CommandOutcome(output=output, status="interrupted")
     code = trailers.get("Exit Code", "0" if text.startswith("Output: ") else "")
-    return Outcome(int(code) if code.isdecimal() and len(code) < 11 else None, output)
+    return CommandOutcome(int(code) if code.isdecimal() and len(code) < 11 else None, output)

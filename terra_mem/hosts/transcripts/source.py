@@ -10,27 +10,34 @@ from functools import partial
 from itertools import chain
 from typing import IO, AnyStr, Protocol
 
+from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.errors import Refused
-from terra_mem.learning.history.importing import Sighting
 from terra_mem.store.files import Json
 
 MAX_LINE_CHARS = 64_000_000
 # What reading a record raises when a field is missing or of another type than hosts write.
-MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+MALFORMED_ERRORS = (
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    OverflowError,
+    RecursionError,
+)
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _DECODING = ("utf-8-sig", "replace")
 _BUFFER_BYTES = 131_072
-_LINES_A_REPORT = 256
+_LINES_PER_REPORT = 256
 
 
 class RecordReader(Protocol):
-    def read(self, record: Json) -> Iterator[Sighting]: ...
+    def read(self, record: Json) -> Iterator[TranscriptEvent]: ...
 
-    def finish(self) -> Iterator[Sighting]: ...
+    def finish(self) -> Iterator[TranscriptEvent]: ...
 
 
-class Source:
+class TranscriptFile:
     def __init__(self, path: str, advance: Callable[[int], None] = lambda size: None) -> None:
         """`advance` is told of each further stretch of the file's bytes that was read."""
         self.path, self._advance = path, advance
@@ -47,21 +54,21 @@ class Source:
         with self._opened() as (raw, data), io.TextIOWrapper(data, *_DECODING) as text:
             yield from self._reporting(raw, iter(partial(text.readline, limit), ""))
 
-    def through(self, reader: RecordReader) -> Iterator[Sighting]:
+    def read_records(self, reader: RecordReader) -> Iterator[TranscriptEvent]:
         """Hand each JSON line to a reader. Long lines are far quicker to cut as bytes."""
         with self._opened() as (raw, data):
             lines = self._reporting(raw, iter(partial(data.readline, MAX_LINE_CHARS), b""))
             for line in chain.from_iterable(map(bytes.splitlines, lines)):  # a lone CR ends one too
                 try:
                     yield from reader.read(json.loads(line.decode(*_DECODING)))
-                except MISSHAPEN:
+                except MALFORMED_ERRORS:
                     self.broken += bool(line.strip())
         yield from reader.finish()
 
     def _reporting(self, raw: IO[bytes], lines: Iterator[AnyStr]) -> Iterator[AnyStr]:
         for number, line in enumerate(lines, 1):
             yield line
-            if not number % _LINES_A_REPORT:
+            if not number % _LINES_PER_REPORT:
                 self._advance(raw.tell() - self.reported)
                 self.reported = raw.tell()
 
@@ -84,7 +91,7 @@ class Source:
             raise Refused(f"{self.path} cannot be read: {error.strerror}") from None
 
 
-def seconds(stamp: object, default: float) -> float:
+def parse_timestamp(stamp: object, default: float) -> float:
     """An ISO time; one without an offset is local."""
     try:
         return datetime.fromisoformat(stamp).timestamp() if isinstance(stamp, str) else default
@@ -92,14 +99,14 @@ def seconds(stamp: object, default: float) -> float:
         return default
 
 
-def texts_in(content: object) -> list[str]:
+def message_texts(content: object) -> list[str]:
     """The text of a message, which is a string or a list of parts."""
     parts = content if isinstance(content, list) else [content]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     return [text for text in texts if isinstance(text, str)]
 
 
-def between(text: str, tag: str) -> str | None:
+def tag_content(text: str, tag: str) -> str | None:
     """What the first element with this tag holds."""
     _, found, rest = text.partition(f"<{tag}>")
     return rest.partition(f"</{tag}>")[0] if found else None

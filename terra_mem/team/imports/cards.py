@@ -4,23 +4,23 @@ import json
 import os
 
 from terra_mem.errors import Refused
-from terra_mem.learning.keep import MAX_TITLE_CHARS, refuse_faulty_fact
-from terra_mem.matching.words import one_line
-from terra_mem.recall.ingest import content_key
-from terra_mem.recall.memory import Memory
-from terra_mem.store.card_file import file_name, write_card
+from terra_mem.memory.card_writes import MAX_TITLE_CHARS, refuse_failure_as_fact
+from terra_mem.memory.ingest import content_key
+from terra_mem.memory.memory import Memory
+from terra_mem.store.card_file import card_file_name, write_card
 from terra_mem.store.cards import Card, id_from
 from terra_mem.store.evidence import append_evidence, content_subject
 from terra_mem.store.files import Json, read_text, redacted
 from terra_mem.store.project import checksum, safe_name
 from terra_mem.store.trust import content_hash
-from terra_mem.team.imports.found import FoundCard
-from terra_mem.team.transfer import Item
+from terra_mem.team.imports.records import SourceCard
+from terra_mem.team.transfer import TransferItem
+from terra_mem.text.words import one_line
 
 VERSIONS_KEPT = 10
 
 
-class Importer:
+class CardImporter:
     """The index is refreshed once at the end, so what this import wrote is tracked here."""
 
     def __init__(self, memory: Memory) -> None:
@@ -29,28 +29,30 @@ class Importer:
         self.by_id = {card.id: card for card in cards}
         self.by_content = {(card.scope, _content(card)): card for card in cards}
 
-    def store(self, found: FoundCard) -> Item:
+    def store(self, found: SourceCard) -> TransferItem:
         title = one_line(redacted(found.fields["title"]), MAX_TITLE_CHARS)
         if not title:
             raise Refused("nothing is left of its title once private text is removed")
         body = redacted(found.body)
-        refuse_faulty_fact(found.fields["type"], f"{title}\n{body}")
+        refuse_failure_as_fact(found.fields["type"], f"{title}\n{body}")
         card_id = found.fields.get("id") or _id_for(found.key)
         found = found._replace(fields=found.fields | {"id": card_id, "title": title}, body=body)
         content = content_key(found.fields["type"], title, body)
         if known := self.by_id.get(card_id):
-            return self._again(found, known, content)
-        twin = self.by_content.get(("team", content)) or self.by_content.get((found.scope, content))
+            return self._reimport(found, known, content)
+        duplicate = self.by_content.get(("team", content)) or self.by_content.get(
+            (found.scope, content)
+        )
         # In a bundle two concepts may say the same, and links need both.
-        if twin and (not found.name or twin.path.endswith(os.sep + found.name)):
-            return _item(found, twin, "unchanged", "the same card is already here")
+        if duplicate and (not found.name or duplicate.path.endswith(os.sep + found.name)):
+            return _item(found, duplicate, "unchanged", "the same card is already here")
         signature = found.fields.get("signature", "")
         if self.memory.index.was_rejected(content_subject(content), signature):
             raise Refused("it was dropped in review")
         card = self._write(found, self._path(found), found.text, [_version(found)])
         return _item(found, card, "created")
 
-    def _again(self, found: FoundCard, known: Card, content: str) -> Item:
+    def _reimport(self, found: SourceCard, known: Card, content: str) -> TransferItem:
         mark = known.meta.get("imported")
         mark = mark if isinstance(mark, dict) else {}
         version, versions = _version(found), list(mark.get("versions", ()))
@@ -71,7 +73,7 @@ class Importer:
         card = self._write(found, known.path, text, [*versions, version])
         return _item(found, card, "updated")
 
-    def _write(self, found: FoundCard, path: str, text: str, versions: list[str]) -> Card:
+    def _write(self, found: SourceCard, path: str, text: str, versions: list[str]) -> Card:
         fields = found.fields
         mentioned = self.memory.thesaurus.entities(f"{fields['title']}\n{found.body}")
         mark = {
@@ -94,13 +96,13 @@ class Importer:
             append_evidence(self.memory.project, card.id, "seen", at, "", "", "")
         return card
 
-    def _path(self, found: FoundCard) -> str:
+    def _path(self, found: SourceCard) -> str:
         folder = self.memory.project.folder(found.scope, "learnings")
         wanted = os.path.join(folder, found.name)
         plain = found.name.isprintable() and redacted(found.name) == found.name
         if found.name and plain and not os.path.lexists(wanted):
             return wanted
-        name = file_name(found.fields["title"], safe_name(found.fields["id"]))
+        name = card_file_name(found.fields["title"], safe_name(found.fields["id"]))
         path = os.path.join(os.path.dirname(wanted) if found.name and plain else folder, name)
         if os.path.lexists(path):
             raise Refused(f"{self.memory.project.relative(path)} is in the way; mend or delete it")
@@ -112,7 +114,7 @@ def _id_for(key: str) -> str:
     return id_from(bytes.fromhex(content_hash(key)))
 
 
-def _version(found: FoundCard) -> str:
+def _version(found: SourceCard) -> str:
     whole = json.dumps([found.fields, found.body, found.text], sort_keys=True, default=str)
     return checksum(whole)
 
@@ -121,7 +123,9 @@ def _content(card: Card) -> str:
     return content_key(card.type, card.title, card.body)
 
 
-def _item(found: FoundCard, card: Card, outcome: str, reason: str = "") -> Item:
+def _item(found: SourceCard, card: Card, outcome: str, reason: str = "") -> TransferItem:
     if found.name and outcome == "created" and not card.path.endswith(found.name):
         reason = "its file name could not be kept, so links to it need mending"
-    return Item("card", outcome, card.id, card.title, card.scope, redacted(found.source), reason)
+    return TransferItem(
+        "card", outcome, card.id, card.title, card.scope, redacted(found.source), reason
+    )

@@ -8,11 +8,11 @@ from terra_mem.store import front_matter
 from terra_mem.store.card_file import parse_card
 from terra_mem.store.cards import RESERVED_NAMES, Card
 from terra_mem.store.files import Json, read_text, redacted
-from terra_mem.team.imports.found import Found, FoundCard, files_under
+from terra_mem.team.imports.records import ImportBatch, SourceCard, files_under
 
 
-def read(path: str) -> Found:
-    found = Found()
+def read(path: str) -> ImportBatch:
+    found = ImportBatch()
     if os.path.isdir(learnings := os.path.join(path, ".memory", "learnings")):
         path = learnings
     bundle = os.path.basename(path if os.path.isdir(path) else os.path.dirname(path))
@@ -22,14 +22,14 @@ def read(path: str) -> Found:
                 raise Refused("a listing or log of the bundle, not a concept")
             if not name.lower().endswith(".md"):
                 raise Refused("not a markdown concept")
-            found.cards.append(_concept(file, name, bundle))
+            found.cards.append(_read_concept(file, name, bundle))
         except Refused as error:
             found.skip(name, error)
     return found
 
 
-def _concept(path: str, name: str, bundle: str) -> FoundCard:
-    card, text = _readable(path, read_text(path))
+def _read_concept(path: str, name: str, bundle: str) -> SourceCard:
+    card, text = _parse_renaming_keys(path, read_text(path))
     fields: Json = {"type": card.type, "title": card.title, "entities": card.texts("entities")}
     if card.subtype == card.meta["type"]:
         fields["subtype"] = card.subtype
@@ -37,10 +37,10 @@ def _concept(path: str, name: str, bundle: str) -> FoundCard:
         fields["okf_type"] = card.meta["type"]  # it has a subtype of its own
     if "id" in card.meta:
         fields["id"] = redacted(card.id)
-    return FoundCard(f"okf:{bundle}/{name}", name, "team", fields, card.body, text, name)
+    return SourceCard(f"okf:{bundle}/{name}", name, "team", fields, card.body, text, name)
 
 
-def _readable(path: str, text: str) -> tuple[Card, str]:
+def _parse_renaming_keys(path: str, text: str) -> tuple[Card, str]:
     """A bundle may use one of our keys in another sense, as in `severity: P1`. It is renamed."""
     while True:
         try:

@@ -7,59 +7,59 @@ import re
 from collections.abc import Iterator
 
 from terra_mem.errors import Refused
-from terra_mem.matching.dates import seconds_from
-from terra_mem.matching.words import printable
 from terra_mem.store.files import Json, redacted
-from terra_mem.store.procedures import Procedure, Step, name_from
+from terra_mem.store.procedures import Procedure, Step, name_from_title
 from terra_mem.team.imports import terraphim_cards as cards
-from terra_mem.team.imports.found import (
-    Found,
-    FoundCard,
-    FoundConcept,
-    FoundProcedure,
+from terra_mem.team.imports.records import (
+    ImportBatch,
+    SourceCard,
+    SourceConcept,
+    SourceProcedure,
     files_under,
-    others_in,
+    other_fields,
     read_source,
-    text_in,
+    text_field,
 )
+from terra_mem.text.dates import parse_timestamp
+from terra_mem.text.words import strip_controls
 
 _TERMS = r"(?im)^[ \t]*(synonyms|related)::(.*)\n?"
 _STEP_KEYS = ("ordinal", "command", "precondition", "postcondition", "working_dir", "privileged")
 _PROCEDURE_KEYS = ("id", "title", "description", "steps", "confidence", "tags", "disabled")
 
 
-def read(path: str, root: str) -> Found:
-    found, failures = Found(), []
-    shared: dict[str, cards.Shared] = {}
+def read(path: str, root: str) -> ImportBatch:
+    found, failures = ImportBatch(), []
+    shared: dict[str, cards.SharedLearning] = {}
     for file, name in _files(path, found):
         base = os.path.basename(name).lower()
         try:
             if base == "procedures.jsonl":
-                _procedures(read_source(file), name, root, found)
+                _read_procedures(read_source(file), name, root, found)
             elif base.startswith("thesaurus") and base.endswith(".json"):
-                found.concepts += _thesaurus(read_source(file), name)
+                found.concepts += _parse_thesaurus(read_source(file), name)
             elif not base.endswith(".md"):
-                raise Refused(_why_not(base))
-            elif not (text := _cleaned(read_source(file))):
+                raise Refused(_skip_reason(base))
+            elif not (text := _clean_text(read_source(file))):
                 raise Refused("the file is empty")
             elif cards.is_shared(text):
-                cards.keep_newest(shared, cards.shared(text, name))
-            elif base.startswith("learning-") and not _in_graph(file):
-                failures.append(cards.failure(text, name))
-            elif base.startswith("correction-") and not _in_graph(file):
-                found.cards.append(cards.correction(text, name))
+                cards.keep_newest(shared, cards.parse_shared(text, name))
+            elif base.startswith("learning-") and not _is_in_graph(file):
+                failures.append(cards.parse_failure(text, name))
+            elif base.startswith("correction-") and not _is_in_graph(file):
+                found.cards.append(cards.parse_correction(text, name))
             else:
-                found.concepts.append(_concept(text, name, file))
+                found.concepts.append(_parse_concept(text, name, file))
         except Refused as error:
             found.skip(name, error)
     rules = {str(card.fields.get("prefer")) for card in found.cards}
     rules |= {concept.name for concept in found.concepts if concept.synonyms}
     _drop_reversed(found)
-    found.cards += [*cards.pitfalls(failures, rules), *(card for _, card in shared.values())]
+    found.cards += [*cards.pitfall_cards(failures, rules), *(card for _, card in shared.values())]
     return found
 
 
-def _files(path: str, found: Found) -> Iterator[tuple[str, str]]:
+def _files(path: str, found: ImportBatch) -> Iterator[tuple[str, str]]:
     """Given a project or a data directory, only the places where Terraphim keeps things."""
     places = [
         place
@@ -72,12 +72,12 @@ def _files(path: str, found: Found) -> Iterator[tuple[str, str]]:
         yield from files_under(place, path, found)
 
 
-def _cleaned(text: str) -> str:
+def _clean_text(text: str) -> str:
     """Without colour codes, which could hide a secret, and without spaces at the ends of lines."""
-    return "\n".join(line.rstrip(" \t") for line in printable(text).split("\n")).lstrip()
+    return "\n".join(line.rstrip(" \t") for line in strip_controls(text).split("\n")).lstrip()
 
 
-def _drop_reversed(found: Found) -> None:
+def _drop_reversed(found: ImportBatch) -> None:
     """Terraphim keeps a preference beside its later opposite, and both would pause a command."""
     last_avoided = {
         card.fields["avoid"]: card
@@ -91,11 +91,11 @@ def _drop_reversed(found: Found) -> None:
             found.skip(card.source, f"overruled by the later {later.source}")
 
 
-def _time_of(card: FoundCard) -> str:
+def _time_of(card: SourceCard) -> str:
     return str(card.fields["generated"]["at"])
 
 
-def _why_not(name: str) -> str:
+def _skip_reason(name: str) -> str:
     if name == "compiled-corrections.json":
         return "compiled from the correction files, which are imported instead"
     if name.startswith("session"):
@@ -103,17 +103,17 @@ def _why_not(name: str) -> str:
     return "not a learning, correction, procedure list or concept"
 
 
-def _in_graph(path: str) -> bool:
+def _is_in_graph(path: str) -> bool:
     return any(re.fullmatch(r"kg(-.*)?", part) for part in path.lower().split(os.sep)[-4:-1])
 
 
-def _concept(text: str, source: str, path: str) -> FoundConcept:
+def _parse_concept(text: str, source: str, path: str) -> SourceConcept:
     """Most graphs are topic vocabularies, so only a learned rule may pause a command."""
     terms: dict[str, list[str]] = {"synonyms": [], "related": []}
     for directive, values in re.findall(_TERMS, text):
         listed = (term.strip().lower() for term in values.split(","))
         terms[directive.lower()] += [term for term in listed if len(term.encode()) > 1]
-    if not terms["synonyms"] and not _in_graph(path):
+    if not terms["synonyms"] and not _is_in_graph(path):
         raise Refused("not a learning or correction, and has no `synonyms::`")
     if os.path.basename(path).lower() == "readme.md":
         raise Refused("describes the folder, and is no concept")
@@ -125,11 +125,11 @@ def _concept(text: str, source: str, path: str) -> FoundConcept:
         # A prompt that a hook captured is its writer's own.
         notes = re.sub(rf"(?m)^.*{cards.FROM_PROMPT}.*\n?", "", notes)
         notes = re.sub(r"\n*## Context\s*(?=\n## |\Z)", "\n", notes).strip()
-        return FoundConcept(source, name, terms["synonyms"], terms["related"], notes)
-    return FoundConcept(source, name, [], terms["synonyms"] + terms["related"], notes)
+        return SourceConcept(source, name, terms["synonyms"], terms["related"], notes)
+    return SourceConcept(source, name, [], terms["synonyms"] + terms["related"], notes)
 
 
-def _thesaurus(text: str, source: str) -> list[FoundConcept]:
+def _parse_thesaurus(text: str, source: str) -> list[SourceConcept]:
     terms: dict[str, list[str]] = {}
     try:
         for term, entry in json.loads(text)["data"].items():
@@ -137,21 +137,21 @@ def _thesaurus(text: str, source: str) -> list[FoundConcept]:
                 raise Refused("a guard list, whose terms are no concepts; see docs/guard.md")
             terms.setdefault(entry.get("display_value") or entry["nterm"], []).append(term)
         return [
-            FoundConcept(source, name, [], [t for t in related if t.lower() != name.lower()])
+            SourceConcept(source, name, [], [t for t in related if t.lower() != name.lower()])
             for name, related in terms.items()
         ]
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
         raise Refused("not a thesaurus: `data` must map each term to its `nterm`") from None
 
 
-def _procedures(text: str, name: str, root: str, found: Found) -> None:
+def _read_procedures(text: str, name: str, root: str, found: ImportBatch) -> None:
     seen = set()
     for number, line in enumerate(text.split("\n"), 1):
         source = f"{name}:{number}"
         try:
             if not line.strip():
                 continue
-            procedure = _procedure(json.loads(line), source, root)
+            procedure = _parse_procedure(json.loads(line), source, root)
             if procedure.procedure.id in seen:
                 raise Refused("an earlier line has the same id")
             seen.add(procedure.procedure.id)
@@ -164,35 +164,37 @@ def _procedures(text: str, name: str, root: str, found: Found) -> None:
             found.skip(source, f"not a procedure as Terraphim writes one: {error!r}")
 
 
-def _procedure(record: Json, source: str, root: str) -> FoundProcedure:
-    title, counts = text_in(record, "title"), record.get("confidence") or {}
+def _parse_procedure(record: Json, source: str, root: str) -> SourceProcedure:
+    title, counts = text_field(record, "title"), record.get("confidence") or {}
     steps = sorted(record["steps"], key=lambda step: int(step.get("ordinal") or 0))
-    kept = others_in(record, *_PROCEDURE_KEYS, "updated_at", "source_session")
-    kept |= others_in({"recorded_in": record.get("source_session")})
+    kept = other_fields(record, *_PROCEDURE_KEYS, "updated_at", "source_session")
+    kept |= other_fields({"recorded_in": record.get("source_session")})
     procedure = Procedure(
-        name_from(redacted(title)),
-        [_step(step, root) for step in steps],
+        name_from_title(redacted(title)),
+        [_parse_step(step, root) for step in steps],
         id=str(record["id"]).strip(),
         title=title,
-        description=text_in(record, "description"),
+        description=text_field(record, "description"),
         tags=record.get("tags") or (),
         source=f"terraphim:{record['id']}",
         enabled=str(record.get("disabled")).lower() != "true",
         extra={"terraphim": kept} if kept else {},
     )
-    when = text_in(record, "updated_at") or text_in(record, "created_at")
+    when = text_field(record, "updated_at") or text_field(record, "created_at")
     successes, failures = (int(counts.get(f"{kind}_count", 0)) for kind in ("success", "failure"))
-    return FoundProcedure(source, procedure, successes, failures, seconds_from(when) if when else 0)
+    return SourceProcedure(
+        source, procedure, successes, failures, parse_timestamp(when) if when else 0
+    )
 
 
-def _step(record: Json, root: str) -> Step:
+def _parse_step(record: Json, root: str) -> Step:
     """Its conditions are prose. They go where they are shown, and never into a check."""
-    folder, kept = text_in(record, "working_dir"), others_in(record, *_STEP_KEYS)
+    folder, kept = text_field(record, "working_dir"), other_fields(record, *_STEP_KEYS)
     return Step(
-        text_in(record, "command"),
+        text_field(record, "command"),
         cwd="" if folder == root else folder.removeprefix(root + os.sep),
         privileged=str(record.get("privileged")).lower() == "true",
-        requires=text_in(record, "precondition"),
-        expects=text_in(record, "postcondition"),
+        requires=text_field(record, "precondition"),
+        expects=text_field(record, "postcondition"),
         extra={"terraphim": kept} if kept else {},
     )

@@ -8,31 +8,31 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from terra_mem.commands.errors.cause import Cause
+from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.errors import Refused
-from terra_mem.matching.causes.cause import Cause
-from terra_mem.matching.causes.diagnose import cause_of
-from terra_mem.matching.dates import seconds_from
-from terra_mem.matching.words import fenced, one_line
 from terra_mem.store import front_matter
 from terra_mem.store.cards import timestamp
 from terra_mem.store.files import Json, redacted
-from terra_mem.store.journal import shortened
-from terra_mem.team.imports.found import FoundCard, others_in, text_in
+from terra_mem.store.journal import truncate_middle
+from terra_mem.team.imports.records import SourceCard, other_fields, text_field
+from terra_mem.text.dates import parse_timestamp
+from terra_mem.text.words import code_block, one_line
 
 FROM_PROMPT = "Auto-captured from user prompt: "
 MAX_OUTPUT_CHARS = 8_000
 MAX_COMMAND_CHARS = 8_000
 SOURCES_LISTED = 20
 
-Shared = tuple[float, FoundCard]
+SharedLearning = tuple[float, SourceCard]
 
-_BY = "terraphim/1"
+_GENERATED_BY = "terraphim/1"
 _AFTER_COMMAND = r"\nexit_code: *(-?\d{1,10})[ \t]*\n(?=source:.*\ncaptured_at:)"
 _FIX_SECTION = "```\n\n## Suggested Correction\n\n"
-_OF_THE_MACHINE = ("hostname", "working_dir")
+_MACHINE_KEYS = ("hostname", "working_dir")
 
 
-class Failure(NamedTuple):
+class TerraphimFailure(NamedTuple):
     source: str
     header: Json
     command: str
@@ -43,7 +43,7 @@ class Failure(NamedTuple):
     at: float
 
 
-def failure(text: str, source: str) -> Failure:
+def parse_failure(text: str, source: str) -> TerraphimFailure:
     start = re.match(r"---\nid: *(.*)\ncommand: ", text)
     end = re.search(_AFTER_COMMAND, text)
     if not (start and end):
@@ -53,7 +53,7 @@ def failure(text: str, source: str) -> Failure:
     if not found:
         raise Refused("cut short: there is no `## Command` section")
     rest = rest.replace(f"\nfailing_subcommand: {fragment}", "", 1)
-    header = {"id": start[1].strip()} | _header(rest)
+    header = {"id": start[1].strip()} | _parse_header(rest)
     before, _, output = body.removeprefix(f"`{fragment}`").partition("\n## Error Output\n")
     _, chained, chain = before.partition("### Full Chain\n")
     if header.get("correction") and _FIX_SECTION in output:
@@ -61,31 +61,31 @@ def failure(text: str, source: str) -> Failure:
         header["correction"] = _unquoted(fix)
     elif output.rstrip().endswith("```"):
         output = output.rstrip().removesuffix("```")
-    command = shortened(redacted(_unquoted(chain) or fragment).strip(), MAX_COMMAND_CHARS)
+    command = truncate_middle(redacted(_unquoted(chain) or fragment).strip(), MAX_COMMAND_CHARS)
     output = redacted(output.lstrip().removeprefix("```")).strip("\n")
     if chained:
-        header["failing_subcommand"] = shortened(redacted(fragment), MAX_COMMAND_CHARS)
-    code, at = int(end[1]), seconds_from(text_in(header, "captured_at"))
-    cause = cause_of(command, code, output)
-    output = shortened(output, MAX_OUTPUT_CHARS)
-    return Failure(source, header, command, code, output, cause, bool(chained), at)
+        header["failing_subcommand"] = truncate_middle(redacted(fragment), MAX_COMMAND_CHARS)
+    code, at = int(end[1]), parse_timestamp(text_field(header, "captured_at"))
+    cause = find_cause(command, code, output)
+    output = truncate_middle(output, MAX_OUTPUT_CHARS)
+    return TerraphimFailure(source, header, command, code, output, cause, bool(chained), at)
 
 
-def pitfalls(failures: list[Failure], rules: set[str]) -> Iterator[FoundCard]:
+def pitfall_cards(failures: list[TerraphimFailure], rules: set[str]) -> Iterator[SourceCard]:
     """One local card for each command and cause, however often it was captured."""
-    repeats: dict[str, list[Failure]] = {}
+    repeats: dict[str, list[TerraphimFailure]] = {}
     for one in sorted(failures, key=lambda one: one.at):
         key = f"terraphim:{one.command}\n{one.cause.signature if one.cause else ''}"
         repeats.setdefault(key, []).append(one)
     for key, same in repeats.items():
-        yield _pitfall(key, same, rules)
+        yield _pitfall_card(key, same, rules)
 
 
-def _pitfall(key: str, same: list[Failure], rules: set[str]) -> FoundCard:
+def _pitfall_card(key: str, same: list[TerraphimFailure], rules: set[str]) -> SourceCard:
     corrected = [one for one in same if one.header.get("correction")]
-    fixed = [one for one in corrected if _by_a_person(one, rules)]
+    fixed = [one for one in corrected if _is_human_fix(one, rules)]
     one = (fixed or corrected or same)[-1]
-    suggestion, cause = text_in(one.header, "correction"), one.cause
+    suggestion, cause = text_field(one.header, "correction"), one.cause
     body = f"{_fenced(one.command)}\n\nExit status {one.exit_code}.\n\n{_fenced(one.output)}"
     if suggestion:
         lead = "Fix" if fixed else "Terraphim suggested this, and nobody confirmed it"
@@ -104,44 +104,44 @@ def _pitfall(key: str, same: list[Failure], rules: set[str]) -> FoundCard:
         fields["command"] = one.command
     if fixed:
         fields |= {"fix": suggestion, "status": "draft"}
-    return FoundCard(key, one.source, "local", fields, body, seen=[each.at for each in same])
+    return SourceCard(key, one.source, "local", fields, body, seen=[each.at for each in same])
 
 
-def _by_a_person(one: Failure, rules: set[str]) -> bool:
+def _is_human_fix(one: TerraphimFailure, rules: set[str]) -> bool:
     """Later builds fill `correction` in from a rule, while `learn correct` drops the chain."""
     if one.header.get("importance_has_correction") == "true":
         return True
     return not one.chained and one.header["correction"] not in rules
 
 
-def correction(text: str, source: str) -> FoundCard:
+def parse_correction(text: str, source: str) -> SourceCard:
     head, found, body = text.removeprefix("---\n").partition("\n---\n")
     original, found, body = body.partition("## Original\n")[2].partition("\n## Corrected\n")
     if not found:
         raise Refused("not a correction: it needs `## Original` and `## Corrected`")
     corrected, _, context = body.partition("\n## Context\n")
-    header = _header(head)
+    header = _parse_header(head)
     original, corrected = (_unquoted(v).replace("\\`", "`") for v in (original, corrected))
     if not corrected:
         raise Refused("it does not say what is correct")
-    kind = text_in(header, "correction_type").lower().partition(":")[0].replace("-", "_")
-    shared = text_in(header, "source").lower() == "project"
+    kind = text_field(header, "correction_type").lower().partition(":")[0].replace("-", "_")
+    shared = text_field(header, "source").lower() == "project"
     sentence = f"Use {corrected} instead of {original}" if original else corrected
     if shared:
-        header = others_in(header, *_OF_THE_MACHINE)
+        header = other_fields(header, *_MACHINE_KEYS)
     fields: Json = {
         "type": "human_correction",
         "title": sentence,
         "subtype": kind,
-        **_provenance(header, seconds_from(text_in(header, "captured_at"))),
+        **_provenance(header, parse_timestamp(text_field(header, "captured_at"))),
         **({} if shared else {"status": "draft"}),
     }
     if kind == "tool_preference":
         fields |= {"avoid": original, "prefer": corrected}
     cut = one_line(sentence, 250) != sentence
     body = f"{sentence if cut else ''}\n\n{context.strip().removeprefix(FROM_PROMPT)}".strip()
-    key = f"terraphim:{text_in(header, 'id') or source}"
-    return FoundCard(key, source, "team" if shared else "local", fields, body)
+    key = f"terraphim:{text_field(header, 'id') or source}"
+    return SourceCard(key, source, "team" if shared else "local", fields, body)
 
 
 def is_shared(text: str) -> bool:
@@ -149,7 +149,7 @@ def is_shared(text: str) -> bool:
     return text.startswith("---") and "\nagent_id:" in header and "\ncommand: " not in header
 
 
-def shared(text: str, source: str) -> Shared:
+def parse_shared(text: str, source: str) -> SharedLearning:
     """A shared learning, which is real YAML, and when it last changed."""
     head, body = front_matter.split(source, text)
     header = front_matter.load(source, head)
@@ -158,28 +158,28 @@ def shared(text: str, source: str) -> Shared:
     if "rejected" in review:
         raise Refused("rejected in Terraphim's review")
     command, error, fix = (
-        text_in(header, key) for key in ("original_command", "error_context", "correction")
+        text_field(header, key) for key in ("original_command", "error_context", "correction")
     )
     kind = "error_resolution" if fix else "failure_scenario"
-    at = seconds_from(text_in(header, "updated_at") or text_in(header, "captured_at"))
-    cause = cause_of(command, 1, error) if command and error else None
+    at = parse_timestamp(text_field(header, "updated_at") or text_field(header, "captured_at"))
+    cause = find_cause(command, 1, error) if command and error else None
     used = ("title", "keywords", "original_command", "error_context", "correction")
     fields: Json = {
         "type": kind if command or error else "reference_doc",
-        "title": text_in(header, "title") or body.strip().partition("\n")[0],
+        "title": text_field(header, "title") or body.strip().partition("\n")[0],
         "command": command,
-        "error": shortened(redacted(error), MAX_OUTPUT_CHARS),
+        "error": truncate_middle(redacted(error), MAX_OUTPUT_CHARS),
         "fix": fix,
         **({"signature": cause.signature, "trigger": [*cause.triggers]} if cause else {}),
-        **_provenance(others_in(header, *used), at),
+        **_provenance(other_fields(header, *used), at),
         "tags": header.get("keywords", []),
         **({"status": "draft"} if "pending" in review else {}),
     }
-    key = f"terraphim:{text_in(header, 'id') or source}"
-    return at, FoundCard(key, source, "local" if "pending" in review else "team", fields, body)
+    key = f"terraphim:{text_field(header, 'id') or source}"
+    return at, SourceCard(key, source, "local" if "pending" in review else "team", fields, body)
 
 
-def keep_newest(known: dict[str, Shared], new: Shared) -> None:
+def keep_newest(known: dict[str, SharedLearning], new: SharedLearning) -> None:
     """A promoted learning lies both in its agent's folder and in `shared/`."""
     known[new[1].key] = max(known.get(new[1].key, new), new, key=lambda pair: pair[0])
 
@@ -187,17 +187,17 @@ def keep_newest(known: dict[str, Shared], new: Shared) -> None:
 def _provenance(header: Json, at: float) -> Json:
     return {
         "tags": header.get("tags", []),
-        "generated": {"by": _BY, "at": timestamp(at)},
+        "generated": {"by": _GENERATED_BY, "at": timestamp(at)},
         "sources": [_source(header)],
-        "terraphim": others_in(header, "id", "type", "tags", "correction"),
+        "terraphim": other_fields(header, "id", "type", "tags", "correction"),
     }
 
 
 def _source(header: Json) -> Json:
-    return {"resource": f"terraphim:{text_in(header, 'id')}"}
+    return {"resource": f"terraphim:{text_field(header, 'id')}"}
 
 
-def _header(text: str) -> Json:
+def _parse_header(text: str) -> Json:
     """`key: value` lines and their `  - item` lists. Any other line goes on with the value."""
     header: Json = {}
     key = ""
@@ -217,4 +217,4 @@ def _unquoted(text: str) -> str:
 
 
 def _fenced(text: str) -> str:
-    return fenced(text.rstrip()) if text.strip() else ""
+    return code_block(text.rstrip()) if text.strip() else ""

@@ -7,26 +7,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from terra_mem.errors import Refused
-from terra_mem.matching.words import one_line
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.memory import Memory
 from terra_mem.store.config import NewerFormat
 from terra_mem.store.files import redacted, replace_file
 from terra_mem.store.git import git
 from terra_mem.store.project import TEAM_FOLDER, Project
-from terra_mem.team.remote.registry import Remote, checked_url
+from terra_mem.team.remote.registry import Remote, validate_url
+from terra_mem.text.words import one_line
 
 TIMEOUT_SECONDS = 300
 
 # A link becomes a small text file, and no hook or filter is ever started.
-_INERT = ("core.symlinks=false", f"core.hooksPath={os.devnull}", "core.sparseCheckout=true")
+_SAFE_GIT_CONFIG = (
+    "core.symlinks=false",
+    f"core.hooksPath={os.devnull}",
+    "core.sparseCheckout=true",
+)
 _NO_FILTERS = "* -filter -text -ident -working-tree-encoding\n"
-_LOST_THE_RACE = (
+_PUSH_RACE_ERRORS = (
     r"fetch first|non-fast-forward|cannot lock ref|failed to (?:lock|update ref)"
     r"|incorrect old value|reference already exists"
 )
 
 
-class Checkout:
+class RemoteCheckout:
     def __init__(self, remote: Remote, folder: str) -> None:
         self.remote, self.root = remote, os.path.join(folder, "remote")
         self.branch = self._clone(folder)
@@ -55,14 +59,14 @@ class Checkout:
         self._git("commit", "--quiet", "--message", message)
         target = f"HEAD:refs/heads/{self.branch}"
         done = git(self.root, "push", "--quiet", "origin", target, timeout=TIMEOUT_SECONDS)
-        if done.returncode and not re.search(_LOST_THE_RACE, done.stderr):
+        if done.returncode and not re.search(_PUSH_RACE_ERRORS, done.stderr):
             raise self._failure("push to", done.stderr)
         return not done.returncode
 
     def _clone(self, folder: str) -> str:
-        settings = [word for setting in _INERT for word in ("--config", setting)]
+        settings = [word for setting in _SAFE_GIT_CONFIG for word in ("--config", setting)]
         how = ("--quiet", "--no-checkout", "--no-local", "--depth=1", "--origin=origin", *settings)
-        url = checked_url(self.remote.url)
+        url = validate_url(self.remote.url)
         done = git(folder, "clone", *how, "--", url, self.root, timeout=TIMEOUT_SECONDS)
         if done.returncode:
             raise self._failure("read", done.stderr)
@@ -94,9 +98,9 @@ class Checkout:
 
 
 @contextmanager
-def checked_out(remote: Remote) -> Iterator[Checkout]:
+def temporary_checkout(remote: Remote) -> Iterator[RemoteCheckout]:
     with tempfile.TemporaryDirectory(prefix="terra-mem-") as folder:
-        checkout = Checkout(remote, os.path.realpath(folder))
+        checkout = RemoteCheckout(remote, os.path.realpath(folder))
         try:
             checkout.memory.refresh()
             yield checkout

@@ -13,10 +13,10 @@ from terra_mem.store.trust import content_hash
 
 REVISIONS_KEPT = 30
 
-Standing = Literal["same", "ahead", "behind", "conflict"]
+SyncStatus = Literal["same", "ahead", "behind", "conflict"]
 
 
-class Copy(NamedTuple):
+class ItemVersion(NamedTuple):
     digest: str
     revisions: list[str]
     at: float = 0.0
@@ -27,7 +27,7 @@ def digest_of(content: object) -> str:
     return "r" + content_hash(json.dumps(redacted(content), sort_keys=True))[:11]
 
 
-def standing(here: Copy, there: Copy, pushed: Sequence[str]) -> Standing:
+def compare_versions(here: ItemVersion, there: ItemVersion, pushed: Sequence[str]) -> SyncStatus:
     """How the project's copy stands to the remote's."""
     if here.digest == there.digest or list(pushed) == [here.digest, there.digest]:
         return "same"
@@ -42,7 +42,7 @@ def standing(here: Copy, there: Copy, pushed: Sequence[str]) -> Standing:
     return "ahead" if there.revisions == [there.digest] and here.at > there.at else "conflict"
 
 
-def succeeding(older: Copy | None, newer: Copy) -> list[str]:
+def merge_revisions(older: ItemVersion | None, newer: ItemVersion) -> list[str]:
     """The revisions of a copy that now holds the newer text."""
     before = [
         *(older.revisions if older else ()),

@@ -8,27 +8,29 @@ from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of
 from terra_mem.store import runs
 from terra_mem.store.procedures import Procedure
-from terra_mem.team.remote.lineage import Copy, digest_of, succeeding
-from terra_mem.team.remote.route import Route
-from terra_mem.team.transfer import Item, reason_to_skip
+from terra_mem.team.remote.lineage import ItemVersion, digest_of, merge_revisions
+from terra_mem.team.remote.route import Transfer
+from terra_mem.team.transfer import TransferItem, reason_to_skip
 
 CLOCK_SLACK_SECONDS = 3600  # a run dated later would stay among the most recent for good
 
 
-def carry_procedures(route: Route) -> Iterator[Item]:
-    named = {library.find(route.source.project, name).name for name in route.choice.procedures}
-    others = library.load(route.target.project)[0]
-    for procedure in library.load(route.source.project)[0]:
+def transfer_procedures(transfer: Transfer) -> Iterator[TransferItem]:
+    named = {
+        library.find(transfer.source.project, name).name for name in transfer.selection.procedures
+    }
+    others = library.load_all(transfer.target.project)[0]
+    for procedure in library.load_all(transfer.source.project)[0]:
         other = _counterpart(procedure, others)
         origin = None if other else procedure.extra.get("origin")
         if (
             procedure.name in named
-            or route.choice.covers(procedure.tags)
-            or route.by_default(origin)
+            or transfer.selection.covers(procedure.tags)
+            or transfer.includes_by_default(origin)
         ):
-            item = Item("procedure", "", procedure.name, procedure.title)
+            item = TransferItem("procedure", "", procedure.name, procedure.title)
             try:
-                yield from _carry(route, procedure, other, item)
+                yield from _transfer(transfer, procedure, other, item)
             except Refused as error:
                 yield item._replace(outcome="skipped", reason=reason_to_skip(error))
 
@@ -43,59 +45,65 @@ def _counterpart(procedure: Procedure, others: list[Procedure]) -> Procedure | N
     return next(iter(candidates), None)
 
 
-def _carry(route: Route, new: Procedure, old: Procedure | None, item: Item) -> Iterator[Item]:
-    key = f"procedure/{new.name if route.pushing or not old else old.name}"
+def _transfer(
+    transfer: Transfer, new: Procedure, old: Procedure | None, item: TransferItem
+) -> Iterator[TransferItem]:
+    key = f"procedure/{new.name if transfer.pushing or not old else old.name}"
     if old is None:
         decision = "send"
     elif old.id != new.id and old.version == new.version:
         decision, item = "same", item._replace(reason=f"it has the steps of {old.name}")
     else:
-        decision = route.decide(key, _copy(new), _copy(old))
+        decision = transfer.decide(key, _version_of(new), _version_of(old))
     if decision == "send":
         item = item._replace(outcome="updated" if old else "created")
-        old, notes = _write(route, new, old)
+        old, notes = _write(transfer, new, old)
         item = item._replace(reason="; ".join(notes))
     elif decision == "same":
         item = item._replace(outcome="unchanged")
     else:
-        yield route.unsettled(item, decision, f"--procedure {new.name}")
+        yield transfer.unsynced_item(item, decision, f"--procedure {new.name}")
         return
     assert old is not None
-    if route.pushing or decision == "send":
-        route.settled(key, _copy(new).digest, _copy(old).digest)
+    if transfer.pushing or decision == "send":
+        transfer.record_synced(key, _version_of(new).digest, _version_of(old).digest)
     yield item
-    if count := _carry_runs(route, new, old):
-        yield Item("run file", "created", old.name, reason=f"{count} new")
+    if count := _transfer_runs(transfer, new, old):
+        yield TransferItem("run file", "created", old.name, reason=f"{count} new")
 
 
-def _write(route: Route, new: Procedure, old: Procedure | None) -> library.Saved:
-    health = health_of(route.source.project, new)
+def _write(transfer: Transfer, new: Procedure, old: Procedure | None) -> library.SavedProcedure:
+    health = health_of(transfer.source.project, new)
     if health.status != "healthy" or not health.enabled:
         raise Refused(f"only a healthy procedure is shared, and this is {health}")
-    origin = old.extra.get("origin") if old else route.origin
-    extra = {**new.extra, "origin": origin, "revisions": succeeding(old and _copy(old), _copy(new))}
+    origin = old.extra.get("origin") if old else transfer.origin
+    extra = {
+        **new.extra,
+        "origin": origin,
+        "revisions": merge_revisions(old and _version_of(old), _version_of(new)),
+    }
     copy = new._replace(extra={key: value for key, value in extra.items() if value is not None})
     if old is None:
-        return library.create(route.target, copy, approved=False)
+        return library.create(transfer.target, copy, approved=False)
     copy = copy._replace(id=old.id, enabled=old.enabled)
-    return library.change(route.target, old.name, lambda _: copy, foreign=True)
+    return library.update(transfer.target, old.name, lambda _: copy, foreign=True)
 
 
-def _carry_runs(route: Route, new: Procedure, old: Procedure) -> int:
+def _transfer_runs(transfer: Transfer, new: Procedure, old: Procedure) -> int:
     """Failures travel too. Commits, files and output mean nothing in another project, and stay."""
-    known = {run.id for run in runs.read_runs(route.target.project, old)}
+    known = {run.id for run in runs.read_runs(transfer.target.project, old)}
     latest = time.time() + CLOCK_SLACK_SECONDS
     bare = [
         runs.Run(
             run.id, run.at, run.outcome, run.version, old.id, run.source, run.seconds, run.step
         )
-        for run in runs.read_runs(route.source.project, new)
+        for run in runs.read_runs(transfer.source.project, new)
         if run.id not in known and run.version == old.version and run.at < latest
     ]
-    return runs.add_published(runs.published_folder(route.target.project, old.name), bare)[1]
+    return runs.add_published(runs.published_folder(transfer.target.project, old.name), bare)[1]
 
 
-def _copy(procedure: Procedure) -> Copy:
+def _version_of(procedure: Procedure) -> ItemVersion:
     listed = procedure.extra.get("revisions")
     revisions = [str(digest) for digest in listed] if isinstance(listed, list) else []
-    return Copy(digest_of(procedure.content), revisions)
+    return ItemVersion(digest_of(procedure.content), revisions)

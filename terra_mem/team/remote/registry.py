@@ -19,13 +19,13 @@ class Remote(NamedTuple):
     url: str
 
 
-def remotes(project: Project) -> list[Remote]:
+def read_remotes(project: Project) -> list[Remote]:
     return [Remote(name, str(url)) for name, url in sorted(_read(_path(project)).items())]
 
 
-def chosen(project: Project, name: str | None) -> Remote:
+def resolve_remote(project: Project, name: str | None) -> Remote:
     """The remote of this name, or the only one."""
-    known = remotes(project)
+    known = read_remotes(project)
     found = [remote for remote in known if name in (None, remote.name)]
     if len(found) == 1:
         return found[0]
@@ -42,9 +42,9 @@ def add(project: Project, name: str, url: str) -> Remote:
         raise Refused(
             f"{name!r} cannot name a remote: use up to 40 letters, digits, `.`, `_` and `-`"
         )
-    remote = Remote(name, checked_url(url))
+    remote = Remote(name, validate_url(url))
     with locked(project):
-        known = dict(remotes(project))
+        known = dict(read_remotes(project))
         if known.setdefault(name, remote.url) != remote.url:
             raise Refused(f"{name} is {known[name]}; first run `terra-mem remote remove {name}`")
         replace_file(_path(project), json.dumps(known, indent=2) + "\n")
@@ -53,15 +53,15 @@ def add(project: Project, name: str, url: str) -> Remote:
 
 def remove(project: Project, name: str) -> Remote:
     with locked(project):
-        remote = chosen(project, name)
-        others = dict(other for other in remotes(project) if other != remote)
+        remote = resolve_remote(project, name)
+        others = dict(other for other in read_remotes(project) if other != remote)
         replace_file(_path(project), json.dumps(others, indent=2) + "\n")
         if remote.url not in others.values():
             remove_file(_pushed_path(project, remote))
     return remote
 
 
-def checked_url(url: str) -> str:
+def validate_url(url: str) -> str:
     """An address that git can only take for an address, or the absolute path of a folder."""
     url = url.strip()
     scheme = re.match(r"([A-Za-z][\w+.-]*):(//|:)", url)
@@ -76,15 +76,17 @@ def checked_url(url: str) -> str:
     return os.path.abspath(os.path.expanduser(url))
 
 
-def pushed(project: Project, remote: Remote) -> Json:
+def read_pushed(project: Project, remote: Remote) -> Json:
     """For each card and procedure, its digests here and there when this clone last pushed it."""
     return _read(_pushed_path(project, remote))
 
 
-def note_pushed(project: Project, remote: Remote, changes: Json) -> None:
+def record_pushed(project: Project, remote: Remote, changes: Json) -> None:
     """None forgets an entry."""
     with locked(project):
-        known = {key: pair for key, pair in (pushed(project, remote) | changes).items() if pair}
+        known = {
+            key: pair for key, pair in (read_pushed(project, remote) | changes).items() if pair
+        }
         replace_file(_pushed_path(project, remote), json.dumps(known))
 
 

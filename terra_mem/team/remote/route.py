@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from terra_mem.recall.memory import Memory
+from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
-from terra_mem.team.remote.lineage import Copy, standing
-from terra_mem.team.transfer import Item
+from terra_mem.team.remote.lineage import ItemVersion, compare_versions
+from terra_mem.team.transfer import TransferItem
 
-FROM_A_REMOTE = "remote "  # how the `origin` of what was pulled begins
+REMOTE_ORIGIN_PREFIX = "remote "  # how the `origin` of what was pulled begins
 
 
-class Choice(NamedTuple):
+class TransferSelection(NamedTuple):
     ids: Sequence[str] = ()
     tags: Sequence[str] = ()
     type: str = ""
@@ -31,38 +31,38 @@ class Choice(NamedTuple):
 
 
 @dataclass
-class Route:
+class Transfer:
     name: str  # of the remote
     source: Memory
     target: Memory
     pushing: bool
-    choice: Choice
+    selection: TransferSelection
     pushed: Json  # see `registry.pushed`
     notes: Json = field(default_factory=dict)  # changes to that, once this has succeeded
 
     @property
     def origin(self) -> str | None:
-        return None if self.pushing else FROM_A_REMOTE + self.name
+        return None if self.pushing else REMOTE_ORIGIN_PREFIX + self.name
 
-    def by_default(self, origin: object) -> bool:
+    def includes_by_default(self, origin: object) -> bool:
         """What one remote gave is not passed on to another unasked."""
-        relayed = self.pushing and str(origin).startswith(FROM_A_REMOTE)
-        return self.choice.everything and not relayed
+        relayed = self.pushing and str(origin).startswith(REMOTE_ORIGIN_PREFIX)
+        return self.selection.everything and not relayed
 
-    def decide(self, key: str, source: Copy, target: Copy) -> str:
+    def decide(self, key: str, source: ItemVersion, target: ItemVersion) -> str:
         """`same`, `send`, `keep` (the target's is the later) or `conflict`."""
         here, there = (source, target) if self.pushing else (target, source)
-        found = standing(here, there, self.pushed.get(key, ()))
-        if found != "same" and self.choice.overwrite:
+        found = compare_versions(here, there, self.pushed.get(key, ()))
+        if found != "same" and self.selection.overwrite:
             return "send"
         if found in ("ahead", "behind"):
             return "send" if (found == "ahead") == self.pushing else "keep"
         return found
 
-    def settled(self, key: str, source: str, target: str) -> None:
+    def record_synced(self, key: str, source: str, target: str) -> None:
         self.notes[key] = [source, target] if self.pushing else None
 
-    def unsettled(self, item: Item, decision: str, naming: str) -> Item:
+    def unsynced_item(self, item: TransferItem, decision: str, naming: str) -> TransferItem:
         if decision == "keep":
             later = "the remote's is later; pull it" if self.pushing else "yours is later; push it"
             return item._replace(outcome="unchanged", reason=later)

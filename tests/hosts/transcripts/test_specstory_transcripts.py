@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 from transcript_writers import chunk, outcomes, read, said
 
-from terra_mem.learning.history.session_steps import steps_of
+from terra_mem.curation.history.session_steps import extract_steps
 
 EARLY = "## SpecStory\n\n## Building (3/4/2025, 1:02:03 PM)\n\n"
 COPILOT = "VS Code Copilot IDE"
@@ -88,7 +88,7 @@ def test_copilots_terminal_as_a_list(story):
     events = read(path)[0]
     assert {event.host for event in events} == {"copilot"}
     placed = [event._replace(cwd="/srv/clone") for event in events]
-    assert steps_of(placed, "/srv/clone")[0].command == "npm ci"
+    assert extract_steps(placed, "/srv/clone")[0].command == "npm ci"
 
 
 def test_codexs_shell_tools(story):

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from transcript_writers import REFUSED, outcomes, read, said
 
-from terra_mem.hosts.transcripts.formats import format_of
+from terra_mem.hosts.transcripts.formats import detect_format
 
 CURSOR_TEXT = """\
 user:
@@ -296,4 +296,4 @@ def test_aider_with_its_trailing_spaces_trimmed(save):
     "text", ["", "# Notes\n\nuser: me\n", '{"name": "shop"}\n', "[1, 2]\n", "\0\1\2", "{" * 100_000]
 )
 def test_other_files_are_no_transcripts(save, text):
-    assert format_of(str(save(text, "session.jsonl"))) is None
+    assert detect_format(str(save(text, "session.jsonl"))) is None

@@ -1,0 +1,180 @@
+"""Which part of a command line printed a message, if any part meant it."""
+
+import re
+from collections.abc import Sequence
+
+from terra_mem.commands.errors.cause import NO_GLOB_MATCH, SANDBOX
+from terra_mem.commands.errors.hidden_exit_codes import with_hidden_exit_code
+from terra_mem.commands.errors.messages import ErrorMessage
+from terra_mem.commands.errors.test_failures import has_test_failures
+from terra_mem.commands.errors.triggers import is_stray_glob, references_module
+from terra_mem.commands.invocation import Invocation, Redirect, is_glob, is_option
+from terra_mem.commands.layers import (
+    DASHES,
+    flag_spelling,
+    innermost_tool,
+    interpreter_name,
+    layers,
+    subcommand_words,
+)
+from terra_mem.commands.parse import parse
+from terra_mem.commands.purpose import is_read_only, is_setup, is_shell_glue, prints_existing_text
+
+LAST_LINES = 12  # where a failure is, when the same line also printed a file
+MAX_SUSPECTS = 30  # from each end of a long script
+UNKNOWN_INVOCATION = Invocation("")  # the shell itself, or a command that is not known
+_WALKERS = ("find", "fd", "grep", "rg", "du", "ls", "tree")  # they meet closed folders all day
+
+
+class ErrorAttribution:
+    def __init__(self, command: str, exit_code: int | None, output: str) -> None:
+        self.command, self.exit_code, self.output = command, exit_code, output
+        self.calls = parse(command).invocations
+        suspects = with_hidden_exit_code(self.calls) if exit_code == 0 else self.calls
+        self._suspects = [*suspects[:MAX_SUSPECTS], *suspects[MAX_SUSPECTS:][-MAX_SUSPECTS:]]
+        # `make > log 2>&1; tail log` shows nothing but what this line printed.
+        logs = {
+            r.target for call in self.calls for r in call.redirects if _is_log_redirect(call, r)
+        }
+        self._quoting = any(
+            prints_existing_text(c)
+            and not is_shell_glue(c)
+            and is_read_only(c)
+            and logs.isdisjoint(c.args[-1:])
+            for c in self.calls
+        )
+
+    def find_culprit(self, message: ErrorMessage) -> Invocation | None:
+        """The command, or the wrapper or job within one, that this message is about."""
+        if message.line in self.command:
+            return None
+        if message.pattern.kind == "shell":
+            return self._shell_error_culprit(message)
+        if (
+            message.pattern.name == SANDBOX
+            and self.exit_code
+            and self.output.startswith(message.line)
+        ):
+            return UNKNOWN_INVOCATION
+        named = [
+            layer
+            for call in self._suspects
+            for layer in layers(call)
+            if _is_about(message, layer, self.calls)
+        ]
+        if named:
+            chosen = max(named, key=lambda layer: self._rank(message, layer))
+            noise = message.pattern.kind == "permission" and chosen.program in _WALKERS
+            return None if noise else chosen
+        if _may_be_data(message):
+            return None
+        if not message.pattern.in_tests and has_test_failures(self.output):
+            return None
+        workers = self._possible_sources(message)
+        return max(reversed(workers), key=lambda c: self._rank(message, c)) if workers else None
+
+    def _shell_error_culprit(self, message: ErrorMessage) -> Invocation | None:
+        globs = (c for c in self.calls if any(is_glob(a) and a == message.subject for a in c.args))
+        call = next(globs, UNKNOWN_INVOCATION)
+        if message.pattern.name == NO_GLOB_MATCH and self.exit_code == 0:
+            # A glob for files that may not exist is a question, and no mistake.
+            asks = call is UNKNOWN_INVOCATION or is_read_only(call)
+            meant = message.subject in self.command and is_stray_glob(message.subject, call)
+            return call if meant or not asks else None
+        if message.subject in self.command and (self.exit_code != 0 or not self._quoting):
+            return call
+        if self._quoting:
+            return call if self.exit_code != 0 and self._ends_with(message) else None
+        return None if has_test_failures(self.output) else call
+
+    def _possible_sources(self, message: ErrorMessage) -> list[Invocation]:
+        """Those that could have printed it themselves, or run something that did."""
+        if self._quoting and not (self.exit_code and self._ends_with(message)):
+            by_git = message.line.startswith("fatal: ") and self.output.startswith(message.line)
+            return [call for call in self._suspects if by_git and call.program == "git"][:1]
+        calls = [call for call in self._suspects if not is_shell_glue(call)]
+        working = [
+            call for call in calls if not is_read_only(call) and not prints_existing_text(call)
+        ]
+        if working:
+            return working
+        # git exits 1 to say that there are differences, and 128 when it fails.
+        failing = [c for c in calls if c.program != "git" or self.exit_code != 1]
+        return [
+            c for c in failing if len(subcommand_words(c)) > 1 or c.has_flag("--help", "--version")
+        ]
+
+    def _ends_with(self, message: ErrorMessage) -> bool:
+        return any(message.line in line for line in self.output.rstrip().split("\n")[-LAST_LINES:])
+
+    def _rank(self, message: ErrorMessage, call: Invocation) -> tuple[bool, ...]:
+        inner = innermost_tool(call)
+        return (
+            message.line.startswith(f"{call.program}:"),
+            message.pattern.kind == "flag" and bool(flag_as_typed(call, message.subject)),
+            bool(operands_in_error(inner.args, message.line, self.output)),
+            len(subcommand_words(inner)) > 1 and " ".join(subcommand_words(inner)) in self.output,
+            not is_setup(call),
+            bool(re.search(rf"(?<![\w-]){re.escape(inner.program)}\b", self.output)),
+        )
+
+
+def operands_in_error(args: Sequence[str], line: str, output: str) -> list[str]:
+    """The paths among the arguments, or their folders, that the error singles out."""
+    names = {*output.split("\n")[:40], *re.findall(r"['‘`\"]([^\s'’`\"]+)['’`\"]", line)}
+    paths = [arg for arg in args[:50] if "." in arg or "/" in arg]
+    found = (n for n in names if n and any(p == n or p.startswith(n + "/") for p in paths))
+    return sorted(found)
+
+
+def flag_as_typed(call: Invocation, subject: str) -> str:
+    """A flag as this command spells it: messages print `Z`, `quick` or `--quick`."""
+    if subject == "--" and flag_spelling(call, DASHES):  # all that bash's printf says of `--- text`
+        return DASHES
+    name = subject.lstrip("-") or subject
+    forms = sorted((subject, f"--{name}", f"-{name}"), key=lambda form: not is_option(form))
+    return next((flag for flag in forms if flag_spelling(call, flag)), "")
+
+
+def script_as_typed(call: Invocation, path: str) -> str:
+    """The script that an interpreter was given, which its message may print as a full path."""
+    script = "" if innermost_tool(call) is call else call.args[-len(innermost_tool(call).args) - 1]
+    return script if script and f"/{path}".endswith(f"/{script.lstrip('./')}") else ""
+
+
+def _is_log_redirect(call: Invocation, redirect: Redirect) -> bool:
+    return redirect.overwrites and not prints_existing_text(call) and not is_shell_glue(call)
+
+
+def _may_be_data(message: ErrorMessage) -> bool:
+    """A shell says the same of a script that is not there and of a redirection's file."""
+    unsure = message.pattern.kind == "script" and message.pattern.keyword == "no such file"
+    return unsure and not message.subject.startswith("./") and not message.subject.endswith(".sh")
+
+
+def _is_about(message: ErrorMessage, layer: Invocation, calls: Sequence[Invocation]) -> bool:
+    kind, subject = message.pattern.kind, message.subject
+    if kind == "program":
+        return subject in (layer.args if layer.program in ("source", ".") else [layer.typed])
+    if kind == "flag":
+        built_in = f": {layer.program}: {subject}: " in message.line
+        return (
+            bool(flag_as_typed(layer, subject))
+            or built_in
+            or message.line.startswith(f"{layer.program}: ")
+        )
+    if kind in ("subcommand", "script"):
+        run = subject == layer.typed or script_as_typed(layer, subject)
+        given = (
+            subject in layer.args and not prints_existing_text(layer) and not is_shell_glue(layer)
+        )
+        return bool(run) or given
+    if kind == "module":
+        return bool(interpreter_name(layer.program)) and references_module(layer, calls, subject)
+    if layer.program and message.line.startswith(f"{layer.program}: "):
+        return True
+    if layer.typed and message.line.endswith(f": operation not permitted: {layer.typed}"):
+        return True
+    return "/" in layer.typed and bool(
+        re.search(rf": {re.escape(layer.typed)}(?:: Permission denied)?$", message.line)
+    )

@@ -1,0 +1,90 @@
+"""Find the known messages in a command's output. Whether to believe them is decided elsewhere."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from terra_mem.commands.errors.cause import ErrorPattern
+from terra_mem.text.keyword_index import KeywordIndex
+from terra_mem.text.words import strip_controls
+
+HEAD_CHARS, TAIL_CHARS = 6_000, 10_000
+MAX_LINE_CHARS = 500
+MAX_LINES_A_PATTERN = 12
+
+# Source, diffs, assertions and passing tests only mention an error.
+_MENTION = (
+    r"\[terra-mem |\((?:pass|skip|fail)\) |[✓✔] |\bPASSED\b|\.\.\. ok$|\bAssertionError\b"
+    r"|^(?:\S+: )?\s*(?:[Rr]eceived|[Ee]xpected|[Aa]ctual|got|want|left|right)\b[\w ]{0,20}:"
+    r"|^(?:[>E]\s+)?(?:assert|raise|throw|return|echo|printf?|except|expect|self\.assert\w+)[ (]"
+    r"|\b(?:assert\w*|raises|expect|toThrow\w*|throw new \w+)\(|^E\s+[-+?] |^FAILED .* - assert "
+    r"|^(?:[+-]\s|>\s(?!Could not )|[+-][\w'\"]+[ (]|//|# |['\"]|--- |=== |\d+\s*[|│])"
+)
+# A task runner's label, or the carets under a compiler's excerpt. A log level stays.
+_MARGIN = r"^\[(?!WARN|DEBUG)[\w:.-]+\] |^\| +\^+ "
+_WARNING = r"(?i)^(?:\S+ ){0,2}\W{0,2}(?:\w*warn(?:ing)?|hint|note|info|debug)\b"
+
+
+class ErrorMessage(NamedTuple):
+    pattern: ErrorPattern
+    subject: str  # as printed
+    line: str
+    span: tuple[int, int]  # of the message, within the line
+
+
+def clip_output(output: str) -> str:
+    """Whole lines from the start and the end of an output, without colours."""
+    if len(output) > HEAD_CHARS + TAIL_CHARS:
+        head, tail = output[:HEAD_CHARS], output[-TAIL_CHARS:]
+        output = f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"
+    if "\r" in output:
+        output = output.replace("\r\n", "\n").replace("\r", "\n")
+    return strip_controls(output) if "\x1b" in output else output
+
+
+@lru_cache(maxsize=2)  # the cause and the outcome are asked of the same output
+def find_error_messages(output: str) -> tuple[ErrorMessage, ...]:
+    """Every known message, the most telling kind first."""
+    text = clip_output(output)
+    lowered = text.lower()
+    present = _pattern_index().candidates_for(lowered)
+    lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True)) if present else []
+    return tuple(found for pattern in present for found in _match_lines(pattern, lines))
+
+
+@cache
+def _pattern_index() -> KeywordIndex[ErrorPattern]:
+    return KeywordIndex((pattern.keyword, pattern) for pattern in all_patterns())
+
+
+@cache
+def all_patterns() -> list[ErrorPattern]:
+    from terra_mem.commands.errors import environment, missing, misuse
+
+    return [
+        *misuse.SHELL,
+        *missing.SCRIPTS,
+        *missing.PROGRAMS,
+        *misuse.FLAGS,
+        *misuse.SUBCOMMANDS,
+        *misuse.USAGE,
+        *environment.NETWORK,
+        *missing.MODULES,
+        *environment.PERMISSION,
+        *environment.SETUP,
+        *environment.UNLISTED,
+    ]
+
+
+def _match_lines(pattern: ErrorPattern, lines: list[tuple[str, str]]) -> Iterator[ErrorMessage]:
+    holding = {line: low.index(pattern.keyword) for line, low in lines if pattern.keyword in low}
+    for whole, position in list(holding.items())[:MAX_LINES_A_PATTERN]:
+        start = max(position - MAX_LINE_CHARS // 2, 0) if len(whole) > MAX_LINE_CHARS else 0
+        line = re.sub(_MARGIN, "", whole[start : start + MAX_LINE_CHARS].strip())
+        match = re.search(pattern.regex or re.escape(pattern.keyword), line, re.IGNORECASE)
+        if not match or "[terra-mem " in whole or re.search(_MENTION, line):
+            continue
+        if pattern.kind == "network" or not re.search(_WARNING, line):
+            subject = next((group for group in match.groups() if group), pattern.keyword)
+            yield ErrorMessage(pattern, subject, line, match.span())

@@ -1,0 +1,269 @@
+"""Triggers: short commands that stand for every command that would meet a cause again."""
+
+import re
+from collections.abc import Sequence
+
+from terra_mem.commands.errors.cause import MISUSE_KINDS, signature_kind, signature_subject
+from terra_mem.commands.invocation import Invocation, is_glob, is_option, is_unknown
+from terra_mem.commands.layers import (
+    DASHES,
+    env_wrappers,
+    flag_spelling,
+    innermost_tool,
+    interpreter_name,
+    layers,
+    source_text,
+    subcommand_words,
+)
+from terra_mem.commands.parse import parse
+from terra_mem.commands.purpose import is_read_only, is_shell_glue
+from terra_mem.text.words import command_words
+
+IMPORT = "import"  # `python import yaml`: Python, with code on the command line that names yaml
+_TAKING_A_GLOB = ("-name", "-iname", "-path", "--include", "--exclude", "--glob")
+_CODE_OPTIONS = ("-c", "-e", "-m", "--eval")
+
+
+def triggers_for(
+    kind: str, subject: str, call: Invocation, calls: Sequence[Invocation], named: Sequence[str]
+) -> tuple[str, ...]:
+    """`named` holds the operands that the error singles out."""
+    if not call.program or is_unknown(call.program) or call.remote:
+        return ()
+    if kind in MISUSE_KINDS and (misused := _misuse_triggers(kind, subject, call)) is not None:
+        return misused
+    call = next(
+        (c for c in calls if innermost_tool(c) == call), call
+    )  # `sh ship.sh`, where ship.sh spoke
+    launch = " ".join(
+        [*_relevant_assignments(kind, call), *env_wrappers(call), _shell_join(call.typed)]
+    )
+    if kind == "program" and (call.typed == subject or call.program in ("source", ".")):
+        return (launch if call.typed == subject else _shell_join(*call.words),)
+    whole = f"{launch} {_shell_join(*_identifying_args(kind, subject, call, named))}".strip()
+    # Code fed to an interpreter is different each time, so `python -` foretells nothing.
+    again = () if interpreter_name(call.program) and call.args in ((), ("-",)) else (whole,)
+    if kind == "program" and re.fullmatch(r"[\w.+-]+", subject):
+        return (*again, subject)
+    if kind == "script":
+        return (*again, *_with_or_without_run(call, subject))
+    if kind != "module" or subject.endswith(".__main__") or subject.startswith((".", "/")):
+        return again
+    if interpreter_name(call.program):
+        inline = references_module(call, calls, subject) and "-m" not in call.args
+        return (*(() if inline else again), f"{launch} {IMPORT} {_shell_join(subject)}")
+    if call.program == "pytest" or call.program.endswith(".py"):
+        return (whole, " ".join([*env_wrappers(call), "python", IMPORT, _shell_join(subject)]))
+    return again
+
+
+def shell_triggers(glob: str, call: Invocation, line: str) -> tuple[str, ...]:
+    """For a line that the shell refused. `glob` is the word that matched no file, if one did."""
+    if glob and not is_stray_glob(glob, call):
+        return ()
+    if call.program and (shape := _glob_shape(glob, call)):
+        return (f"{_shell_join(*subcommand_words(call))} {shape}",)
+    # With one word to go by, every such command would have to be parsed.
+    return (source_text(call) or line.strip(),) if len(command_words(line)) > 1 else ()
+
+
+def is_stray_glob(word: str, call: Invocation) -> bool:
+    """Whether it was never meant for the shell, and so fails every time: `app/[id]/page.tsx`."""
+    return "*" not in word or bool(_glob_shape(word, call))
+
+
+def is_verbatim_trigger(trigger: str, signature: str) -> bool:
+    """Whether it stands only for its own text, since other quoting is all that the cure is."""
+    return signature_kind(signature) == "shell" and not trigger.endswith("*")
+
+
+def match_trigger(trigger: str, kind: str, calls: Sequence[Invocation]) -> Invocation | None:
+    """The command among `calls` that a trigger stands for."""
+    parts = parse(trigger).invocations
+    found = None
+    for wanted in [p for p in parts if not is_shell_glue(p) and not p.via] or parts[-1:]:
+        found = next((call for call in calls if _matches_trigger(wanted, kind, call, calls)), None)
+        if found is None:
+            break
+    return found
+
+
+def is_guessed_trigger(trigger: str, signature: str) -> bool:
+    """Whether it only names a command that once failed, and not the thing that was wrong."""
+    kind, subject = (
+        signature_kind(signature),
+        signature_subject(signature).removesuffix(".__main__"),
+    )
+    calls = parse(trigger).invocations
+    if kind in ("shell", "usage") or not calls:
+        return kind == "usage"
+    inner = innermost_tool(calls[-1])
+    if kind == "permission" and "/" in calls[-1].typed and not calls[-1].args:
+        return False  # a script that may not be run
+    if kind == "permission" and calls[-1].words == ("sudo",):
+        return False
+    if kind in ("setup", "permission"):
+        return len(inner.args) < len(subcommand_words(inner))
+    return not any(w in (subject, DASHES) or w.endswith(f"/{subject}") for w in calls[-1].words)
+
+
+def _matches_trigger(
+    wanted: Invocation, kind: str, call: Invocation, calls: Sequence[Invocation]
+) -> bool:
+    if kind == "flag" and _is_same_tool(wanted, call):
+        flag = wanted.args[-1]
+        return flag_spelling(call, flag) == flag_spelling(wanted, flag)
+    for layer in layers(call):
+        if not _is_same_program(wanted, layer, kind) or not _is_same_launch(wanted, layer, kind):
+            continue
+        if kind == "module" and wanted.args[:1] == (IMPORT,):
+            return references_module(layer, calls, wanted.args[-1])
+        words = subcommand_words(wanted)
+        if subcommand_words(layer)[1 : len(words)] == words[1:] and _has_args(wanted, layer, kind):
+            return True
+    return False
+
+
+def _is_same_tool(wanted: Invocation, call: Invocation) -> bool:
+    """`pnpm vitest`, `pnpm run vitest` and `npx vitest` take the same flags."""
+
+    def tool(one: Invocation) -> str:
+        words = subcommand_words(one)
+        return words[-1] if len(words) > 1 and _omits_run(one.program, words[-1]) else one.program
+
+    # Two package managers' own subcommands share only their names.
+    related = wanted.program == call.program or tool(call) in (wanted.program, call.program)
+    launched = (tool(wanted), tool(call)) != (wanted.program, call.program)
+    return launched and related and tool(wanted) == tool(call) and bool(wanted.args)
+
+
+def _is_same_program(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    if kind != "program" and {wanted.program, call.program} == {"python", "python3"}:
+        return True
+    return wanted.program == call.program
+
+
+def _is_same_launch(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    if kind in MISUSE_KINDS:
+        return not call.remote
+    if kind in ("", "error"):  # a person's trigger, or an error that no pattern explains
+        return set(env_wrappers(wanted)) <= set(env_wrappers(call))
+
+    def launch(one: Invocation) -> tuple[object, ...]:
+        folder = one.typed.rpartition("/")[0] if kind in ("program", "module", "script") else ""
+        names = {setting.partition("=")[0] for setting in _relevant_assignments(kind, one)}
+        return one.remote, env_wrappers(one), folder.removeprefix("./"), names
+
+    return launch(wanted) == launch(call)
+
+
+def _has_args(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    if kind == "usage" and ("" in wanted.args) != ("" in call.args):  # `sed -i ''`
+        return False
+    rest = iter(call.args)
+    for word in wanted.args:
+        if is_glob(word):
+            from fnmatch import fnmatchcase
+
+            unquoted = [arg for arg in call.args if is_glob(arg) or kind != "shell"]
+            present = any(arg == word or fnmatchcase(arg, word) for arg in unquoted)
+        elif is_option(word):
+            present = word == "--" or flag_spelling(call, word) == flag_spelling(wanted, word)
+        else:
+            present = any(_is_same_operand(word, arg) for arg in rest)
+        if not present:
+            return False
+    return True
+
+
+def _is_same_operand(word: str, arg: str) -> bool:
+    word, arg = word.removeprefix("./").rstrip("/"), arg.removeprefix("./")
+    return arg == word or arg.startswith(word + "/") or word in arg.split(",")
+
+
+def references_module(call: Invocation, calls: Sequence[Invocation], module: str) -> bool:
+    """In `-m`, `-c`, a heredoc, or a script that the same line writes."""
+    if call.value("-m") == module:
+        return True
+    written = (
+        other.stdin
+        for other in calls
+        if any(r.writes and r.target in call.args for r in other.redirects)
+    )
+    name = re.escape(module)
+    naming = (
+        rf"\b(?:import|from) (?:[\w.]+(?: as \w+)?, ?){{0,9}}{name}(?![\w-])"
+        rf"|(?<!= )(?<!=)(?<!modules\[)['\"]{name}['\"/]"
+    )
+    codes = (*call.values(*_CODE_OPTIONS), call.stdin, *written)
+    return any(code and re.search(naming, code) for code in codes)
+
+
+def _relevant_assignments(kind: str, call: Invocation) -> list[str]:
+    """The variables set for this command that could bear on this kind of failure."""
+    bearing = {"program": "PATH", "module": r"\w*PATH", "script": ""}.get(kind, r".+")
+    return [
+        f"{n}={_shell_join(value)}" for n, value in call.assignments if re.fullmatch(bearing, n)
+    ]
+
+
+def _misuse_triggers(kind: str, subject: str, call: Invocation) -> tuple[str, ...] | None:
+    """None when the wrong word is not on this command line, but in a script that it runs."""
+    words = subcommand_words(call)
+    if kind == "usage" and is_option(subject) and (value := call.value(subject)):
+        joined = f"{subject}={value}"
+        return (_shell_join(*words, *([joined] if joined in call.args else [subject, value])),)
+    if kind == "usage":
+        flags = [arg.partition("=")[0] for arg in call.args if is_option(arg) or not arg]
+        return (_shell_join(*words, *flags[:3]),) if flags else ()
+    if wrong := flag_spelling(call, subject):
+        return (_shell_join(*words[: words.index(subject) if subject in words else None], *wrong),)
+    return () if is_read_only(call) else None
+
+
+def _with_or_without_run(call: Invocation, script: str) -> tuple[str, ...]:
+    if not _omits_run(call.program, script) or subcommand_words(call)[-1] != script:
+        return ()
+    return (
+        _shell_join(call.program, *(() if "run" in subcommand_words(call) else ("run",)), script),
+    )
+
+
+def _omits_run(program: str, script: str) -> bool:
+    """`pnpm lint` is `pnpm run lint`, but `bun test` is not `bun run test`."""
+    if program == "npm":
+        return script in ("test", "start")
+    return program in ("pnpm", "yarn") or (program == "bun" and script not in ("test", "build"))
+
+
+def _identifying_args(kind: str, subject: str, call: Invocation, named: Sequence[str]) -> list[str]:
+    inner = innermost_tool(call)
+    script = call.before(inner.args).args
+    words = [*script[-2 if "-m" in script else -1 :], *subcommand_words(inner)[1:]]
+    if kind in ("script", "setup") and subject in call.args and subject not in words:
+        return [*words, subject]
+    if kind == "network" and not words:
+        addresses = (re.match(r"\w+://[^/?]+", arg) for arg in call.args)
+        return [address[0] for address in addresses if address][:1]
+    if interpreter_name(call.program) and not words:
+        return list(call.args[:2])  # inline code stands only for itself
+    if len(named) == 1 and named[0] not in words:
+        return [*words, *named]
+    return words
+
+
+def _glob_shape(word: str, call: Invocation) -> str:
+    """The arguments, as a pattern, of commands that slip in the same way."""
+    if is_option(word) and "=" in word:
+        return f"{_shell_join(word.partition('=')[0])}=*"
+    if "install" in call.args and word.endswith("]"):  # `pip install .[dev]`
+        return "*[[]*"
+    if option := next((o for o in _TAKING_A_GLOB if word in call.values(o)), ""):
+        return f"{option} *"
+    return "*[?]*=*" if re.search(r"\?\w+=", word) else ""
+
+
+def _shell_join(*words: str) -> str:
+    import shlex
+
+    return shlex.join(words)

@@ -1,0 +1,285 @@
+"""Programs that carry other commands: shells, xargs, find, ssh, containers and their kin."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from terra_mem.commands.expansion import join_words
+from terra_mem.commands.invocation import Invocation, Word, after_options, is_option, producer_of
+from terra_mem.commands.predicted_output import predict_output
+from terra_mem.commands.wrappers import parse_assignments
+
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "mksh")
+CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "finch", "docker-compose", "podman-compose")
+REMOTE_HOME = "/~"  # stands for the home directory on another machine
+GIT_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+
+_SSH = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
+_XARGS = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
+_DOCKER = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
+_DOCKER_RUN = (
+    "-e --env --env-file -u --user -w --workdir -v --volume --mount -p --publish --name --network "
+    "--net --entrypoint --platform -l --label -m --memory --cpus -h --hostname --add-host --link "
+    "--cap-add --cap-drop --device --gpus --restart --pull --tmpfs --volumes-from --index --pid "
+    "--security-opt --shm-size --ulimit"
+)
+_KUBECTL = "-n --namespace -c --container --context --kubeconfig --cluster --user"
+# After `run --` come the arguments of the project's own program, and no command.
+_RUN_THEIR_OWN = "cargo go dotnet npm pnpm yarn bun deno swift zig bazel stack cabal dune terra-mem"
+
+
+class NestedCommand(NamedTuple):
+    """Either shell text, or words that are run as they are."""
+
+    script: str | None = None
+    words: tuple[str, ...] = ()
+    parameters: tuple[str, ...] | None = None  # "$0", "$1"...
+    remote: str = ""
+    stdin: str | None = None
+    cwd: str | None = None
+    placeholder: Word | None = None  # `{}`, which knows where its values come from
+    same_shell: bool = False
+    environment: tuple[tuple[str, str], ...] = ()  # what is set for it on the other side
+
+
+def find_nested_commands(call: Invocation, files: dict[str, str]) -> list[NestedCommand]:
+    """`files` holds the text of those that the line has written so far."""
+    if call.program in SHELLS or call.program in ("source", "."):
+        return list(_shell(call, files))
+    script = files.get(call.path(call.typed) or "") if "/" in call.typed else None
+    if script is not None:
+        first = script.partition("\n")[0]
+        is_shell = not first.startswith("#!") or "sh" in first
+        return [NestedCommand(script, parameters=(call.typed, *call.args))] * is_shell
+    return list(_READERS.get(call.program, _after_dashes)(call))
+
+
+def _after_dashes(call: Invocation) -> Iterator[NestedCommand]:
+    """By convention, in `TOOL exec|run|ssh ... -- WORDS` the words are a command."""
+    if "--" not in call.args or call.program in (*_RUN_THEIR_OWN.split(), "echo", "grep", "rg"):
+        return
+    at = call.args.index("--")
+    own, words = call.args[:at], call.args[at + 1 :]
+    if "ssh" in own[:3]:
+        command = join_words(after_options(words, _SSH.split()), " ")
+        yield NestedCommand(command, remote=f"{call.program} ssh", stdin=call.stdin)
+    elif {"exec", "run"} & set(own[:2]) and words and not is_option(words[0]):
+        remote = f"{call.program} exec" if call.program in ("lxc", "incus", "multipass") else ""
+        yield NestedCommand(words=words, remote=remote, stdin=call.stdin)
+
+
+def _shell(call: Invocation, files: dict[str, str]) -> Iterator[NestedCommand]:
+    rest = after_options(call.args, ("-o", "-O", "--rcfile", "--init-file"))
+    options = call.before(rest)
+    if options.has_flag("-n"):
+        return
+    if options.has_flag("-c", "--command"):
+        if rest:
+            yield NestedCommand(rest[0], parameters=rest[1:], stdin=call.stdin)
+    elif not rest or rest[0] in ("-", "/dev/stdin") or options.has_flag("-s"):
+        if call.stdin is not None:
+            yield NestedCommand(call.stdin, parameters=(call.program, *rest))
+    else:
+        maker = producer_of(rest[0])
+        script = predict_output(maker, files) if maker else files.get(call.path(rest[0]) or "")
+        if script is not None:
+            yield NestedCommand(script, parameters=rest, same_shell=call.program not in SHELLS)
+
+
+def _eval(call: Invocation) -> Iterator[NestedCommand]:
+    yield NestedCommand(join_words(call.args, " "), same_shell=True)
+
+
+def _trap(call: Invocation) -> Iterator[NestedCommand]:
+    if len(operands := call.positionals()) > 1 and operands[0] != "-":
+        yield NestedCommand(operands[0])
+
+
+def _watch(call: Invocation) -> Iterator[NestedCommand]:
+    yield NestedCommand(join_words(after_options(call.args, ("-n", "--interval")), " "))
+
+
+def _option_reader(*spellings: str) -> Callable[[Invocation], Iterator[NestedCommand]]:
+    def read(call: Invocation) -> Iterator[NestedCommand]:
+        yield from (NestedCommand(script, stdin=call.stdin) for script in call.values(*spellings))
+
+    return read
+
+
+def _su(call: Invocation) -> Iterator[NestedCommand]:
+    """`su -c CMD`; without a command, `su`, `sudo -s` and `at` read one from standard input."""
+    scripts = call.values("-c", "--command")
+    yield from (NestedCommand(script, stdin=call.stdin) for script in scripts)
+    if not scripts and call.stdin is not None and not call.has_flag("-S", "-v"):
+        yield NestedCommand(call.stdin)
+
+
+def _tmux(call: Invocation) -> Iterator[NestedCommand]:
+    name, *rest = after_options(call.args, ("-L", "-S", "-f")) or ("",)
+    if name.startswith(("new", "split", "send")):
+        words = after_options(tuple(rest), ("-s", "-n", "-t", "-c", "-e", "-x", "-y"))
+        yield NestedCommand(
+            join_words([word for word in words if word not in ("Enter", "C-m")], " ")
+        )
+
+
+def _nix(call: Invocation) -> Iterator[NestedCommand]:
+    starts = [n for n, arg in enumerate(call.args) if arg in ("-c", "--command")]
+    yield from (NestedCommand(words=call.args[n + 1 :], stdin=call.stdin) for n in starts[:1])
+
+
+def _expect(call: Invocation) -> Iterator[NestedCommand]:
+    for script in (*call.values("-c"), call.stdin or ""):
+        yield from map(NestedCommand, re.findall(r"\bspawn ([^;\n]+)", script))
+
+
+def _parallel_ssh(call: Invocation) -> Iterator[NestedCommand]:
+    words = after_options(call.args, ("-w", "-g", "-h", "-H", "-l", "-t", "-p", "-x"))
+    yield NestedCommand(join_words(words, " "), remote=f"ssh {call.program}")
+
+
+def _cmd(call: Invocation) -> Iterator[NestedCommand]:
+    words = join_words(call.args[1:], " ").split()
+    if words[:1] in (["rd"], ["rmdir"], ["del"]) and "/s" in map(str.lower, words):
+        yield NestedCommand(words=("rm", "-r", *(word for word in words[1:] if word[0] != "/")))
+
+
+def _xargs(call: Invocation) -> Iterator[NestedCommand]:
+    words = after_options(call.args, _XARGS.split())
+    options = call.before(words)
+    items = call.stdin.replace("\0", " ").split() if call.stdin is not None else []
+    if ":::" in words:
+        words, items = words[: words.index(":::")], list(words[words.index(":::") + 1 :])
+    mark = options.value("-I", "-J") or "{}"
+    listed = producer_of(options.value("-a", "--arg-file") or "")
+    item = Word(mark, unknown=True, source=listed or call.piped_from)
+    if not words:
+        return
+    if call.program == "parallel" and len(words) == 1:
+        words = tuple(words[0].split())
+    if not any(mark in word for word in words):
+        yield NestedCommand(words=(*words, *(items or [item])), placeholder=item)
+    elif 0 < len(items) <= 20:
+        for value in items:
+            yield NestedCommand(words=tuple(word.replace(mark, value) for word in words))
+    else:
+        yield NestedCommand(words=words, placeholder=item)
+
+
+def _find(call: Invocation) -> Iterator[NestedCommand]:
+    starts = ("-exec", "-execdir", "-ok", "-okdir", "-x", "-X", "--exec", "--exec-batch")
+    item, rest = Word("{}", unknown=True, source=call), iter(call.args)
+    for arg in rest:
+        if arg in (starts[:4] if call.program.endswith("find") else starts[4:]):
+            words = []
+            while (word := next(rest, ";")) not in (";", "+"):
+                words.append(word)
+            implied = arg in starts[4:] and not any("{}" in word for word in words)
+            yield NestedCommand(words=(*words, *[item] * implied), placeholder=item)
+
+
+def _ssh(call: Invocation) -> Iterator[NestedCommand]:
+    if rest := after_options(call.args, _SSH.split()):
+        command, remote = after_options(rest[1:], _SSH.split()), f"ssh {rest[0]}"
+        if command:
+            yield NestedCommand(join_words(command, " "), remote=remote, stdin=call.stdin)
+        elif call.stdin is not None:
+            yield NestedCommand(call.stdin, remote=remote)
+
+
+def _container(call: Invocation) -> Iterator[NestedCommand]:
+    rest = after_options(call.args, _DOCKER.split())
+    composed = call.program.endswith("compose") or rest[:1] == ("compose",)
+    if rest[:1] in (("compose",), ("container",)):
+        rest = after_options(rest[1:], _DOCKER.split())
+    if rest[:1] not in (("exec",), ("run",)):
+        return
+    inside = after_options(rest[1:], _DOCKER_RUN.split())
+    options = call._replace(args=rest[1 : len(rest) - len(inside)])
+    words = (*options.values("--entrypoint"), *inside[1:])
+    if not inside or not words:
+        return
+    # Without mounts a new container has nothing of its own to lose.
+    fresh = rest[0] == "run" and not composed
+    mounted = options.values("-v", "--volume", "--mount", "--volumes-from")
+    kind = "new container" if fresh and not mounted else f"{call.program} {rest[0]}"
+    yield NestedCommand(
+        words=words,
+        remote=f"{kind} {inside[0]}",
+        stdin=call.stdin,
+        cwd=options.value("-w", "--workdir"),
+        environment=parse_assignments(options.values("-e", "--env")),
+    )
+
+
+def _kubectl(call: Invocation) -> Iterator[NestedCommand]:
+    rest = after_options(call.args, _KUBECTL.split())
+    if rest[:1] in (("exec",), ("run",), ("debug",), ("rsh",)):
+        pod = after_options(rest[1:], _KUBECTL.split())
+        words = rest[rest.index("--") + 1 :] if "--" in rest else pod[1:]
+        remote = " ".join((call.program, rest[0], *pod[:1]))
+        if words and not is_option(words[0]):
+            yield NestedCommand(words=words, remote=remote, stdin=call.stdin)
+
+
+def _cloud_cli(call: Invocation) -> Iterator[NestedCommand]:
+    """`heroku run CMD`, `fly ssh console -C CMD`, `gcloud compute ssh --command CMD`..."""
+    operands = call.positionals(("-a", "--app", "-r", "--remote", "-s", "--size", "-e"))
+    if call.program == "heroku" and operands[:1] in (["run"], ["run:detached"]):
+        yield NestedCommand(join_words(operands[1:], " "), remote="heroku run")
+    elif {"ssh", "execute-command", "run-command"} & set(operands[:3]):
+        for script in call.values("-C", "-c", "--command", "--scripts"):
+            yield NestedCommand(script, remote=f"{call.program} ssh", stdin=call.stdin)
+        yield from _after_dashes(call)
+
+
+def _ansible(call: Invocation) -> Iterator[NestedCommand]:
+    module = (call.value("-m", "--module-name") or "command").rpartition(".")[2]
+    if module in ("command", "shell", "raw"):
+        yield from (
+            NestedCommand(script, remote="ansible") for script in call.values("-a", "--args")
+        )
+    elif module == "file":
+        fields = dict(parse_assignments((call.value("-a", "--args") or "").split()))
+        if fields.get("state") == "absent":
+            yield NestedCommand(words=("rm", "-r", fields.get("path", "")), remote="ansible")
+
+
+def _git(call: Invocation) -> Iterator[NestedCommand]:
+    rest = after_options(call.args, GIT_OPTIONS)
+    if rest[:1] == ("submodule",) and "foreach" in rest:
+        yield NestedCommand(
+            join_words(after_options(rest[rest.index("foreach") + 1 :]), " "), cwd=""
+        )
+    elif rest[:2] == ("bisect", "run"):
+        yield NestedCommand(words=rest[2:])
+    elif rest[:1] == ("rebase",):
+        yield from map(NestedCommand, call._replace(args=rest).values("-x", "--exec"))
+
+
+_READERS: dict[str, Callable[[Invocation], Iterator[NestedCommand]]] = {
+    **dict.fromkeys(("script", "flock", "sg"), _option_reader("-c", "--command")),
+    **dict.fromkeys(("su", "runuser", "sudo", "at", "batch"), _su),
+    **dict.fromkeys(("pwsh", "powershell"), _option_reader("-c", "-Command")),
+    **dict.fromkeys(("cmd", "cmd.exe"), _cmd),
+    **dict.fromkeys(("pdsh", "pssh", "parallel-ssh", "clush"), _parallel_ssh),
+    **dict.fromkeys(("ssh", "mosh", "autossh"), _ssh),
+    "tsh": lambda call: _ssh(call._replace(args=call.args[1:] * (call.args[:1] == ("ssh",)))),
+    "nix": _nix,
+    "expect": _expect,
+    "tmux": _tmux,
+    **dict.fromkeys(("npx", "npm"), _option_reader("-c", "--call")),
+    **dict.fromkeys(("xargs", "gxargs", "parallel"), _xargs),
+    **dict.fromkeys(("find", "gfind", "fd"), _find),
+    **dict.fromkeys(CONTAINER_TOOLS, _container),
+    **dict.fromkeys(("kubectl", "oc", "k"), _kubectl),
+    **dict.fromkeys(("heroku", "fly", "flyctl", "gcloud", "vagrant", "aws", "az"), _cloud_cli),
+    "fdfind": lambda call: _find(call._replace(program="fd")),
+    "env": _option_reader("-S", "--split-string"),
+    "nix-shell": _option_reader("--run", "--command"),
+    "eval": _eval,
+    "trap": _trap,
+    "watch": _watch,
+    "ansible": _ansible,
+    "git": _git,
+}

@@ -1,0 +1,159 @@
+"""A sequence of commands that sessions keep running, proposed as a new procedure."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from terra_mem.curation.refinement import SessionCommands, recent_sessions
+from terra_mem.findings import BLOCKING_VERDICTS, strongest_verdict
+from terra_mem.guard.check import check_command
+from terra_mem.memory.memory import Memory
+from terra_mem.procedures import library
+from terra_mem.procedures.actions import Action
+from terra_mem.procedures.secret_handling import redacted_parts
+from terra_mem.procedures.shapes import load_shapes
+from terra_mem.store.procedures import Procedure, Step, name_from_title, step_directory
+from terra_mem.text.words import one_line
+
+SESSIONS_NEEDED = 3
+MAX_STEPS = 12
+MAX_PROPOSALS = 10
+
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh")
+_FILE_COMMANDS = ("mkdir", "touch", "cp", "mv", "rm", "chmod")
+
+Keys = tuple[tuple[str, ...], ...]
+
+
+class Routine(NamedTuple):
+    procedure: Procedure
+    sessions: list[str]
+
+
+def propose_routines(
+    memory: Memory, sessions: Sequence[SessionCommands] | None = None
+) -> list[Routine]:
+    """The commonest first, without those that are a procedure already or were turned down."""
+    known = load_shapes(memory)
+    routines: list[Routine] = []
+    taken: list[set[tuple[str, ...]]] = []
+    for actions, seen_in in _recurring_sequences(
+        recent_sessions(memory) if sessions is None else sessions
+    ):
+        keys = {action.key for action in actions}
+        if len(routines) == MAX_PROPOSALS or any(2 * len(keys & t) >= len(keys) for t in taken):
+            continue
+        taken.append(keys)
+        covered = (sum(end - at for _, at, end in shape.steps_in(actions)) for shape in known)
+        procedure = _build_procedure(memory, actions, seen_in, {r.procedure.name for r in routines})
+        if 2 * max(covered, default=0) <= len(actions) and _is_worth_proposing(memory, procedure):
+            routines.append(Routine(procedure, seen_in))
+    return routines
+
+
+def accept(memory: Memory, routine: Routine) -> library.SavedProcedure:
+    return library.create(memory, routine.procedure, approved=True)
+
+
+def reject(memory: Memory, routine: Routine) -> None:
+    memory.record_evidence(_evidence_subject(routine.procedure), "rejected")
+
+
+def _recurring_sequences(
+    sessions: Sequence[SessionCommands],
+) -> list[tuple[list[Action], list[str]]]:
+    """Each sequence with its sessions; of two that are as common, the longer first."""
+    seen_in: dict[Keys, dict[str, None]] = defaultdict(dict)
+    examples: dict[Keys, list[Action]] = {}
+    for session in sessions if len(sessions) >= SESSIONS_NEEDED else ():
+        for stretch in _successful_stretches(session):
+            for actions in _sequences(stretch):
+                keys = tuple(action.key for action in actions)
+                seen_in[keys][session.id] = None
+                examples.setdefault(keys, actions)
+    common = [keys for keys, found in seen_in.items() if len(found) >= SESSIONS_NEEDED]
+    # The whole routine outranks a part of it that a few more sessions ran.
+    common.sort(key=lambda keys: (-len(keys) * len(seen_in[keys]), -len(keys), json.dumps(keys)))
+    return [(examples[keys], list(seen_in[keys])) for keys in common]
+
+
+def _successful_stretches(session: SessionCommands) -> Iterator[list[Action]]:
+    """The commands that did something and worked, with nothing else that did between them."""
+    stretch: list[Action] = []
+    scratch = _scratch_files(session)
+    for action, worked, *_ in session.done:
+        if action.kind in ("look", "check") or (stretch and stretch[-1].key == action.key):
+            continue
+        outside = not action.in_project or not scratch.isdisjoint(action.words)
+        if worked and action.portable and action.kind != "edit" and not outside:
+            stretch.append(action)
+        elif worked is not False:  # a failed try, put right, does not break a routine
+            yield stretch
+            stretch = []
+    yield stretch
+
+
+def _scratch_files(session: SessionCommands) -> set[str]:
+    """Scripts that the session wrote out or removed again, and that a replay would not find."""
+    actions = (item.action for item in session.done)
+    words = (w for a in actions if a.kind == "edit" or a.call.program == "rm" for w in a.words[1:])
+    return {word for word in words if word.endswith(_SCRIPTS)}
+
+
+def _sequences(stretch: list[Action]) -> Iterator[list[Action]]:
+    for start in range(len(stretch)):
+        for end in range(start + 2, min(start + MAX_STEPS, len(stretch)) + 1):
+            actions = stretch[start:end]
+            if actions[-1].key in (action.key for action in actions[:-1]):
+                break  # the next round of a loop
+            if _is_substantial(actions):
+                yield actions
+
+
+def _is_substantial(actions: list[Action]) -> bool:
+    """Not just git's chores, nor a couple of files moved about."""
+    steps = [action for action in actions if action.kind != "setting"]
+    work = [action for action in steps if action.kind == "work"]
+    substantial = len(work) > 2 or any(action.call.program not in _FILE_COMMANDS for action in work)
+    return substantial and len(steps) > 1 and actions[-1].kind != "setting"
+
+
+def _build_procedure(
+    memory: Memory, actions: list[Action], seen_in: list[str], proposed: set[str]
+) -> Procedure:
+    steps, settings = [], []
+    for action in actions:
+        if action.kind == "setting":  # each step has a shell of its own
+            settings.append(action.text)
+        else:
+            steps.append(Step(" && ".join([*settings, action.text]), cwd=action.cwd))
+    work = [_action_name(action) for action in actions if action.kind == "work"]
+    name = name_from_title(" ".join(dict.fromkeys(f"{work[0]} {work[-1]}".split())))
+    while (name := library.unused_name(memory.project, name)) in proposed:
+        name += "-2"
+    title = one_line(", then ".join(work), 80)
+    return Procedure(name, steps, title=title, source=f"session:{seen_in[0]}")
+
+
+def _action_name(action: Action) -> str:
+    call = action.call
+    words = (word for word in call.positionals()[:2] if re.fullmatch(r"[a-z][\w:.-]{1,30}", word))
+    named = [call.program, *[word for word in words if word != "run"][:1]]
+    return " ".join(os.path.splitext(word)[0] for word in named)
+
+
+def _is_worth_proposing(memory: Memory, procedure: Procedure) -> bool:
+    if redacted_parts(procedure) or memory.index.was_rejected(_evidence_subject(procedure)):
+        return False
+    project = memory.project
+    findings = (
+        check_command(memory, s.command, step_directory(project, s)) for s in procedure.steps
+    )
+    return all(strongest_verdict(found) not in BLOCKING_VERDICTS for found in findings)
+
+
+def _evidence_subject(procedure: Procedure) -> str:
+    return f"routine:{procedure.version}"

@@ -1,0 +1,224 @@
+"""One command line set against a pitfall: would it meet it, or has the session seen to that?"""
+
+import re
+
+from terra_mem.commands.errors.cause import (
+    MISUSE_KINDS,
+    TRANSIENT_KINDS,
+    is_missing_source,
+    signature_kind,
+    signature_subject,
+)
+from terra_mem.commands.errors.hidden_exit_codes import with_hidden_exit_code
+from terra_mem.commands.errors.triggers import is_guessed_trigger, is_verbatim_trigger
+from terra_mem.commands.invocation import Invocation
+from terra_mem.commands.layers import source_text
+from terra_mem.commands.parse import parse
+from terra_mem.commands.purpose import is_shell_glue
+from terra_mem.failures import lookup, setup_steps
+from terra_mem.failures.fixes import PACKAGE_OPTIONS, is_corrected_form
+from terra_mem.failures.pitfall import Pitfall
+from terra_mem.store.cards import Card
+from terra_mem.store.events import Event
+from terra_mem.store.files import Json
+from terra_mem.store.project import checksum, is_within
+from terra_mem.store.session_state import SessionState
+from terra_mem.text.words import command_words
+
+# A trigger that does not hold the cause's subject is a guess, dropped once it is often wrong.
+MAX_WRONG_GUESSES = 2
+# The signatures of what one folder lacks, and the next may have.
+_FOLDER_SIGNATURES = (
+    r"^script/|^setup/.*(?:(?:make|gem|rake)file|-toml|package-json|go-mod-file|main-module"
+    r"|no-pom|gradle-build|not-a-git-repository|no-configuration-file)"
+)
+
+
+class PitfallMatcher:
+    def __init__(self, root: str, marks: SessionState, event: Event) -> None:
+        self.root, self.marks, self.line = root, marks, event.text
+        self.calls = parse(event.text, event.cwd).invocations
+
+    def match_trigger(self, card: Card) -> tuple[str, Invocation] | None:
+        """The trigger of this card that fires on this line, and the command that it fires on."""
+        signature, triggers = card.text("signature"), lookup.triggers_of(card)
+        possible = [t for t in triggers if t in self.line or not is_verbatim_trigger(t, signature)]
+        return lookup.match_trigger(card, self.calls, possible) if possible else None
+
+    def would_recur(self, pitfall: Pitfall) -> bool:
+        """Whether this line is likely to meet the pitfall."""
+        hit = self.match_trigger(pitfall.card)
+        if hit is None or self.avoids(pitfall, hit[1]):
+            return False
+        signature = pitfall.card.text("signature")
+        if pitfall.card.draft and is_missing_source(signature):
+            return bool(pitfall.fix)
+        if is_guessed_trigger(hit[0], signature):
+            return self._is_good_guess(pitfall, hit[1])
+        if (
+            signature_kind(signature) == "shell"
+        ):  # it hangs on which shell runs, and shows afterwards
+            verbatim = is_verbatim_trigger(hit[0], signature)
+            return not hit[1].via if verbatim else hit[1] not in with_hidden_exit_code(self.calls)
+        # A flag or script of the project's own is often what the session went on to write.
+        unwritten = signature_kind(signature) in (*MISUSE_KINDS, "script") and not pitfall.fix
+        return not (unwritten and self._has_moved_on(pitfall))
+
+    def avoids(self, pitfall: Pitfall, call: Invocation) -> bool:
+        """Whether this line, or its session, has done something that may well avoid the pitfall."""
+        card, signature = pitfall.card, pitfall.card.text("signature")
+        position = self.calls.index(call)
+        in_line = self._untried(pitfall, setup_steps.setup_calls(self.calls[:position]))
+        pipeline_end = next((c for c in self.calls[position:] if c.separator != "|"), call)
+        watch = self.marks.get("open", card.id)
+        return bool(
+            self.marks.get("cured", card.id)
+            or pipeline_end.separator == "||"  # it brings its own fallback
+            or ("gitignore" in signature and call.has_flag("-f", "--force"))
+            or self._checks_program_first(signature)
+            or self._is_elsewhere(pitfall, call)
+            or self.has_fix(pitfall)
+            or _fixing_steps(pitfall, in_line)
+            or (watch and is_corrected_form(signature, failed_call(watch), call))
+            or any(
+                s != call
+                for s in self.fixing_steps(pitfall, by_name=not self._has_failed_here(pitfall))
+            )
+        )
+
+    def has_fix(self, pitfall: Pitfall, *, since: int | None = None) -> bool:
+        """Whether the fix is in this line, or a step since the last failure or a given step."""
+        if not pitfall.fix:
+            return False
+        if signature_kind(pitfall.card.text("signature")) == "shell":
+            return pitfall.fix in self.line
+        if fix_replaces_command(pitfall):
+            if pitfall.fix in map(source_text, self.calls):
+                return True
+            return _has_change(pitfall.card.text("command"), pitfall.fix, self.line)
+        done = self._steps(pitfall) if since is None else setup_steps.steps_since(self.marks, since)
+        taken = {call.words for call in (*done, *self.calls)}
+        return all(call.words in taken for call in _commands(pitfall.fix))
+
+    def fixing_steps(self, pitfall: Pitfall, *, by_name: bool, asked: str = "") -> list[Invocation]:
+        """The steps of this session, since the failure if it had one, that bear on it."""
+        taken = self._untried(pitfall, self._steps(pitfall))
+        return _fixing_steps(pitfall, taken, by_name=by_name, asked=asked)
+
+    def settings(self, pitfall: Pitfall) -> list[Invocation]:
+        """What this line activates or exports, and the line that failed did not."""
+        in_words = signature_kind(pitfall.card.text("signature")) in MISUSE_KINDS
+        return [] if in_words else self._untried(pitfall, setup_steps.line_settings(self.calls))
+
+    def context_evidence(self, pitfall: Pitfall, call: Invocation) -> list[str]:
+        """Kinds of evidence that say where a failure happened, and despite which steps."""
+        before = setup_steps.setup_calls(self.calls[: self.calls.index(call)])
+        kinds = [_despite_key(step) for step in before[-setup_steps.MAX_FIX_STEPS :]]
+        if re.search(_FOLDER_SIGNATURES, pitfall.card.text("signature")):
+            kinds.append(self._place(call))
+        return [kind for kind in kinds if kind and kind not in pitfall.tallies]
+
+    def is_certain(self) -> bool:
+        """Past `||` or `if`, a line's success does not say which of its commands ran."""
+        branching = re.search(r"(?:^|[;\n] {0,20})if ", self.line) and "fi" in self.line.split()
+        return not branching and not any(call.separator == "||" for call in self.calls)
+
+    def _is_good_guess(self, pitfall: Pitfall, call: Invocation) -> bool:
+        """A draft's guess covers the very command that failed, and more once it has earned it."""
+        card, seen, wrong = pitfall.card, pitfall.seen, pitfall.passed.times
+        if wrong >= MAX_WRONG_GUESSES and seen.sessions <= 3 * wrong:
+            return False
+        if not card.draft:
+            return True
+        kind = signature_kind(card.text("signature"))
+        # These change unseen, and a session that tries again has mostly seen to them.
+        changeable = kind in (*TRANSIENT_KINDS, "setup") or card.text("signature").startswith(
+            "module/."
+        )
+        tried = self._has_failed_here(pitfall) if changeable else self._has_moved_on(pitfall)
+        hidden = call in with_hidden_exit_code(self.calls)
+        if ((tried or hidden) and not pitfall.fix) or (hidden and wrong):
+            return False  # if it does fail again, that is said afterwards
+        if source_text(call) == card.text("command") or checksum(source_text(call)) == seen.detail:
+            return True
+        if kind in TRANSIENT_KINDS or wrong or hidden or call.has_flag("--help"):
+            return False
+        replaced = fix_replaces_command(pitfall)
+        if pitfall.fix and kind in (("setup", "usage") if replaced else ("module",)):
+            return True
+        return not changeable and seen.sessions > 1
+
+    def _has_moved_on(self, pitfall: Pitfall) -> bool:
+        """Whether this session has met the failure, and has done more than look around since."""
+        watch = self.marks.get("open", pitfall.card.id)
+        return self._has_failed_here(pitfall) and (not watch or bool(watch.get("busy")))
+
+    def _has_failed_here(self, pitfall: Pitfall) -> bool:
+        return self.marks.get("failed_at_step", pitfall.card.id) is not None
+
+    def _steps(self, pitfall: Pitfall) -> list[Invocation]:
+        since = self.marks.get("failed_at_step", pitfall.card.id) or 0
+        return setup_steps.steps_since(self.marks, since) + setup_steps.line_settings(self.calls)
+
+    def _untried(self, pitfall: Pitfall, taken: list[Invocation]) -> list[Invocation]:
+        return [step for step in taken if _despite_key(step) not in pitfall.tallies]
+
+    def _is_elsewhere(self, pitfall: Pitfall, call: Invocation) -> bool:
+        """A script that one package lacks says nothing of the next package."""
+        places = [kind for kind in pitfall.tallies if kind.startswith("met_in:")]
+        return bool(places) and self._place(call) not in ("", *places)
+
+    def _place(self, call: Invocation) -> str:
+        if not is_within(call.cwd, self.root):
+            return ""
+        where = [call.cwd.removeprefix(self.root), *call.values(*PACKAGE_OPTIONS)]
+        return f"met_in:{checksum(' '.join(where))}"
+
+    def _checks_program_first(self, signature: str) -> bool:
+        asking = (call for call in self.calls if call.program in ("which", "command", "type"))
+        return (
+            any(signature_subject(signature) in call.args for call in asking)
+            and not self.is_certain()
+        )
+
+
+def fix_replaces_command(pitfall: Pitfall) -> bool:
+    """Whether the fix is run instead of the failing command, rather than before it."""
+    fix, signature = _commands(pitfall.fix), pitfall.card.text("signature")
+    failed = _commands(pitfall.card.text("command"))
+    if signature_kind(signature) == "shell":
+        return True
+    return not fix or any(is_corrected_form(signature, call, fix[-1]) for call in failed)
+
+
+def failed_call(watch: Json) -> Invocation:
+    calls = [call for call in parse(watch["part"], watch["cwd"]).invocations if not call.via]
+    return calls[-1] if calls else Invocation("")
+
+
+def _fixing_steps(
+    pitfall: Pitfall, taken: list[Invocation], *, by_name: bool = False, asked: str = ""
+) -> list[Invocation]:
+    signature, error, command = map(pitfall.card.text, ("signature", "error", "command"))
+    return setup_steps.fixing_steps(
+        signature, f"{error}\n{asked}", taken, by_name=by_name, failed=command
+    )
+
+
+def _commands(line: str) -> list[Invocation]:
+    return [call for call in parse(line).invocations if not is_shell_glue(call) and not call.via]
+
+
+def _despite_key(step: Invocation) -> str:
+    return f"despite:{checksum(' '.join(step.words))}"
+
+
+def _has_change(failed: str, fix: str, line: str) -> bool:
+    """Whether a line differs from the failed command in the way that the fix does."""
+    old, new, words = (set(command_words(text)) for text in (failed, fix, line))
+    added, dropped = new - old, {word for word in old - new if word.startswith("-")}
+    variables = {name.lower() for name in re.findall(r"\b([A-Z][A-Z\d_]+)=", fix)}
+    marked = {word for word in added if word.startswith("-") or word in variables}
+    if dropped & words:
+        return False
+    return (new <= words and bool(added or dropped)) or (bool(marked) and marked <= words)

@@ -1,0 +1,180 @@
+"""Hold every program that a command line would run against every rule."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from terra_mem.commands.invocation import Invocation
+from terra_mem.commands.parse import parse
+from terra_mem.findings import BLOCKING_VERDICTS, VERDICTS, Finding, allow_hint
+from terra_mem.guard.databases import database_hits
+from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.filesystem import as_if_cd_failed, file_hits, track_file_changes, write_hits
+from terra_mem.guard.git_commands import GitCommand, git_hit
+from terra_mem.guard.one_liners import find_shell_commands, snippet_hits
+from terra_mem.guard.patterns import is_dry_run_or_help, matches_pattern, matches_term
+from terra_mem.guard.permissions import permission_hits
+from terra_mem.guard.prefilter import has_dangerous_words, program_key
+from terra_mem.guard.rulebook import GuardRule, RuleHit, built_in_rules
+from terra_mem.guard.self_approval import delegated_commands, self_approval_hits
+from terra_mem.guard.settings import GuardSettings, as_list, with_bare_program
+from terra_mem.guard.snippets import extract_snippet
+from terra_mem.guard.tools import tools_run_by
+from terra_mem.guard.unknown_tools import unknown_tool_hit
+from terra_mem.text.words import one_line
+
+_MAX_NESTING = 3
+
+
+def apply_rules(
+    command: str,
+    command_env: CommandEnvironment,
+    settings: GuardSettings,
+    env: Mapping[str, str] | None = None,
+) -> list[Finding]:
+    """One finding a rule, the strongest first."""
+    added = custom_rules(settings)
+    rules = added | built_in_rules()
+    first: dict[str, tuple[RuleHit, str]] = {}
+    for hit, part in _HitFinder(command_env, list(added.values()), env).line(command):
+        first.setdefault(hit.rule, (hit, part))
+    if not first:
+        return []
+    relaxed, asks = settings.active_overrides()
+    findings = []
+    for hit, part in first.values():
+        rule = rules[hit.rule]
+        verdict = rule.verdict
+        if rule.relaxable:
+            verdict = min(verdict, relaxed.get(rule.id, verdict), key=VERDICTS.index)
+            verdict = "ask" if asks and verdict == "block" else verdict
+        if verdict != "allow":
+            findings.append(_make_finding(rule, verdict, hit, part))
+    return sorted(findings, key=lambda finding: -VERDICTS.index(finding.verdict))
+
+
+def custom_rules(settings: GuardSettings) -> dict[str, GuardRule]:
+    rules = [
+        GuardRule(
+            id=entry["id"].strip().lower(),
+            reason="is against a rule in config.toml: " + _clean_sentence(entry["reason"]),
+            safer=_clean_sentence(entry.get("safer", "")),
+            verdict=entry.get("verdict", "block").strip().lower(),
+            match=tuple(map(with_bare_program, as_list(entry["match"]))),
+            unless=tuple(as_list(entry.get("unless", []))),
+            domain="Added in config.toml",
+        )
+        for entry in settings.added
+    ]
+    return {rule.id: rule for rule in rules if rule.id not in built_in_rules()}
+
+
+def _clean_sentence(text: object) -> str:
+    return one_line(str(text), 300).rstrip(".")
+
+
+def _make_finding(rule: GuardRule, verdict: str, hit: RuleHit, part: str) -> Finding:
+    from terra_mem.text.redaction import redact
+
+    part = one_line(redact(part[:4000]), 160)
+    detail = one_line(redact(hit.detail[:4000]), 120)
+    sentences = [f"`{part}` {rule.reason}" + (f" ({detail})." if detail else ".")]
+    if rule.safer:
+        sentences.append(f"Safer: {rule.safer}.")
+    if verdict in BLOCKING_VERDICTS:
+        sentences.append(allow_hint(rule.id))
+    return Finding(rule.id, verdict, " ".join(sentences), part, rule.catastrophic)
+
+
+class _HitFinder:
+    def __init__(
+        self, command_env: CommandEnvironment, added: list[GuardRule], env: Mapping[str, str] | None
+    ) -> None:
+        self._scene, self._added, self._env = command_env, added, env
+        self._seen: set[object] = set()
+
+    def line(self, command: str) -> Iterator[tuple[RuleHit, str]]:
+        script = parse(command, self._scene.cwd, self._env)
+        for call in as_if_cd_failed(script.invocations, self._scene):
+            yield from ((hit, call.text) for hit in self._hits(call, 0))
+        if not script.complete:
+            yield from self._scan_unparsed(command, script.truncated)
+
+    def _scan_unparsed(self, command: str, truncated: bool) -> Iterator[tuple[RuleHit, str]]:
+        """Without a parse, anything between two separators may be a command."""
+        pieces = dict.fromkeys(re.split(r"[;&|\n(){}`]+", re.sub(r"['\"]", "", command)))
+        suspects = [
+            piece for piece in _first_and_last(list(pieces), 10_000) if has_dangerous_words(piece)
+        ]
+        for piece in _first_and_last(suspects):
+            words = _first_and_last(list(dict.fromkeys(piece.split())))
+            for call in parse(" ".join(words), self._scene.cwd, self._env).invocations:
+                yield from ((hit, call.text) for hit in self._hits(call, _MAX_NESTING))
+        if truncated and has_dangerous_words(command):
+            yield RuleHit("shell.unreadable"), command
+
+    def _hits(self, call: Invocation, depth: int) -> Iterator[RuleHit]:
+        key = (call.words, call.cwd, call.stdin, call.remote, call.redirects, call.environment)
+        sources = (call.piped_from.text if call.piped_from else "", call.via, self._scene.branch)
+        if (key, sources) in self._seen:
+            return
+        self._seen.add((key, sources))
+        for tool in tools_run_by(call):
+            yield from filter(None, self._tool_hits(tool, depth))
+        track_file_changes(call, self._scene)
+
+    def _tool_hits(self, call: Invocation, depth: int) -> Iterator[RuleHit | None]:
+        command_env, code = self._scene, extract_snippet(call)
+        yield from write_hits(call, command_env)
+        if command_env.by_agent:
+            yield from self_approval_hits(call, command_env, code)
+        now, later = delegated_commands(call)
+        for command in now + (find_shell_commands(code, command_env.home) if code else []):
+            yield from self._nested(command, call, depth)
+        for command in later:
+            yield from (h for h in self._nested(command, call, depth) if h.rule.startswith("self."))
+        if is_dry_run_or_help(call):
+            return
+        yield from _pattern_hits(self._added, call)
+        if call.program == "git":
+            git = GitCommand(call, command_env)
+            if git.is_in_scratch:
+                return
+            yield git_hit(git)
+        yield from _pattern_hits(_rules_by_program().get(program_key(call.program), []), call)
+        yield from file_hits(call, command_env)
+        yield from permission_hits(call, command_env)
+        yield from database_hits(call, command_env)
+        yield unknown_tool_hit(call)
+        if code:
+            yield from snippet_hits(code, call, command_env)
+
+    def _nested(self, command: str, outer: Invocation, depth: int) -> Iterator[RuleHit]:
+        if depth < _MAX_NESTING:
+            for call in parse(command, outer.cwd or "/").invocations:
+                cwd = call.cwd if outer.cwd else ""
+                inner = call._replace(remote=call.remote or outer.remote, cwd=cwd)
+                yield from self._hits(inner, depth + 1)
+
+
+def _first_and_last(items: list[str], count: int = 150) -> list[str]:
+    """The first and the last few, of more than can be read in time."""
+    return items[:count] + items[count:][-count:]
+
+
+def _pattern_hits(rules: list[GuardRule], call: Invocation) -> Iterator[RuleHit]:
+    for rule in rules:
+        if any(matches_pattern(pattern, call) for pattern in rule.match) and not any(
+            matches_term(term, call) for term in rule.unless
+        ):
+            yield RuleHit(rule.id)
+
+
+@cache
+def _rules_by_program() -> dict[str, list[GuardRule]]:
+    found: dict[str, list[GuardRule]] = {}
+    for rule in built_in_rules().values():
+        names = {name for pattern in rule.match for name in pattern.split()[0].split("|")}
+        for key in {program_key(name) for name in names}:
+            found.setdefault(key, []).append(rule)
+    return found

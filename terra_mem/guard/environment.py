@@ -1,0 +1,190 @@
+"""Where a command would run: the project, the home directory, and what git and the disk say."""
+
+import os
+import sys
+from functools import cached_property
+from typing import NamedTuple
+
+from terra_mem.store.project import Project, find_git_root, is_within
+
+GIT_SECONDS = 3
+DEFAULT_BRANCHES = ("main", "master", "trunk")
+LONG_LIVED_BRANCHES = ("develop", "development", "dev", "production", "prod", "release", "stable")
+_TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm")
+_PER_USER_TEMPORARY = ("/var/folders", "/private/var/folders")
+_CLOCK_TICK = 0.01  # file times come from a coarser clock than ours
+_MAX_DATED = 2000
+
+
+def is_temporary(path: str) -> bool:
+    """Whether it lies inside a temporary folder, which the folder itself does not."""
+    own = os.environ.get("TMPDIR", "").rstrip("/")
+    folders = (*_TEMPORARY, *_PER_USER_TEMPORARY, *([own] if own.count("/") > 1 else []))
+    return any(path.startswith(folder + "/") for folder in folders)
+
+
+class WorkingTree:
+    """A git working tree, asked each question at most once. Paths are absolute."""
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self.failed = False  # git gave no answer, so an empty one proves nothing
+
+    def run_git(self, *args: str) -> str | None:
+        from terra_mem.store.git import git
+
+        # A repository's own settings must not make a question run a program.
+        done = git(self.top, "-c", "core.fsmonitor=false", *args, timeout=GIT_SECONDS)
+        return done.stdout if done.returncode == 0 else None
+
+    @cached_property
+    def tracked(self) -> frozenset[str]:
+        return frozenset(f"{self.top}/{name}" for name in self._listed("ls-files"))
+
+    @cached_property
+    def tracked_folders(self) -> frozenset[str]:
+        return parent_folders(self.tracked, self.top)
+
+    @property
+    def changed(self) -> list[str]:
+        """With changes that are in no commit. A file that is only deleted has none to lose."""
+        return [path for state, path in self._status if set(state) & set("MAUT")]
+
+    @property
+    def unstaged(self) -> list[str]:
+        return [path for state, path in self._status if state[1] in "MT"]
+
+    @property
+    def untracked(self) -> list[str]:
+        return [path for state, path in self._status if state == "??"]
+
+    @property
+    def ignored(self) -> list[str]:
+        """A wholly ignored folder stands for what is in it."""
+        return [path for state, path in self._status if state == "!!"]
+
+    @cached_property
+    def branch(self) -> str:
+        return (self.run_git("symbolic-ref", "--quiet", "--short", "HEAD") or "").strip()
+
+    @cached_property
+    def default_branches(self) -> set[str]:
+        heads = self.run_git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+        return {*DEFAULT_BRANCHES, *((heads or "").split() or self._guessed_default())}
+
+    def _guessed_default(self) -> list[str]:
+        """A remote that was added, not cloned, has no HEAD here to name its default branch."""
+        local = (
+            self.run_git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or ""
+        ).split()
+        asked = self.run_git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")
+        remote = (asked or "").split()
+        if not set(DEFAULT_BRANCHES).isdisjoint(local + remote):
+            return []
+        known = remote or local
+        return known if len(known) == 1 else [name for name in known if name in LONG_LIVED_BRANCHES]
+
+    @cached_property
+    def _status(self) -> list[tuple[str, str]]:
+        lines = self._listed("status", "--porcelain", "--no-renames", "-uall", "--ignored=matching")
+        return [(line[:2], f"{self.top}/{line[3:].rstrip('/')}") for line in lines]
+
+    def _listed(self, *args: str) -> list[str]:
+        answer = self.run_git(*args, "-z")
+        self.failed |= answer is None
+        return (answer or "").split("\0")[:-1]
+
+
+def parent_folders(files: frozenset[str] | list[str], top: str) -> frozenset[str]:
+    folders = {top}
+    for path in files:
+        while (path := os.path.dirname(path)) not in folders and len(path) > len(top):
+            folders.add(path)
+    return frozenset(folders)
+
+
+class SessionStart(NamedTuple):
+    id: str
+    began: float
+
+
+class CommandEnvironment:
+    def __init__(
+        self, cwd: str, project: Project | None, session: SessionStart | None, by_agent: bool
+    ) -> None:
+        self.cwd, self.project, self.session, self.by_agent = cwd, project, session, by_agent
+        self.home = os.path.realpath(os.path.expanduser("~"))
+        top = find_git_root(cwd)
+        self.root = project.root if project else top if top != self.home else None
+        # What earlier parts of the same line have done.
+        self.created: set[str] = set()
+        self.moved: dict[str, str] = {}
+        self.branch: str | None = None
+        self.stashed = False
+        self._checkouts: dict[str, WorkingTree] = {}
+
+    def in_project(self, path: str) -> bool:
+        return self.root is not None and is_within(path, self.root)
+
+    def is_scratch(self, path: str) -> bool:
+        """Temporary, and neither the project nor the home directory, wherever those lie."""
+        ours = [self.home, self.root or self.home]
+        return is_temporary(path) and not any(
+            is_within(path, p) or is_within(p, path) for p in ours
+        )
+
+    def checkout(self, path: str) -> WorkingTree | None:
+        """A home directory kept in git is still a home directory, and no checkout."""
+        top = find_git_root(path)
+        if top is None or (is_within(self.home, top) and not self.in_project(path)):
+            return None
+        return self._checkouts.setdefault(top, WorkingTree(top))
+
+    def is_new_in_session(self, paths: list[str]) -> bool:
+        """Born since it began, or in a folder that it made and no earlier than that folder."""
+        if self.session is None or len(paths) > _MAX_DATED:
+            return False
+        births = _creation_times(paths)
+        if len(births) == len(paths) and min(births) > self.session.began - _CLOCK_TICK:
+            return True
+        for folder in self._created_folders:
+            if all(is_within(path, folder) for path in paths):
+                return all(at >= start for start in _creation_times([folder]) for at in births)
+        return False
+
+    @cached_property
+    def _created_folders(self) -> list[str]:
+        from terra_mem.guard.session_folders import find_created_folders
+
+        return (
+            list(find_created_folders(self.project, *self.session))
+            if self.project and self.session
+            else []
+        )
+
+    def files_under(self, path: str) -> list[str]:
+        """No more than can be dated, and one to show that there are more."""
+        found = [path]
+        for folder, folders, files in os.walk(path) if not os.path.islink(path) else ():
+            found += [os.path.join(folder, name) for name in files + folders]
+            if len(found) > _MAX_DATED:
+                break
+        return found
+
+
+def _creation_times(paths: list[str]) -> list[float]:
+    """When each file came into being. On Linux only statx knows, which Python does not call."""
+    import subprocess
+
+    form = ["-c", "%.9W"] if sys.platform == "linux" else ["-f", "%FB"]
+    try:
+        done = subprocess.run(
+            ["stat", *form, "--", *paths],
+            capture_output=True,
+            env={"PATH": os.defpath, "LC_ALL": "C"},
+            timeout=GIT_SECONDS,
+            check=False,
+        )
+        return [float(line) for line in done.stdout.split()]
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return []

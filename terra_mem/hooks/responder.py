@@ -1,0 +1,218 @@
+"""One payload in, one reply out: the same for a spawned hook, a stream and the MCP server.
+
+This is the error boundary that those faces share, so that a fault of ours never reaches a host.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from typing import Protocol, cast
+
+from terra_mem.engine.handlers import handle_event, verdict_on
+from terra_mem.errors import Refused
+from terra_mem.hosts import installed
+from terra_mem.hosts.payloads import first_workspace_root, get_string
+from terra_mem.memory.memory import Memory
+from terra_mem.store.events import Event, Reply
+from terra_mem.store.files import Json
+from terra_mem.store.project import Project, checksum, find_project
+from terra_mem.store.session_state import SessionState
+
+RESIDENT_TOOL = "terra_mem_hook"
+PROBE_SESSION = "terra-mem-doctor"
+PROBE_REPLY = "terra-mem answered"
+QUIET_ENV_VAR = "TERRA_MEM_QUIET"
+MAX_REPLY_BYTES = 8_000  # Claude Code and Codex cut at about 10,000
+
+_MAX_OPEN_PROJECTS = 4
+
+
+class HostModule(Protocol):
+    """What the module of each host provides."""
+
+    ADVISES_BEFORE: bool
+    CAN_ASK: bool
+
+    def events(self, payload: Json) -> list[Event]: ...
+
+    def render(self, payload: Json, reply: Reply) -> Json: ...
+
+
+class HookResponder:
+    """Keeps each project's memory open between payloads. One thread at a time."""
+
+    def __init__(self) -> None:
+        self._memories: dict[Project, Memory] = {}
+
+    def answer(self, host: str, payload: object, scope: str = "") -> Json:
+        """The reply to a hook's payload, `{}` for nothing. It never raises."""
+        try:
+            if not isinstance(payload, dict):
+                raise Refused("the payload is not a JSON object")
+            return self._respond(host, payload, scope)
+        except Exception as error:
+            log_hook_fault(
+                host, error, get_string(payload, "cwd") if isinstance(payload, dict) else ""
+            )
+            return {}
+
+    def resident(self, arguments: Json) -> Json:
+        """The same for a call of the unlisted MCP tool, whose arguments `install` lays down."""
+        payload = arguments | {"resident": True}
+        return self.answer(get_string(arguments, "host"), payload, get_string(arguments, "scope"))
+
+    def _respond(self, name: str, payload: Json, scope: str) -> Json:
+        invoked_as = name
+        if "cursor_version" in payload:  # Cursor can run Claude Code's hooks as well as its own
+            name = "cursor"
+        host = load_host(name)
+        payload = payload | {
+            "cwd": get_string(payload, "cwd") or first_workspace_root(payload) or os.getcwd()
+        }
+        events = host.events(payload)
+        project = _find_hook_project(payload["cwd"])
+        if project is None:
+            return host.render(payload, Reply())
+        if events and events[0].session == PROBE_SESSION:
+            return host.render(payload, self._probe(project, events[0]))
+        is_duplicate = invoked_as != name and installed.is_installed(project, name)
+        if is_duplicate or (
+            scope and installed.is_duplicate_hook(_launch_project() or project, invoked_as, scope)
+        ):
+            return host.render(payload, Reply())
+        if os.environ.get(QUIET_ENV_VAR) == "1":
+            replies = [_guard_without_memory(event, None) for event in events]
+        else:
+            _touch_host_last_seen(project, name, payload)
+            replies = [self._handle_event(project, host, event) for event in events]
+        return host.render(payload, _merge_replies(replies))
+
+    def _handle_event(self, project: Project, host: HostModule, event: Event) -> Reply:
+        try:
+            memory = self._open_memory(project).refresh(
+                full=event.kind == "started" and not event.agent
+            )
+            marks = memory.marks(event.session)
+            if event.kind == "refusal" and not marks.first_time("refusal", event.call_id):
+                return Reply()
+            return _adapt_to_host(host, marks, event, handle_event(memory, event))
+        except Exception as error:
+            self._memories.pop(project, None)
+            log_hook_fault(event.host, error, project.root)
+        return _guard_without_memory(event, project)
+
+    def _probe(self, project: Project, event: Event) -> Reply:
+        """For `doctor`: go through the memory and the guard, and record nothing."""
+        from terra_mem.guard.check import check_command
+
+        check_command(self._open_memory(project).refresh(full=False), event.text, event.cwd)
+        return Reply(to_user=PROBE_REPLY)
+
+    def _open_memory(self, project: Project) -> Memory:
+        if project not in self._memories:
+            if len(self._memories) >= _MAX_OPEN_PROJECTS:
+                self._memories.pop(next(iter(self._memories))).index.close()
+            self._memories[project] = Memory(project, for_agent=True, nonblocking=True)
+        return self._memories[project]
+
+
+def load_host(name: str) -> HostModule:
+    if name not in installed.HOOK_FILES:
+        raise Refused(
+            f"unknown host {name[:40]!r}; the hosts are {', '.join(installed.HOOK_FILES)}"
+        )
+    __import__(f"terra_mem.hosts.{name}")  # importlib would be one more import
+    return cast(HostModule, sys.modules[f"terra_mem.hosts.{name}"])
+
+
+def log_hook_fault(host: str, error: BaseException, directory: str = "") -> None:
+    """Log a fault where `doctor` finds it. Outside a project nothing is written."""
+    with suppress(Exception):
+        from terra_mem.store.log import log_fault
+
+        project = _find_hook_project(directory or os.getcwd())
+        if project and os.environ.get(QUIET_ENV_VAR) != "1":
+            log_fault(project.local, f"hook {host[:40]}", error)
+
+
+def _find_hook_project(directory: str) -> Project | None:
+    """An agent that has changed to a directory outside its project is still guarded."""
+    return find_project(directory) or _launch_project()
+
+
+def _launch_project() -> Project | None:
+    directory = os.environ.get("CLAUDE_PROJECT_DIR")  # Gemini CLI sets it too
+    return find_project(directory) if directory else None
+
+
+def _touch_host_last_seen(project: Project, host: str, payload: Json) -> None:
+    installed.touch_last_seen(project, host)
+    if payload.get("resident") is True:
+        installed.touch_last_seen(project, f"{host}.resident")
+    elif payload.get("source") in ("startup", "resume"):
+        installed.touch_last_seen(project, f"{host}.start")
+
+
+def _adapt_to_host(host: HostModule, marks: SessionState, event: Event, reply: Reply) -> Reply:
+    """Fit a reply to what the host can do with it."""
+    if reply.verdict == "ask" and not host.CAN_ASK:
+        return reply._replace(verdict="block")
+    if host.ADVISES_BEFORE or event.kind not in ("proposed", "finished"):
+        return reply
+    command = checksum(event.text.strip())
+    if reply.verdict == "warn":
+        marks.put("held", command, reply.to_model)
+        return Reply()
+    if event.kind == "finished" and (held := marks.get("held", command)):
+        marks.put("held", command, None)
+        return _merge_replies([Reply(to_model=held), reply])
+    return reply
+
+
+def _guard_without_memory(event: Event, project: Project | None) -> Reply:
+    """The built-in rules, without the memory. With no project to write in, a pause only warns."""
+    if event.kind != "proposed":
+        return Reply()
+    from terra_mem.guard.check import check_command
+
+    findings = check_command(None, event.text, event.cwd, by_agent=True)
+    reply = verdict_on(findings, None, event.text)
+    if project and findings:
+        with suppress(Exception):
+            from terra_mem.guard.allow_once import use_allow_once
+
+            if reply.verdict == "block":
+                return Reply() if use_allow_once(project, findings) else reply
+            marks = SessionState(project, event.session)
+            marks.catch_up()
+            if not marks.get("paused", checksum(event.text.strip())):
+                return verdict_on(findings, marks, event.text)
+    return reply
+
+
+def _merge_replies(replies: list[Reply]) -> Reply:
+    return Reply(
+        replies[-1].verdict if replies else "allow",
+        _truncate_reply("\n".join(reply.to_model for reply in replies if reply.to_model)),
+        _truncate_reply("\n".join(reply.to_user for reply in replies if reply.to_user)),
+    )
+
+
+def _truncate_reply(text: str) -> str:
+    """Whole lines that fit, and always the last, which says how to go on."""
+    data = text.encode(errors="replace")  # a lone surrogate would make a host drop the reply
+    if len(data) <= MAX_REPLY_BYTES:
+        return data.decode()
+    share = MAX_REPLY_BYTES // 4
+    *lines, last = (
+        line if len(line) <= share else line[: share - 300] + b" [...] " + line[-280:]
+        for line in data.split(b"\n")
+    )
+    kept: list[bytes] = []
+    room = MAX_REPLY_BYTES - len(last) - 50
+    for line in lines:
+        if (room := room - len(line) - 1) < 0:
+            kept.append(b"(%d more lines left out)" % (len(lines) - len(kept)))
+            break
+        kept.append(line)
+    return b"\n".join([*kept, last]).decode(errors="ignore")

@@ -1,0 +1,89 @@
+"""What is installed for a host in this checkout."""
+
+import os
+from typing import Any, NamedTuple
+
+from terra_mem.hosts.installed import main_checkout
+from terra_mem.hosts.setup import targets
+from terra_mem.hosts.setup.edits import SettingsFile, as_bad_file, read_verbatim
+from terra_mem.hosts.setup.entries import PROGRAM_NAME, HookLine, is_resident, parse_hook_line
+from terra_mem.hosts.setup.parts import HooksPart, ServerPart
+from terra_mem.store.files import Json
+from terra_mem.store.project import Project
+
+
+class Installation(NamedTuple):
+    host: str
+    hooks: list[tuple[list[Any], Json]]  # those that act here, each with its path in the file
+    hooks_file: SettingsFile | None
+    server: Json | None
+    server_file: SettingsFile | None
+
+    @property
+    def lines(self) -> list[HookLine]:
+        return list(dict.fromkeys(filter(None, (parse_hook_line(hook) for _, hook in self.hooks))))
+
+    @property
+    def resident(self) -> bool:
+        return any(is_resident(hook) for _, hook in self.hooks)
+
+    @property
+    def shared(self) -> bool:
+        return any(line.scope == "shared" for line in self.lines)
+
+    @property
+    def install_command(self) -> str:
+        flags = " --shared" * self.shared + " --resident" * self.resident
+        return f"{PROGRAM_NAME} install {self.host}{flags}"
+
+
+def read_installation(project: Project, host: str) -> Installation:
+    """Raises `BadFile` for a settings file that cannot be read."""
+    return Installation(host, *_find_hooks(project, host), *_find_server(project, host))
+
+
+def is_shared(found: Any) -> bool:
+    """Whether hooks or a server that a part has read name the program without a path."""
+    if not found:
+        return False
+    hooks = [hook for group in found.values() for hook in _hooks_in(group)]
+    lines = filter(None, map(parse_hook_line, hooks))
+    return found.get("command") == PROGRAM_NAME or any(
+        line.program == PROGRAM_NAME for line in lines
+    )
+
+
+def _hooks_in(group: Any) -> list[Any]:
+    return list(group.get("hooks", [group])) if isinstance(group, dict) else []
+
+
+def _find_hooks(
+    project: Project, host: str
+) -> tuple[list[tuple[list[Any], Json]], SettingsFile | None]:
+    """In the order in which `presence.stands_down` lets one give way to another."""
+    here = targets.hook_targets(project, host)
+    # Codex takes a worktree's hooks from the main checkout only if the worktree has the folder.
+    unread = host == "codex" and not os.path.isdir(os.path.dirname(here.shared.file.path))
+    order = [] if unread else [here.personal]
+    if host == "claude":
+        order += [here.shared, targets.hook_targets(main_checkout(project), host).personal]
+    if here.user and os.path.exists(here.user.marker):
+        order.append(here.user)
+    for target in order:
+        with as_bad_file(target.file.path):
+            if hooks := list(HooksPart(host).find_hooks(read_verbatim(target.file.path) or "")):
+                return hooks, target.file
+    return [], None
+
+
+def _find_server(project: Project, host: str) -> tuple[Json | None, SettingsFile | None]:
+    here = targets.server_targets(project, host)
+    relied_on = here.user and os.path.exists(here.user.marker)
+    for target in (here.user if relied_on else None, here.shared):
+        if target and isinstance(target.part, ServerPart):
+            with as_bad_file(target.file.path):
+                if isinstance(
+                    entry := target.part.entry(read_verbatim(target.file.path) or ""), dict
+                ):
+                    return entry, target.file
+    return None, None

@@ -1,0 +1,155 @@
+"""Where each host keeps its hooks, servers and skills, and what git would make of a file there."""
+
+import os
+import re
+from typing import NamedTuple
+
+from terra_mem.hosts.installed import (
+    HOOK_FILES,
+    PERSONAL_CLAUDE_FILE,
+    hooks_checkout,
+    main_checkout,
+    user_marker_path,
+)
+from terra_mem.hosts.setup.edits import SettingsFile
+from terra_mem.hosts.setup.entries import PROGRAM_NAME
+from terra_mem.hosts.setup.parts import (
+    GitExcludePart,
+    HooksPart,
+    ServerPart,
+    SettingsPart,
+    SkillPart,
+    TomlServerPart,
+)
+from terra_mem.store.git import git
+from terra_mem.store.project import Project, checksum, find_git_root, safe_name
+
+_SERVER_FILES = {
+    "claude": ".mcp.json",
+    "codex": ".codex/config.toml",
+    "gemini": ".gemini/settings.json",
+    "cursor": ".cursor/mcp.json",
+}
+_HOME_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
+
+
+class InstallTarget(NamedTuple):
+    file: SettingsFile
+    part: SettingsPart
+    marker: str = ""  # in the user's own settings: the file that says this checkout relies on it
+
+
+class InstallTargets(NamedTuple):
+    """For one thing to install. Shared and personal are often the same file."""
+
+    shared: InstallTarget
+    personal: InstallTarget
+    user: InstallTarget | None = None
+
+    def distinct(self) -> list[InstallTarget]:
+        return [target for target in dict.fromkeys(self) if target]
+
+
+def hook_targets(project: Project, host: str) -> InstallTargets:
+    name, part = HOOK_FILES[host], HooksPart(host)
+    personal = PERSONAL_CLAUDE_FILE if host == "claude" else name
+    return InstallTargets(
+        InstallTarget(_project_file(project, name), part),
+        InstallTarget(_project_file(hooks_checkout(project, host), personal), part),
+        InstallTarget(
+            user_settings_file(project, host, name),
+            part,
+            user_marker_path(project, f"{host}-hooks"),
+        ),
+    )
+
+
+def server_targets(project: Project, host: str) -> InstallTargets:
+    part = TomlServerPart(host) if host == "codex" else ServerPart(host)
+    here = InstallTarget(_project_file(project, _SERVER_FILES[host]), part)
+    file, group = user_settings_file(project, host, _SERVER_FILES[host]), f"{host}-server"
+    if host == "claude":  # it keeps personal servers for each repository
+        key = repository_path(project)
+        part, group = ServerPart(host, ("projects", key, "mcpServers")), f"{group}-{checksum(key)}"
+    return InstallTargets(here, here, InstallTarget(file, part, user_marker_path(project, group)))
+
+
+def skill_targets(project: Project, host: str) -> InstallTargets:
+    folder = ".claude" if host == "claude" else ".agents"
+    here = InstallTarget(
+        _project_file(project, f"{folder}/skills/{PROGRAM_NAME}/SKILL.md"), SkillPart()
+    )
+    return InstallTargets(here, here)
+
+
+def exclude_target(project: Project, host: str) -> InstallTarget | None:
+    found = git(project.root, "rev-parse", "--git-path", "info/exclude")
+    top = find_git_root(project.root)
+    if found.returncode or not top:
+        return None
+    path = os.path.normpath(os.path.join(project.root, found.stdout.removesuffix("\n")))
+    receipt = project.folder("local", "installs", "repository", "exclude.json")
+    label = f"{PROGRAM_NAME} install {host} ({project.worktree}{project.root.removeprefix(top)})"
+    return InstallTarget(
+        SettingsFile(path, os.path.dirname(os.path.dirname(path)), receipt), GitExcludePart(label)
+    )
+
+
+def user_settings_file(project: Project, host: str, name: str) -> SettingsFile:
+    """The user's own counterpart of a project's file."""
+    home = (host == "gemini" and os.environ.get("GEMINI_CLI_HOME")) or os.path.expanduser("~")
+    moved = os.environ.get(_HOME_VARIABLES.get(host, ""))
+    if name == ".mcp.json":
+        path = os.path.join(moved or home, ".claude.json")
+    else:
+        path = os.path.join(moved, os.path.basename(name)) if moved else os.path.join(home, name)
+    receipt = project.folder("global", "installs", "receipts", safe_name(path) + ".json")
+    return SettingsFile(os.path.abspath(path), os.path.abspath(moved or home), receipt)
+
+
+def repository_path(project: Project) -> str:
+    """The path by which a host knows this project in the user's settings."""
+    root = main_checkout(project).root
+    return find_git_root(root) or root
+
+
+def is_visible_to_git(file: SettingsFile) -> bool:
+    """Whether writing this file would change `git status`, whatever we exclude."""
+    top, name = find_git_root(file.base), git_relative_path(file)
+    if top is None:
+        return False
+    if name is None:  # it lies outside, through a link that may have come with a clone
+        parts = os.path.relpath(file.path, top).split(os.sep)
+        return any(_is_tracked(top, "/".join(parts[: n + 1])) for n in range(len(parts)))
+    if _is_tracked(top, name):
+        return True
+    rule = git(top, "check-ignore", "--verbose", "-z", "--stdin", stdin=name).stdout.split("\0")
+    return not os.path.exists(file.path) and len(rule) > 2 and rule[2].startswith("!")
+
+
+def committed_text(file: SettingsFile) -> str:
+    top, name = find_git_root(file.base), git_relative_path(file)
+    return git(top, "show", f"HEAD:{name}").stdout if top and name else ""
+
+
+def is_ignored(file: SettingsFile) -> bool:
+    top, name = find_git_root(file.base), git_relative_path(file)
+    return bool(top and name and git(top, "check-ignore", "--", name).returncode == 0)
+
+
+def git_relative_path(file: SettingsFile) -> str | None:
+    top, real = find_git_root(file.base), os.path.realpath(file.path)
+    return os.path.relpath(real, top) if top and real.startswith(top + os.sep) else None
+
+
+def exclude_pattern(name: str) -> str:
+    return "/" + re.sub(r"([\\*?\[])", r"\\\1", name)
+
+
+def _is_tracked(top: str, name: str) -> bool:
+    return name in git(top, "--literal-pathspecs", "ls-files", "-z", "--", name).stdout.split("\0")
+
+
+def _project_file(project: Project, name: str) -> SettingsFile:
+    receipt = project.folder("local", "installs", project.worktree, safe_name(name) + ".json")
+    return SettingsFile(os.path.join(project.root, name), project.root, receipt)

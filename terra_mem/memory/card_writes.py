@@ -1,0 +1,230 @@
+"""Add, change, move and remove cards. Every face writes cards through here."""
+
+import os
+import time
+from typing import NamedTuple
+
+from terra_mem import __version__
+from terra_mem.errors import Refused
+from terra_mem.memory.describe import concepts_in
+from terra_mem.memory.ingest import content_key
+from terra_mem.memory.memory import Memory
+from terra_mem.store.card_file import card_file_name, parse_card, write_card
+from terra_mem.store.cards import TYPES, Card, new_id, timestamp
+from terra_mem.store.files import (
+    MAX_FILE_BYTES,
+    Json,
+    append_records,
+    read_records,
+    read_text,
+    redacted,
+    remove_file,
+)
+from terra_mem.store.project import safe_name
+from terra_mem.text.failure_reports import find_reported_failure
+
+MAX_TITLE_CHARS = 300
+MACHINE_AUTHOR = f"terra-mem/{__version__}"
+
+
+class SaveResult(NamedTuple):
+    card: Card
+    outcome: str  # created, duplicate or updated
+
+
+def save_card(
+    memory: Memory,
+    scope: str,
+    fields: Json,
+    body: str | None = None,
+    *,
+    by: str = MACHINE_AUTHOR,
+    at: float = 0,
+) -> SaveResult:
+    """Keep a card with these front matter fields, unless it is known or its topic has one.
+
+    A local save never changes a card of another scope: it supersedes that card in this clone.
+    """
+    if len(body or "") > MAX_FILE_BYTES:
+        raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this one is larger")
+    fields = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
+    fields["title"] = _clean_title(fields.get("title", ""))
+    fields.setdefault("generated", {"by": by, "at": timestamp(at or time.time())})
+    with memory.locked():
+        memory.index.refresh()
+        replaced = [memory.index.resolve(old) for old in fields.pop("supersedes", ())]
+        topic = memory.index.by_key("topic_key", redacted(fields.get("topic_key", "")))
+        holder = next((card for card in topic if card not in replaced), None)
+        if holder and (scope != "local" or holder.scope == "local"):
+            # Two branches may each have given the topic a card.
+            rivals = [c for c in topic if c.scope == holder.scope and c != holder]
+            replaced += [card for card in rivals if card not in replaced]
+            kept = _update_topic_card(memory, holder, fields, body, replaced)
+        elif not replaced and (duplicate := _duplicate_of(memory, scope, fields, body or "")):
+            kept = SaveResult(_with_new_tags(memory, duplicate, scope, fields), "duplicate")
+        else:
+            replaced += [holder] if holder else []
+            fields |= {"supersedes": [old.id for old in replaced]} if replaced else {}
+            kept = SaveResult(create_card(memory, scope, fields, body or ""), "created")
+        if kept.outcome == "duplicate":
+            memory.record_evidence(kept.card.id, "repeated", at)
+        _deprecate(memory, kept.card, replaced)
+        return kept
+
+
+def create_card(memory: Memory, scope: str, fields: Json, body: str) -> Card:
+    """Write a new card without looking for a twin. A given `id` is kept."""
+    if fields.get("type") not in TYPES:
+        raise Refused(f"{fields.get('type')!r} is not a card type; use one of {', '.join(TYPES)}")
+    refuse_failure_as_fact(fields["type"], f"{fields['title']}\n{body}")
+    card_id = fields.get("id") or new_id()
+    leading = {"type": fields["type"], "id": card_id, "title": fields["title"]}
+    fields = leading | fields | _entity_changes(memory, fields, body)
+    name = card_file_name(fields["title"], safe_name(card_id))
+    card = write_card(memory.project.folder(scope, "learnings", name), scope, fields, body)
+    return _reindex(memory, card)
+
+
+def update_card(memory: Memory, card: Card, changes: Json, body: str | None = None) -> Card:
+    """Set keys, or remove those given as None. Other keys, their order and comments stay."""
+    with memory.locked():
+        if body is not None or changes.keys() & {"type", "title"}:
+            fields = card.meta | {"title": card.title} | changes
+            text = card.body if body is None else body
+            refuse_failure_as_fact(changes.get("type", card.type), f"{fields['title']}\n{text}")
+            changes = changes | _entity_changes(memory, fields, text, card)
+        written = write_card(card.path, card.scope, changes, body, based_on=read_text(card.path))
+        return _reindex(memory, written)
+
+
+def rewrite_card(memory: Memory, card: Card, text: str) -> Card:
+    """Replace a card's file with text that a person edited."""
+    edited = parse_card(card.path, card.scope, text)
+    refuse_failure_as_fact(edited.type, f"{edited.title}\n{edited.body}")
+    changes = _entity_changes(memory, edited.meta | {"title": edited.title}, edited.body, card)
+    with memory.locked():
+        return _reindex(memory, write_card(card.path, card.scope, changes, based_on=text))
+
+
+def move_card(memory: Memory, card: Card, scope: str, changes: Json | None = None) -> Card:
+    """Carry a card into another scope. Its id, and so its evidence, stays."""
+    if scope == card.scope:
+        return update_card(memory, card, changes or {})
+    with memory.locked():
+        path = memory.project.folder(
+            scope, "learnings", card_file_name(card.title, safe_name(card.id))
+        )
+        changes = {"id": card.id, "title": card.title} | (changes or {})
+        moved = write_card(path, scope, changes, based_on=read_text(card.path))
+        delete_card(memory, card, with_history=False)
+        moved = _reindex(memory, moved)
+        replaced = [memory.index.get(old) for old in moved.texts("supersedes")]
+        _deprecate(memory, moved, [old for old in replaced if old])
+        return moved
+
+
+def delete_card(memory: Memory, card: Card, *, with_history: bool = True) -> None:
+    with memory.locked():
+        remove_file(card.path)
+        if with_history and os.path.exists(history := _history_path(memory, card)):
+            remove_file(history)
+        memory.index.refresh(scopes=[card.scope])
+
+
+def card_revisions(memory: Memory, card: Card) -> list[Json]:
+    """What topic updates in this clone replaced, oldest first: `title`, `body` and `at`."""
+    return read_records(_history_path(memory, card))[0]
+
+
+def supersession_chain(memory: Memory, card: Card) -> list[Card]:
+    """The cards that this one replaced or was replaced by, itself included, oldest first."""
+    older, newer, seen = [card], [card], {card.id}
+    for found, links in (
+        (older, lambda c: c.texts("supersedes")),
+        (newer, lambda c: [c.superseded_by]),
+    ):
+        for current in found:
+            for linked in links(current):
+                if linked not in seen and (other := memory.index.get(linked)):
+                    seen.add(linked)
+                    found.append(other)
+    return older[::-1] + newer[1:]
+
+
+def refuse_failure_as_fact(kind: str, text: str) -> None:
+    if kind == "environment_fact" and (fault := find_reported_failure(text)):
+        raise Refused(
+            f"this reports {fault[0]} ({redacted(fault[1])!r}), and an environment_fact is a"
+            " healthy steady state; use failure_scenario, or error_resolution if you know the fix"
+        )
+
+
+def _clean_title(text: str) -> str:
+    title = " ".join(redacted(text).split())
+    if not title:
+        raise Refused("a card needs a title")
+    return title if len(title) <= MAX_TITLE_CHARS else title[: MAX_TITLE_CHARS - 1] + "…"
+
+
+def _duplicate_of(memory: Memory, scope: str, fields: Json, body: str) -> Card | None:
+    same = memory.index.by_key(
+        "content", content_key(fields["type"], fields["title"], redacted(body))
+    )
+    topic = fields.get("topic_key", "")
+    same = [card for card in same if topic in ("", card.text("topic_key"))]
+    return next((card for card in same if scope in ("local", card.scope)), None)
+
+
+def _with_new_tags(memory: Memory, duplicate: Card, scope: str, fields: Json) -> Card:
+    tags = list(dict.fromkeys([*duplicate.texts("tags"), *redacted(fields.get("tags", []))]))
+    changed = duplicate.scope == scope and tags != duplicate.texts("tags")
+    return update_card(memory, duplicate, {"tags": tags}) if changed else duplicate
+
+
+def _update_topic_card(
+    memory: Memory, card: Card, fields: Json, body: str | None, replaced: list[Card]
+) -> SaveResult:
+    changes = {key: value for key, value in fields.items() if key not in ("id", "status")}
+    for key, more in (("tags", fields.get("tags")), ("supersedes", [old.id for old in replaced])):
+        if more:
+            changes[key] = list(dict.fromkeys([*card.texts(key), *more]))
+    if "sources" in changes:
+        known = card.meta.get("sources", [])
+        changes["sources"] = known + [s for s in changes["sources"] if s not in known]
+    same_body = body is None or redacted(body).strip() == card.body.strip()
+    quiet = ("generated", "sources")
+    if same_body and all(
+        card.meta.get(k) == v for k, v in redacted(changes).items() if k not in quiet
+    ):
+        return SaveResult(card, "duplicate")
+    refuse_failure_as_fact(changes.get("type", card.type), f"{changes['title']}\n{body or ''}")
+    if os.access(memory.project.local, os.W_OK):
+        earlier = {"title": card.title, "body": card.body, "at": card.at}
+        append_records(_history_path(memory, card), [earlier], durable=True)
+    return SaveResult(update_card(memory, card, changes, body), "updated")
+
+
+def _deprecate(memory: Memory, card: Card, replaced: list[Card]) -> None:
+    """Tell other OKF readers too. We ourselves go by the newer card's `supersedes`."""
+    for old in replaced:
+        if card.scope == old.scope == "team":
+            update_card(memory, old, {"status": "deprecated"})
+
+
+def _entity_changes(memory: Memory, fields: Json, body: str, before: Card | None = None) -> Json:
+    """The change to `entities`. Those that came from the earlier text go with it."""
+    listed = list(fields.get("entities") or ())
+    gone = concepts_in(memory, before.meta | {"title": before.title}, before.body) if before else []
+    found = concepts_in(memory, fields, body)
+    kept = [name for name in listed if name in found or name not in gone]
+    entities = list(dict.fromkeys([*kept, *found]))
+    return {} if entities == listed else {"entities": entities or None}
+
+
+def _history_path(memory: Memory, card: Card) -> str:
+    return memory.project.folder("local", "revisions", safe_name(card.id) + ".jsonl")
+
+
+def _reindex(memory: Memory, card: Card) -> Card:
+    memory.index.refresh(full=True, scopes=[card.scope])
+    return card

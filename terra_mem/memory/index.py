@@ -1,0 +1,349 @@
+"""Look cards and their evidence up. The files are the truth; this only saves reading them all."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from terra_mem.errors import BadFile, Refused
+from terra_mem.memory import sync
+from terra_mem.memory.cache import IndexCache, is_busy
+from terra_mem.store.cards import PITFALL_TYPES, Card
+from terra_mem.store.evidence import EvidenceTally
+from terra_mem.store.project import Project
+from terra_mem.text.words import command_words
+
+T = TypeVar("T")
+Order = Literal["newest", "oldest", "last_added", "first_added", "id"]
+
+PERSONAL = "personal"  # as a tag, it tells a personal summary from a project's: both are local
+
+_SUPERSESSIONS = "FROM keys JOIN cards AS newer USING (file) WHERE keys.kind = 'supersedes'"
+_COLUMNS = ("id", "type", "subtype", "title", "body", "scope", "name", "at", "meta")
+_ORDERS: dict[Order, str] = {
+    "newest": "at DESC, id",
+    "oldest": "at, id",
+    # By time too, but cards of the same moment go by when they were indexed.
+    "last_added": "at DESC, file DESC",
+    "first_added": "at, file",
+    "id": "id, name",
+}
+_HAS_KEY = "file IN (SELECT file FROM keys WHERE kind = ? AND value IN (?, ?))"
+_CREATED = "coalesce(strftime('%s', json_extract(meta, '$.created')) + 0, CAST(at AS INTEGER))"
+_IS_PERSONAL = f"""CASE
+    WHEN subtype = 'session_summary' AND scope = 'local'
+    THEN '{PERSONAL}' IN (SELECT value FROM json_each(meta, '$.tags'))
+    ELSE scope = 'global' OR (scope = 'local' AND status != 'draft') END"""
+
+
+class CardFilter(NamedTuple):
+    """Which cards are wanted: those that fit every field that is not None."""
+
+    id: str | None = None
+    type: str | None = None
+    subtype: str | None = None
+    except_subtype: str | None = None
+    scope: str | None = None
+    status: str | None = None
+    personal: bool | None = None  # global cards, and local ones that are no drafts
+    session: str | None = None
+    topic_key: str | None = None
+    created_from: int | None = None  # in seconds; both ends are included
+    created_to: int | None = None
+
+    def sql_condition(self) -> tuple[str, list[Any]]:
+        """The filter as a condition on the table `cards`, with its parameters."""
+        tests: list[tuple[str, Any]] = [
+            ("id = ?", self.id),
+            ("type = ?", self.type),
+            ("subtype = ?", self.subtype),
+            ("subtype != ?", self.except_subtype),
+            ("scope = ?", self.scope),
+            ("status = ?", self.status),
+            (f"({_IS_PERSONAL}) = ?", self.personal),
+            (f"{_CREATED} >= ?", self.created_from),
+            (f"{_CREATED} <= ?", self.created_to),
+        ]
+        conditions = [sql for sql, value in tests if value is not None]
+        parameters = [value for _, value in tests if value is not None]
+        if self.session is not None:
+            conditions.append(_HAS_KEY)
+            parameters += ["source", self.session, f"session:{self.session}"]
+        if self.topic_key is not None:
+            conditions.append(_HAS_KEY)
+            parameters += ["topic_key", self.topic_key, self.topic_key]
+        return " AND ".join(conditions) or "1", parameters
+
+
+ALL_CARDS = CardFilter()
+
+
+class Index:
+    """Queries give active cards unless asked otherwise.
+
+    The `sql_` methods take or give SQL and are for this package alone. Other packages use a
+    `CardFilter`, the other methods, or a function of `queries`.
+    """
+
+    def __init__(self, project: Project, *, nonblocking: bool = False) -> None:
+        self.project, self.nonblocking = project, nonblocking
+        self.hide_team = False  # an agent must not be told an untrusted clone's cards
+        self.is_behind = False  # the last refresh left work undone
+        self._cache = IndexCache(
+            project.folder("local", "index", project.worktree), nonblocking=nonblocking
+        )
+        self._derived: dict[str, tuple[str, Any]] = {}
+        self._query_cache: dict[object, Any] | None = None
+
+    def refresh(
+        self, *, full: bool = False, scopes: Iterable[str] = ("local", "global", "team")
+    ) -> None:
+        """Catch up with the disk: with every file, or only with folders whose time changed."""
+        if self._query_cache:
+            self._query_cache.clear()
+        if self._cache.was_replaced():
+            self._cache.reopen()
+        self._with_recovery(lambda: self._sync(full, scopes), when_busy=self._fall_behind)
+
+    def close(self) -> None:
+        self._cache.db.close()
+
+    def sql_rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        """Run any query; a damaged cache is rebuilt on the way."""
+        if self._query_cache is None:
+            return self._query(sql, parameters)
+        return list(self._memoised((sql, *parameters), lambda: self._query(sql, parameters)))
+
+    @contextmanager
+    def cached_queries(self) -> Iterator[None]:
+        """For a run of many look-ups: each answer is given again until the next refresh."""
+        self._query_cache = {}
+        try:
+            yield
+        finally:
+            self._query_cache = None
+
+    def sql_visible(self, *, inactive: bool = False) -> str:
+        """The condition that a row of `cards` may be shown."""
+        if inactive:
+            return self._trusted_condition("cards")
+        return f"{self._active_condition()} AND {self._successor_sql()} IS NULL"
+
+    def sql_cards(
+        self,
+        where: str,
+        parameters: Sequence[Any] = (),
+        *,
+        order: str = _ORDERS["newest"],
+        limit: int = -1,
+        offset: int = 0,
+        inactive: bool = False,
+    ) -> list[Card]:
+        rows = self.sql_rows(
+            f"SELECT {', '.join(_COLUMNS)}, {self._successor_sql()} FROM cards"
+            f" WHERE ({where}) AND {self.sql_visible(inactive=inactive)}"
+            f" ORDER BY {order} LIMIT ? OFFSET ?",
+            [*parameters, limit, offset],
+        )
+        return [self._card(*row) for row in rows]
+
+    def cards(
+        self,
+        card_filter: CardFilter = ALL_CARDS,
+        *,
+        order: Order = "newest",
+        limit: int = -1,
+        offset: int = 0,
+        inactive: bool = False,
+    ) -> list[Card]:
+        where, parameters = card_filter.sql_condition()
+        return self.sql_cards(
+            where, parameters, order=_ORDERS[order], limit=limit, offset=offset, inactive=inactive
+        )
+
+    def count(self, card_filter: CardFilter = ALL_CARDS) -> int:
+        where, parameters = card_filter.sql_condition()
+        # One list of the superseded, where `sql_visible` would look each card up.
+        superseded = f"SELECT keys.value {_SUPERSESSIONS} AND {self._trusted_condition('newer')}"
+        active = f"{self._active_condition()} AND id NOT IN ({superseded})"
+        rows = self.sql_rows(f"SELECT count(*) FROM cards WHERE ({where}) AND {active}", parameters)
+        return int(rows[0][0]) if rows else 0
+
+    def get(self, card_id: str) -> Card | None:
+        return next(iter(self.sql_cards("id = ?", [card_id], inactive=True, limit=1)), None)
+
+    def resolve(self, prefix: str) -> Card:
+        """The card, active or not, with this id or the only one whose id starts so."""
+        between = [prefix, prefix + "\U0010ffff"]
+        found = self.sql_cards("id = ?", [prefix], inactive=True) or self.sql_cards(
+            "id > ? AND id < ?", between, order="id", inactive=True, limit=6
+        )
+        if not prefix or not found:
+            raise Refused(f"no card has the id {prefix!r}; `terra-mem learn list` shows the ids")
+        if len(found) > 1:
+            names = ", ".join(
+                f"{card.id} ({self.project.relative(card.path)})" for card in found[:5]
+            )
+            raise Refused(f"{prefix!r} fits more than one card: {names}")
+        return found[0]
+
+    def by_key(self, kind: str, *values: str, inactive: bool = False) -> list[Card]:
+        """The cards with any of these values for a kind of key; `ingest` has the kinds."""
+        if self._query_cache is not None:  # most words are no key, and would make each query new
+            values = tuple(sorted(self.keys(kind).intersection(values)))
+        having = (
+            "SELECT file FROM keys WHERE kind = ? AND value IN (SELECT value FROM json_each(?))"
+        )
+        return self.sql_cards(f"file IN ({having})", [kind, json.dumps(values)], inactive=inactive)
+
+    def keys(self, kind: str) -> frozenset[str]:
+        """Every value that a kind of key has."""
+        sql = "SELECT value FROM keys WHERE kind = ?"
+        return self._memoised(kind, lambda: frozenset(v for (v,) in self._query(sql, [kind])))
+
+    def has_key(self, *kinds: str, values: Iterable[str] | None = None) -> bool:
+        """Whether any card, active or not, has a key of these kinds, with one of these values."""
+        sql = f"SELECT 1 FROM keys WHERE kind IN ({', '.join('?' * len(kinds))})"
+        parameters = list(kinds)
+        if values is not None:
+            sql += " AND value IN (SELECT value FROM json_each(?))"
+            parameters.append(json.dumps(list(values)))
+        return bool(self.sql_rows(f"{sql} LIMIT 1", parameters))
+
+    def corrections_preferring(self, tool: str) -> list[Card]:
+        where = "type = 'human_correction' AND lower(json_extract(meta, '$.prefer')) = ?"
+        return self.sql_cards(where, [tool.lower()])
+
+    def pitfalls_of(self, command: str, *, limit: int, inactive: bool = False) -> list[Card]:
+        """The pitfalls that were met by exactly this command."""
+        types = ", ".join("?" * len(PITFALL_TYPES))
+        where = f"type IN ({types}) AND json_extract(meta, '$.command') = ?"
+        return self.sql_cards(where, [*PITFALL_TYPES, command], limit=limit, inactive=inactive)
+
+    def mentioned_by(self, command: str, kind: str) -> list[Card]:
+        """Cards with a `trigger` or `avoid` phrase whose words all occur in a command's text."""
+        words = set(command_words(command))
+        return [
+            card
+            for card in self.by_key(kind, *words)
+            if any(
+                words.issuperset(command_words(p))
+                for p in card.texts(kind) or card.texts("command")
+            )
+        ]
+
+    def tallies(self, *subjects: str) -> dict[str, dict[str, EvidenceTally]]:
+        """The evidence about each subject, by kind."""
+        found: dict[str, dict[str, EvidenceTally]] = {subject: {} for subject in subjects}
+        for subject, kind, *tally in self.sql_rows(_TALLIES, [json.dumps(subjects)]):
+            found[subject][kind] = EvidenceTally(*tally)
+        return found
+
+    def tally(self, subject: str, kind: str) -> EvidenceTally:
+        return self.tallies(subject)[subject].get(kind, EvidenceTally())
+
+    def was_rejected(self, *subjects: str) -> bool:
+        """Whether a person dropped any of these in review."""
+        return any("rejected" in kinds for kinds in self.tallies(*subjects).values())
+
+    def problems(self) -> list[BadFile]:
+        rows = self.sql_rows("SELECT scope, name, line, cause FROM files WHERE cause IS NOT NULL")
+        return [
+            BadFile(self._path(scope, name), line, cause)
+            for scope, name, line, cause in sorted(rows)
+        ]
+
+    def derived(self, name: str, stamp: object, compute: Callable[[], Any]) -> Any:
+        """A JSON value, computed again only when its stamp changes. Do not alter it."""
+        key = str(stamp)
+        if name not in self._derived or self._derived[name][0] != key:
+            value = self._with_recovery(
+                lambda: sync.read_derived(self._cache.db, name, key), lambda: None
+            )
+            if value is None:
+                value = json.loads(json.dumps(compute()))
+                self._with_recovery(
+                    lambda: sync.write_derived(self._cache.db, name, value, key), lambda: None
+                )
+            self._derived[name] = key, value
+        return self._derived[name][1]
+
+    def _query(self, sql: str, parameters: Sequence[Any]) -> list[Any]:
+        safe = [p.encode(errors="replace").decode() if type(p) is str else p for p in parameters]
+        return self._with_recovery(
+            lambda: self._cache.db.execute(sql, safe).fetchall(), when_busy=list
+        )
+
+    def _memoised(self, question: object, answer: Callable[[], T]) -> T:
+        answers: dict[object, T] = {} if self._query_cache is None else self._query_cache
+        if question not in answers:
+            answers[question] = answer()
+        return answers[question]
+
+    def _sync(self, full: bool, scopes: Iterable[str]) -> None:
+        cache, project, nonblocking = self._cache, self.project, self.nonblocking
+        done = [
+            sync.sync_cards(cache, project, s, full=full, nonblocking=nonblocking) for s in scopes
+        ]
+        self.is_behind = not all(
+            [*done, sync.sync_evidence(cache, project, nonblocking=nonblocking)]
+        )
+        cache.truncate_wal()
+        if self.is_behind and not cache.in_memory:
+            from terra_mem.memory.rebuild import start_rebuild
+
+            start_rebuild(project)
+
+    def _fall_behind(self) -> None:
+        self.is_behind = True
+
+    def _with_recovery(self, action: Callable[[], T], when_busy: Callable[[], T]) -> T:
+        """Run an action on the cache; mend the cache and try again if it is at fault."""
+        for attempt in range(3):
+            try:
+                if attempt:
+                    self._sync(True, ("local", "global", "team"))
+                return action()
+            except sqlite3.DatabaseError as error:
+                if is_busy(error) and self.nonblocking:
+                    return when_busy()
+                if is_busy(error):
+                    raise Refused(f"another process holds {self._cache.path}") from None
+                if attempt == 2 or isinstance(error, sqlite3.ProgrammingError):
+                    raise
+                self._cache.recover(error)
+        raise AssertionError("unreachable")
+
+    def _successor_sql(self) -> str:
+        newer = f"keys.value = cards.id AND {self._trusted_condition('newer')}"
+        return f"(SELECT newer.id {_SUPERSESSIONS} AND {newer})"
+
+    def _trusted_condition(self, table: str) -> str:
+        return f"{table}.scope != 'team'" if self.hide_team else "1"
+
+    def _active_condition(self) -> str:
+        now = int(time.time()) // 60 * 60  # coarse, so that SQLite reuses its prepared statements
+        fresh = f"(cards.stale_at IS NULL OR cards.stale_at > {now})"
+        return f"{self._trusted_condition('cards')} AND cards.enabled AND {fresh}"
+
+    def _path(self, scope: str, name: str) -> str:
+        return os.path.join(self.project.folder(scope, "learnings"), name)
+
+    def _card(self, *row: Any) -> Card:
+        card_id, kind, subtype, title, body, scope, name, at, meta, successor = row
+        path = self._path(scope, name)
+        return Card(
+            card_id, kind, subtype, title, body, scope, path, at, json.loads(meta), successor or ""
+        )
+
+
+_TALLIES = """
+SELECT subject, kind, sum(times), count(DISTINCT session), count(DISTINCT agent), max(last_at),
+    max(last_seq), (
+        SELECT detail FROM evidence AS latest WHERE subject = evidence.subject
+        AND kind = evidence.kind ORDER BY last_seq DESC LIMIT 1)
+FROM evidence WHERE subject IN (SELECT value FROM json_each(?)) GROUP BY subject, kind
+"""

@@ -1,0 +1,127 @@
+"""Everything known in one project: what the CLI, the hooks and the MCP server all work on."""
+
+import time
+from contextlib import AbstractContextManager
+from typing import Any
+
+from terra_mem.errors import BadFile, Refused
+from terra_mem.memory.index import Index
+from terra_mem.store.config import NewerFormat, read_config
+from terra_mem.store.evidence import append_evidence
+from terra_mem.store.files import Json
+from terra_mem.store.lock import locked
+from terra_mem.store.project import Project, bundled_folder
+from terra_mem.store.session_state import SessionState
+from terra_mem.store.stamps import FolderWatcher, stamp_of
+from terra_mem.store.trust import is_trusted
+from terra_mem.text.thesaurus import Concept, Thesaurus
+
+_MAX_CACHED_SESSIONS = 16
+
+
+class Memory:
+    """Call `refresh` before each use. One thread at a time."""
+
+    def __init__(
+        self, project: Project, *, for_agent: bool = False, nonblocking: bool = False
+    ) -> None:
+        """An agent sees nothing of an untrusted clone; a hurried caller, a hook, never waits."""
+        self.project, self.for_agent, self.nonblocking = project, for_agent, nonblocking
+        self.index = Index(project, nonblocking=nonblocking)
+        self.trusted = False
+        self.config: Json = {}
+        self._config_problems: list[Any] = []
+        self._concept_files = FolderWatcher(project.folder("team", "kg"), ".md")
+        self._concepts: Json | None = None
+        self._thesaurus: tuple[object, bool, Thesaurus] | None = None
+        self._marks: dict[str, SessionState] = {}
+
+    def refresh(self, *, full: bool = True) -> "Memory":
+        """Catch up with the disk. Without `full`, a card edited in place is not noticed."""
+        self.trusted = is_trusted(self.project)
+        self.index.hide_team = self.for_agent and not self.trusted
+        self.config, self._config_problems = self._settings("team")
+        self.index.refresh(full=full)
+        self._concepts = None
+        return self
+
+    @property
+    def user_config(self) -> Json:
+        return self._settings("global")[0]
+
+    @property
+    def thesaurus(self) -> Thesaurus:
+        """The starter vocabulary and the project's own, built once for each state of the files."""
+        stored, hidden = self._stored_concepts(), self.index.hide_team
+        if not (self._thesaurus and self._thesaurus[0] is stored and self._thesaurus[1] == hidden):
+            concepts = stored["starter"] + ([] if hidden else stored["team"])
+            self._thesaurus = stored, hidden, Thesaurus(Concept(*fields) for fields in concepts)
+        return self._thesaurus[2]
+
+    def problems(self) -> list[BadFile]:
+        """The config, thesaurus and card files that were skipped."""
+        stored = (
+            self._config_problems + self._settings("global")[1] + self._stored_concepts()["bad"]
+        )
+        return [BadFile(*problem) for problem in stored] + self.index.problems()
+
+    def marks(self, session: str) -> SessionState:
+        marks = self._marks.pop(session, None) or SessionState(self.project, session)
+        self._marks[session] = marks
+        if len(self._marks) > _MAX_CACHED_SESSIONS:
+            del self._marks[next(iter(self._marks))]
+        marks.catch_up()
+        return marks
+
+    def record_evidence(
+        self,
+        subject: str,
+        kind: str,
+        at: float = 0,
+        session: str = "",
+        agent: str = "",
+        detail: str = "",
+    ) -> bool:
+        """Record evidence about a card's id, or any other subject. False if that is impossible."""
+        try:
+            append_evidence(self.project, subject, kind, at or time.time(), session, agent, detail)
+        except Refused:  # a sandboxed `.git` must not stop the change that this only counts
+            return False
+        self.index.refresh(scopes=())
+        return True
+
+    def locked(self) -> AbstractContextManager[None]:
+        return locked(self.project, nonblocking=self.nonblocking)
+
+    def _settings(self, scope: str) -> tuple[Json, list[Any]]:
+        path = self.project.folder(scope, "config.toml")
+
+        def read() -> tuple[Json, list[Any]]:
+            try:
+                return read_config(path), []
+            except NewerFormat:
+                raise
+            except BadFile as problem:
+                return {}, [_problem_fields(problem)]
+
+        config, problems = self.index.derived(f"config/{scope}", (path, stamp_of(path)), read)
+        return config, problems
+
+    def _stored_concepts(self) -> Json:
+        starter, team = bundled_folder("kg"), self.project.folder("team", "kg")
+
+        def read() -> Json:
+            from terra_mem.store.concepts import read_concepts
+
+            concepts, problems = read_concepts(team, "team")
+            bad = [_problem_fields(problem) for problem in problems]
+            return {"starter": read_concepts(starter, "starter")[0], "team": concepts, "bad": bad}
+
+        if self._concepts is None:
+            stamp = (team, stamp_of(starter), self._concept_files.stamp())
+            self._concepts = self.index.derived("concepts", stamp, read)
+        return self._concepts
+
+
+def _problem_fields(problem: BadFile) -> tuple[str, int, str]:
+    return problem.path, problem.line, problem.cause

@@ -1,0 +1,78 @@
+"""Questions to the index that a `CardFilter` cannot put.
+
+Those that a hook asks about every command are methods of `Index`, which saves it this import.
+"""
+
+from terra_mem.memory.index import Index
+from terra_mem.store.cards import Card
+
+_ONE_OFF_DRAFTS = """
+scope = 'local' AND status = 'draft' AND type = 'failure_scenario' AND at < ?
+AND json_extract(meta, '$.signature') > '' AND json_extract(meta, '$.fix') IS NULL AND (
+    SELECT count(DISTINCT session) <= 1 AND total(times) <= ? AND coalesce(max(last_at), 0) < ?
+    FROM evidence WHERE subject = cards.id AND kind IN ('seen', 'repeated'))
+"""
+_MOST_SEEN = """id IN (
+    SELECT subject FROM evidence WHERE kind = 'seen' GROUP BY subject
+    ORDER BY count(*) DESC, max(last_at) DESC LIMIT ?)"""
+
+
+def one_off_drafts(index: Index, *, before: float, max_times: int, limit: int) -> list[Card]:
+    """Drafts of unsolved failures that one session met a few times, and none since `before`."""
+    return index.sql_cards(_ONE_OFF_DRAFTS, [before, max_times, before], limit=limit)
+
+
+def most_seen_cards(index: Index, subjects: int) -> list[Card]:
+    """The cards among so many subjects that the most sessions saw, newest first."""
+    return index.sql_cards(_MOST_SEEN, [subjects])
+
+
+def corrections_dated_after(index: Index, moment: float, *, limit: int) -> list[Card]:
+    """Recent corrections that state their own date, the last added first."""
+    where = "type = 'human_correction' AND at > ? AND json_extract(meta, '$.generated.at') > ''"
+    return index.sql_cards(where, [moment], order="at DESC, file DESC", limit=limit)
+
+
+def cards_that_worked(index: Index) -> list[Card]:
+    return index.sql_cards("id IN (SELECT subject FROM evidence WHERE kind = 'worked')")
+
+
+def cards_with_topic(index: Index, *, inactive: bool = False) -> list[Card]:
+    where = "file IN (SELECT file FROM keys WHERE kind = 'topic_key')"
+    return index.sql_cards(where, inactive=inactive)
+
+
+def team_cards_by_type(index: Index) -> list[Card]:
+    """The team's cards by type, with reference documents last, and newest first in each."""
+    return index.sql_cards("scope = 'team'", order="type = 'reference_doc', type, at DESC")
+
+
+def titles_by_id_prefix(index: Index, prefix: str) -> list[tuple[str, str]]:
+    """The id and title of each card, even a hidden or inactive one, newest first."""
+    sql = "SELECT id, title FROM cards WHERE substr(id, 1, length(?1)) = ?1 ORDER BY at DESC"
+    return index.sql_rows(sql, [prefix])
+
+
+def counts_by_type(index: Index) -> dict[str, int]:
+    sql = f"SELECT type, count(*) FROM cards WHERE {index.sql_visible()} GROUP BY type"
+    return dict(index.sql_rows(sql))
+
+
+def times_worked_by_agent(index: Index, card_id: str) -> dict[str, int]:
+    sql = "SELECT agent, sum(times) FROM evidence WHERE subject = ? AND kind = 'worked'"
+    return dict(index.sql_rows(f"{sql} GROUP BY agent", [card_id]))
+
+
+def holds_team_cards(index: Index) -> bool:
+    """Whether the team has any card, even a hidden or inactive one."""
+    return bool(index.sql_rows("SELECT 1 FROM cards WHERE scope = 'team' LIMIT 1"))
+
+
+def holds_more_than(index: Index, cards: int) -> bool:
+    """Whether there are more cards than this, with the hidden and inactive ones."""
+    return bool(index.sql_rows("SELECT 1 FROM cards LIMIT 1 OFFSET ?", [cards]))
+
+
+def files_fingerprint(index: Index) -> object:
+    """A value that changes when a card's file is added, changed or removed."""
+    return index.sql_rows("SELECT count(*), sum(stamp % 1000000007) FROM files")

@@ -1,0 +1,111 @@
+"""Notice what changed on disk since the cache last looked."""
+
+import json
+import os
+import sqlite3
+from typing import Any
+
+from terra_mem.memory.cache import IndexCache
+from terra_mem.store.cards import RESERVED_NAMES
+from terra_mem.store.evidence import evidence_path
+from terra_mem.store.files import read_records
+from terra_mem.store.project import Project
+from terra_mem.store.stamps import combine_stamps, folders_changed, stamps_in
+
+# Beyond these a hook leaves the work to a detached process.
+MAX_INLINE_CHANGES = 150
+MAX_INLINE_FILES = 20_000
+MAX_INLINE_EVIDENCE_BYTES = 1_000_000
+
+
+def sync_cards(
+    cache: IndexCache, project: Project, scope: str, *, full: bool, nonblocking: bool
+) -> bool:
+    """Check every file, or only the folders' times. False when there was too much to hurry."""
+    folder = project.folder(scope, "learnings")
+    seen = read_derived(cache.db, f"folders/{scope}")
+    if seen and not full and not folders_changed(folder, seen["folders"]):
+        return True
+    if nonblocking and seen and seen["count"] > MAX_INLINE_FILES:
+        return False
+    looked_ahead = None if nonblocking else _looked_ahead(folder)
+    if seen and seen["digest"] == looked_ahead:
+        return True
+    files, folders = stamps_in(folder, ".md")
+    now = {"folders": folders, "digest": combine_stamps(files, folders), "count": len(files)}
+    if now == seen:
+        return True
+    changed = _changed_files(cache.db, scope, files)
+    if nonblocking and len(changed) > MAX_INLINE_CHANGES:
+        return False
+    if changed:
+        from terra_mem.memory.ingest import ingest_files
+
+        ingest_files(cache, scope, folder, changed)
+    write_derived(cache.db, f"folders/{scope}", now)
+    return True
+
+
+def sync_evidence(cache: IndexCache, project: Project, *, nonblocking: bool) -> bool:
+    path = evidence_path(project)
+    try:
+        status = os.stat(path)
+        inode, size = status.st_ino, status.st_size
+    except OSError:
+        inode = size = 0
+    known_inode, offset = read_derived(cache.db, "evidence") or (0, 0)
+    if (known_inode, offset) == (inode, size):
+        return True
+    if nonblocking and size - offset > MAX_INLINE_EVIDENCE_BYTES:
+        return False
+    with cache.writing() as db:
+        known_inode, offset = read_derived(db, "evidence") or (0, 0)  # another process may be ahead
+        if known_inode != inode or not size or offset > os.path.getsize(path):
+            db.execute("DELETE FROM evidence")
+            offset = 0
+        records, end = read_records(path, offset)
+        db.executemany(
+            _UPSERT_EVIDENCE,
+            [_EVIDENCE_DEFAULTS | r | {"seq": n} for n, r in enumerate(records, offset + 1)],
+        )
+        write_derived(db, "evidence", [inode, end])
+    return True
+
+
+def read_derived(db: sqlite3.Connection, name: str, stamp: str = "") -> Any:
+    query = "SELECT value FROM derived WHERE name = ? AND stamp = ?"
+    rows = db.execute(query, (name, stamp)).fetchall()
+    return json.loads(rows[0][0]) if rows else None
+
+
+def write_derived(db: sqlite3.Connection, name: str, value: Any, stamp: str = "") -> None:
+    db.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (name, stamp, json.dumps(value)))
+
+
+def _looked_ahead(folder: str) -> int | None:
+    from terra_mem.store.look_ahead import stamp_of_cards
+
+    return stamp_of_cards(folder)
+
+
+def _changed_files(
+    db: sqlite3.Connection, scope: str, files: dict[str, int]
+) -> dict[str, int | None]:
+    known = dict(db.execute("SELECT name, stamp FROM files WHERE scope = ?", (scope,)))
+    changed: dict[str, int | None] = dict.fromkeys(known.keys() - files.keys())
+    for name, stamp in files.items():
+        if known.get(name) != stamp and _may_be_card(name):
+            changed[name] = stamp
+    return changed
+
+
+def _may_be_card(name: str) -> bool:
+    return name.isprintable() and name.rpartition("/")[2] not in RESERVED_NAMES
+
+
+_EVIDENCE_DEFAULTS = {"subject": "", "kind": "", "session": "", "agent": "", "detail": "", "at": 0}
+_UPSERT_EVIDENCE = """
+INSERT INTO evidence VALUES (:subject, :kind, :session, :agent, 1, :at, :seq, :detail)
+ON CONFLICT DO UPDATE SET
+    times = times + 1, last_at = max(last_at, :at), last_seq = :seq, detail = :detail
+"""

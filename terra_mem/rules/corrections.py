@@ -1,0 +1,178 @@
+"""Keep a person's corrections as cards: one card a rule, and the newest of two that disagree."""
+
+import re
+from typing import TYPE_CHECKING
+
+from terra_mem.errors import Refused
+from terra_mem.memory.index import CardFilter
+from terra_mem.memory.memory import Memory
+from terra_mem.rules.classifier.correction import Correction, parse_correction
+from terra_mem.rules.classifier.detect import find_corrections
+from terra_mem.rules.command_names import add_replaced_tool, find_replaced_tool, leading_command
+from terra_mem.store.cards import Card
+from terra_mem.store.events import Event
+from terra_mem.store.evidence import content_subject
+from terra_mem.store.files import Json
+from terra_mem.text.human_text import without_pastes
+from terra_mem.text.redaction import redact
+from terra_mem.text.words import one_line
+
+if TYPE_CHECKING:
+    from terra_mem.memory.card_writes import SaveResult
+
+TYPE = "human_correction"
+_TITLE_CHARS = 300
+
+
+def learn_corrections(memory: Memory, event: Event) -> list[str]:
+    """Keep the rules in a prompt or a refusal as local drafts. Returns what to tell the user."""
+    lines = []
+    for rule in rules_in_event(event):
+        with memory.locked():
+            memory.index.refresh()
+            lines.append(_save_draft(memory, rule, event))
+    return [line for line in lines if line]
+
+
+def rules_in_event(event: Event) -> list[Correction]:
+    typed = without_pastes(event.text)
+    if event.kind != "refusal":
+        return find_corrections(redact(typed))
+    rules = find_corrections(redact(add_replaced_tool(typed, event.output)))
+    return [_with_refused_tool(event.output, rule) for rule in rules]
+
+
+def _with_refused_tool(refused: str, rule: Correction) -> Correction:
+    """A reason for a refusal need not name the tool that it turns down."""
+    replaced = "" if rule.avoid else find_replaced_tool(refused, leading_command(rule.prefer))
+    return rule._replace(subtype="tool_preference", avoid=(replaced,)) if replaced else rule
+
+
+def save_correction(
+    memory: Memory, scope: str, text: str, avoid: list[str], prefer: str, subtype: str, by: str
+) -> "SaveResult":
+    """Keep a correction that a person states on purpose, whatever it looks like."""
+    from terra_mem.memory import card_writes
+
+    rule = _build_rule(redact(text).strip(), avoid, prefer.strip())
+    rule = rule._replace(subtype=subtype or rule.subtype)
+    with memory.locked():
+        memory.index.refresh()
+        same, contrary = _same_and_contrary(memory, rule)
+        for card in same:
+            if card.scope == scope and not card.draft and _says_the_same(card, rule):
+                memory.record_evidence(card.id, "repeated")
+                return card_writes.SaveResult(card, "duplicate")
+        reworded = memory.index.by_key(
+            "content", _content_key(rule)
+        )  # with another avoid or prefer
+        replaced = contrary + [card for card in same + reworded if card.draft]
+        replaced += [card for card in reworded if card.scope == scope]
+        return card_writes.save_card(memory, scope, _fields(rule, replaced), _body(rule), by=by)
+
+
+def _build_rule(text: str, avoid: list[str], prefer: str) -> Correction:
+    avoid = list(dict.fromkeys(filter(None, (" ".join(a.strip("` ").split()) for a in avoid))))
+    if not (text or avoid or prefer):
+        raise Refused("say what to correct: give TEXT, or --avoid and --prefer")
+    if prefer.lower() in map(str.lower, avoid):
+        raise Refused(f"{prefer!r} cannot be both avoided and preferred")
+    if not (avoid or prefer):
+        return parse_correction(text)
+    shunned = " or ".join(avoid)
+    if not text and avoid:
+        text = f"Use {prefer} instead of {shunned}" if prefer else f"Do not use {shunned}"
+    read = parse_correction(text or f"Use {prefer}")
+    # It takes effect only on a command that runs it, so an unknown name may well be a program's.
+    is_program = any(re.match(r"[\w./-]+(?: |$)", phrase) for phrase in avoid)
+    subtype = "tool_preference" if is_program and _may_be_tools(read, avoid) else read.subtype
+    return Correction(read.text, subtype, tuple(avoid) or read.avoid, prefer or read.prefer)
+
+
+def _may_be_tools(read: Correction, avoid: list[str]) -> bool:
+    named = any(leading_command(phrase.split()[0]) for phrase in avoid)
+    return named or read.subtype not in ("naming", "style_preference")
+
+
+def _save_draft(memory: Memory, rule: Correction, event: Event) -> str:
+    from terra_mem.memory import card_writes
+
+    same, contrary = _same_and_contrary(memory, rule)
+    if any(card.at > event.at + 1 for card in contrary):
+        return ""  # from an old transcript, and overruled since
+    if same and not contrary:
+        memory.record_evidence(same[0].id, "repeated", event.at, event.session, event.host)
+        return _saved_notice(same[0], "Already known")
+    if _was_rejected(memory, rule):
+        return ""
+    source = {"id": event.session, "resource": f"session:{event.host}/{event.session}"}
+    fields = _fields(rule, contrary + [card for card in same if card.draft])
+    fields |= {"status": "draft", "sources": [source]}
+    card = card_writes.save_card(memory, "local", fields, _body(rule), at=event.at).card
+    replacing = f", in place of {', '.join(old.id for old in contrary)}" if contrary else ""
+    return _saved_notice(card, f"Kept for this clone{replacing}")
+
+
+def _saved_notice(card: Card, what: str) -> str:
+    return (
+        f'[terra-mem remembered {card.id}] {what}: "{one_line(card.title, 160)}".'
+        f" To undo: terra-mem learn {'delete' if card.draft else 'disable'} {card.id}"
+    )
+
+
+def _was_rejected(memory: Memory, rule: Correction) -> bool:
+    """Whether these words were rejected in review, or their card is disabled."""
+    key = _content_key(rule)
+    if memory.index.was_rejected(content_subject(key)):
+        return True
+    return any(not card.enabled for card in memory.index.by_key("content", key, inactive=True))
+
+
+def _content_key(rule: Correction) -> str:
+    from terra_mem.memory.ingest import content_key
+
+    return content_key(TYPE, _title(rule), _body(rule))
+
+
+def _title(rule: Correction) -> str:
+    return one_line(rule.text, _TITLE_CHARS)
+
+
+def _body(rule: Correction) -> str:
+    """The words in full, where the title cannot hold them."""
+    return "" if _title(rule) == rule.text else rule.text
+
+
+def _fields(rule: Correction, replaced: list[Card]) -> Json:
+    return {
+        "type": TYPE,
+        "title": _title(rule),
+        "subtype": rule.subtype,
+        "avoid": rule.avoid[0] if len(rule.avoid) == 1 else list(rule.avoid),
+        "prefer": rule.prefer,
+        "supersedes": list(dict.fromkeys(card.id for card in replaced)),
+    }
+
+
+def _rule_of(card: Card) -> Correction:
+    prefer = "".join(card.texts("prefer")[:1])
+    return Correction(
+        card.body.strip() or card.title, card.subtype, tuple(card.texts("avoid")), prefer
+    )
+
+
+def _says_the_same(card: Card, rule: Correction) -> bool:
+    known = _rule_of(card)
+    same_words = rule.text.casefold() in (known.text.casefold(), card.title.casefold())
+    return same_words and known[1:] == rule[1:]
+
+
+def _same_and_contrary(memory: Memory, rule: Correction) -> tuple[list[Card], list[Card]]:
+    """The active corrections that say the same as a rule, and those that say the contrary."""
+    from terra_mem.rules.compare import contradicts_rule, repeats_rule
+
+    known = [(card, _rule_of(card)) for card in memory.index.cards(CardFilter(type=TYPE))]
+    contrary = [card for card, other in known if contradicts_rule(rule, other)]
+    return [
+        card for card, other in known if card not in contrary and repeats_rule(rule, other)
+    ], contrary

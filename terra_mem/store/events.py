@@ -1,0 +1,43 @@
+"""The few things that happen in a session, whichever host, shell or transcript reports them."""
+
+from typing import Any, Literal, NamedTuple
+
+EventKind = Literal["started", "prompt", "refusal", "proposed", "finished", "compacted", "ended"]
+
+# The `source` of a finished command that is learned from, but is not counted as the agent's.
+BY_PERSON = "person"  # typed into the host's own shell mode
+BY_SANDBOX = "sandbox"  # the host's sandbox stopped it
+
+
+class Event(NamedTuple):
+    kind: EventKind
+    session: str  # the host's root session id
+    host: str  # claude, codex, gemini, cursor, aider, shell...
+    cwd: str
+    at: float
+    text: str = ""  # the prompt, the reason for a refusal, the command, or a compaction's summary
+    exit_code: int | None = None  # None is unknown, never success
+    output: str = ""
+    call_id: str = ""
+    agent: str = ""  # a subagent's id; empty for the root agent
+    source: str = ""  # why a session started: startup, resume, clear, compact, subagent
+    status: str = ""  # why a command has no ordinary end: interrupted, background, timeout
+
+    def record(self) -> dict[str, Any]:
+        """The journal's form, without the fields that say nothing."""
+        return {k: v for k, v in self._asdict().items() if v is not None and v != ""}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Event":
+        return cls(**{"cwd": "", **{k: v for k, v in record.items() if k in cls._fields}})
+
+
+class Reply(NamedTuple):
+    verdict: str = "allow"  # allow, warn, pause, block; or ask, where config wants a question
+    to_model: str = ""
+    to_user: str = ""
+
+
+def memory_line(memory_id: str, text: str) -> str:
+    """One item of advice. The tag lets a reader look it up, and keeps us from learning from it."""
+    return f"[terra-mem memory {memory_id}] {text}"

@@ -1,0 +1,32 @@
+"""Dates as people type them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from terra_mem.errors import Refused
+
+_SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_DAY_AND_TIME = r"(.*?)(?:[ T]+(\d{1,2}:\d\d\S*) ?(?:UTC|GMT|([+-][\d:]+))?)?"
+
+
+def parse_timestamp(text: str) -> float:
+    """Seconds since the epoch. A time with no offset is UTC; an ambiguous day is refused."""
+    with suppress(ValueError):
+        return _to_timestamp(datetime.fromisoformat(text.strip()))
+    day, clock, offset = re.fullmatch(_DAY_AND_TIME, " ".join(text[:80].split())).groups("")  # type: ignore[union-attr]
+    day = " ".join(re.split(r"[\s,./-]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", day)))
+    readings = set()
+    for spelling in _SPELLINGS:
+        with suppress(ValueError):
+            date = datetime.strptime(day, spelling).date()
+            padded = re.sub(r"^(\d:)", r"0\1", clock or "00:00")
+            readings.add(_to_timestamp(datetime.fromisoformat(f"{date}T{padded}{offset}")))
+    if len(readings) == 1:
+        return readings.pop()
+    why = "could be day first or month first" if readings else "is not a date"
+    raise Refused(f"{text!r} {why}; write it as YYYY-MM-DD")
+
+
+def _to_timestamp(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,42 @@
+"""Small helpers on text that every layer needs."""
+
+import re
+
+_CONTROLS = dict.fromkeys(
+    [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+)
+_SEPARATORS = str.maketrans(dict.fromkeys("/\\|&;()<>{}[]'\"`=,$*?!#", " "))
+
+
+def command_words(text: str) -> list[str]:
+    """The words by which a command is looked up, before it is worth parsing."""
+    return text.lower().translate(_SEPARATORS).split()
+
+
+def strip_controls(text: str) -> str:
+    """Text that cannot move a cursor, recolour a terminal or reverse its reading order."""
+    if "\x1b" in text:
+        text = re.sub(
+            r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\a\x1b]{0,2000}(?:\a|\x1b\\))", "", text
+        )
+    return text.translate(_CONTROLS)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(strip_controls(text[: limit * 20]).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def pluralise(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def code_block(text: str, language: str = "") -> str:
+    """A markdown code block that no backticks in the text can end."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def markdown_sections(sections: dict[str, str]) -> str:
+    """Markdown with a heading for each text that is not empty."""
+    return "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)

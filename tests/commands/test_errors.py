@@ -1,0 +1,444 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from terra_mem.commands.errors.diagnose import find_cause, find_signatures
+from terra_mem.commands.errors.messages import all_patterns
+from terra_mem.commands.errors.outcome import has_failed, has_succeeded
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "/srv/shop/app.py", line 3, in <module>\n'
+
+# command, output, signature
+LESSONS = [
+    (
+        ". env/bin/activate",
+        "sh: 1: .: cannot open env/bin/activate: No such file",
+        "program/env/bin/activate",
+    ),
+    (
+        "source env/bin/activate",
+        "zsh:source:1: no such file or directory: env/bin/activate",
+        "program/env/bin/activate",
+    ),
+    ("go tool mock", 'go: no such tool "mock"', "program/mock"),
+    ("go mod tiddy", "go mod tiddy: unknown command", "subcommand/tiddy in go mod"),
+    ("poetry shell", 'The command "shell" does not exist.', "subcommand/shell in poetry"),
+    ("poetry lock --keep", 'The option "--keep" does not exist', "flag/--keep in poetry lock"),
+    ("bundle install --fast", 'Unknown switches "--fast"', "flag/--fast in bundle install"),
+    ("yarn add --fast a", 'Unsupported option name ("--fast").', "flag/--fast in yarn add"),
+    ("pnpm test -- --serial", "CACError: Unknown option `--serial`", "flag/--serial in pnpm test"),
+    (
+        "cargo build -F tls",
+        "error: the package 'shop' does not contain this feature: tls",
+        "script/tls in cargo",
+    ),
+    ("bash ship.sh", "bash: ship.sh: No such file or directory", "script/ship.sh in ship.sh"),
+    (
+        "mvn test",
+        "[ERROR] /srv/Cart.java:[3,15] package org.junit does not exist",
+        "module/org.junit",
+    ),
+    ("./gradlew build", "   > Could not find org.acme:tax:1.2.", "module/org.acme:tax"),
+    ("ruby pay.rb", 'pay.rb:1:in `fetch\': key not found: "PAY_URL" (KeyError)', "setup/PAY_URL"),
+    ("rake", "rake aborted!\nNo Rakefile found (looking for: rakefile)", "setup/no-rakefile-found"),
+    (
+        "./ship.sh",
+        "bash: line 1: ./ship.sh: cannot execute: required file not found",
+        "setup/cannot-execute-required-file-not-found",
+    ),
+    (
+        "./ship.sh",
+        "fish: Unknown command. './ship.sh' exists but is not an executable file.",
+        "permission/permission-denied in ship.sh",
+    ),
+    (
+        "echo $?",
+        "fish: $? is not the exit status. In fish, please use $status.",
+        "shell/fish-syntax",
+    ),
+    ("[[ -f a ]]", "dash: 1: [[: not found", "shell/bash-syntax"),
+    (
+        "sed -i '' s/a/b/ f",
+        "sed: can't read s/a/b/: No such file or directory",
+        "usage/can-t-read in sed",
+    ),
+    ("pwd", "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", "permission/sandbox"),
+    ("ps ax", "zsh:1: operation not permitted: ps", "permission/operation-not-permitted in ps"),
+    (
+        "kubectl get pods",
+        "The connection to the server localhost:8080 was refused",
+        "network/connection-refused in kubectl",
+    ),
+    ("python -c 'import redis'; cat a", "No module named 'redis'" + "\ntext" * 20, "module/redis"),
+    ("yq . a.yml", "bash: line 1: yq: command not found", "program/yq"),
+    ("yq . a.yml", "zsh:1: command not found: yq", "program/yq"),
+    ("yq . a.yml", "(eval):1: command not found: yq", "program/yq"),
+    ("yq . a.yml", "/bin/sh: 1: yq: not found", "program/yq"),
+    ("yq . a.yml", "fish: Unknown command: yq", "program/yq"),
+    ("sudo yq . a.yml", "sudo: yq: command not found", "program/yq"),
+    ("timeout 9 make", "zsh: command not found: timeout", "program/timeout"),
+    ("uv run ruff check", "bash: uv: command not found", "program/uv"),
+    (
+        "uv run ruff check",
+        "error: Failed to spawn: `ruff`\n  Caused by: No such file",
+        "program/ruff",
+    ),
+    ("npm test", "> shop@1.0.0 test\n> vitest\n\nsh: 1: vitest: not found", "program/vitest"),
+    (
+        "make docs",
+        "make: mkdocs: No such file or directory\nmake: *** [docs] Error 127",
+        "program/mkdocs",
+    ),
+    ("./gen.py", "/usr/bin/env: ‘python’: No such file or directory", "program/python"),
+    (".venv/bin/tox", "bash: .venv/bin/tox: No such file or directory", "program/.venv/bin/tox"),
+    ("cargo build", "error: linker `cc` not found", "program/cc"),
+    (
+        "docker run app bash",
+        'docker: exec: "bash": executable file not found in $PATH',
+        "program/bash",
+    ),
+    ("python app.py", TRACEBACK + "ModuleNotFoundError: No module named 'redis'", "module/redis"),
+    ("python3 -m tox -e py", "/usr/local/bin/python3: No module named tox", "module/tox"),
+    (
+        "pytest",
+        "E   ModuleNotFoundError: No module named 'redis'\n== 1 error in 0.1s ==",
+        "module/redis",
+    ),
+    ("node a.js", "Error: Cannot find module 'express'\nRequire stack:", "module/express"),
+    (
+        "node a.mjs",
+        "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod' imported from /a",
+        "module/zod",
+    ),
+    (
+        "go build",
+        "a.go:4:2: no required module provides package example.com/x/y; to add it:",
+        "module/example.com/x/y",
+    ),
+    ("cargo build", "error[E0463]: can't find crate for `core`", "module/core"),
+    (
+        "ruby a.rb",
+        "a.rb:1:in `require': cannot load such file -- sinatra (LoadError)",
+        "module/sinatra",
+    ),
+    ("rake", "Could not find rack-3.0.8, puma-6.4.0 in locally installed gems", "module/rack"),
+    (
+        "java -jar a.jar",
+        "Caused by: java.lang.ClassNotFoundException: org.h2.Driver",
+        "module/org.h2.Driver",
+    ),
+    ("cc a.c", "a.c:1:10: fatal error: zlib.h: No such file or directory", "module/zlib.h"),
+    ("npm run check", 'npm error Missing script: "check"', "script/check in npm"),
+    ("pnpm run check", " ERR_PNPM_NO_SCRIPT  Missing script: check", "script/check in pnpm"),
+    ("yarn check-all", 'error Command "check-all" not found.', "script/check-all in yarn"),
+    ("make check", "make: *** No rule to make target `check'.  Stop.", "script/check in make"),
+    ("just ci", "error: Justfile does not contain recipe `ci`.", "script/ci in just"),
+    ("./gradlew lint", "Task 'lint' not found in root project 'shop'.", "script/lint in gradlew"),
+    ("ls --color -Z", "ls: illegal option -- Z\nusage: ls [-ABC]", "flag/-Z in ls"),
+    ("du -sQ .", "du: invalid option -- 'Q'", "flag/-Q in du"),
+    (
+        "git push --quick",
+        "error: unknown option `quick'\nusage: git push",
+        "flag/--quick in git push",
+    ),
+    ("gh run list --all-jobs", "unknown flag: --all-jobs", "flag/--all-jobs in gh run list"),
+    (
+        "pytest --cov=src",
+        "pytest: error: unrecognized arguments: --cov=src",
+        "flag/--cov in pytest",
+    ),
+    (
+        "python -m pytest -n 4",
+        "__main__.py: error: unrecognized arguments: -n",
+        "flag/-n in pytest",
+    ),
+    (
+        "cargo test --nocapture",
+        "error: unexpected argument '--nocapture' found",
+        "flag/--nocapture in cargo test",
+    ),
+    ("go vet -fast ./...", "flag provided but not defined: -fast", "flag/-fast in go vet"),
+    ("find . -printf %p", "find: -printf: unknown primary or operator", "flag/-printf in find"),
+    ("npx jest --silentt", "Unknown option '--silentt'", "flag/--silentt in jest"),
+    (
+        "uv run --fast pytest",
+        "error: unexpected argument '--fast' found\n\nUsage: uv run",
+        "flag/--fast in uv run",
+    ),
+    ("git lfs pull", "git: 'lfs' is not a git command. See 'git --help'.", "subcommand/lfs in git"),
+    (
+        "docker compose up",
+        "docker: 'compose' is not a docker command.",
+        "subcommand/compose in docker",
+    ),
+    ("cargo nextest run", "error: no such command: `nextest`", "subcommand/nextest in cargo"),
+    (
+        "sed -i s/a/b/ x.txt",
+        'sed: 1: "x.txt": extra characters at the end of x command',
+        "usage/extra-characters-at-the-end in sed",
+    ),
+    ("ls logs/*.gz", "zsh: no matches found: logs/*.gz", "shell/no-matches-found"),
+    (
+        "echo 'a",
+        "bash: -c: line 1: unexpected EOF while looking for matching `''",
+        "shell/unexpected-eof",
+    ),
+    ("echo (a)", "sh: 1: Syntax error: word unexpected", "shell/syntax-error"),
+    ("./ship.sh", "bash: ./ship.sh: Permission denied", "permission/permission-denied in ship.sh"),
+    ("npm i -g tsx", "npm error code EACCES", "permission/permission-denied in npm"),
+    (
+        "git fetch",
+        "git@example.com: Permission denied (publickey).",
+        "permission/permission-denied-publickey in git",
+    ),
+    (
+        "curl https://example.com",
+        "curl: (6) Could not resolve host: example.com",
+        "network/could-not-resolve-host in curl",
+    ),
+    (
+        "psql shop",
+        "psql: error: connection to server failed: Connection refused",
+        "network/connection-refused in psql",
+    ),
+    (
+        "pip install rich",
+        "error: externally-managed-environment",
+        "setup/externally-managed-environment",
+    ),
+    (
+        "git push",
+        "fatal: The current branch tax has no upstream branch.",
+        "setup/has-no-upstream-branch",
+    ),
+    (
+        "docker ps",
+        "Cannot connect to the Docker daemon at unix:///run/d.sock.",
+        "setup/cannot-connect-to-the-docker-daemon",
+    ),
+    (
+        "mvn verify",
+        "The operation couldn’t be completed. Unable to locate a Java Runtime.",
+        "setup/unable-to-locate-a-java-runtime",
+    ),
+    ("./migrate", "Error: DATABASE_URL is not set", "setup/DATABASE_URL"),
+    ("acme deploy", "Error: you are not logged in", "setup/you-are-not-logged-in"),
+    ("node --fast a.js", "node: bad option: --fast", "flag/--fast in node"),
+    ("awk --csv 1 a", "awk: not an option: --csv", "flag/--csv in awk"),
+    (
+        "cargo test --exact",
+        "  tip: to pass '--exact' as a value, use '-- --exact'",
+        "flag/--exact in cargo test",
+    ),
+    (
+        "cd api && cargo check -p api",
+        "error: package ID specification `api` did not match any packages",
+        "script/api in cargo",
+    ),
+    ("tools/ship", "bash: tools/ship: No such file or directory", "script/tools/ship in ship"),
+    (
+        "docker logs",
+        "docker: 'docker logs' requires 1 argument",
+        "usage/requires-arg in docker logs",
+    ),
+    ("sh ship.sh", 'ship.sh: 1: Syntax error: "(" unexpected', "setup/bash-script"),
+    ("git rebase main", "fatal: invalid upstream 'main'", "setup/no-branch-main"),
+    ("java -jar a.jar", "no main manifest attribute, in a.jar", "setup/no-main-manifest-attribute"),
+]
+
+ORDINARY = [
+    ("go test", 1, "fatal: 'up' does not appear to be a git repository\n--- FAIL: TestPush"),
+    ("cargo build", 101, "  |   ^^ use of unresolved module or unlinked crate `fs`"),
+    ("javac Cart.java", 1, "Cart.java:3: error: package Sytem does not exist"),
+    ("sed -n 1p gone", 2, "sed: can't read gone: No such file or directory"),
+    ("cat ci.log", 1, "step 1\nbwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"),
+    ("grep -rn tax src", 1, ""),
+    ("sleep 100", 130, "^C"),
+    ("python app.py", 130, "ModuleNotFoundError: No module named 'x'\nKeyboardInterrupt"),
+    ("pytest", 1, "FAILED tests/test_a.py::test_b - assert 1 == 2\n1 failed, 3 passed in 0.2s"),
+    ("pytest", 1, "E   AssertionError: assert 'bash: yq: command not found' == ''\n1 failed"),
+    ("pytest", 1, "E   PermissionError: [Errno 13] Permission denied: 'a'\n1 failed in 0.1s"),
+    ("go test ./...", 1, "--- FAIL: TestCli (0.0s)\n    cli_test.go:9: unknown flag: --x\nFAIL"),
+    ("npm test", 1, "Received: \"Error: Cannot find module 'x'\"\nTests: 1 failed, 2 total"),
+    ("pytest", 1, "E     - No module named 'y'\nE     + fine\n1 failed in 0.1s"),
+    ("ruff check", 1, "a.py:1:8: F401 `os` imported but unused\nFound 1 error."),
+    ("tsc", 2, "a.ts(1,20): error TS2307: Cannot find module './b' or its type declarations."),
+    ("python a.py", 1, TRACEBACK + "    raise E('permission denied')\nZeroDivisionError: by zero"),
+    ("cat notes.txt", 1, "cat: notes.txt: No such file or directory"),
+    ("git merge tax", 1, "CONFLICT (content): Merge conflict in a.py"),
+    ("find / -name x", 1, "find: ‘/root’: Permission denied"),
+    ("cat build.log", 0, "bash: yq: command not found"),
+    ("cat build.log | tail -3", 0, "ModuleNotFoundError: No module named 'redis'"),
+    ("cat build.log; ls gone", 2, "bash: yq: command not found\nls: cannot access 'gone'"),
+    ("make; cat old.log", 0, "ModuleNotFoundError: No module named 'redis'"),
+    ("grep -h 'not found' *.log | head", 0, "zsh: command not found: yq"),
+    ("git log -3 | cat", 0, "    Mend: Cannot find module 'zod'"),
+    ("git diff --exit-code", 1, "+fatal: not a git repository\n Permission denied"),
+    ("gh run view 7 --log-failed | tail", 0, "Error: Cannot find module 'zod'"),
+    ("docker logs web 2>&1 | tail", 0, "connection refused"),
+    ("./hint.sh", 1, "[terra-mem memory abc] Known failure: yq: command not found."),
+    ("echo 'bash: yq: command not found'; false", 1, "bash: yq: command not found"),
+    ("terra-mem recall redis | head", 0, "abc  python: No module named 'redis'"),
+    ("python app.py", 0, "No module named 'ujson', using json"),
+    ("ls old/*.gz 2>/dev/null | wc -l", 0, "zsh: no matches found: old/*.gz\n0"),
+    ("python -m unittest", 1, '    self.assertEqual(said, "No module named x")\nFAILED (errors=1)'),
+    ("git checkout maintenance", 1, "error: pathspec 'maintenance' did not match any file(s)"),
+    ("make > out/log", 1, "bash: out/log: No such file or directory"),
+    ("npm test | tail", 0, "sh: 1: Syntax error: word unexpected\nTests: 1 failed, 2 total"),
+    ("cat ci.log | tail", 0, "bash: -c: line 1: syntax error near unexpected token `('"),
+    ("grep sh: ci.log > a; cat a", 0, "sh: 1: yq: not found"),
+]
+
+
+@pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
+def test_a_failure_is_known_by_its_cause(command, output, signature):
+    assert find_cause(command, 1, output).signature == signature
+
+
+@pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
+def test_colours_and_crlf_change_nothing(command, output, signature):
+    noisy = "".join(f"\x1b[31m{line}\x1b[0m\r\n" for line in output.split("\n"))
+    assert find_cause(command, 1, noisy).signature == signature
+
+
+@pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
+def test_a_pasted_error_has_the_signature_without_the_program(command, output, signature):
+    assert signature.partition(" in ")[0] in find_signatures(output)
+
+
+@pytest.mark.parametrize(("command", "exit_code", "output"), ORDINARY)
+def test_ordinary_work_and_errors_merely_shown_are_no_lesson(command, exit_code, output):
+    assert find_cause(command, exit_code, output) is None
+
+
+def test_the_failing_part_of_a_compound_line_is_named():
+    command = "cd web && git status && npm run check 2>&1 | tail -5"
+    cause = find_cause(command, 0, 'On branch main\nnpm error Missing script: "check"')
+    assert (cause.part, cause.triggers) == ("npm run check", ("npm run check",))
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "part"),
+    [
+        ("make docs > log 2>&1; tail log", "sh: 1: mkdocs: not found", "make docs"),
+        ("git log -3 2>&1 | head", "fatal: not a git repository", "git log -3"),
+    ],
+)
+def test_a_failure_is_believed_when_the_line_shows_its_own_output(command, output, part):
+    assert find_cause(command, 0, output).part == part
+
+
+def test_a_missing_virtual_environment_is_blamed_on_the_line_that_activates_it():
+    error = "bash: venv/bin/activate: No such file or directory"
+    cause = find_cause("source venv/bin/activate && tox", 1, error)
+    assert cause.triggers == ("source venv/bin/activate",)
+
+
+def test_the_program_that_spoke_is_blamed_when_two_have_the_flag():
+    cause = find_cause("ls -P src | grep -P x", 2, "grep: invalid option -- P")
+    assert cause.signature == "flag/-P in grep"
+
+
+def test_a_signature_ignores_paths_numbers_and_times():
+    def signature(home, number):
+        line = f"Error: agent {number} at /home/{home}/run is not running since 12:{number}"
+        return find_cause("acme sync", 1, line).signature
+
+    assert signature("ann", 17) == signature("bo", 45)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("/tmp/job{0}.sh", "bash: /tmp/job{0}.sh: No such file or directory"),
+        ("./job{0}.sh", "bash: ./job{0}.sh: Permission denied"),
+        ("node /tmp/run-{0}/a.js", "Error: Cannot find module '/tmp/run-{0}/a.js'"),
+        ("python try{0}.py", "ConnectionRefusedError: [Errno 111] Connection refused"),
+    ],
+)
+def test_numbered_scripts_and_folders_share_a_signature(command, output):
+    assert (
+        len({find_cause(command.format(n), 1, output.format(n)).signature for n in (7, 412)}) == 1
+    )
+
+
+def test_key_words_are_quoted_as_printed():
+    line = "RuntimeError: " + "very " * 30 + "long, and Apps aren't loaded yet. Read the manual."
+    assert find_cause("python a.py", 1, line).title.endswith("Apps aren't loaded yet")
+
+
+def test_an_error_is_found_at_either_end_of_a_huge_output():
+    noise, error = "compiling\n" * 500_000, "sh: 1: protoc: not found\n"
+    assert find_cause("make", 2, noise + error).subject == "protoc"
+    assert find_cause("make", 2, error + noise).subject == "protoc"
+
+
+def test_an_unknown_exit_code_is_judged_by_the_output_and_is_never_success():
+    assert find_cause("yq .", None, "zsh: command not found: yq").subject == "yq"
+    assert not has_failed("make", None, "done")
+    assert not has_succeeded("make", None, "done")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest 2>&1 | tail -3", "== 2 failed, 9 passed in 1.2s =="),
+        ("go test ./... | head", "--- FAIL: TestTax (0.00s)\nFAIL"),
+        ("go build ./... 2>&1 | head", "tax/rate.go:9:2: undefined: vat"),
+        ("cargo build 2>&1 | tail", "error: could not compile `shop` due to 2 previous errors"),
+        ("npx tsc | head", "a.ts(3,1): error TS2304: Cannot find name 'x'."),
+        ("make || true", "make: *** [Makefile:3: all] Error 1"),
+        ("python a.py; echo done", TRACEBACK + "ValueError: bad\ndone"),
+        ("mvn -q verify | tail", "[INFO] BUILD FAILURE"),
+        ("rspec | tail", "12 examples, 1 failure"),
+        ('./ship; echo "exit: $?"', "exit: 3"),
+        ("yq . a.yml | head", "zsh: command not found: yq"),
+        ("node a.js 2>&1 | tail -3", "}\n\nNode.js v22.1.0"),
+        ("node --test | tail -4", "# pass 3\n# fail 1"),
+        ("cargo build --fast 2>&1 | tail -1", "For more information, try '--help'."),
+        ("javac Cart.java 2>&1 | tail -1", "2 errors"),
+        ("mvn -q verify | tail -1", "[ERROR] [Help 1] see the manual"),
+        ("ruby a.rb 2>&1 | tail", "a.rb:1: syntax error, unexpected end-of-input"),
+        ("find . -name *.rs | head", "zsh:1: no matches found: *.rs"),
+        ("echo ${a,,} | wc", "zsh:1: bad substitution"),
+        ("cd web && npm ci; echo done", "sh: 1: cd: can't cd to web\ndone"),
+    ],
+)
+def test_a_failure_behind_a_pipe_is_noticed(command, output):
+    assert has_failed(command, 0, output)
+    assert not has_succeeded(command, 0, output)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest | tail -1", "== 9 passed in 1.2s =="),
+        ("cargo test | tail -1", "test result: ok. 9 passed; 0 failed; 0 ignored"),
+        ("rspec | tail", "12 examples, 0 failures"),
+        ("tail -20 ci.log | grep FAIL", "--- FAIL: TestTax (0.00s)\nFAIL"),
+        ("./selftest", "FAIL (as this check expects)"),
+        ("cd web && ./selftest", "FAIL"),
+    ],
+)
+def test_success_is_not_mistaken_for_a_hidden_failure(command, output):
+    assert has_succeeded(command, 0, output)
+
+
+def test_a_masked_command_whose_errors_were_thrown_away_is_neither():
+    assert not has_failed("yq . a.yml 2>/dev/null || true", 0, "")
+    assert not has_succeeded("yq . a.yml 2>/dev/null || true", 0, "")
+
+
+def test_every_gate_is_in_lower_case():
+    assert [p.keyword for p in all_patterns() if p.keyword != p.keyword.lower()] == []
+
+
+GATES = st.sampled_from([pattern.keyword for pattern in all_patterns()])
+PIECES = st.sampled_from([text for lesson in LESSONS for text in lesson[:2]])
+TEXTS = st.lists(st.text(max_size=12) | GATES | PIECES, max_size=5).map(" ".join)
+
+
+@given(TEXTS, st.sampled_from([0, 1, 127, None]), TEXTS)
+def test_any_text_gives_a_one_line_cause_or_none(command, exit_code, output):
+    cause = find_cause(command, exit_code, output)
+    assert cause is None or (cause.title and "\n" not in cause.title + cause.signature)
