@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from terra_mem.text.words import command_words
 
 if TYPE_CHECKING:
-    from terra_mem.commands.invocation import Invocation, Script
+    from terra_mem.commands.invocation import Invocation, ParsedScript
 
 
 class Command:
@@ -22,7 +22,7 @@ class Command:
         return frozenset(command_words(self.text))
 
     @cached_property
-    def script(self) -> "Script":
+    def script(self) -> "ParsedScript":
         from terra_mem.commands.parse import parse
 
         return parse(self.text, self.cwd, self.env)

@@ -1,5 +1,6 @@
 """Save a card that arrived as prose alone, with the keys that let hooks act on it."""
 
+from terra_mem.commands.errors.diagnose import find_signatures
 from terra_mem.commands.errors.messages import find_error_messages
 from terra_mem.memory.card_writes import SaveResult, save_card, update_card
 from terra_mem.memory.memory import Memory
