@@ -7,10 +7,9 @@ from typing import NamedTuple
 from terra_mem import __version__
 from terra_mem.errors import Refused
 from terra_mem.memory.describe import concepts_in
-from terra_mem.memory.ingest import content_key
 from terra_mem.memory.memory import Memory
 from terra_mem.store.card_file import card_file_name, parse_card, write_card
-from terra_mem.store.cards import TYPES, Card, new_id, timestamp
+from terra_mem.store.cards import TYPES, Card, content_key, new_id, timestamp
 from terra_mem.store.files import (
     MAX_FILE_BYTES,
     Json,
@@ -41,7 +40,7 @@ def save_card(
     by: str = MACHINE_AUTHOR,
     at: float = 0,
 ) -> SaveResult:
-    """Keep a card with these front matter fields, unless it is known or its topic has one.
+    """Save a card with these front matter fields, unless it is known or its topic has one.
 
     A local save never changes a card of another scope: it supersedes that card in this clone.
     """
@@ -63,8 +62,10 @@ def save_card(
         elif not replaced and (duplicate := _duplicate_of(memory, scope, fields, body or "")):
             kept = SaveResult(_with_new_tags(memory, duplicate, scope, fields), "duplicate")
         else:
-            replaced += [holder] if holder else []
-            fields |= {"supersedes": [old.id for old in replaced]} if replaced else {}
+            if holder:
+                replaced.append(holder)
+            if replaced:
+                fields["supersedes"] = [old.id for old in replaced]
             kept = SaveResult(create_card(memory, scope, fields, body or ""), "created")
         if kept.outcome == "duplicate":
             memory.record_evidence(kept.card.id, "repeated", at)
@@ -73,7 +74,7 @@ def save_card(
 
 
 def create_card(memory: Memory, scope: str, fields: Json, body: str) -> Card:
-    """Write a new card without looking for a twin. A given `id` is kept."""
+    """Write a new card without looking for a duplicate. A given `id` is kept."""
     if fields.get("type") not in TYPES:
         raise Refused(f"{fields.get('type')!r} is not a card type; use one of {', '.join(TYPES)}")
     refuse_failure_as_fact(fields["type"], f"{fields['title']}\n{body}")

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from terra_mem.errors import BadFile
 from terra_mem.memory import fulltext
 from terra_mem.memory.cache import IndexCache
-from terra_mem.store.cards import PITFALL_TYPES, Card
-from terra_mem.store.project import checksum
+from terra_mem.store.card_file import read_card
+from terra_mem.store.cards import PITFALL_TYPES, Card, content_key
 from terra_mem.text.dates import parse_timestamp
 from terra_mem.text.words import command_words
 
@@ -30,13 +30,7 @@ def ingest_files(
                     _insert_rows(db, scope, name, changed[name] or 0, card)
 
 
-def content_key(kind: str, title: str, body: str) -> str:
-    return checksum(" ".join(f"{kind} {title} {body}".lower().split()))
-
-
 def _read(folder: str, name: str, scope: str) -> Card | BadFile | None:
-    from terra_mem.store.card_file import read_card
-
     path = os.path.join(folder, name)
     try:
         return read_card(path, scope)

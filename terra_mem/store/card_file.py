@@ -1,4 +1,4 @@
-"""A card's markdown file."""
+"""Read and write a card's markdown file. YAML is slow to import, so it is loaded on first use."""
 
 import os
 import re
@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from terra_mem.errors import BadFile, BadValue, Refused
-from terra_mem.store import front_matter
 from terra_mem.store.cards import SEVERITIES, TYPES, Card, timestamp
 from terra_mem.store.config import FORMAT
 from terra_mem.store.files import MAX_FILE_BYTES, Json, read_text, redacted, replace_file
@@ -20,6 +19,8 @@ def read_card(path: str, scope: str) -> Card:
 
 
 def parse_card(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
+    from terra_mem.store import front_matter
+
     header, body = front_matter.split(path, text)
     meta: Json = {}
     for key, value in front_matter.load(path, header).items():
@@ -49,6 +50,8 @@ def write_card(
     path: str, scope: str, changes: Json, body: str | None = None, *, based_on: str = ""
 ) -> Card:
     """Write a card from nothing, or from the text of one, whose other keys and comments stay."""
+    from terra_mem.store import front_matter
+
     header, old_body = front_matter.split(path, based_on) if based_on else ("", "")
     kept = front_matter.load(path, header) if header else {}
     changes = {k: safe for k, safe in redacted(kept).items() if safe != kept[k]} | redacted(changes)

@@ -4,6 +4,8 @@ import os
 import time
 from typing import Any, NamedTuple
 
+from terra_mem.store.project import checksum
+
 TYPES = (
     "failure_scenario",
     "error_resolution",
@@ -73,3 +75,8 @@ def id_from(seed: bytes) -> str:
 
 def timestamp(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def content_key(kind: str, title: str, body: str) -> str:
+    """A checksum that cards share when they differ only in letter case and spacing."""
+    return checksum(" ".join(f"{kind} {title} {body}".lower().split()))

@@ -1,5 +1,6 @@
 """`config.toml`, the project's and the user's."""
 
+import json
 import os
 import re
 
@@ -24,7 +25,6 @@ class NewerFormat(BadFile):
 
 def read_config(path: str) -> Json:
     """The settings, with top-level keys in lower case; none when there is no file."""
-    import json
     import tomllib
 
     if not os.path.lexists(path):
