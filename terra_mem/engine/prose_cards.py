@@ -4,7 +4,7 @@ from terra_mem.commands.errors.diagnose import find_signatures
 from terra_mem.commands.errors.messages import find_error_messages
 from terra_mem.memory.card_writes import SaveResult, save_card, update_card
 from terra_mem.memory.memory import Memory
-from terra_mem.rules.classifier.correction import parse_correction
+from terra_mem.rules.classifier import find_corrections
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.store.files import MAX_FILE_BYTES, Json, redacted
 
@@ -24,7 +24,7 @@ def save_prose_card(
 
 
 def hook_field_changes(card: Card, kind: str, title: str, body: str) -> Json:
-    """For a card that gets a new text: what was read out of its old text goes with that."""
+    """The hook fields for a card's new text, and None for those read out of its old text."""
     old = extract_hook_fields(card.type, card.title, card.body)
     gone = {key: None for key, value in old.items() if card.meta.get(key) == value}
     return gone | extract_hook_fields(kind, title, body)
@@ -33,11 +33,13 @@ def hook_field_changes(card: Card, kind: str, title: str, body: str) -> Json:
 def extract_hook_fields(kind: str, title: str, body: str) -> Json:
     """The tool that a rule avoids and prefers, or the error that a pitfall quotes."""
     if kind in ("human_correction", "preference"):
-        for rule in map(parse_correction, (title, body.strip().partition("\n")[0])):
+        for text in (title, body.strip().partition("\n")[0]):
+            [rule] = find_corrections(text, assume_rule=True)
             if rule.subtype == "tool_preference" and rule.avoid:
-                return {"avoid": list(rule.avoid)} | (
-                    {"prefer": rule.prefer} if rule.prefer else {}
-                )
+                fields: Json = {"avoid": list(rule.avoid)}
+                if rule.prefer:
+                    fields["prefer"] = rule.prefer
+                return fields
     elif kind in PITFALL_TYPES:
         for seen in find_error_messages(f"{body}\n{title}")[:1]:
             start, end = seen.span  # the rest of the line may be prose

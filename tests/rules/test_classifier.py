@@ -1,28 +1,62 @@
 import itertools
 import json
 import re
+import runpy
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import DATA
+from support import REPOSITORY
 
-from terra_mem.rules.classifier.correction import SUBTYPES, parse_correction
+from terra_mem.rules.classifier import SUBTYPES, features, find_corrections
 from terra_mem.rules.classifier.cues import CUES_AGAINST, CUES_FOR
-from terra_mem.rules.classifier.detect import find_corrections
 from terra_mem.rules.classifier.lazy_regex import search_by_branch
 from terra_mem.rules.classifier.sentences import split_clauses
+from terra_mem.rules.classifier.weights import weights_path
 from terra_mem.text.human_text import extract_human_text
 
 
+def training_file(name):
+    if not (REPOSITORY / "training").is_dir():
+        pytest.skip("the source distribution leaves training/ out")
+    return REPOSITORY / "training" / name
+
+
+def parse_correction(text):
+    [rule] = find_corrections(text, assume_rule=True)
+    return rule
+
+
 def cases(name):
-    text = (DATA / "corrections" / name).read_text(encoding="utf-8")
+    text = training_file(f"data/{name}").read_text(encoding="utf-8")
     return [json.loads(line) for line in text.splitlines()]
 
 
 def kept_share(name, label):
     texts = [case["text"] for case in cases(name) if case["correction"] is label]
     return sum(bool(find_corrections(extract_human_text(text))) for text in texts) / len(texts)
+
+
+def test_the_weights_were_fitted_on_these_cues_features_and_data():
+    choices = runpy.run_path(str(training_file("choices.py")))
+    header = choices["weights_header"](choices["read_cases"]())
+    for table in choices["TABLES"]:
+        is_in_step = Path(weights_path(table)).read_text(encoding="utf-8").startswith(header)
+        assert is_in_step, f"{table}.tsv is out of step: refit it, as training/README.md says"
+
+
+def test_a_changed_cue_or_feature_changes_the_header_of_the_weights(monkeypatch):
+    choices = runpy.run_path(str(training_file("choices.py")))
+    some = choices["read_cases"]()[:200]
+    header = choices["weights_header"](some)
+    with monkeypatch.context() as patch:
+        patch.setitem(CUES_FOR["lasting"], 3, CUES_FOR["lasting"][3] + "|till doomsday")
+        assert choices["weights_header"](some) != header
+    with monkeypatch.context() as patch:
+        patch.setattr(features, "_WORD", r"\w{2,}")
+        assert choices["weights_header"](some) != header
+    assert choices["weights_header"](some) == header
 
 
 def test_prompts_that_the_weights_never_saw_are_told_apart():

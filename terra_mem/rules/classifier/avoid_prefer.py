@@ -7,9 +7,7 @@ from terra_mem.rules.classifier.phrases import Phrase, candidate_phrases
 from terra_mem.rules.classifier.weights import score_features
 
 MIN_PROBABILITY = 0.4
-_CONTRAST_BONUS = (
-    4.0  # added for a tool on one side of a contrast: that must never be a matter of luck
-)
+_CONTRAST_BONUS = 4.0  # a tool on one side of a contrast must never be a matter of luck
 
 
 def find_avoid_prefer(rule: str) -> tuple[list[str], str]:

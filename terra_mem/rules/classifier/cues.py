@@ -21,11 +21,10 @@ from terra_mem.rules.classifier.vocabulary import (
     PRODUCT,
     SETTING,
     STYLE,
-    TOOLS,
-    WORDLIKE_TOOLS,
     WORKFLOW,
     any_of,
 )
+from terra_mem.rules.tool_words import TOOLS, WORDLIKE_TOOLS
 
 Cues = dict[str, dict[int, str]]  # kind, then weight, heaviest first
 

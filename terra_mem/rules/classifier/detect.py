@@ -57,17 +57,20 @@ class Passage(NamedTuple):
     sentences: range
     text: str
     features: dict[str, float]
-    penalty: (
-        float  # not fitted: in real sessions rules are far rarer than among the labelled prompts
-    )
+    penalty: float  # not fitted: real prompts hold far fewer rules than the labelled ones
 
     @property
     def score(self) -> float:
         return score_features("lasting", self.features) - self.penalty
 
 
-def find_corrections(text: str) -> list[Correction]:
-    """The rules in a person's own words (see `human_text`), in the order said."""
+def find_corrections(text: str, *, assume_rule: bool = False) -> list[Correction]:
+    """The rules in a person's own words (see `human_text`), in the order said.
+
+    With `assume_rule`, the text is known to be a rule, and exactly one comes back.
+    """
+    if assume_rule:
+        return [parse_correction(text)]
     passing = _accepted_passages(parse_prompt(text))
     alone = {p.sentences[0]: parse_correction(p.text) for p in passing if len(p.sentences) == 1}
     chosen: dict[int, Correction] = {}
@@ -91,11 +94,11 @@ def find_passages(prompt: ParsedPrompt) -> Iterator[Passage]:
 
 
 def _accepted_passages(prompt: ParsedPrompt) -> list[Passage]:
-    """The best first."""
+    """The passages that score as rules, the best first."""
     if not prompt.sentences:
         return []
     prompt_score = _PROMPT_SCORE_WEIGHT * score_features("tone", prompt_features(prompt.sentences))
-    # The cues are slow to load, and only a word like these outweighs so poor a tone.
+    # The cues are slow to load, and only a word like these outweighs so low a score.
     if prompt_score < _MIN_PROMPT_SCORE and not any(
         re.search(_STRONG_CUE_WORDS, s.text) for s in prompt.sentences
     ):

@@ -1,4 +1,4 @@
-"""Describe a passage by its cues and its grammar, in the terms that the fitted weights price."""
+"""Describe a passage by its cues and its grammar, as the features that the weights were fitted on."""
 
 import re
 from functools import lru_cache
@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 from terra_mem.rules.classifier import vocabulary
 from terra_mem.rules.classifier.cues import CUES_AGAINST, CUES_FOR, match_cues
 from terra_mem.rules.classifier.sentences import Sentence
+from terra_mem.rules.tool_words import TOOLS
 
 _WORD = r"\w+(?:[./-]\w+)*"
 # Words that do one job in a sentence stand for each other.
@@ -56,7 +57,7 @@ _ROLE_OF |= {word: word for word in _GRAMMAR.split()}
 
 
 def passage_features(clauses: str) -> dict[str, float]:
-    """`clauses` has one clause to a line."""
+    """The cues and wording of a passage, which has one clause to a line."""
     found, against = match_cues(clauses, CUES_FOR), match_cues(clauses, CUES_AGAINST)
     cues: dict[str, float] = {f"for:{kind}": weight for kind, weight in found.items()}
     cues |= {f"against:{kind}": weight for kind, weight in against.items()}
@@ -107,11 +108,7 @@ def word_tags(word: str) -> tuple[str, ...]:
     """Every class that a word is in, the most telling first."""
     if word in _ROLE_OF:
         return (_ROLE_OF[word],)
-    if (
-        word in vocabulary.TOOLS
-        or word == "somecommand"
-        or re.fullmatch(vocabulary.LIBRARIES, word)
-    ):
+    if word in TOOLS or word == "somecommand" or re.fullmatch(vocabulary.LIBRARIES, word):
         return ("TOOL",)
     shapes = [name for name, shape in _SHAPES if re.fullmatch(shape, word)][:1]
     classes = [name for name in _CLASSES if re.fullmatch(getattr(vocabulary, name), word)]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from terra_mem.rules.classifier.features import word_tags
-from terra_mem.rules.classifier.vocabulary import SUBCOMMANDS
 from terra_mem.rules.classifier.weights import Features
 from terra_mem.rules.command_names import leading_command
+from terra_mem.rules.tool_words import SUBCOMMANDS
 
 MAX_WORDS = 5
 _MAX_TOKENS = 100

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from terra_mem.rules.classifier.vocabulary import TOOLS, WORDLIKE_TOOLS, any_of
+from terra_mem.rules.classifier.vocabulary import any_of
+from terra_mem.rules.tool_words import TOOLS, WORDLIKE_TOOLS
 
 MAX_PROMPT_CHARS = 20_000
 MAX_SENTENCE_CHARS = 400

@@ -1,58 +1,22 @@
 """The classes of word that the cues are written in, each as a regular expression."""
 
+from terra_mem.rules.tool_words import EQUIVALENT_TOOLS as EQUIVALENT_TOOLS
+from terra_mem.rules.tool_words import SUBCOMMANDS as SUBCOMMANDS
+from terra_mem.rules.tool_words import TOOLS as TOOLS
+from terra_mem.rules.tool_words import WORDLIKE_TOOLS as WORDLIKE_TOOLS
+
 
 def any_of(words: str) -> str:
     """A group that matches one of the words. An underscore stands for a space."""
     return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
 
 
-# Programs whose names mean nothing else.
-TOOLS = frozenset(
-    """npm npx pnpm pnpx yarn bun bunx deno node nvm fnm volta tsc tsx ts-node eslint biome
-    oxlint jest vitest mocha playwright cypress webpack vite esbuild turbo nx lerna pip pip3 pipx
-    pipenv uv uvx pdm conda mamba micromamba virtualenv venv pyenv python python2 python3 pytest
-    unittest tox nox ruff flake8 pylint isort autopep8 yapf mypy pyright cargo rustc rustfmt
-    clippy nextest gofmt gofumpt goimports golint golangci-lint gotestsum mvn mvnw maven gradle
-    gradlew sbt bazel bazelisk cmake gcc g++ clang rspec rubocop rbenv rvm phpunit dotnet docker
-    docker-compose podman nerdctl colima kubectl kustomize minikube terraform tofu opentofu
-    terragrunt pulumi ansible gcloud gsutil gh glab git jj hg svn grep egrep rg ripgrep ag ack fd
-    sed awk perl jq yq curl wget httpie rsync scp sudo apt apt-get yum dnf brew homebrew nix mise
-    asdf direnv bash zsh sh vim nano tmux psql pgcli sqlite3 rm ls eza xcodebuild cocoapods
-    alembic prisma systemctl pkill killall
-    """.split()  # noqa: SIM905
-)
-# Programs whose names are also words: they count only where a program is expected.
-WORDLIKE_TOOLS = frozenset(
-    """make just task go black prettier poetry hatch rye find cat bat helm bundle composer rake
-    mix ninja fish trash pod
-    """.split()  # noqa: SIM905
-)
-# Programs that do the same job.
-EQUIVALENT_TOOLS = (
-    ("npm", "pnpm", "yarn", "bun"),
-    ("npx", "pnpx", "bunx"),
-    ("pip", "pip3", "uv", "poetry", "pipenv", "pdm", "conda"),
-    ("docker", "podman", "nerdctl"),
-    ("grep", "rg", "ag"),
-    ("find", "fd"),
-    ("black", "flake8", "ruff"),
-    ("eslint", "prettier", "biome"),
-    ("jest", "vitest", "mocha"),
-    ("terraform", "tofu"),
-)
 LIBRARIES = any_of(
     r"""axios lodash underscore moment(?:\.?js)? dayjs date-fns luxon jquery redux zustand mobx
     zod yup joi tailwind styled-components sass httpx aiohttp urllib3? pathlib os\.path pandas
     polars numpy pydantic dataclasses argparse typer loguru structlog sqlalchemy testify logrus
     slog zap anyhow thiserror tokio lombok mockito junit\d? enzyme drizzle knex sequelize typeorm
     console\.log println printf unwrap f-strings?"""
-)
-SUBCOMMANDS = frozenset(
-    """install i ci add remove uninstall run exec test build check format fmt lint sync compose
-    push pull fetch merge rebase stash checkout switch restore reset commit clean apply plan
-    destroy publish deploy dev start get vet pip nextest clippy up down update upgrade migrate
-    generate db freeze venv mod tidy dlx x prune system pr api grep mv rm
-    """.split()  # noqa: SIM905
 )
 
 # What an agent does at work, in the form that an order takes.

@@ -1,6 +1,6 @@
 """Measure how well corrections are found and read, on labelled prompts.
 
-    python benchmarks/correction_accuracy.py [FILE] [--show]
+    python training/accuracy.py [FILE] [--show]
 
 A line of the file has `text` and `correction` and, for a rule, `type`, `avoid` and `prefer`.
 """
@@ -10,12 +10,11 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from terra_mem.rules.classifier.correction import parse_correction
-from terra_mem.rules.classifier.detect import find_corrections
+from terra_mem.rules.classifier import find_corrections
 from terra_mem.rules.command_names import leading_command
 from terra_mem.text.human_text import extract_human_text
 
-HELD_OUT = Path(__file__).resolve().parent.parent / "tests/data/corrections/held-out.jsonl"
+HELD_OUT = Path(__file__).resolve().parent / "data" / "held-out.jsonl"
 
 
 def judge(case):
@@ -25,7 +24,7 @@ def judge(case):
         yield "other prompts kept", kept, False
         return
     yield "rules kept", kept, True
-    rule = parse_correction(case.get("rule", case["text"]))
+    [rule] = find_corrections(case.get("rule", case["text"]), assume_rule=True)
     yield "subtype as labelled", rule.subtype == case.get("type"), True
     avoid = case.get("avoid", [])
     avoid = {phrase.lower() for phrase in ([avoid] if isinstance(avoid, str) else avoid)}
