@@ -1,4 +1,4 @@
-"""Describe a passage by its cues and its grammar, as the features that the weights were fitted on."""
+"""Describe a passage by its cues and its grammar: the features that the weights are fitted on."""
 
 import re
 from functools import lru_cache
