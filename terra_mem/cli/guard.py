@@ -66,7 +66,7 @@ def guard(
     ]
     verdict = strongest_verdict(findings)
     if as_json:
-        print_json({"verdict": verdict, "findings": [finding._asdict() for finding in findings]})
+        print_json({"verdict": verdict, "findings": [finding.as_json() for finding in findings]})
     else:
         _print_findings(verdict, findings)
     ctx.exit(int(verdict in ("pause", "block")))

@@ -34,7 +34,7 @@ def run(ctx: click.Context, yes: bool, words: tuple[str, ...]) -> None:
       terra-mem run -- pytest -q
     """
     cwd = os.getcwd()
-    event, project, memory = at_shell.event_of(shlex.join(words), cwd), find_project(cwd), None
+    event, project, memory = at_shell.shell_event(shlex.join(words), cwd), find_project(cwd), None
     if project:
         with _tolerate_memory_errors(project):
             memory = Memory(project, for_agent=True).refresh()
@@ -64,8 +64,8 @@ def run(ctx: click.Context, yes: bool, words: tuple[str, ...]) -> None:
 
 
 def _enforce_guard(memory: Memory | None, event: Event, *, yes: bool) -> None:
-    verdict, lines = at_shell.ruling_on(memory, event)
-    _print_advice(lines)
+    verdict, said, _ = at_shell.check_before(memory, event)
+    _print_advice(said.splitlines())
     if verdict == "block":
         raise Refused("the command was blocked, and did not run")
     # A block that the configuration has made a question is for a person, not for a flag.
@@ -77,17 +77,13 @@ def _enforce_guard(memory: Memory | None, event: Event, *, yes: bool) -> None:
 
 
 def _learn_from_result(memory: Memory, proposed: Event, ended: ProcessResult) -> list[str]:
-    from terra_mem.failures import unseen_output
-
     unstarted = ended.status == "unstarted"
-    event = at_shell.event_of(proposed.text, proposed.cwd, ended.exit_code)._replace(
+    event = at_shell.shell_event(proposed.text, proposed.cwd, ended.exit_code)._replace(
         session=proposed.session,
         output=f"bash: {ended.tail}" if unstarted else ended.tail,
         status="" if unstarted else ended.status,
     )
     lines = at_shell.advice_after(memory.refresh(full=False), event)
-    if ended.ok:
-        unseen_output.track_fix(memory, event)
     touch_last_seen(memory.project, at_shell.HOST)
     return lines
 

@@ -1,0 +1,1 @@
+"""Turns an event into a reply. Start at `handlers.HANDLERS`, then read `policy.decide`."""

@@ -11,10 +11,10 @@ from terra_mem.commands.errors.cause import (
     signature_family,
     signature_kind,
 )
+from terra_mem.context import Context
 from terra_mem.failures.advice import card_line, describe_failure, describe_fix
-from terra_mem.failures.expiry import expire_drafts
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
-from terra_mem.failures.pitfall_warnings import forget_advice
+from terra_mem.findings import Finding, advice
 from terra_mem.memory import queries
 from terra_mem.memory.continuity import last_summary
 from terra_mem.memory.importance import importance
@@ -23,7 +23,6 @@ from terra_mem.memory.memory import Memory
 from terra_mem.procedures.catalogue import healthy_procedures
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.store.events import Event, memory_line
-from terra_mem.store.session_state import SessionState
 from terra_mem.text.words import one_line, pluralise
 
 MAX_CHARS = 2000
@@ -49,12 +48,14 @@ class BriefingSection(NamedTuple):
     items: list[BriefingItem]
 
 
-def brief(memory: Memory, marks: SessionState, event: Event) -> str:
+def brief(context: Context) -> list[Finding]:
+    """The handler for a session's start."""
+    text = briefing_text(context.memory, context.event)
+    return [advice(text)] if text else []
+
+
+def briefing_text(memory: Memory, event: Event) -> str:
     """The briefing, or nothing when there is nothing to tell."""
-    if not event.agent:
-        expire_drafts(memory, event.at)
-    if event.source == "compact":
-        forget_advice(marks, event.agent)
     known = _known_pitfalls(memory)
     live = [pitfall for pitfall in known if not _is_disproved(pitfall)]
     today, earlier = _corrections(memory, event.at)
@@ -75,9 +76,8 @@ def brief(memory: Memory, marks: SessionState, event: Event) -> str:
     sections = [*of_cards, BriefingSection("Last session:", 300, _summary_items(memory, event))]
     room = MAX_CHARS - _CLOSING_CHARS - sum(len(line) + 1 for line in (OPENING, *notice))
     chosen = _fit_sections(sections, room)
-    held = memory.index.count(CardFilter(except_subtype="session_summary")) - (
-        len(known) - len(live)
-    )
+    disproved = len(known) - len(live)
+    held = memory.index.count(CardFilter(except_subtype="session_summary")) - disproved
     left_out = held + len(procedures) - sum(map(len, chosen[: len(of_cards)]))
     lines = [
         line

@@ -2,8 +2,15 @@
 
 from terra_mem.failures.pitfall import Pitfall
 from terra_mem.store.cards import Card
-from terra_mem.store.events import memory_line
+from terra_mem.store.events import Event, memory_line
 from terra_mem.text.words import one_line, pluralise
+
+MAX_LINES = 3  # of advice about one command
+
+
+def advice_key(event: Event, pitfall: Pitfall) -> str:
+    """Its key in `advised`. A subagent has not heard what its parent was told."""
+    return f"{pitfall.card.id} {event.agent}".strip()
 
 
 def warning_line(pitfall: Pitfall) -> str:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from terra_mem.errors import Refused
 from terra_mem.memory import queries
+from terra_mem.memory.card_writes import delete_card
 from terra_mem.memory.memory import Memory
 
 KEPT_DAYS = 30
@@ -21,7 +22,5 @@ def expire_drafts(memory: Memory, now: float) -> None:
         limit=MAX_EXPIRED_AT_ONCE,
     )
     for card in expired:
-        from terra_mem.memory.card_writes import delete_card
-
         with suppress(Refused):  # a read-only folder must not cost the briefing
             delete_card(memory, card)

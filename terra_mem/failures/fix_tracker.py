@@ -9,7 +9,9 @@ from terra_mem.commands.invocation import Invocation
 from terra_mem.commands.layers import innermost_tool, source_text, subcommand_words
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only
+from terra_mem.context import Context
 from terra_mem.failures import lookup, setup_steps
+from terra_mem.failures.drafts import save_fix
 from terra_mem.failures.fixes import (
     MAX_FIX_CHARS,
     change_explains_fix,
@@ -20,12 +22,9 @@ from terra_mem.failures.fixes import (
 from terra_mem.failures.pitfall import Pitfall
 from terra_mem.failures.pitfall_matcher import PitfallMatcher, failed_call, fix_replaces_command
 from terra_mem.failures.rewording import is_corrected_line
-from terra_mem.failures.side_effects import SideEffects, record_side_effects, step_count
-from terra_mem.memory.memory import Memory
-from terra_mem.store.events import Event
-from terra_mem.store.files import Json
+from terra_mem.failures.side_effects import SideEffects, record_side_effects
 from terra_mem.store.project import checksum
-from terra_mem.store.session_state import SessionState
+from terra_mem.store.session_state import OpenFailure
 
 # How many later commands may hold the fix. A rewording follows at once; set-up takes longer.
 MAX_COMMANDS_TO_FIX, MAX_COMMANDS_TO_REWORD = 12, 3
@@ -35,22 +34,22 @@ MAX_PART_CHARS = 2000
 class FixTracker:
     """Turns one finished command into evidence about pitfalls and their fixes."""
 
-    def __init__(self, memory: Memory, marks: SessionState, event: Event) -> None:
-        self.memory, self.marks, self.event = memory, marks, event
-        self.matcher = PitfallMatcher(memory.project.root, marks, event)
-        self.calls = self.matcher.calls
+    def __init__(self, context: Context) -> None:
+        self.context, self.matcher = context, PitfallMatcher(context)
+        self.memory, self.session, self.event = context.memory, context.session, context.event
+        self.calls = context.command.calls
 
-    def failed(self, pitfall: Pitfall, part: str, asked: str) -> None:
+    def record_failure(self, pitfall: Pitfall, part: str, asked: str) -> None:
         """Count a failure and watch for its fix. `asked` holds commands that the error suggests."""
         card = pitfall.card
-        self._record_evidence(pitfall, "seen", checksum(part))
+        self.context.record_evidence(pitfall.card.id, "seen", checksum(part))
         # When the cause comes back after the fix worked, the fix has not been tried on it yet.
-        spent = self.marks.get("worked_at_step", card.id)
-        self.marks.put("worked_at_step", card.id, None)
+        spent = self.session.worked_at_step.get(card.id)
+        self.session.worked_at_step.remove(card.id)
         if self.matcher.has_fix(pitfall, since=spent) and not pitfall.fix_broken:
-            self._record_evidence(pitfall, "fix_failed", pitfall.fix)
-        self.marks.put("cured", card.id, None)
-        self.marks.put("failed_at_step", card.id, step_count(self.marks))
+            self.context.record_evidence(pitfall.card.id, "fix_failed", pitfall.fix)
+        self.session.fixed.remove(card.id)
+        self.session.failed_at_step.set(card.id, len(self.session.setup_steps))
         call = next((call for call in self.calls if source_text(call) == part), None)
         if len(part) > MAX_PART_CHARS:
             return
@@ -60,29 +59,32 @@ class FixTracker:
         if call is None:
             return
         for kind in self.matcher.context_evidence(pitfall, call):
-            self._record_evidence(pitfall, kind)
+            self.context.record_evidence(pitfall.card.id, kind)
         in_words = signature_kind(card.text("signature")) in ("flag", "usage")
         left = MAX_COMMANDS_TO_REWORD if in_words else MAX_COMMANDS_TO_FIX
         feeder = f"{source_text(call.piped_from)} | " if call.piped_from else ""
         feeder = feeder if len(feeder) <= MAX_PART_CHARS else ""
-        watch = {"part": feeder + part, "cwd": call.cwd, "asked": asked, "left": left}
-        self.marks.put("open", card.id, watch)
+        failure = OpenFailure(part=feeder + part, cwd=call.cwd, asked=asked, left=left)
+        self.session.open_failures.set(card.id, failure)
 
-    def follow(self, pitfall: Pitfall, watch: Json, worked: bool) -> None:
+    def follow(self, pitfall: Pitfall, failure: OpenFailure, worked: bool) -> None:
         """Look at a later command of the session in which this card's failure is still open."""
-        failed = failed_call(watch)
-        watch = watch | {"left": watch["left"] - 1}
+        failed = failed_call(failure)
+        failure = failure | {"left": failure["left"] - 1}
         if _edits_script(self.calls, innermost_tool(failed).program):
-            watch["edited"] = True
+            failure["edited"] = True
         settled = worked and (
-            (self.matcher.is_certain() and self._resolve(pitfall, watch, failed))
-            or self._resolve_line(pitfall, watch)
+            (self.matcher.is_certain() and self._resolve(pitfall, failure, failed))
+            or self._resolve_line(pitfall, failure)
         )
         if ".lock: No such file" in self.event.output and "lock" in pitfall.card.text("signature"):
-            settled = True  # its holder let go, so removing it now would cure nothing
+            settled = True  # its holder let go, so removing it now would fix nothing
         if not all(map(is_read_only, self.calls)):
-            watch["busy"] = True
-        self.marks.put("open", pitfall.card.id, None if settled or not watch["left"] else watch)
+            failure["busy"] = True
+        if settled or not failure["left"]:
+            self.session.open_failures.remove(pitfall.card.id)
+        else:
+            self.session.open_failures.set(pitfall.card.id, failure)
 
     def record_success(self, pitfall: Pitfall, call: Invocation) -> None:
         """A command that this card warns of has succeeded."""
@@ -93,7 +95,7 @@ class FixTracker:
         elif fix_calls := self.matcher.fixing_steps(pitfall, by_name=True):
             self._record_fix(pitfall, fix_calls, call, lasting=True)
         elif not pitfall.quiet and not self.matcher.avoids(pitfall, call):
-            self._record_evidence(pitfall, "passed")
+            self.context.record_evidence(pitfall.card.id, "passed")
 
     def record_fix_run(self, pitfall: Pitfall) -> None:
         """A replacement has thereby worked; a step has not until the command after it passes."""
@@ -101,53 +103,53 @@ class FixTracker:
             fix = {call.words for call in parse(pitfall.fix).invocations}
             ours = [call for call in self.calls if call.words in fix]
             unnoted = [call for call in ours if not setup_steps.setup_calls([call])]
-            record_side_effects(self.marks, SideEffects([], setup_steps.step_records(unnoted)))
+            record_side_effects(self.session, SideEffects([], setup_steps.step_records(unnoted)))
         elif self.matcher.has_fix(pitfall):
             self.confirm_fix(pitfall)
 
     def confirm_fix(self, pitfall: Pitfall) -> None:
-        self.marks.put("worked_at_step", pitfall.card.id, step_count(self.marks))
-        if self.marks.first_time("worked", pitfall.card.id) or pitfall.fix_broken:
-            self._record_evidence(pitfall, "worked", pitfall.fix)
+        self.session.worked_at_step.set(pitfall.card.id, len(self.session.setup_steps))
+        if self.session.fix_credited.once(pitfall.card.id) or pitfall.fix_broken:
+            self.context.record_evidence(pitfall.card.id, "worked", pitfall.fix)
 
     def _watch_line(self, pitfall: Pitfall, part: str) -> None:
         """One card stands for all errors of a sort, and a fix must fit the one in its title."""
         card, line = pitfall.card, self.event.text.strip()
         fits = "no-matches" in card.text("signature") or card.title in self.event.output
-        watch = {"part": part, "cwd": self.event.cwd, "asked": "", "left": MAX_COMMANDS_TO_REWORD}
         if fits:
-            short = len(line) <= MAX_FIX_CHARS
-            self.marks.put("open", card.id, watch | {"line": line if short else ""})
+            failure = OpenFailure(
+                part=part, cwd=self.event.cwd, asked="", left=MAX_COMMANDS_TO_REWORD
+            )
+            failure["line"] = line if len(line) <= MAX_FIX_CHARS else ""
+            self.session.open_failures.set(card.id, failure)
 
-    def _resolve_line(self, pitfall: Pitfall, watch: Json) -> bool:
+    def _resolve_line(self, pitfall: Pitfall, failure: OpenFailure) -> bool:
         """Whether this is the line that the shell refused, put right."""
         card, line = pitfall.card, self.event.text.strip()
-        if not watch.get("line") or len(line) > MAX_FIX_CHARS or "\n" in line:
+        if not failure.get("line") or len(line) > MAX_FIX_CHARS or "\n" in line:
             return False
-        if found := is_corrected_line(card.text("signature"), card.title, watch["line"], line):
-            self._save_fix(pitfall, line, watch["line"])
+        if found := is_corrected_line(card.text("signature"), card.title, failure["line"], line):
+            self._save_fix(pitfall, line, failure["line"])
         return found
 
-    def _resolve(self, pitfall: Pitfall, watch: Json, failed: Invocation) -> bool:
+    def _resolve(self, pitfall: Pitfall, failure: OpenFailure, failed: Invocation) -> bool:
         """Whether this successful line is the end of the matter, with a fix or without."""
-        signature, edited = pitfall.card.text("signature"), bool(watch.get("edited"))
+        signature, edited = pitfall.card.text("signature"), bool(failure.get("edited"))
         hit = self.matcher.match_trigger(pitfall.card)
         again = any(is_same_command(failed, call) for call in self.calls)
         changed = next((c for c in self.calls if is_corrected_form(signature, failed, c)), None)
         similar = hit is not None and hit[1].program == failed.program
         if signature_kind(signature) == "setup" and not lookup.triggers_of(pitfall.card):
             similar = subcommand_words(failed) in map(subcommand_words, self.calls)
-        if (
-            signature_kind(signature) == "shell"
-        ):  # the same words, quoted otherwise, are not a retry
-            again = similar = False
+        if signature_kind(signature) == "shell":
+            again = similar = False  # the same words, quoted otherwise, are not a retry
         if not (again or changed or similar):
             return False
-        if changed and watch.get("busy") and not change_explains_fix(signature, failed, changed):
-            again, changed = True, None  # what was done meanwhile is the likelier cure
+        if changed and failure.get("busy") and not change_explains_fix(signature, failed, changed):
+            again, changed = True, None  # what was done meanwhile is the likelier fix
         # A program that is now run by its path may be there thanks to any install.
         loosely = not edited and (again or (changed is not None and "/" in changed.typed))
-        fix_calls = self.matcher.fixing_steps(pitfall, by_name=not loosely, asked=watch["asked"])
+        fix_calls = self.matcher.fixing_steps(pitfall, by_name=not loosely, asked=failure["asked"])
         fix_calls = [step for step in fix_calls if step.words != failed.words and step != changed]
         if changed and not again and not edited:
             fix_calls += [step for step in self.matcher.settings(pitfall) if step not in fix_calls]
@@ -168,27 +170,19 @@ class FixTracker:
     ) -> None:
         """`lasting` is for a step, after which the session needs no warning."""
         if lasting and not any(step in fix_calls for step in setup_steps.line_settings(self.calls)):
-            self.marks.put("cured", pitfall.card.id)
+            self.session.fixed.add(pitfall.card.id)
         self._save_fix(
             pitfall, fix_text(fix_calls, failed, self.memory.project.root), source_text(failed)
         )
 
     def _save_fix(self, pitfall: Pitfall, fix: str, failed: str) -> None:
-        from terra_mem.failures.drafts import save_fix
-
         if fix and fix != pitfall.fix and (not pitfall.fix or pitfall.fix_broken):
             save_fix(self.memory, pitfall, fix, self.event, command=failed)
-            self.marks.put("worked", pitfall.card.id)
-            self.marks.put("worked_at_step", pitfall.card.id, step_count(self.marks))
-            self._record_evidence(pitfall, "worked", fix)
+            self.session.fix_credited.add(pitfall.card.id)
+            self.session.worked_at_step.set(pitfall.card.id, len(self.session.setup_steps))
+            self.context.record_evidence(pitfall.card.id, "worked", fix)
         elif pitfall.fix and (fix == pitfall.fix or self.matcher.has_fix(pitfall)):
             self.confirm_fix(pitfall)
-
-    def _record_evidence(self, pitfall: Pitfall, kind: str, detail: str = "") -> None:
-        event = self.event
-        self.memory.record_evidence(
-            pitfall.card.id, kind, event.at, event.session, event.host, detail
-        )
 
 
 def _edits_script(calls: Sequence[Invocation], script: str) -> bool:

@@ -1,15 +1,9 @@
 """Look up the pitfall cards that a command or a failure calls to mind."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.text.words import command_words
-
-if TYPE_CHECKING:
-    from terra_mem.commands.invocation import Invocation
 
 MAX_COMMAND_CHARS = 20_000
 _LAUNCH_WORDS = ("pnpm", "yarn", "bun", "run")  # a bad flag is bad under any launcher
@@ -38,58 +32,31 @@ def pitfalls_for_words(memory: Memory, words: set[str]) -> list[Pitfall]:
     return load_pitfalls(memory, [card for card in cards if _has_trigger_in(card, words)])
 
 
-def match_trigger(
-    card: Card, calls: Sequence["Invocation"], among: Sequence[str] = ()
-) -> tuple[str, "Invocation"] | None:
-    """The trigger of this card that fires, and the command that it fires on."""
-    from terra_mem.commands.errors.cause import signature_kind
-    from terra_mem.commands.errors.triggers import match_trigger
-
-    for trigger in among or triggers_of(card):
-        if (
-            call := match_trigger(trigger, signature_kind(card.text("signature")), calls)
-        ) is not None:
-            return trigger, call
-    return None
-
-
 def cards_by_signature(memory: Memory, signature: str, *, inactive: bool = False) -> list[Card]:
     """Cards of this signature, or of this family of them; reviewed cards first."""
     return _pitfall_cards(memory.index.by_key("signature", signature, inactive=inactive))
 
 
-def cards_by_error_text(memory: Memory, output: str, calls: Sequence["Invocation"]) -> list[Card]:
-    """Cards for errors that no pattern knows, found by the error's own words."""
-    from terra_mem.commands.errors.error_text import (
-        main_error_line,
-        normalise_error,
-        without_our_advice,
-    )
-
-    text = f" {normalise_error(without_our_advice(output))} "
-    found = []
-    for card in _pitfall_cards(memory.index.by_key("error", *set(text.split()))):
-        error = normalise_error(main_error_line(card.text("error")))
-        # A word or two, such as "build failed", is this error only after this command.
-        telling = len(error.split()) > 2 or not triggers_of(card)
-        if f" {error} " in text and (telling or match_trigger(card, calls)):
-            found.append(card)
-    return found
-
-
-def has_trigger_or_fix(memory: Memory, words: set[str]) -> bool:
-    """One query that rules out nearly every command."""
-    return memory.index.has_key("trigger", "fix", values=words)
-
-
 def has_error_text_cards(memory: Memory) -> bool:
+    """Whether any card is for an error that no pattern knows."""
     return memory.index.has_key("error")
 
 
-def pitfalls_fixed_by(memory: Memory, command: str, words: set[str]) -> list[Pitfall]:
-    """Those whose fix this command spells out."""
-    cards = _pitfall_cards(memory.index.by_key("fix", *words))
-    return load_pitfalls(memory, [card for card in cards if card.text("fix") in command])
+def cards_by_error_words(memory: Memory, normalised_output: str) -> list[Card]:
+    """Those cards, if the output has the longest word of their error."""
+    return _pitfall_cards(memory.index.by_key("error", *set(normalised_output.split())))
+
+
+def pitfalls_for_success(memory: Memory, command: str) -> tuple[list[Pitfall], list[Pitfall]]:
+    """Those that a command may disprove by succeeding, and those whose fix it spells out."""
+    words = lookup_words(command)
+    if not memory.index.has_key("trigger", "fix", values=words):  # true of nearly every command
+        return [], []
+    warned = [pitfall for pitfall in pitfalls_for_words(memory, words) if not pitfall.quiet]
+    fixed = [
+        c for c in _pitfall_cards(memory.index.by_key("fix", *words)) if c.text("fix") in command
+    ]
+    return warned, load_pitfalls(memory, fixed)
 
 
 def _has_trigger_in(card: Card, words: set[str]) -> bool:

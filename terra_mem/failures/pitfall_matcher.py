@@ -1,6 +1,7 @@
-"""One command line set against a pitfall: would it meet it, or has the session seen to that?"""
+"""Tell whether a command line would meet a pitfall, or the session has already seen to it."""
 
 import re
+from collections.abc import Sequence
 
 from terra_mem.commands.errors.cause import (
     MISUSE_KINDS,
@@ -10,19 +11,22 @@ from terra_mem.commands.errors.cause import (
     signature_subject,
 )
 from terra_mem.commands.errors.hidden_exit_codes import with_hidden_exit_code
-from terra_mem.commands.errors.triggers import is_guessed_trigger, is_verbatim_trigger
+from terra_mem.commands.errors.triggers import (
+    is_guessed_trigger,
+    is_verbatim_trigger,
+    match_trigger,
+)
 from terra_mem.commands.invocation import Invocation
 from terra_mem.commands.layers import source_text
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_shell_glue
+from terra_mem.context import Context
 from terra_mem.failures import lookup, setup_steps
 from terra_mem.failures.fixes import PACKAGE_OPTIONS, is_corrected_form
 from terra_mem.failures.pitfall import Pitfall
 from terra_mem.store.cards import Card
-from terra_mem.store.events import Event
-from terra_mem.store.files import Json
 from terra_mem.store.project import checksum, is_within
-from terra_mem.store.session_state import SessionState
+from terra_mem.store.session_state import OpenFailure
 from terra_mem.text.words import command_words
 
 # A trigger that does not hold the cause's subject is a guess, dropped once it is often wrong.
@@ -35,15 +39,15 @@ _FOLDER_SIGNATURES = (
 
 
 class PitfallMatcher:
-    def __init__(self, root: str, marks: SessionState, event: Event) -> None:
-        self.root, self.marks, self.line = root, marks, event.text
-        self.calls = parse(event.text, event.cwd).invocations
+    def __init__(self, context: Context) -> None:
+        self.root, self.session = context.memory.project.root, context.session
+        self.line, self.calls = context.command.text, context.command.calls
 
     def match_trigger(self, card: Card) -> tuple[str, Invocation] | None:
         """The trigger of this card that fires on this line, and the command that it fires on."""
         signature, triggers = card.text("signature"), lookup.triggers_of(card)
         possible = [t for t in triggers if t in self.line or not is_verbatim_trigger(t, signature)]
-        return lookup.match_trigger(card, self.calls, possible) if possible else None
+        return match_card(card, self.calls, possible) if possible else None
 
     def would_recur(self, pitfall: Pitfall) -> bool:
         """Whether this line is likely to meet the pitfall."""
@@ -55,9 +59,8 @@ class PitfallMatcher:
             return bool(pitfall.fix)
         if is_guessed_trigger(hit[0], signature):
             return self._is_good_guess(pitfall, hit[1])
-        if (
-            signature_kind(signature) == "shell"
-        ):  # it hangs on which shell runs, and shows afterwards
+        if signature_kind(signature) == "shell":
+            # It hangs on which shell runs, and shows afterwards.
             verbatim = is_verbatim_trigger(hit[0], signature)
             return not hit[1].via if verbatim else hit[1] not in with_hidden_exit_code(self.calls)
         # A flag or script of the project's own is often what the session went on to write.
@@ -70,16 +73,16 @@ class PitfallMatcher:
         position = self.calls.index(call)
         in_line = self._untried(pitfall, setup_steps.setup_calls(self.calls[:position]))
         pipeline_end = next((c for c in self.calls[position:] if c.separator != "|"), call)
-        watch = self.marks.get("open", card.id)
+        failure = self.session.open_failures.get(card.id)
         return bool(
-            self.marks.get("cured", card.id)
+            card.id in self.session.fixed
             or pipeline_end.separator == "||"  # it brings its own fallback
             or ("gitignore" in signature and call.has_flag("-f", "--force"))
             or self._checks_program_first(signature)
             or self._is_elsewhere(pitfall, call)
             or self.has_fix(pitfall)
             or _fixing_steps(pitfall, in_line)
-            or (watch and is_corrected_form(signature, failed_call(watch), call))
+            or (failure and is_corrected_form(signature, failed_call(failure), call))
             or any(
                 s != call
                 for s in self.fixing_steps(pitfall, by_name=not self._has_failed_here(pitfall))
@@ -96,7 +99,9 @@ class PitfallMatcher:
             if pitfall.fix in map(source_text, self.calls):
                 return True
             return _has_change(pitfall.card.text("command"), pitfall.fix, self.line)
-        done = self._steps(pitfall) if since is None else setup_steps.steps_since(self.marks, since)
+        done = (
+            self._steps(pitfall) if since is None else setup_steps.steps_since(self.session, since)
+        )
         taken = {call.words for call in (*done, *self.calls)}
         return all(call.words in taken for call in _commands(pitfall.fix))
 
@@ -130,11 +135,10 @@ class PitfallMatcher:
             return False
         if not card.draft:
             return True
-        kind = signature_kind(card.text("signature"))
+        signature = card.text("signature")
+        kind = signature_kind(signature)
         # These change unseen, and a session that tries again has mostly seen to them.
-        changeable = kind in (*TRANSIENT_KINDS, "setup") or card.text("signature").startswith(
-            "module/."
-        )
+        changeable = kind in (*TRANSIENT_KINDS, "setup") or signature.startswith("module/.")
         tried = self._has_failed_here(pitfall) if changeable else self._has_moved_on(pitfall)
         hidden = call in with_hidden_exit_code(self.calls)
         if ((tried or hidden) and not pitfall.fix) or (hidden and wrong):
@@ -150,15 +154,15 @@ class PitfallMatcher:
 
     def _has_moved_on(self, pitfall: Pitfall) -> bool:
         """Whether this session has met the failure, and has done more than look around since."""
-        watch = self.marks.get("open", pitfall.card.id)
-        return self._has_failed_here(pitfall) and (not watch or bool(watch.get("busy")))
+        failure = self.session.open_failures.get(pitfall.card.id)
+        return self._has_failed_here(pitfall) and (not failure or failure.get("busy", False))
 
     def _has_failed_here(self, pitfall: Pitfall) -> bool:
-        return self.marks.get("failed_at_step", pitfall.card.id) is not None
+        return pitfall.card.id in self.session.failed_at_step
 
     def _steps(self, pitfall: Pitfall) -> list[Invocation]:
-        since = self.marks.get("failed_at_step", pitfall.card.id) or 0
-        return setup_steps.steps_since(self.marks, since) + setup_steps.line_settings(self.calls)
+        since = self.session.failed_at_step.get(pitfall.card.id) or 0
+        return setup_steps.steps_since(self.session, since) + setup_steps.line_settings(self.calls)
 
     def _untried(self, pitfall: Pitfall, taken: list[Invocation]) -> list[Invocation]:
         return [step for step in taken if _despite_key(step) not in pitfall.tallies]
@@ -182,6 +186,17 @@ class PitfallMatcher:
         )
 
 
+def match_card(
+    card: Card, calls: Sequence[Invocation], among: Sequence[str] = ()
+) -> tuple[str, Invocation] | None:
+    """The trigger of this card that fires, and the command that it fires on."""
+    kind = signature_kind(card.text("signature"))
+    for trigger in among or lookup.triggers_of(card):
+        if (call := match_trigger(trigger, kind, calls)) is not None:
+            return trigger, call
+    return None
+
+
 def fix_replaces_command(pitfall: Pitfall) -> bool:
     """Whether the fix is run instead of the failing command, rather than before it."""
     fix, signature = _commands(pitfall.fix), pitfall.card.text("signature")
@@ -191,8 +206,8 @@ def fix_replaces_command(pitfall: Pitfall) -> bool:
     return not fix or any(is_corrected_form(signature, call, fix[-1]) for call in failed)
 
 
-def failed_call(watch: Json) -> Invocation:
-    calls = [call for call in parse(watch["part"], watch["cwd"]).invocations if not call.via]
+def failed_call(failure: OpenFailure) -> Invocation:
+    calls = [call for call in parse(failure["part"], failure["cwd"]).invocations if not call.via]
     return calls[-1] if calls else Invocation("")
 
 

@@ -5,15 +5,34 @@ import re
 from typing import NamedTuple
 
 from terra_mem.commands.errors.cause import Cause, signature_family, signature_subject
-from terra_mem.commands.errors.diagnose import find_causes
+from terra_mem.commands.errors.diagnose import INTERRUPTED, find_causes, generic_cause
+from terra_mem.commands.errors.error_text import (
+    main_error_line,
+    normalise_error,
+    without_our_advice,
+)
+from terra_mem.commands.errors.messages import clip_output
+from terra_mem.commands.errors.outcome import has_failed, has_succeeded
+from terra_mem.commands.purpose import is_read_only
+from terra_mem.context import Context
 from terra_mem.failures import lookup
+from terra_mem.failures.advice import (
+    MAX_LINES,
+    advice_key,
+    known_failure_line,
+    related_failure_line,
+)
+from terra_mem.failures.drafts import add_triggers, draft_pitfall
+from terra_mem.failures.fix_tracker import FixTracker
 from terra_mem.failures.pitfall import load_pitfalls
+from terra_mem.failures.pitfall_matcher import match_card
 from terra_mem.failures.side_effects import record_side_effects, side_effects_of
+from terra_mem.findings import Finding, advice
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
-from terra_mem.store.events import Event
-from terra_mem.store.files import Json
-from terra_mem.store.session_state import SessionState
+from terra_mem.store.project import checksum
+from terra_mem.store.session_state import OpenFailure, SessionState
+from terra_mem.text.redaction import redact
 
 _SUGGESTION = r"(?im)(?:`|\b(?:run|try):? ['\"]?|^\t)([a-z][\w .-]{3,40})"
 
@@ -23,56 +42,63 @@ class MatchedCard(NamedTuple):
     related: bool = False  # the same error, but from another program
 
 
-def learn_from_command(memory: Memory, marks: SessionState, event: Event) -> list[MatchedCard]:
-    """Returns the cards that already knew of this failure."""
-    causes = find_causes(event.text, event.exit_code, event.output)
+def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
+    """Record what a command shows, and return advice from the cards that knew of its failure."""
+    event, session, command_key = context.event, context.session, checksum(context.event.text)
     if causes:  # read again without secrets, since a cause holds pieces cut from the text
-        from terra_mem.text.redaction import redact
-
         event = event._replace(text=redact(event.text), output=redact(event.output))
+        context = Context.of(context.memory, event, context.env)
         causes = find_causes(event.text, event.exit_code, event.output)
-    words = lookup.lookup_words(event.text)
-    record_side_effects(marks, side_effects_of(event, words, causes))
-    recalled, failing = _match_or_draft(memory, marks, event, causes)
-    watched = {card_id: w for card_id, w in marks.all("open").items() if card_id not in failing}
-    if watched:
-        _track_open_failures(memory, marks, event, watched)
+    record_side_effects(session, side_effects_of(event, context.command, causes))
+    matched, failing = _match_or_draft(context, causes)
+    still_open = {key: value for key, value in session.open_failures.items() if key not in failing}
+    if still_open:
+        _track_open_failures(context, still_open)
     if event.exit_code == 0 and not causes and not failing:
-        _credit_success(memory, marks, event, words, set(watched))
-    return recalled
+        _credit_success(context, set(still_open))
+    return _advice(context, matched[:MAX_LINES], command_key)
 
 
-def _match_or_draft(
-    memory: Memory, marks: SessionState, event: Event, causes: list[Cause]
-) -> tuple[list[MatchedCard], set[str]]:
+def _advice(context: Context, matched: list[MatchedCard], command_key: str) -> list[Finding]:
+    findings, advised = [], context.session.advised
+    for card, related in matched:
+        [pitfall] = load_pitfalls(context.memory, [card])
+        key = advice_key(context.event, pitfall)
+        if advised.get(key) in (True, command_key):
+            advised.set(key, True)
+        else:
+            advised.remove(key)  # a warning before some other command was not about this failure
+            line = related_failure_line(pitfall) if related else known_failure_line(pitfall)
+            findings.append(advice(line, once=(advised, key, True)))
+    return findings
+
+
+def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[MatchedCard], set[str]]:
     """The cards to speak of, and the ids of all whose failure this is, new drafts included."""
-    recalled, failing = [], {}
-    for card, part in _match_by_error_text(memory, event):
-        recalled.append(MatchedCard(card))
+    memory, session, event = context.memory, context.session, context.event
+    matched, failing = [], {}
+    for card, part in _match_by_error_text(context):
+        matched.append(MatchedCard(card))
         failing[card.id] = card, part
     for cause in causes:
-        cause = _without_scratch_triggers(marks, cause)
+        cause = _without_scratch_triggers(session, cause)
         cards = _cards_for_cause(memory, cause)
         # Further messages mostly echo the first, but each missing program is its own lesson.
-        is_lesson = not recalled and cause.signature == causes[0].signature
+        is_lesson = not matched and cause.signature == causes[0].signature
         if active := next((card for card in cards if card.state == "active"), None):
-            from terra_mem.failures.drafts import add_triggers
-
             if not set(cause.triggers) <= set(active.texts("trigger")):
                 add_triggers(memory, active, cause)
-            recalled += [] if active.id in failing else [MatchedCard(active)]
+            matched += [] if active.id in failing else [MatchedCard(active)]
             failing[active.id] = active, cause.part
         elif not cards and (is_lesson or cause.kind == "program"):
-            from terra_mem.failures.drafts import draft_pitfall
-
             relatives = lookup.cards_by_signature(memory, signature_family(cause.signature))
             if new := draft_pitfall(memory, cause, event):
                 failing[new.id] = new, cause.part
                 if relatives and len(signature_subject(cause.signature)) > 2:
-                    recalled.append(MatchedCard(relatives[0], related=True))
+                    matched.append(MatchedCard(relatives[0], related=True))
     for card, part in failing.values():
-        _record_failure(memory, marks, event, card, part)
-    return recalled, set(failing)
+        _record_failure(context, card, part)
+    return matched, set(failing)
 
 
 def _cards_for_cause(memory: Memory, cause: Cause) -> list[Card]:
@@ -86,82 +112,66 @@ def _cards_for_cause(memory: Memory, cause: Cause) -> list[Card]:
     return exact or [c for c in by_hand if program in (" ".join(lookup.triggers_of(c)) or program)]
 
 
-def _match_by_error_text(memory: Memory, event: Event) -> list[tuple[Card, str]]:
-    if not event.output or not lookup.has_error_text_cards(memory):
+def _match_by_error_text(context: Context) -> list[tuple[Card, str]]:
+    """Cards for errors that no pattern knows, found by the error's own words."""
+    memory, event = context.memory, context.event
+    if (
+        not event.output
+        or event.exit_code in INTERRUPTED
+        or not lookup.has_error_text_cards(memory)
+    ):
         return []
-    from terra_mem.commands.errors.diagnose import INTERRUPTED, generic_cause
-    from terra_mem.commands.errors.outcome import has_failed
-    from terra_mem.commands.parse import parse
-    from terra_mem.commands.purpose import is_read_only
-
-    if event.exit_code in INTERRUPTED:
+    text = f" {normalise_error(without_our_advice(event.output))} "
+    cards = []
+    for card in lookup.cards_by_error_words(memory, text):
+        calls, error = context.command.calls, normalise_error(main_error_line(card.text("error")))
+        # A word or two, such as "build failed", is this error only after this command.
+        telling = len(error.split()) > 2 or not lookup.triggers_of(card)
+        quoted = all(map(is_read_only, calls))  # `cat old.log` only shows the error
+        if f" {error} " in text and ((telling and not quoted) or match_card(card, calls)):
+            cards.append(card)
+    if not cards or not has_failed(event.text, event.exit_code, event.output):
         return []
-    calls = parse(event.text).invocations
-    cards = lookup.cards_by_error_text(memory, event.output, calls)
-    if cards and not has_failed(event.text, event.exit_code, event.output):
-        return []
-    if all(map(is_read_only, calls)):  # `cat old.log` only shows the error
-        cards = [card for card in cards if lookup.match_trigger(card, calls)]
     return [(card, generic_cause(event.text, event.output).part) for card in cards]
 
 
-def _record_failure(
-    memory: Memory, marks: SessionState, event: Event, card: Card, part: str
-) -> None:
-    from terra_mem.commands.errors.messages import clip_output
-    from terra_mem.failures.fix_tracker import FixTracker
-    from terra_mem.text.redaction import redact
-
-    suggested = re.findall(_SUGGESTION, clip_output(redact(event.output)))
-    [pitfall] = load_pitfalls(memory, [card])
-    FixTracker(memory, marks, event).failed(pitfall, part, "\n".join(suggested[:8]))
+def _record_failure(context: Context, card: Card, part: str) -> None:
+    suggested = re.findall(_SUGGESTION, clip_output(redact(context.event.output)))
+    [pitfall] = load_pitfalls(context.memory, [card])
+    FixTracker(context).record_failure(pitfall, part, "\n".join(suggested[:8]))
 
 
-def _track_open_failures(
-    memory: Memory, marks: SessionState, event: Event, watched: dict[str, Json]
-) -> None:
-    from terra_mem.commands.errors.outcome import has_succeeded
-    from terra_mem.failures.fix_tracker import FixTracker
-
-    tracker = FixTracker(memory, marks, event)
+def _track_open_failures(context: Context, failures: dict[str, OpenFailure]) -> None:
+    memory, event, tracker = context.memory, context.event, FixTracker(context)
     worked = has_succeeded(event.text, event.exit_code, event.output)
-    for card_id, watch in watched.items():
+    for card_id, failure in failures.items():
         if card := memory.index.get(card_id):
-            tracker.follow(load_pitfalls(memory, [card])[0], watch, worked)
+            [pitfall] = load_pitfalls(memory, [card])
+            tracker.follow(pitfall, failure, worked)
         else:
-            marks.put("open", card_id, None)
+            context.session.open_failures.remove(card_id)
 
 
-def _credit_success(
-    memory: Memory, marks: SessionState, event: Event, words: set[str], followed: set[str]
-) -> None:
-    """A success quiets the pitfalls that it disproves, and confirms the fixes that it used."""
-    if not lookup.has_trigger_or_fix(memory, words):
+def _credit_success(context: Context, followed: set[str]) -> None:
+    """Quiet the pitfalls that a success disproves, and confirm the fixes that it used."""
+    event = context.event
+    warned, fixed = lookup.pitfalls_for_success(context.memory, event.text)
+    if not (warned or fixed) or not has_succeeded(event.text, event.exit_code, event.output):
         return
-    warned = [s for s in lookup.pitfalls_for_words(memory, words) if not s.quiet]
-    fixed = lookup.pitfalls_fixed_by(memory, event.text, words)
-    if not warned and not fixed:
-        return
-    from terra_mem.commands.errors.outcome import has_succeeded
-    from terra_mem.failures.fix_tracker import FixTracker
-
-    if has_succeeded(event.text, event.exit_code, event.output):
-        tracker = FixTracker(memory, marks, event)
-        for pitfall in fixed:
-            tracker.record_fix_run(pitfall)
-        for pitfall in warned:
-            if pitfall.card.id not in followed and (
-                hit := tracker.matcher.match_trigger(pitfall.card)
-            ):
-                tracker.record_success(pitfall, hit[1])
+    tracker = FixTracker(context)
+    for pitfall in fixed:
+        tracker.record_fix_run(pitfall)
+    for pitfall in warned:
+        if pitfall.card.id not in followed and (hit := tracker.matcher.match_trigger(pitfall.card)):
+            tracker.record_success(pitfall, hit[1])
 
 
-def _without_scratch_triggers(marks: SessionState, cause: Cause) -> Cause:
+def _without_scratch_triggers(session: SessionState, cause: Cause) -> Cause:
     """A script that the session wrote will say something else the next time that it is run."""
 
     def is_scratch(trigger: str) -> bool:
         return any(
-            word.startswith("/tmp/") or marks.get("wrote", os.path.basename(word))
+            word.startswith("/tmp/") or os.path.basename(word) in session.scripts_written
             for word in trigger.split()
         )
 

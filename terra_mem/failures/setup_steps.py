@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 
-from terra_mem.commands.errors.cause import signature_kind, signature_subject
+from terra_mem.commands.command import Command
+from terra_mem.commands.errors.cause import Cause, signature_kind, signature_subject
+from terra_mem.commands.errors.outcome import has_succeeded
 from terra_mem.commands.invocation import Invocation
 from terra_mem.commands.layers import innermost_tool, source_text, subcommand_words
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_setup, is_shell_glue
+from terra_mem.store.events import Event
 from terra_mem.store.session_state import SessionState
 
 MAX_STEP_CHARS = 400
@@ -62,8 +65,21 @@ def step_records(calls: Sequence[Invocation]) -> list[list[str]]:
     return [step for step in own if len(step[0]) <= MAX_STEP_CHARS]
 
 
-def steps_since(marks: SessionState, count: int) -> list[Invocation]:
-    noted = list(marks.all("step").values())[count:][-RECENT_STEPS:]
+def successful_steps(event: Event, command: Command, causes: list[Cause]) -> list[list[str]]:
+    """The set-up steps of a line that worked, or those before what failed in it."""
+    calls = command.calls
+    if not setup_calls(calls):
+        return []
+    passing = line_settings(calls)
+    if not has_succeeded(event.text, event.exit_code, event.output):
+        sources = [source_text(call) for call in calls]
+        blamed = causes and causes[0].part in sources
+        calls = calls[: sources.index(causes[0].part)] if blamed else ()
+    return step_records([step for step in setup_calls(calls) if step not in passing])
+
+
+def steps_since(session: SessionState, count: int) -> list[Invocation]:
+    noted = session.setup_steps.values()[count:][-RECENT_STEPS:]
     return [call for text, cwd in noted for call in parse(text, cwd).invocations if not call.via]
 
 

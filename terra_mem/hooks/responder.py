@@ -8,14 +8,16 @@ import sys
 from contextlib import suppress
 from typing import Protocol, cast
 
-from terra_mem.engine.handlers import handle_event, verdict_on
+from terra_mem.engine import policy
+from terra_mem.engine.handlers import handle_event
 from terra_mem.errors import Refused
+from terra_mem.guard.check import check_command
 from terra_mem.hosts import installed
 from terra_mem.hosts.payloads import first_workspace_root, get_string
 from terra_mem.memory.memory import Memory
 from terra_mem.store.events import Event, Reply
 from terra_mem.store.files import Json
-from terra_mem.store.project import Project, checksum, find_project
+from terra_mem.store.project import Project, find_project
 from terra_mem.store.session_state import SessionState
 
 RESIDENT_TOOL = "terra_mem_hook"
@@ -92,10 +94,10 @@ class HookResponder:
             memory = self._open_memory(project).refresh(
                 full=event.kind == "started" and not event.agent
             )
-            marks = memory.marks(event.session)
-            if event.kind == "refusal" and not marks.first_time("refusal", event.call_id):
+            session = memory.session(event.session)
+            if event.kind == "refusal" and not session.refusals.once(event.call_id):
                 return Reply()
-            return _adapt_to_host(host, marks, event, handle_event(memory, event))
+            return _adapt_to_host(host, session, event, handle_event(memory, event))
         except Exception as error:
             self._memories.pop(project, None)
             log_hook_fault(event.host, error, project.root)
@@ -103,8 +105,6 @@ class HookResponder:
 
     def _probe(self, project: Project, event: Event) -> Reply:
         """For `doctor`: go through the memory and the guard, and record nothing."""
-        from terra_mem.guard.check import check_command
-
         check_command(self._open_memory(project).refresh(full=False), event.text, event.cwd)
         return Reply(to_user=PROBE_REPLY)
 
@@ -153,18 +153,17 @@ def _touch_host_last_seen(project: Project, host: str, payload: Json) -> None:
         installed.touch_last_seen(project, f"{host}.start")
 
 
-def _adapt_to_host(host: HostModule, marks: SessionState, event: Event, reply: Reply) -> Reply:
+def _adapt_to_host(host: HostModule, session: SessionState, event: Event, reply: Reply) -> Reply:
     """Fit a reply to what the host can do with it."""
     if reply.verdict == "ask" and not host.CAN_ASK:
         return reply._replace(verdict="block")
     if host.ADVISES_BEFORE or event.kind not in ("proposed", "finished"):
         return reply
-    command = checksum(event.text.strip())
     if reply.verdict == "warn":
-        marks.put("held", command, reply.to_model)
+        session.held_advice.set(event.text_key, reply.to_model)
         return Reply()
-    if event.kind == "finished" and (held := marks.get("held", command)):
-        marks.put("held", command, None)
+    if event.kind == "finished" and (held := session.held_advice.get(event.text_key)):
+        session.held_advice.remove(event.text_key)
         return _merge_replies([Reply(to_model=held), reply])
     return reply
 
@@ -173,21 +172,11 @@ def _guard_without_memory(event: Event, project: Project | None) -> Reply:
     """The built-in rules, without the memory. With no project to write in, a pause only warns."""
     if event.kind != "proposed":
         return Reply()
-    from terra_mem.guard.check import check_command
-
     findings = check_command(None, event.text, event.cwd, by_agent=True)
-    reply = verdict_on(findings, None, event.text)
     if project and findings:
-        with suppress(Exception):
-            from terra_mem.guard.allow_once import use_allow_once
-
-            if reply.verdict == "block":
-                return Reply() if use_allow_once(project, findings) else reply
-            marks = SessionState(project, event.session)
-            marks.catch_up()
-            if not marks.get("paused", checksum(event.text.strip())):
-                return verdict_on(findings, marks, event.text)
-    return reply
+        with suppress(Exception):  # the session's state may be what was broken
+            return policy.decide(findings, event, SessionState(project, event.session).catch_up())
+    return policy.decide(findings, event, None)
 
 
 def _merge_replies(replies: list[Reply]) -> Reply:

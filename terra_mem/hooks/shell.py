@@ -12,6 +12,7 @@ from terra_mem.engine import at_shell
 from terra_mem.hooks.responder import QUIET_ENV_VAR, log_hook_fault
 from terra_mem.hosts.installed import touch_last_seen
 from terra_mem.memory.memory import Memory
+from terra_mem.store.events import AT_PROMPT
 from terra_mem.store.project import Project, find_project
 from terra_mem.text.words import strip_controls
 
@@ -29,12 +30,13 @@ def main(argv: list[str]) -> None:
 
 
 def _handle_proposed(project: Project, again: str, cwd: str, command: str) -> str:
-    event = at_shell.event_of(command, os.path.realpath(cwd))
+    event = at_shell.shell_event(command, os.path.realpath(cwd))
     try:
-        verdict, lines = at_shell.ruling_on(_open_memory(project), event)
+        reply = at_shell.check_before(_open_memory(project), event)
     except Exception as error:  # the built-in rules need no memory
         log_hook_fault(at_shell.HOST, error, project.root)
-        verdict, lines = at_shell.ruling_on(None, event)
+        reply = at_shell.check_before(None, event)
+    verdict, lines = reply.verdict, reply.to_model.splitlines()
     if verdict in ("pause", "ask"):
         if again:
             return "allow"
@@ -48,11 +50,14 @@ def _handle_finished(project: Project, commands: list[tuple[str, str, str]]) -> 
 
     memory = _open_memory(project)
     for status, cwd, command in commands:
-        event = at_shell.event_of(command, os.path.realpath(cwd), int(status))
+        event = at_shell.shell_event(command, os.path.realpath(cwd), int(status))
         if find_project(cwd) == project:
-            _print_advice(unseen_output.learn_from_exit_code(memory, event))
+            event = event._replace(source=AT_PROMPT, output=unseen_output.infer_shell_error(event))
+            at_shell.scroll_away(memory, event)
+            _print_advice(at_shell.advice_after(memory, event))
     touch_last_seen(project, at_shell.HOST)
-    return "waiting" if unseen_output.has_open_failure(memory, event) else "settled"
+    waiting = unseen_output.has_open_failure(memory.session(event.session), event.at)
+    return "waiting" if waiting else "settled"
 
 
 def _open_memory(project: Project) -> Memory:

@@ -34,7 +34,7 @@ class Memory:
         self._concept_files = FolderWatcher(project.folder("team", "kg"), ".md")
         self._concepts: Json | None = None
         self._thesaurus: tuple[object, bool, Thesaurus] | None = None
-        self._marks: dict[str, SessionState] = {}
+        self._sessions: dict[str, SessionState] = {}
 
     def refresh(self, *, full: bool = True) -> "Memory":
         """Catch up with the disk. Without `full`, a card edited in place is not noticed."""
@@ -65,13 +65,13 @@ class Memory:
         )
         return [BadFile(*problem) for problem in stored] + self.index.problems()
 
-    def marks(self, session: str) -> SessionState:
-        marks = self._marks.pop(session, None) or SessionState(self.project, session)
-        self._marks[session] = marks
-        if len(self._marks) > _MAX_CACHED_SESSIONS:
-            del self._marks[next(iter(self._marks))]
-        marks.catch_up()
-        return marks
+    def session(self, session_id: str) -> SessionState:
+        """A session's state, as it is on disk now."""
+        state = self._sessions.pop(session_id, None) or SessionState(self.project, session_id)
+        self._sessions[session_id] = state
+        if len(self._sessions) > _MAX_CACHED_SESSIONS:
+            del self._sessions[next(iter(self._sessions))]
+        return state.catch_up()
 
     def record_evidence(
         self,

@@ -59,11 +59,13 @@ def check_part(
     part: ProcedureCommand,
     env: Mapping[str, str],
     runs: Sequence[Run] = (),
-    marks: SessionState | None = None,
+    session: SessionState | None = None,
 ) -> CheckedPart:
     directory = step_directory(memory.project, part.step)
     # An agent can record and replay steps, so a step may no more approve things than it may.
-    findings = check_command(memory, part.command, directory, env=env, marks=marks, by_agent=True)
+    findings = check_command(
+        memory, part.command, directory, env=env, session=session, by_agent=True
+    )
     findings = [finding for finding in findings if finding.verdict != "allow"]
     stops = [finding for finding in findings if finding.verdict != "warn"]
     blocks = [finding for finding in stops if finding.verdict != "pause"]

@@ -1,12 +1,13 @@
 """What a procedure's steps look like when someone runs them by hand. Light enough for a hook."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from terra_mem.memory.memory import Memory
 from terra_mem.store.project import Project
+from terra_mem.store.session_state import Progress, SessionState
 from terra_mem.store.stamps import combine_stamps, stamps_in
 from terra_mem.text.words import command_words
 
@@ -31,8 +32,12 @@ class ProcedureShape(NamedTuple):
     params: list[str]
     steps: list[StepShape]  # without those that a replay skips
 
-    def may_be_in(self, words: set[str]) -> bool:
-        return any(words.issuperset(step.probe) for step in self.steps)
+    @property
+    def key(self) -> str:
+        return f"{self.name} {self.version}"
+
+    def may_be_in(self, words: Set[str]) -> bool:
+        return any(all(word in words for word in step.probe) for step in self.steps)
 
     def steps_in(
         self, actions: "Sequence[Action]", expected: int = 0
@@ -57,6 +62,12 @@ class ProcedureShape(NamedTuple):
             and _all_fit(variables, _variables(action, self.params))
             for (cwd, variables, words), action in zip(step.actions, done, strict=True)
         )
+
+
+def progress_of(session: SessionState, shape: ProcedureShape) -> Progress:
+    """How far a session has come through these steps by hand."""
+    fresh = Progress(next=0, stuck=False, helped=False, passes=0)
+    return session.progress.get(shape.key) or fresh
 
 
 def load_shapes(memory: Memory) -> list[ProcedureShape]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from terra_mem.guard.allow_once import has_allow_once, use_allow_once
-from terra_mem.guard.check import record_session_start
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.guard_checks import CheckedPart, check_part
 from terra_mem.store.cards import new_id
@@ -50,16 +49,16 @@ class StepApproval:
         self._memory, self._procedure, self._runs = memory, procedure, runs
         self._operator, self._allowed_steps = console, allowed_steps
         self._agreed: set[str] = set()
-        self._marks: SessionState | None = None
+        self._session: SessionState | None = None
         self.checked: dict[tuple[int, str], CheckedPart] = {}
 
     def begin(self) -> None:
         """What the steps make from now on is theirs to remove, as in an agent's session."""
-        self._marks = SessionState(self._memory.project, f"replay-{new_id()}")
-        record_session_start(self._marks, time.time())
+        self._session = SessionState(self._memory.project, f"replay-{new_id()}")
+        self._session.begin(time.time())
 
     def check(self, part: ProcedureCommand, env: Mapping[str, str]) -> CheckedPart:
-        checked = check_part(self._memory, self._procedure, part, env, self._runs, self._marks)
+        checked = check_part(self._memory, self._procedure, part, env, self._runs, self._session)
         earlier = self.checked.get(part[:2])
         if checked.findings and (not earlier or earlier.findings != checked.findings):
             self._operator.show_findings(checked)

@@ -1,14 +1,19 @@
 """Keep a person's corrections as cards: one card a rule, and the newest of two that disagree."""
 
 import re
-from typing import TYPE_CHECKING
 
+from terra_mem.context import Context
 from terra_mem.errors import Refused
+from terra_mem.findings import Finding, notice
+from terra_mem.memory import card_writes
+from terra_mem.memory.card_writes import SaveResult
 from terra_mem.memory.index import CardFilter
+from terra_mem.memory.ingest import content_key
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.classifier.correction import Correction, parse_correction
 from terra_mem.rules.classifier.detect import find_corrections
 from terra_mem.rules.command_names import add_replaced_tool, find_replaced_tool, leading_command
+from terra_mem.rules.compare import contradicts_rule, repeats_rule
 from terra_mem.store.cards import Card
 from terra_mem.store.events import Event
 from terra_mem.store.evidence import content_subject
@@ -17,21 +22,18 @@ from terra_mem.text.human_text import without_pastes
 from terra_mem.text.redaction import redact
 from terra_mem.text.words import one_line
 
-if TYPE_CHECKING:
-    from terra_mem.memory.card_writes import SaveResult
-
 TYPE = "human_correction"
 _TITLE_CHARS = 300
 
 
-def learn_corrections(memory: Memory, event: Event) -> list[str]:
-    """Keep the rules in a prompt or a refusal as local drafts. Returns what to tell the user."""
-    lines = []
-    for rule in rules_in_event(event):
+def learn(context: Context) -> list[Finding]:
+    """The handler that keeps the rules in a prompt or a refusal as drafts, and tells the user."""
+    memory, lines = context.memory, []
+    for rule in rules_in_event(context.event):
         with memory.locked():
             memory.index.refresh()
-            lines.append(_save_draft(memory, rule, event))
-    return [line for line in lines if line]
+            lines.append(_save_draft(memory, rule, context.event))
+    return [notice(line) for line in lines if line]
 
 
 def rules_in_event(event: Event) -> list[Correction]:
@@ -50,10 +52,8 @@ def _with_refused_tool(refused: str, rule: Correction) -> Correction:
 
 def save_correction(
     memory: Memory, scope: str, text: str, avoid: list[str], prefer: str, subtype: str, by: str
-) -> "SaveResult":
+) -> SaveResult:
     """Keep a correction that a person states on purpose, whatever it looks like."""
-    from terra_mem.memory import card_writes
-
     rule = _build_rule(redact(text).strip(), avoid, prefer.strip())
     rule = rule._replace(subtype=subtype or rule.subtype)
     with memory.locked():
@@ -95,8 +95,6 @@ def _may_be_tools(read: Correction, avoid: list[str]) -> bool:
 
 
 def _save_draft(memory: Memory, rule: Correction, event: Event) -> str:
-    from terra_mem.memory import card_writes
-
     same, contrary = _same_and_contrary(memory, rule)
     if any(card.at > event.at + 1 for card in contrary):
         return ""  # from an old transcript, and overruled since
@@ -129,8 +127,6 @@ def _was_rejected(memory: Memory, rule: Correction) -> bool:
 
 
 def _content_key(rule: Correction) -> str:
-    from terra_mem.memory.ingest import content_key
-
     return content_key(TYPE, _title(rule), _body(rule))
 
 
@@ -169,8 +165,6 @@ def _says_the_same(card: Card, rule: Correction) -> bool:
 
 def _same_and_contrary(memory: Memory, rule: Correction) -> tuple[list[Card], list[Card]]:
     """The active corrections that say the same as a rule, and those that say the contrary."""
-    from terra_mem.rules.compare import contradicts_rule, repeats_rule
-
     known = [(card, _rule_of(card)) for card in memory.index.cards(CardFilter(type=TYPE))]
     contrary = [card for card, other in known if contradicts_rule(rule, other)]
     return [

@@ -3,9 +3,12 @@
 import os
 from typing import NamedTuple
 
+from terra_mem.commands.command import Command
+from terra_mem.context import Context
 from terra_mem.findings import Finding
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
+from terra_mem.store.project import checksum
 from terra_mem.text.words import command_words, one_line
 
 PREFERENCE_RULE_ID = "project.preference"
@@ -22,15 +25,25 @@ class _Preference(NamedTuple):
     file: str = ""
 
 
-def check_preferences(memory: Memory, command: str) -> list[Finding]:
+def check(context: Context) -> list[Finding]:
+    """The handler for a proposed command. Sent again after a pause, it overrides its rules."""
+    event, session = context.event, context.session
+    findings = check_preferences(context.memory, context.command)
+    if findings and event.text_key in session.paused:
+        for finding in findings:
+            if session.overridden.once(finding.memory + checksum(event.text)):
+                context.record_evidence(finding.memory, "overridden")
+    return findings
+
+
+def check_preferences(memory: Memory, command: Command) -> list[Finding]:
     """One finding for each rule that the command breaks. Most commands are not even parsed."""
-    preferences = _from_corrections(memory, command) + _from_synonyms(memory, command)
+    preferences = _from_corrections(memory, command.text) + _from_synonyms(memory, command.text)
     if not preferences:
         return []
-    from terra_mem.commands.parse import parse
     from terra_mem.rules.matching import runs_command
 
-    calls = [call for call in parse(command).invocations if not call.remote]
+    calls = [call for call in command.calls if not call.remote]
     found: dict[str, Finding] = {}
     for rule in preferences:
         call = next(

@@ -2,11 +2,14 @@
 
 from typing import Any, Literal, NamedTuple
 
+from terra_mem.store.project import checksum
+
 EventKind = Literal["started", "prompt", "refusal", "proposed", "finished", "compacted", "ended"]
 
 # The `source` of a finished command that is learned from, but is not counted as the agent's.
 BY_PERSON = "person"  # typed into the host's own shell mode
 BY_SANDBOX = "sandbox"  # the host's sandbox stopped it
+AT_PROMPT = "prompt"  # reported by a shell's prompt hook, which sees no output
 
 
 class Event(NamedTuple):
@@ -22,6 +25,11 @@ class Event(NamedTuple):
     agent: str = ""  # a subagent's id; empty for the root agent
     source: str = ""  # why a session started: startup, resume, clear, compact, subagent
     status: str = ""  # why a command has no ordinary end: interrupted, background, timeout
+
+    @property
+    def text_key(self) -> str:
+        """Stands for its text in the session's state."""
+        return checksum(self.text.strip())
 
     def record(self) -> dict[str, Any]:
         """The journal's form, without the fields that say nothing."""

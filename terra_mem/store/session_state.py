@@ -1,83 +1,189 @@
-"""A session's scratch state, such as what it was already told, shared by its hook processes."""
+"""What a session's hook processes share, such as what it was already told: one log a session."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
 from terra_mem.errors import Refused
 from terra_mem.store.files import Json, append_records, read_records, remove_file, size_of
 from terra_mem.store.journal import files_by_age
 from terra_mem.store.project import Project, safe_name
 
-RETENTION_SECONDS = 14 * 86400
+KEPT_SECONDS = 14 * 86400
+
+Value = TypeVar("Value")
+
+
+class OpenFailure(TypedDict):
+    """A failure whose fix may be among the next commands."""
+
+    part: str  # the command that failed, out of its line
+    cwd: str
+    asked: str  # commands that the error suggested
+    left: int  # how many more commands may hold the fix
+    line: NotRequired[str]  # the whole line, when the shell itself refused it
+    edited: NotRequired[bool]  # the script that failed was rewritten since
+    busy: NotRequired[bool]  # the session has done more than look around since
+
+
+class UnseenFailure(TypedDict):
+    """A failure at a prompt, of which only the exit code is known."""
+
+    line: str
+    cwd: str
+    at: float
+    code: int
+    step: int  # how many set-up steps came before it
+    since: NotRequired[list[list[str]]]  # the last commands after it: text and directory
+
+
+class Progress(TypedDict):
+    """How far a session has come through a procedure's steps by hand."""
+
+    next: int
+    stuck: bool  # a step failed
+    helped: bool  # other work was done while it was stuck
+    passes: int
 
 
 class SessionState:
-    """Values by kind and key. Both are redacted on disk, so key a command by its checksum."""
+    """Keys and values are redacted on disk, so a command is keyed by its checksum."""
 
     def __init__(self, project: Project, session: str) -> None:
-        self.session = session
-        self._path = project.folder("local", "marks", safe_name(session) + ".jsonl")
-        self._offset = 0
-        self._held: list[Json] | None = None
-        self._kinds: dict[str, dict[str, Any]] = {}
+        self.project, self.id = project, session
+        self._log = log = _Log(project.folder("local", "marks", safe_name(session) + ".jsonl"))
+        self._times: Marks[float] = Marks(log, "session")
+
+        # What was said.
+        self.paused = Flags(log, "paused")  # by command
+        self.warned = Flags(log, "warned")  # by rule
+        self.overridden = Flags(log, "overridden")  # by card and command
+        self.hinted = Flags(log, "told of procedure")  # by procedure
+        # By card and agent: the command that it came before, or True once it came after a failure.
+        self.advised: Marks[str | bool] = Marks(log, "told")
+        self.held_advice: Marks[str] = Marks(log, "held")  # by command, until its result
+        self.refusals = Flags(log, "refusal")  # by tool call
+
+        # What was done.
+        self.scripts_written = Flags(log, "wrote")  # by file name
+        self.setup_steps: Marks[list[str]] = Marks(log, "step")  # by number: text and directory
+        self.progress: Marks[Progress] = Marks(log, "by hand")  # by procedure and version
+        self.unseen_failures: Marks[UnseenFailure] = Marks(log, "unseen")  # by command
+
+        # How each pitfall stands, by its card. A step is a count of `setup_steps`.
+        self.open_failures: Marks[OpenFailure] = Marks(log, "open")
+        self.failed_at_step: Marks[int] = Marks(log, "failed_at_step")
+        self.worked_at_step: Marks[int] = Marks(log, "worked_at_step")
+        self.fix_credited = Flags(log, "worked")
+        self.fixed = Flags(log, "cured")  # by a step that lasts
+
+    @property
+    def began(self) -> float | None:
+        """When it began, or was last resumed: a file that is younger was made in it."""
+        return self._times.get("began")
+
+    def begin(self, at: float) -> None:
+        self._times.set("began", at)
+
+    def catch_up(self) -> "SessionState":
+        """Read what other processes have written."""
+        self._log.catch_up()
+        return self
+
+    @contextmanager
+    def batch_writes(self) -> Iterator["SessionState"]:
+        """What is set meanwhile reaches the disk in one write, at the end."""
+        self._log.held = []
+        try:
+            yield self
+        finally:
+            held, self._log.held = self._log.held, None
+            if held:
+                self._log.write(held)
+
+
+class Marks(Generic[Value]):
+    """One kind of state: values by key, the last set last."""
+
+    def __init__(self, log: "_Log", kind: str) -> None:
+        self._log, self._kind = log, kind
+        self._values: dict[str, Value] = log.kinds.setdefault(kind, {})
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
+    def get(self, key: str) -> Value | None:
+        return self._values.get(key)
+
+    def items(self) -> list[tuple[str, Value]]:
+        return list(self._values.items())
+
+    def values(self) -> list[Value]:
+        return list(self._values.values())
+
+    def set(self, key: str, value: Value) -> bool:
+        """False when the next process will not see it."""
+        return self._log.put(self._kind, key, value)
+
+    def remove(self, key: str) -> None:
+        self._log.put(self._kind, key, None)
+
+
+class Flags(Marks[bool]):
+    def add(self, key: str) -> bool:
+        """False when the next process will not see it."""
+        return self.set(key, True)
+
+    def once(self, key: str) -> bool:
+        """True only the first time that it is asked about a key."""
+        first = key not in self
+        self.add(key)
+        return first
+
+
+class _Log:
+    """The file behind the marks. A later record replaces an earlier one, and None removes it."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._offset = path, 0
+        self.kinds: dict[str, dict[str, Any]] = {}
+        self.held: list[Json] | None = None
 
     def catch_up(self) -> None:
         if size_of(self._path) != self._offset:
             records, self._offset = read_records(self._path, self._offset)
             for record in records:
-                self._set(record["kind"], record["name"], record["value"])
+                self._apply(record["kind"], record["name"], record["value"])
 
-    def get(self, kind: str, key: str) -> Any:
-        return self._kinds.get(kind, {}).get(key)
-
-    def all(self, kind: str) -> dict[str, Any]:
-        return dict(self._kinds.get(kind, {}))
-
-    def put(self, kind: str, key: str, value: Any = True) -> bool:
-        """Set a mark, or clear it with None. False when the next process will not see it."""
-        if self.get(kind, key) == value:
+    def put(self, kind: str, key: str, value: Any) -> bool:
+        if self.kinds[kind].get(key) == value:
             return True
-        self._set(kind, key, value)
+        self._apply(kind, key, value)
         record = {"kind": kind, "name": key, "value": value}
-        if self._held is None:
-            return self._write([record])
-        self._held.append(record)
+        if self.held is None:
+            return self.write([record])
+        self.held.append(record)
         return True
 
-    @contextmanager
-    def batch_writes(self) -> Iterator["SessionState"]:
-        """The marks that are put meanwhile reach the disk in one write, at the end."""
-        self._held = []
-        try:
-            yield self
-        finally:
-            held, self._held = self._held, None
-            if held:
-                self._write(held)
-
-    def first_time(self, kind: str, key: str) -> bool:
-        if self.get(kind, key):
-            return False
-        self.put(kind, key)
-        return True
-
-    def _write(self, records: list[Json]) -> bool:
+    def write(self, records: list[Json]) -> bool:
         try:
             append_records(self._path, records)
         except Refused:
             return False
         return True
 
-    def _set(self, kind: str, key: str, value: Any) -> None:
-        marks = self._kinds.setdefault(kind, {})
-        marks.pop(key, None)
+    def _apply(self, kind: str, key: str, value: Any) -> None:
+        values = self.kinds.setdefault(kind, {})
+        values.pop(key, None)
         if value is not None:
-            marks[key] = value
+            values[key] = value
 
 
 def prune_session_state(project: Project) -> None:
     for path, status in files_by_age(project.folder("local", "marks")):
-        if status.st_mtime < time.time() - RETENTION_SECONDS:
+        if status.st_mtime < time.time() - KEPT_SECONDS:
             remove_file(path)

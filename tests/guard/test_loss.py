@@ -6,7 +6,7 @@ import time
 import pytest
 from support import denied, told
 
-from terra_mem.guard.check import check_command, record_session_start
+from terra_mem.guard.check import check_command
 
 
 def has_birth_times(path):
@@ -19,17 +19,17 @@ def session(shop):
     if not has_birth_times(shop.root):
         pytest.skip("this filesystem keeps no birth times")
     time.sleep(0.05)
-    marks = shop.memory().marks("s1")
-    record_session_start(marks, time.time())
-    return marks
+    state = shop.memory().session("s1")
+    state.begin(time.time())
+    return state
 
 
 def test_what_the_session_made_is_its_own_to_remove(shop, rules, session, home):
     shop.write("repro/case.py", "x")
     (home / "try").mkdir()
-    assert rules("rm -rf repro ~/try", marks=session) == []
+    assert rules("rm -rf repro ~/try", session=session) == []
     assert rules("rm -rf repro") == ["fs.untracked"]
-    assert rules("rm ideas.txt", marks=session) == ["fs.untracked"]
+    assert rules("rm ideas.txt", session=session) == ["fs.untracked"]
 
 
 def test_older_work_keeps_its_worth_when_moved_or_added_to(shop, rules, session):
@@ -37,8 +37,8 @@ def test_older_work_keeps_its_worth_when_moved_or_added_to(shop, rules, session)
     os.rename(shop.root / "ideas.txt", shop.root / "repro" / "ideas.txt")
     with open(shop.root / "drafts" / "plan.md", "a") as file:
         file.write("more")
-    assert rules("rm -rf repro", marks=session) == ["fs.untracked"]
-    assert rules("rm -rf drafts", marks=session) == ["fs.untracked"]
+    assert rules("rm -rf repro", session=session) == ["fs.untracked"]
+    assert rules("rm -rf drafts", session=session) == ["fs.untracked"]
 
 
 def test_a_hook_knows_the_session_until_it_is_resumed(shop, session):
@@ -141,7 +141,7 @@ def test_a_folder_is_the_sessions_if_its_mkdir_succeeded(shop, session):
 
 def test_an_old_folder_stays_old_when_an_editor_replaces_its_files(shop, rules, session):
     os.replace(shop.write("new", "edited"), shop.root / "drafts" / "plan.md")
-    assert rules("rm -rf drafts", marks=session) == ["fs.untracked"]
+    assert rules("rm -rf drafts", session=session) == ["fs.untracked"]
 
 
 def test_a_remote_without_a_head_has_its_only_branch_as_default(shop, rules):

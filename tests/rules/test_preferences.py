@@ -143,10 +143,11 @@ def test_a_command_with_no_rule_is_not_parsed(project):
     project.write(".memory/kg/uv.md", "synonyms:: pip\n")
     script = """if True:
         import sys
+        from terra_mem.commands.command import Command
         from terra_mem.rules.preferences import check_preferences
         from terra_mem.memory.memory import Memory
         from terra_mem.store.project import require_project
-        check_preferences(Memory(require_project(".")).refresh(), "pnpm i && pipx list")
+        check_preferences(Memory(require_project(".")).refresh(), Command("pnpm i && pipx list"))
         print("terra_mem.commands.parse" in sys.modules)
     """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=project.root) == b"False\n"

@@ -1,6 +1,7 @@
 """What memory would have done, had it been there from the first session on."""
 
 import heapq
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,11 +10,13 @@ from typing import NamedTuple
 from terra_mem.commands.errors.cause import Cause
 from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
+from terra_mem.context import Context
 from terra_mem.curation.history.scratch_memory import scratch_memory
 from terra_mem.curation.history.sessions import SessionInfo, is_completed_command, read_events
+from terra_mem.engine import policy
 from terra_mem.engine.handlers import handle_event
-from terra_mem.failures import pitfall_warnings
 from terra_mem.failures.pitfall import load_pitfalls
+from terra_mem.failures.warning import warn
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.store.events import Event
@@ -101,9 +104,8 @@ class _Simulation:
     def _run(self, event: Event) -> None:
         """The guard is left out: it would judge old commands by today's files and branches."""
         proposed = event._replace(kind="proposed", exit_code=None, output="", status="")
-        before = pitfall_warnings.warn_before(
-            self.memory, self.memory.marks(event.session), proposed
-        )
+        context = Context.of(self.memory, proposed, os.environ)
+        before = policy.decide(warn(context), proposed, context.session).to_model
         ending = event.text, event.exit_code, event.output
         cause = None if event.status else find_cause(*ending)
         known = self.memory.index.by_key("signature", cause.signature) if cause else []
@@ -119,7 +121,7 @@ class _Simulation:
                 cause,
                 event.session,
                 {c.id for c in known},
-                _memory_ids("\n".join(before)),
+                _memory_ids(before),
                 _memory_ids(after),
             )
 

@@ -98,9 +98,9 @@ def _prepare_rows(batch: list[Job], root: str) -> list[Row]:
     rows = []
     for place, file, key, form, fields in batch:
         record: Json = journal_record(Event(*fields), root) | {"key": key, "format": form}
-        learn_when, effects = assess_event(Event.from_record(record))
+        has_lesson, effects = assess_event(Event.from_record(record))
         trace = marshal.dumps(tuple(EventDigest.of(record)))
-        content = marshal.dumps((record, int(learn_when), tuple(effects)))
+        content = marshal.dumps((record, has_lesson, tuple(effects)))
         rows.append((place, file, record["session"], key, record["at"], trace, content))
     return rows
 

@@ -16,13 +16,14 @@ from typing import NamedTuple
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from terra_mem.context import Context
 from terra_mem.curation.agents import OWN_RUN_MARKER
 from terra_mem.curation.history.deduplication import EventDigest, find_new_events
 from terra_mem.curation.history.excerpts import trim_output
 from terra_mem.curation.history.import_workers import WorkerPool
 from terra_mem.curation.history.ledger import ImportLedger
 from terra_mem.curation.history.sessions import is_completed_command, without_amended
-from terra_mem.curation.history.triage import LearnWhen, Triage
+from terra_mem.curation.history.triage import bears_on_memory
 from terra_mem.engine.handlers import handle_event
 from terra_mem.errors import Refused
 from terra_mem.failures.side_effects import SideEffects, record_side_effects
@@ -192,22 +193,25 @@ class SessionImport:
 
     def _learn_batch(self, rows: list[_NewEventRow]) -> list[Event]:
         done: dict[str, list[Json]] = defaultdict(list)
-        events, triage = [], Triage(self.memory)
+        events = []
         try:
             for session, run in groupby(rows, lambda row: row[0]):
-                with self.memory.marks(session).batch_writes() as marks:
+                with self.memory.session(session).batch_writes() as state:
                     for _, content, amends, judged in run:
-                        record, learn_when, effects = marshal.loads(content)
+                        record, has_lesson, effects = marshal.loads(content)
                         record["session"] = session
                         done[session].append(
                             record if amends is None else record | {"amends": amends}
                         )
                         events.append(event := Event.from_record(record))
-                        if not judged and triage.should_learn(event, LearnWhen(learn_when)):
+                        if not judged and (
+                            has_lesson
+                            or bears_on_memory(Context.of(self.memory, event, os.environ))
+                        ):
                             self.ledger.record_learned(record["key"])
                             handle_event(self.memory, event, journaled=True)
                         elif not judged:
-                            record_side_effects(marks, SideEffects(*effects))
+                            record_side_effects(state, SideEffects(*effects))
         finally:
             for session, records in done.items():
                 self._journal(session, records)

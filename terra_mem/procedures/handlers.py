@@ -1,0 +1,50 @@
+"""The handlers about procedures. A command's words rule out nearly all, before it is parsed."""
+
+from terra_mem.context import Context
+from terra_mem.findings import Finding
+from terra_mem.procedures.shapes import ProcedureShape, load_shapes, progress_of
+
+
+def hint_for_command(context: Context) -> list[Finding]:
+    """Tell of the procedure that a proposed command is part of."""
+    shapes = [shape for shape in _not_yet_hinted(context) if shape.may_be_in(context.command.words)]
+    if not shapes:
+        return []
+    from terra_mem.procedures import replay_hints
+
+    return replay_hints.for_command(context, shapes)
+
+
+def hint_for_prompt(context: Context) -> list[Finding]:
+    """Tell of the procedure that a prompt asks for."""
+    if not (shapes := _not_yet_hinted(context)):
+        return []
+    from terra_mem.procedures import replay_hints
+
+    return replay_hints.for_prompt(context, shapes)
+
+
+def follow(context: Context) -> list[Finding]:
+    """Count a finished command toward the procedures that the session runs by hand."""
+    if shapes := procedures_affected(context):
+        from terra_mem.procedures.manual_runs import track_progress
+
+        track_progress(context, shapes)
+    return []
+
+
+def procedures_affected(context: Context) -> list[ProcedureShape]:
+    """Those of which a finished command may be a step, or the help that a failed step needed."""
+    if context.event.exit_code is None or context.event.status:
+        return []
+    affected = []
+    for shape in load_shapes(context.memory):
+        progress = progress_of(context.session, shape)
+        if shape.may_be_in(context.command.words) or (progress["stuck"] and not progress["helped"]):
+            affected.append(shape)
+    return affected
+
+
+def _not_yet_hinted(context: Context) -> list[ProcedureShape]:
+    hinted = context.session.hinted
+    return [shape for shape in load_shapes(context.memory) if shape.name not in hinted]
