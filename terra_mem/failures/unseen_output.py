@@ -16,9 +16,8 @@ from terra_mem.failures.pitfall import Pitfall, load_pitfalls
 from terra_mem.failures.pitfall_matcher import match_card
 from terra_mem.findings import Finding, advice
 from terra_mem.memory import card_writes
-from terra_mem.memory.ingest import content_key
 from terra_mem.memory.memory import Memory
-from terra_mem.store.cards import timestamp
+from terra_mem.store.cards import content_key, timestamp
 from terra_mem.store.events import Event
 from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json
@@ -115,7 +114,8 @@ def _save_fix(
         card = same[0].card
     else:
         title = f"`{one_line(line, 120)}` failed at a prompt"
-        body = f"It ended with status {failure['code']}. Its output was not seen.\n\n## Fix\n\n    {fix}"
+        body = f"It ended with status {failure['code']}. Its output was not seen."
+        body += f"\n\n## Fix\n\n    {fix}"
         if memory.index.was_rejected(content_subject(content_key("error_resolution", title, body))):
             return
         fields = {"type": "error_resolution", "title": title, "command": line, "fix": fix}

@@ -8,13 +8,12 @@ from terra_mem.findings import Finding, notice
 from terra_mem.memory import card_writes
 from terra_mem.memory.card_writes import SaveResult
 from terra_mem.memory.index import CardFilter
-from terra_mem.memory.ingest import content_key
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.classifier.correction import Correction, parse_correction
 from terra_mem.rules.classifier.detect import find_corrections
 from terra_mem.rules.command_names import add_replaced_tool, find_replaced_tool, leading_command
 from terra_mem.rules.compare import contradicts_rule, repeats_rule
-from terra_mem.store.cards import Card
+from terra_mem.store.cards import Card, content_key
 from terra_mem.store.events import Event
 from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json
