@@ -10,14 +10,14 @@ REDACTION_MARK = "[REDACTED]"
 
 _PRIVATE_TAG = r"""(?i)<(/?)private(?:\s{1,8}[\w-]{1,40}=["'][^<>"']{0,200}["'])?\s{0,8}>"""
 _COLOUR = r"\x1b\[[\d;]{0,40}m"
-_MOST_PASSES = 8
+_MAX_PASSES = 8
 
 
 def redact(text: str) -> str:
     """The text with each secret replaced by a mark. Redacting it again changes nothing."""
     if not text:
         return text
-    for _ in range(_MOST_PASSES):  # a cut can join or uncover what then reads as a secret
+    for _ in range(_MAX_PASSES):  # a cut can join or uncover what then reads as a secret
         safe = without_private(text)
         safe = _replace_spans(safe, _secret_spans(safe), REDACTION_MARK)
         if "\x1b[" in safe and _secret_spans(plain := re.sub(_COLOUR, "", safe)):

@@ -8,9 +8,14 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from terra_mem.tables import load_table
 from terra_mem.text.secret_shapes import Span, is_placeholder
 
-_HINTS = ("pass", "pwd", "_pw", "secret", "token", "key", "auth", "cred", "sig", "sess", "salt")
+_WORDS = load_table("text/secret_words.toml")
+_NAME_PARTS: list[str] = _WORDS["name_parts"]["words"]
+_NOT_A_VALUE = frozenset(_WORDS["not_a_value"]["words"])
+_PROSE = frozenset(_WORDS["prose"]["words"])
+
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{2,100}+)"
 _ASSIGNED = (
     _NAME + r"""(?P<joint>(?:\\{0,3}["']\]?|\*\*)?[ \t]{0,40}+"""
@@ -27,24 +32,12 @@ _SECRET = (
     r"|signing|encryption|master|license|auth|app|client|subscription|shared)_?key(?:_data)?)$"
 )
 _VAGUE = r"secret|token|passw|api_?key|(?:key|auth|sig|signature|session(?:_?id)?|salt|^pass)$"
-_ABOUT_ONE = (
+_ABOUT_A_SECRET = (
     r"_(?:file|path|dir|url|uri|name|id|ids|type|arn|ref|hash|sha|endpoint|env|var|header)$"
     r"|^(?:no|use|has|is|ask|show|test|max|min|num)_(?!.*_key$)(?!password$|token$)|^no_|^test_.*_.*_"
     r"|(?:public|pub|cache|primary|foreign|sort|partition|topic|idempotency|object|s3|gpg)_?key$"
     r"|(?:page|next|continuation|cancel|cancellation|eos|bos|pad|unk|id|with)_token$(?<!^id_token)"
     r"|(?:first|second|last|should|must|all|tests?|render|single|multi)_pass$|^(?:old_?pwd)$"
-)
-_NOT_A_VALUE = frozenset(
-    """true false none null nil undefined yes no on off str string int bool boolean bytes any text
-    number optional required empty unset missing invalid expired incorrect wrong hidden read write
-    include omit same-origin inherit await new lambda function async if ok error failed not set
-    """.split()  # noqa: SIM905
-)
-_PROSE = frozenset(
-    """a an the is are was be been must should can cannot will may not no to of in on at for from
-    with and or as by if it this that use see ask has have your our flag option argument please
-    denied found required expired invalid failed only when which instead too
-    """.split()  # noqa: SIM905
 )
 _CODE = (
     r"[&*!@]?[A-Za-z_][\w.:?-]*(?:\(|\[|<[A-Za-z]|\{)|[(\[{/~]|\.{1,2}/|-[-a-z]|[A-Z]:\\|https?://"
@@ -71,7 +64,7 @@ def find_secrets_by_name(text: str, lowered: str) -> Iterator[Span]:
 
 def _hint_positions(lowered: str) -> list[int]:
     places = []
-    for hint in _HINTS:
+    for hint in _NAME_PARTS:
         at = -1
         while (at := lowered.find(hint, at + 1)) >= 0:
             places.append(at)
@@ -87,11 +80,11 @@ def _name_length(text: str, start: int) -> int:
 def _kind_of(name: str) -> str:
     """`password`, `secret`, `vague`, or nothing for a name that promises no secret."""
     lowered = name.lower()
-    if not any(hint in lowered for hint in _HINTS) or name == "PWD":
+    if not any(hint in lowered for hint in _NAME_PARTS) or name == "PWD":
         return ""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name.lstrip("-")).lower()
     words = re.sub(r"(?:_?\d+|_(?:prod|production|staging|dev|test|value|b64|old|new))$", "", words)
-    if re.search(_ABOUT_ONE, words):
+    if re.search(_ABOUT_A_SECRET, words):
         return ""
     if re.search(_PASSWORD, words) or name in ("--pass", "PASS"):
         return "password"

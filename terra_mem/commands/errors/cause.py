@@ -1,4 +1,4 @@
-"""What a cause of failure is, and how one is described to the matcher."""
+"""What a cause of failure is, and the parts of its signature."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,6 @@ MISUSE_KINDS = ("flag", "subcommand", "usage", "shell")
 # The subject of a failure that came before any command of the line could run.
 SANDBOX = "sandbox"
 NO_GLOB_MATCH = "no matches found"  # of a glob, in any shell
-
-# Pieces of the patterns' regexes.
-QUOTE = "['\"`‘’“”]"
-QUOTED = rf"{QUOTE}([^\s'\"`‘’“”]+){QUOTE}"
 
 
 class Cause(NamedTuple):
@@ -27,27 +23,8 @@ class Cause(NamedTuple):
     hint: str = ""  # what the message means, where it does not say so itself
 
 
-class ErrorPattern(NamedTuple):
-    kind: str
-    keyword: str  # in lower case; the regex is tried only on lines that hold it
-    regex: str = ""  # its first group is the subject; without a group or a regex, the gate is
-    name: str = ""  # the subject, where several wordings mean one thing
-    hint: str = ""
-    in_tests: bool = False  # believed even in a red test run, as no change of code cures it
-    is_one_off: bool = False  # it says nothing of the next run, so nothing is warned of
-
-
-def literal_patterns(
-    kind: str, *gates: str, in_tests: bool = False, is_one_off: bool = False
-) -> list[ErrorPattern]:
-    """Messages that are known by their words alone."""
-    return [
-        ErrorPattern(kind, keyword, in_tests=in_tests, is_one_off=is_one_off) for keyword in gates
-    ]
-
-
 def signature_family(signature: str) -> str:
-    """The same error from any program."""
+    """The signature without its program, which the same error has from any program."""
     return signature.partition(" in ")[0]
 
 
@@ -60,6 +37,6 @@ def signature_subject(signature: str) -> str:
 
 
 def is_missing_source(signature: str) -> bool:
-    """A file for an interpreter. Unless it turns up elsewhere, it was just not written yet."""
+    """Whether an interpreter missed its source file, which mostly was just not written yet."""
     suffixes = (".py", ".js", ".mjs", ".ts", ".rb")
     return signature_kind(signature) == "script" and signature_subject(signature).endswith(suffixes)

@@ -1,4 +1,4 @@
-"""An error's own words: shortened for a reader, and levelled so that repeats compare equal."""
+"""An error's own words: shortened for a reader, and normalised so that repeats compare equal."""
 
 import re
 
@@ -31,9 +31,7 @@ def shorten_paths(line: str) -> str:
 
 def error_excerpt(line: str, message: str) -> str:
     """As much of an error's line as fits a title, with `message` in it as printed."""
-    text, message = (
-        " ".join(re.sub(_SPEAKER, "", shorten_paths(t)).split()) for t in (line, message)
-    )
+    text, message = _without_speaker(line), _without_speaker(message)
     start = max(text.find(message), 0)
     end = start + len(message)
     stop = re.search(r"[.;] |[.:;]$| \[|$", text[end:])
@@ -45,6 +43,10 @@ def error_excerpt(line: str, message: str) -> str:
             if len(text) - cut <= KEY_CHARS and (boundary == ": " or cut):
                 return ("" if boundary == ": " else "…") + _tidy_excerpt(text[cut:])
     return one_line(text[start:], min(max(KEY_CHARS, len(message) + 2), 2 * KEY_CHARS))
+
+
+def _without_speaker(line: str) -> str:
+    return " ".join(re.sub(_SPEAKER, "", shorten_paths(line)).split())
 
 
 def _tidy_excerpt(words: str) -> str:

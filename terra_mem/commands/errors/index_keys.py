@@ -9,7 +9,10 @@ from terra_mem.text.words import command_words
 
 
 def failure_keys(signature: str, error: str, fix: str) -> Iterator[tuple[str, str]]:
-    """A card written by hand has no signature; an error that no pattern knows goes by a word."""
+    """The (kind, value) keys of a pitfall.
+
+    A card written by hand has no signature, and an error that no pattern knows goes by a word.
+    """
     families = [signature_family(signature)] if signature else find_signatures(error)
     yield from (("signature", name) for name in families)
     if error and (not families or signature_kind(signature) == "error"):

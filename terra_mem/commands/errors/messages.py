@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from terra_mem.commands.errors.cause import ErrorPattern
+from terra_mem.commands.errors.pattern_table import ErrorPattern, all_patterns
 from terra_mem.text.keyword_index import KeywordIndex
 from terra_mem.text.words import strip_controls
 
 HEAD_CHARS, TAIL_CHARS = 6_000, 10_000
 MAX_LINE_CHARS = 500
-MAX_LINES_A_PATTERN = 12
+MAX_LINES_PER_PATTERN = 12
 
 # Source, diffs, assertions and passing tests only mention an error.
 _MENTION = (
@@ -58,28 +58,9 @@ def _pattern_index() -> KeywordIndex[ErrorPattern]:
     return KeywordIndex((pattern.keyword, pattern) for pattern in all_patterns())
 
 
-@cache
-def all_patterns() -> list[ErrorPattern]:
-    from terra_mem.commands.errors import environment, missing, misuse
-
-    return [
-        *misuse.SHELL,
-        *missing.SCRIPTS,
-        *missing.PROGRAMS,
-        *misuse.FLAGS,
-        *misuse.SUBCOMMANDS,
-        *misuse.USAGE,
-        *environment.NETWORK,
-        *missing.MODULES,
-        *environment.PERMISSION,
-        *environment.SETUP,
-        *environment.UNLISTED,
-    ]
-
-
 def _match_lines(pattern: ErrorPattern, lines: list[tuple[str, str]]) -> Iterator[ErrorMessage]:
     holding = {line: low.index(pattern.keyword) for line, low in lines if pattern.keyword in low}
-    for whole, position in list(holding.items())[:MAX_LINES_A_PATTERN]:
+    for whole, position in list(holding.items())[:MAX_LINES_PER_PATTERN]:
         start = max(position - MAX_LINE_CHARS // 2, 0) if len(whole) > MAX_LINE_CHARS else 0
         line = re.sub(_MARGIN, "", whole[start : start + MAX_LINE_CHARS].strip())
         match = re.search(pattern.regex or re.escape(pattern.keyword), line, re.IGNORECASE)
