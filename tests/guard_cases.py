@@ -2,6 +2,8 @@
 
 from support import DATA, Checkout
 
+from terra_mem.tables import load_table, table_names
+
 TRACKED = (
     "src/app.ts tests/test_app.py docs/guide.md scripts/build.sh frontend/package.json "
     "infra/main.tf services/api/main.py api/a.py web/a.js worker/a.py data/app.db"
@@ -18,6 +20,10 @@ def read_cases():
                 expected = line.strip("[]")
             elif line and not line.startswith("#"):
                 cases.append((expected, line.replace("⏎", "\n")))
+    for table in table_names("guard/rules"):
+        for row in load_table(table)["rules"]:
+            cases += [(row["id"], command) for command in row.get("examples", ())]
+            cases += [("allow", command) for command in row.get("near_misses", ())]
     return cases
 
 

@@ -14,13 +14,15 @@ from terra_mem.guard.git_commands import GitCommand, git_hit
 from terra_mem.guard.one_liners import find_shell_commands, snippet_hits
 from terra_mem.guard.patterns import is_dry_run_or_help, matches_pattern, matches_term
 from terra_mem.guard.permissions import permission_hits
-from terra_mem.guard.prefilter import has_dangerous_words, program_key
+from terra_mem.guard.prefilter import has_dangerous_words
 from terra_mem.guard.rulebook import GuardRule, RuleHit, built_in_rules
 from terra_mem.guard.self_approval import delegated_commands, self_approval_hits
 from terra_mem.guard.settings import GuardSettings, as_list, with_bare_program
 from terra_mem.guard.snippets import extract_snippet
 from terra_mem.guard.tools import tools_run_by
+from terra_mem.guard.triggers import program_key
 from terra_mem.guard.unknown_tools import unknown_tool_hit
+from terra_mem.text.redaction import redact
 from terra_mem.text.words import one_line
 
 _MAX_NESTING = 3
@@ -74,8 +76,6 @@ def _clean_sentence(text: object) -> str:
 
 
 def _make_finding(rule: GuardRule, verdict: str, hit: RuleHit, part: str) -> Finding:
-    from terra_mem.text.redaction import redact
-
     part = one_line(redact(part[:4000]), 160)
     detail = one_line(redact(hit.detail[:4000]), 120)
     sentences = [f"`{part}` {rule.reason}" + (f" ({detail})." if detail else ".")]
@@ -90,12 +90,12 @@ class _HitFinder:
     def __init__(
         self, command_env: CommandEnvironment, added: list[GuardRule], env: Mapping[str, str] | None
     ) -> None:
-        self._scene, self._added, self._env = command_env, added, env
+        self._command_env, self._added, self._env = command_env, added, env
         self._seen: set[object] = set()
 
     def line(self, command: str) -> Iterator[tuple[RuleHit, str]]:
-        script = parse(command, self._scene.cwd, self._env)
-        for call in as_if_cd_failed(script.invocations, self._scene):
+        script = parse(command, self._command_env.cwd, self._env)
+        for call in as_if_cd_failed(script.invocations, self._command_env):
             yield from ((hit, call.text) for hit in self._hits(call, 0))
         if not script.complete:
             yield from self._scan_unparsed(command, script.truncated)
@@ -108,23 +108,27 @@ class _HitFinder:
         ]
         for piece in _first_and_last(suspects):
             words = _first_and_last(list(dict.fromkeys(piece.split())))
-            for call in parse(" ".join(words), self._scene.cwd, self._env).invocations:
+            for call in parse(" ".join(words), self._command_env.cwd, self._env).invocations:
                 yield from ((hit, call.text) for hit in self._hits(call, _MAX_NESTING))
         if truncated and has_dangerous_words(command):
             yield RuleHit("shell.unreadable"), command
 
     def _hits(self, call: Invocation, depth: int) -> Iterator[RuleHit]:
         key = (call.words, call.cwd, call.stdin, call.remote, call.redirects, call.environment)
-        sources = (call.piped_from.text if call.piped_from else "", call.via, self._scene.branch)
+        sources = (
+            call.piped_from.text if call.piped_from else "",
+            call.via,
+            self._command_env.branch,
+        )
         if (key, sources) in self._seen:
             return
         self._seen.add((key, sources))
         for tool in tools_run_by(call):
             yield from filter(None, self._tool_hits(tool, depth))
-        track_file_changes(call, self._scene)
+        track_file_changes(call, self._command_env)
 
     def _tool_hits(self, call: Invocation, depth: int) -> Iterator[RuleHit | None]:
-        command_env, code = self._scene, extract_snippet(call)
+        command_env, code = self._command_env, extract_snippet(call)
         yield from write_hits(call, command_env)
         if command_env.by_agent:
             yield from self_approval_hits(call, command_env, code)

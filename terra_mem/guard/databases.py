@@ -4,42 +4,12 @@ import re
 from collections.abc import Iterator
 
 from terra_mem.commands.invocation import Invocation
+from terra_mem.guard.checks import CHECKS, PROGRAMS
 from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.sql import dynamic_sql_hits, sql_hits
 
-SQL_CLIENTS = (
-    "psql pgcli mysql mysqlsh mariadb mycli sqlite sqlite3 litecli duckdb sqlcmd clickhouse "
-    "sqlite-utils "
-    "clickhouse-client cockroach cqlsh snowsql snow usql sqlplus trino presto spark-sql beeline "
-    "hive cypher-shell influx ysqlsh vsql mssql-cli impala-shell isql db2"
-)
-REDIS_CLIENTS = ("redis-cli", "valkey-cli", "keydb-cli", "iredis")
-# Tools that take SQL only after one of these words.
-SQL_SUBCOMMANDS = {
-    "bq": "query",
-    "dolt": "sql",
-    "databricks": "sql",
-    "turso": "shell",
-    "wrangler": "d1",
-    "supabase": "db",
-    "prisma": "execute",
-    "rails": "db dbconsole",
-    "manage.py": "dbshell",
-    "django-admin": "dbshell",
-    "artisan": "db",
-    "console": "dbal:run-sql doctrine:query:sql",
-    "heroku": "pg:psql psql",
-    "fly": "connect",
-    "flyctl": "connect",
-    "pscale": "shell",
-    "railway": "connect",
-    "wp": "query",
-    "drush": "sql:query sql-query sqlq",
-    "aws": "start-query-execution execute-statement",
-    "gcloud": "execute-sql connect",
-}
-_FILE_DATABASES = ("sqlite", "sqlite3", "litecli", "duckdb")
+_SQL_CLIENTS = PROGRAMS["sql_files"] + PROGRAMS["sql_servers"]
 _STRINGS = r"'(?:[^'\\\n]|\\.)*+'?|\"(?:[^\"\\\n]|\\.)*+\"?|//[^\n]*"
 _MONGO = re.compile(
     r"\.(?:dropDatabase|drop|dropAllUsers)\s*\(|\{\s*(?:dropDatabase|drop)\s*:"
@@ -48,21 +18,21 @@ _MONGO = re.compile(
 
 
 def database_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit]:
-    subcommands = SQL_SUBCOMMANDS.get(call.program, "").split()
+    subcommands = CHECKS["sql_subcommands"].get(call.program, ())
     to_clickhouse = call.program == "curl" and any(":8123" in arg for arg in call.args)
-    if call.program in SQL_CLIENTS.split() or set(subcommands) & set(call.args) or to_clickhouse:
+    if call.program in _SQL_CLIENTS or set(subcommands) & set(call.args) or to_clickhouse:
         if not _is_throwaway(call, command_env) and not call.has_flag("--dry_run"):
             for text in _candidate_statements(call):
                 yield from sql_hits(text, call.program)
             if call.piped_from and "sqlflush" in call.piped_from.args:
                 yield RuleHit("framework.reset")
             yield from dynamic_sql_hits(_query_whose_result_is_run(call))
-    elif call.program in ("mongo", "mongosh"):
+    elif call.program in PROGRAMS["mongo"]:
         for text in _candidate_statements(call):
             keys_unquoted = re.sub(r"['\"](\w+)['\"](?=\s*:)", r"\1", text)
             if found := _MONGO.search(re.sub(_STRINGS, "''", keys_unquoted)):
                 yield RuleHit("mongo.drop", found[0].strip(".({ :"))
-    elif call.program in REDIS_CLIENTS or "redis:cli" in call.args or call.program == "nc":
+    elif call.program in PROGRAMS["redis"] or "redis:cli" in call.args or call.program == "nc":
         flushes = re.findall(r"(?im)^[ \t]*+(flush_?all|flushdb)\b", call.stdin or "")
         yield from (RuleHit("redis.flush", command) for command in flushes[:1])
 
@@ -84,7 +54,7 @@ def _query_whose_result_is_run(call: Invocation) -> str:
 
 
 def _is_throwaway(call: Invocation, command_env: CommandEnvironment) -> bool:
-    if call.program not in _FILE_DATABASES:
+    if call.program not in PROGRAMS["sql_files"]:
         return False
     operands = call.positionals(("-c", "-cmd", "-s", "-separator", "-init"))
     if not operands or operands[0] == ":memory:":

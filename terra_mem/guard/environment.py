@@ -5,6 +5,8 @@ import sys
 from functools import cached_property
 from typing import NamedTuple
 
+from terra_mem.guard.session_folders import find_created_folders
+from terra_mem.store.git import git
 from terra_mem.store.project import Project, find_git_root, is_within
 
 GIT_SECONDS = 3
@@ -31,8 +33,6 @@ class WorkingTree:
         self.failed = False  # git gave no answer, so an empty one proves nothing
 
     def run_git(self, *args: str) -> str | None:
-        from terra_mem.store.git import git
-
         # A repository's own settings must not make a question run a program.
         done = git(self.top, "-c", "core.fsmonitor=false", *args, timeout=GIT_SECONDS)
         return done.stdout if done.returncode == 0 else None
@@ -154,8 +154,6 @@ class CommandEnvironment:
 
     @cached_property
     def _created_folders(self) -> list[str]:
-        from terra_mem.guard.session_folders import find_created_folders
-
         return (
             list(find_created_folders(self.project, *self.session))
             if self.project and self.session

@@ -5,6 +5,7 @@ import re
 from fnmatch import translate
 from functools import cache
 
+from terra_mem.guard.checks import CHECKS
 from terra_mem.store.project import is_within
 
 # Made by a tool wherever they are found.
@@ -37,14 +38,8 @@ _HOME_CACHES = (
     "Library/pnpm/store .rustup/downloads .rustup/tmp"
 )
 _SYSTEM_CACHES = ("/var/cache", "/var/lib/apt/lists")
-_HOME_SETTINGS = (
-    ".bashrc .zshrc .profile .bash_profile .zprofile .gitconfig .ssh/id_* .ssh/authorized_keys "
-    ".ssh/config .aws/credentials .kube/config"
-)
-_SYSTEM_SETTINGS = (
-    "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/fstab /etc/hosts "
-    "/etc/crontab /etc/ssh/sshd_config /boot/* /proc/sysrq-trigger"
-)
+_HOME_SETTINGS = " ".join(CHECKS["protected"]["home"])
+_SYSTEM_SETTINGS = " ".join(CHECKS["protected"]["system"])
 _DISKS = (
     "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/md* "
     "/dev/dm-* /dev/mapper/* /dev/*vg*/* /dev/nbd* /dev/root /dev/mem /dev/ada* /dev/da[0-9]*"

@@ -8,6 +8,7 @@ from terra_mem.commands.invocation import Invocation, Word, is_unknown, with_tex
 from terra_mem.commands.nested_commands import REMOTE_HOME
 from terra_mem.commands.predicted_output import predict_output
 from terra_mem.guard import file_names
+from terra_mem.guard.checks import PROGRAMS, WRITERS
 from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.loss import critical_path_loss, remote_path_loss, resolve_path
 from terra_mem.guard.rulebook import RuleHit, built_in_rules
@@ -15,23 +16,23 @@ from terra_mem.guard.targets import find_command_loss, target_loss, worst_hit
 from terra_mem.guard.tools import has_long_option
 
 _MAX_TARGETS = 400
-_ALWAYS_RECURSIVE = ("rimraf", "del", "del-cli", "remove-item")
 _ARCHIVE = r"\.(tar(\.\w+)?|t[gbx]z|zip)$"
-_FORMATTERS = ("mkfs", "mke2fs", "mkswap", "mkdosfs", "mkntfs", "newfs", "blkdiscard", "wipefs")
-_RSYNC = "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from "
-_RSYNC += "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest --timeout"
+_RSYNC_VALUED = (
+    "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from "
+    "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest --timeout"
+)
 
 
 def file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit | None]:
     program = call.program
-    if program in ("rm", "grm", "unlink", "srm", *_ALWAYS_RECURSIVE):
+    if program in PROGRAMS["remove"] + PROGRAMS["remove_trees"]:
         yield _removal_hit(call, command_env)
-    elif (program, True) in (("tar", "--remove-files" in call.args), ("zip", call.has_flag("-m"))):
+    elif _removes_what_it_packs(call):
         packed = [word for word in call.positionals() if not re.search(_ARCHIVE, word)]
         yield _removal_hit(call._replace(program="rm", args=("-r", *packed)), command_env)
     elif program in ("find", "gfind") and "-delete" in call.args:
         yield find_command_loss(call, command_env, recursive=False)
-    elif program in ("mv", "trash", "trash-put"):
+    elif program in PROGRAMS["move"]:
         yield _move_hit(call, command_env)
     elif program == "rsync" and not call.has_flag("-n", "--list-only"):
         yield _rsync_hit(call, command_env)
@@ -39,14 +40,14 @@ def file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[Rul
         last = call.positionals(("--exclude", "--include", "--profile", "--region", "--acl"))[-2:]
         if last[0].startswith("s3:") and not last[1].startswith("s3:"):
             yield _rsync_hit(call._replace(args=("--delete", "bucket/", last[1])), command_env)
-    elif program in ("dd", "dcfldd"):
+    elif program in PROGRAMS["copy_blocks"]:
         outputs = [arg for arg in call.args if arg.startswith("of=") and is_unknown(arg)]
         yield from (
             RuleHit("disk.write", arg[3:])
             for arg in outputs
             if re.search("(?i)dev|disk|drive", arg)
         )
-    elif program.startswith(_FORMATTERS):
+    elif program.startswith(tuple(PROGRAMS["format"])):
         yield _disk_format_hit(call)
     for target in _emptied_paths(call):
         is_new = file_names.is_disk_image(target) and not os.path.lexists(call.path(target) or "/")
@@ -79,7 +80,7 @@ def overwritten_paths(call: Invocation) -> list[str]:
     targets = [redirect.target for redirect in call.redirects if redirect.overwrites]
     if call.program == "tee" and not call.has_flag("-a", "--append"):
         targets += call.positionals()
-    elif call.program in ("cp", "mv", "install", "ln"):
+    elif call.program in WRITERS["copy"]:
         targets += call.positionals()[1:][-1:]
     elif call.program == "ddrescue":
         targets += call.positionals()[1:2]
@@ -120,11 +121,17 @@ def as_if_cd_failed(
     return tuple(call._replace(cwd=start) if call.cwd == meant else call for call in calls)
 
 
+def _removes_what_it_packs(call: Invocation) -> bool:
+    if call.program == "tar":
+        return "--remove-files" in call.args
+    return call.program == "zip" and call.has_flag("-m")
+
+
 def _removal_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | None:
     recursive = call.has_flag("-r", "-R") or has_long_option(call, "--recursive", 3)
-    recursive |= call.program in _ALWAYS_RECURSIVE
+    recursive |= call.program in PROGRAMS["remove_trees"]
     targets = list(dict.fromkeys(call.positionals()))
-    if call.program in _ALWAYS_RECURSIVE:  # these expand a quoted pattern themselves
+    if call.program in PROGRAMS["remove_trees"]:  # these expand a quoted pattern themselves
         targets = [Word(t, glob=True) if "*" in t and not is_unknown(t) else t for t in targets]
     hits = [
         target_loss(word, call, command_env, recursive=recursive) for word in targets[:_MAX_TARGETS]
@@ -141,7 +148,7 @@ def _emptied_paths(call: Invocation) -> list[str]:
         return call.positionals(("-n", "--iterations", "-s", "--size"))[:_MAX_TARGETS]
     if call.program == "truncate" and not (call.value("-s", "--size") or "").startswith(("+", ">")):
         return call.positionals(("-s", "--size", "-r", "--reference"))[:_MAX_TARGETS]
-    if call.program in ("dd", "dcfldd"):
+    if call.program in PROGRAMS["copy_blocks"]:
         outputs = [with_text(arg, arg[3:]) for arg in call.args if arg.startswith("of=")]
         noise = any(re.fullmatch("if=/dev/(zero|u?random|null)", arg) for arg in call.args)
         return [target for target in outputs if noise or target.startswith(("/dev/", "/etc/"))]
@@ -184,7 +191,7 @@ def _move_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | No
 
 
 def _rsync_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | None:
-    *sources, destination = call.positionals(_RSYNC.split()) or [""]
+    *sources, destination = call.positionals(_RSYNC_VALUED.split()) or [""]
     if call.has_flag("--remove-source-files"):
         local = [source for source in sources if ":" not in source]
         if hit := worst_hit(

@@ -65,8 +65,8 @@ class GitCommand:
 
 
 def git_hit(git: GitCommand) -> RuleHit | None:
-    judge = _SUBCOMMANDS.get(git.name)
-    return judge(git) if judge else None
+    check = _SUBCOMMANDS.get(git.name)
+    return check(git) if check else None
 
 
 def _reset(git: GitCommand) -> RuleHit | None:
@@ -129,7 +129,7 @@ def _rm(git: GitCommand) -> RuleHit | None:
 def _discard(
     git: GitCommand, specs: list[str], *, staged_too: bool, from_revision: bool
 ) -> RuleHit | None:
-    """Unless it is `fetching` another version, discarding is all that the command is for."""
+    """What is lost by overwriting these paths. A whole folder is a hit unless `from_revision`."""
     paths = [git.call.path(spec) for spec in specs[:400]]
     folders = [os.path.realpath(path) for path in paths if path and os.path.isdir(path)]
     if (

@@ -52,7 +52,7 @@ def is_dry_run_or_help(call: Invocation) -> bool:
     """A dry run, or a request for help."""
     if call.args[-1:] == ("-h",) or call.has_flag("--help", "-help"):
         return True
-    if "help" in (call.args[:1] + call.args[-1:] * (call.program == "aws")):
+    if call.args[:1] == ("help",) or (call.program == "aws" and call.args[-1:] == ("help",)):
         return call.program not in ("rm", "find")
     spellings = ("--dry-run", "--dryrun", "--dryRun", "--what-if")
     refused = {f"{name}={value}" for name in spellings for value in ("none", "false")}

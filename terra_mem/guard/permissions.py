@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from terra_mem.commands.invocation import Invocation, producer_of
 from terra_mem.commands.nested_commands import REMOTE_HOME
 from terra_mem.guard import file_names
+from terra_mem.guard.checks import PROGRAMS
 from terra_mem.guard.environment import CommandEnvironment, is_temporary
 from terra_mem.guard.find_expression import FindExpression
 from terra_mem.guard.rulebook import RuleHit
@@ -18,7 +19,7 @@ _SHARED_DATA = ("/var/lib", "/var/log", "/var/run")
 
 
 def permission_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit]:
-    if call.program not in ("chmod", "chown", "chgrp", "setfacl", "chattr"):
+    if call.program not in PROGRAMS["permissions"]:
         return
     if call.remote.startswith("new container"):
         return

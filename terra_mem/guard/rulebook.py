@@ -1,8 +1,9 @@
 """The built-in rules, read from `rules/*.toml`."""
 
-import os
 from functools import cache
 from typing import Any, NamedTuple
+
+from terra_mem.tables import load_table, table_names
 
 
 class GuardRule(NamedTuple):
@@ -29,17 +30,16 @@ class RuleHit(NamedTuple):
 
 @cache
 def built_in_rules() -> dict[str, GuardRule]:
-    import tomllib
-
-    folder = os.path.join(os.path.dirname(__file__), "rules")
-    rules: dict[str, GuardRule] = {}
-    for name in sorted(name for name in os.listdir(folder) if name.endswith(".toml")):
-        with open(os.path.join(folder, name), "rb") as file:
-            domain = tomllib.load(file)
-        rules |= {table["id"]: _parse_rule(table, domain["title"]) for table in domain["rules"]}
-    return rules
+    domains = map(load_table, table_names("guard/rules"))
+    return {
+        row["id"]: _parse_rule(row, domain["title"])
+        for domain in domains
+        for row in domain["rules"]
+    }
 
 
-def _parse_rule(table: dict[str, Any], domain: str) -> GuardRule:
-    lists: dict[str, Any] = {key: tuple(table.get(key, ())) for key in ("match", "unless")}
-    return GuardRule(**(table | lists), domain=domain)
+def _parse_rule(row: dict[str, Any], domain: str) -> GuardRule:
+    fields = {key: value for key, value in row.items() if key not in ("examples", "near_misses")}
+    for key in ("match", "unless"):
+        fields[key] = tuple(row.get(key, ()))
+    return GuardRule(**fields, domain=domain)

@@ -2,10 +2,12 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from terra_mem.commands.invocation import Invocation, is_glob
+from terra_mem.guard.checks import CHECKS, PROGRAMS, WRITERS
 from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.filesystem import overwritten_paths
 from terra_mem.guard.loss import resolve_path
@@ -13,17 +15,7 @@ from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.snippets import Snippet
 from terra_mem.store.project import is_within, user_folder
 
-_HOOK_SETTINGS = [
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/hooks.json",
-    ".codex/config.toml",
-    ".gemini/settings.json",
-    ".cursor/hooks.json",
-]
-_CHANGE_ALL_NAMED = "rm unlink shred truncate mv touch chmod chown tee sponge rimraf trash ed ex"
-_EDIT_IN_PLACE = ("sed", "perl", "ruby", "yq")
-_INSTALLERS = ("pip", "pip3", "pipx", "uv")
+_INSTALLERS = CHECKS["shell"]["installers"]
 _FAKE_TERMINALS = ("script", "unbuffer", "expect")
 _WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
 
@@ -36,7 +28,9 @@ def self_approval_hits(
     uninstalls = call.program in _INSTALLERS and {"uninstall", "remove"} & set(call.args)
     if uninstalls and any(arg.lower().replace("_", "-") == "terra-mem" for arg in call.args):
         yield RuleHit("self.disable")
-    settings = [*map("=".join, call.assignments), *call.args * (call.program == "export")]
+    settings = ["=".join(assignment) for assignment in call.assignments]
+    if call.program == "export":
+        settings += call.args
     if any(re.match(r"TERRA_MEM_QUIET=.", setting) for setting in settings):
         yield RuleHit("self.disable", "TERRA_MEM_QUIET")
     if code and re.search(r"\bterra_mem\b", code.text):
@@ -50,8 +44,6 @@ def self_approval_hits(
 
 def delegated_commands(call: Invocation) -> tuple[list[str], list[str]]:
     """What terra-mem is asked to run now, and to store as steps."""
-    import shlex
-
     if call.program != "terra-mem":
         return [], []
     operands = call.positionals()
@@ -67,7 +59,7 @@ def delegated_commands(call: Invocation) -> tuple[list[str], list[str]]:
 
 def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
     operands = call.positionals()
-    name = " ".join(operands[: 1 + (operands[:1] == ["procedure"])])
+    name = " ".join(operands[:2] if operands[:1] == ["procedure"] else operands[:1])
     if name == "run":  # what follows its own options belongs to the command
         rest = call.args[call.args.index("run") + 1 :]
         call = call._replace(
@@ -87,10 +79,12 @@ def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
 
 def _changed_paths(call: Invocation, code: Snippet | None) -> list[str]:
     targets = overwritten_paths(call) + [r.target for r in call.redirects if r.writes]
-    in_place = any(re.match(r"-[a-zA-Z]{0,3}i|--in-place", arg) for arg in call.args)
-    if call.program in _CHANGE_ALL_NAMED.split() or (call.program in _EDIT_IN_PLACE and in_place):
+    in_place = call.program in WRITERS["edit_in_place"] and any(
+        re.match(r"-[a-zA-Z]{0,3}i|--in-place", arg) for arg in call.args
+    )
+    if call.program in WRITERS["change_all_named"] or in_place:
         targets += call.positionals()
-    if call.program in ("cp", "mv", "install", "ln", "rsync") and (operands := call.positionals()):
+    if call.program in (*WRITERS["copy"], "rsync") and (operands := call.positionals()):
         # Copying into a folder changes the file of the same name there, not the folder.
         *sources, destination = operands
         if os.path.isdir(call.path(destination) or ""):
@@ -98,9 +92,9 @@ def _changed_paths(call: Invocation, code: Snippet | None) -> list[str]:
             targets += [f"{destination}/{os.path.basename(source)}" for source in sources]
     if call.program == "git" and call.args[:1] in (("rm",), ("mv",), ("clean",)):
         targets += call.positionals()[1:] if not call.has_flag("--cached", "-n") else []
-    if call.program in ("curl", "wget"):
+    if call.program in WRITERS["download"]:
         targets += call.values("-o", "-O", "--output", "--output-document")
-    if call.program in ("dd", "dcfldd"):
+    if call.program in PROGRAMS["copy_blocks"]:
         targets += [arg[3:] for arg in call.args if arg.startswith("of=")]
     if code and (re.search(_WRITING, code.text) or {"w", "a"} & set(code.strings)):
         targets += [text for text in code.strings if "/" in text and len(text) < 300]
@@ -116,7 +110,7 @@ def _is_protected(target: str, call: Invocation, command_env: CommandEnvironment
         f"{top}/{name}"
         for top in (command_env.root, command_env.home)
         if top
-        for name in _HOOK_SETTINGS
+        for name in CHECKS["protected"]["hooks"]
     ]
     files.append(f"{user_folder()}/config.toml")
     if command_env.project:

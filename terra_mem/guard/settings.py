@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from terra_mem.errors import BadFile
-from terra_mem.guard.prefilter import program_key
+from terra_mem.guard.triggers import program_key
 from terra_mem.memory.memory import Memory
 from terra_mem.store.config import read_config
 from terra_mem.store.files import Json

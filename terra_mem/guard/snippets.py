@@ -4,21 +4,10 @@ import re
 
 from terra_mem.commands.invocation import Invocation, Word
 from terra_mem.commands.tokens import unescape
+from terra_mem.guard.checks import CHECKS
 
-JAVASCRIPT = ("node", "nodejs", "bun", "tsx")
-CONSOLES = {
-    "deno": ("eval",),
-    "rails": ("runner", "r", "console", "c"),
-    **dict.fromkeys(("manage.py", "django-admin", "django", "flask"), ("shell", "shell_plus")),
-    "artisan": ("tinker",),
-}
-_CODE_OPTIONS = {
-    "python": ("-c",),
-    **dict.fromkeys(JAVASCRIPT, ("-e", "--eval", "-p", "--print")),
-    **dict.fromkeys(("ruby", "lua", "rscript", "julia", "elixir", "osascript"), ("-e",)),
-    "perl": ("-e", "-E"),
-    "php": ("-r",),
-}
+CONSOLES: dict[str, list[str]] = CHECKS["code"]["consoles"]
+_CODE_OPTIONS: dict[str, list[str]] = CHECKS["code"]["options"]
 _LITERAL = (
     r"'{3}.*?(?:'{3}|\Z)|'(?:[^'\\\n]|\\.)*+'?|`[^`]*+`?|(?:\bqx|%x)[({][^)}]*+.?"
     r'|"{3}.*?(?:"{3}|\Z)|"(?:[^"\\\n]|\\.)*+"?'
@@ -40,7 +29,7 @@ class Snippet:
         self.strings: list[str] = []
         self.backticked: list[str] = []
         self._runs_backticks = language in ("ruby", "perl", "php", "rails", "julia")
-        comment = "//" if language in (*JAVASCRIPT, "deno") else r"(?<!\$)#"
+        comment = "//" if language in CHECKS["code"]["javascript"] else r"(?<!\$)#"
         masked = re.compile(rf"{_LITERAL}|{comment}[^\n]*", re.DOTALL)
         source = re.sub(r"%w[\[(]([^\])]{0,400})[\])]", lambda words: str(words[1].split()), source)
         self.text = masked.sub(self._mask, source.replace("§", ""))
@@ -83,7 +72,9 @@ class Snippet:
                 return None
         if not re.search(_LISTS, expression):
             return "/".join(pieces)
-        return Word("/".join(pieces + ["*"] * ("glob" not in expression)), glob=True)
+        if "glob" not in expression:
+            pieces.append("*")
+        return Word("/".join(pieces), glob=True)
 
     def _mask(self, found: re.Match[str]) -> str:
         literal = found[0]
@@ -103,7 +94,7 @@ def extract_snippet(call: Invocation) -> Snippet | None:
         sources = call.values(*_CODE_OPTIONS[call.program])
         if not sources and call.positionals()[:1] in ([], ["-"]):
             sources = [call.stdin or ""]
-    elif call.program in ("awk", "gawk"):
+    elif call.program in CHECKS["code"]["awk"]:
         sources = call.positionals(("-F", "-v", "-f"))[:1]
     elif set(CONSOLES.get(call.program, ())) & set(call.args[:3]):
         options = call.values("--execute", "--command")

@@ -153,7 +153,8 @@ def _listed_loss(
     """The loss of whatever a command, or the pipeline that it ends, lists."""
     filters: tuple[Invocation, ...] = ()
     while source.program in _PASSES_ON and source.piped_from and not source.has_flag("-l"):
-        filters += (source,) * ("grep" in source.program)
+        if "grep" in source.program:
+            filters += (source,)
         source = source.piped_from
     if (printed := predict_output(source, {})) and not is_unknown(printed):
         listed = printed.replace("\0", " ").split()[:_MAX_MATCHES]

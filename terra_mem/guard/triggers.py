@@ -1,0 +1,134 @@
+"""Work out from the rules and `checks.toml` which words a command needs for either to apply.
+
+A trigger is a pattern reduced to text that can be looked for without parsing. Of
+`docker volume rm|prune*` there remains ` volume & rm | prune`, filed under `docker`: each part
+between `&` must have one of its spellings in the command, where all but letters and digits have
+become spaces. What a pattern cannot promise is left out, so a trigger only errs towards matching.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, TypedDict
+
+from terra_mem.tables import cached, load_table, table_names
+
+_CHECKS = "guard/checks.toml"
+
+
+class Triggers(TypedDict):
+    """Programs are given by their `program_key`."""
+
+    by_program: dict[str, list[str]]
+    known: str  # this and the rest are words with spaces between, which JSON reads fastest
+    launchers: str
+    writers: str
+    protected: str
+    shells: str
+    verbs: str
+    nouns: str
+
+
+@cache
+def load_triggers() -> Triggers:
+    sources = [*table_names("guard/rules"), _CHECKS, "guard/triggers.py"]
+    triggers: Triggers = cached("guard/triggers", sources, _derive_triggers)
+    return triggers
+
+
+def program_key(program: str) -> str:
+    """The first run of letters and digits in a program's name: `redis` for redis-cli."""
+    found = re.search(r"[a-z0-9]+", program.lower())
+    return found[0] if found else ""
+
+
+def _derive_triggers() -> Triggers:
+    checks = load_table(_CHECKS)
+    rows = [row for name in table_names("guard/rules") for row in load_table(name)["rules"]]
+    patterns = [pattern for row in rows for pattern in row.get("match", ())]
+    patterns += _check_patterns(checks)
+    by_program = _triggers_by_program([*patterns, *_sql_patterns(checks)])
+    code, phrases, shell = checks["code"], checks["unknown_tools"], checks["shell"]
+    launchers = [*checks["tools"]["launchers"], *shell["installers"], *code["awk"]]
+    protected = [*_flatten(checks["protected"]), ".memory", "terra-mem"]
+    return Triggers(
+        by_program=by_program,
+        # Not a tool that is only known to take SQL: its other commands are still guessed at.
+        known=_keys([*_triggers_by_program(patterns), *phrases["exempt"], *shell["run_text"]]),
+        launchers=_keys(launchers),
+        writers=_keys([*_flatten(checks["writers"]), *code["options"]]),
+        protected=_keys(protected),
+        shells=_keys(shell["run_text"]),
+        verbs=" ".join(phrases["destroy_verbs"] + phrases["reset_verbs"]),
+        nouns=" ".join(phrases["data_nouns"] + phrases["resource_nouns"]),
+    )
+
+
+def _check_patterns(checks: dict[str, Any]) -> Iterator[str]:
+    """What the checks in Python look at, written as the patterns of rules are."""
+    yield from _flatten(checks["programs"])
+    yield from _flatten(checks["branches"])
+    code = checks["code"]
+    words = "|".join(code["words"])
+    for program in code["options"]:
+        yield f"{program} {words}"
+    for program, subcommands in code["consoles"].items():
+        yield f"{program} {'|'.join(subcommands)} {words}"
+
+
+def _sql_patterns(checks: dict[str, Any]) -> list[str]:
+    return [f"{tool} {'|'.join(words)}" for tool, words in checks["sql_subcommands"].items()]
+
+
+def _triggers_by_program(patterns: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for pattern in patterns:
+        programs, *terms = pattern.lower().split()
+        parts = [part for term in terms if (part := _reduce_term(term))]
+        for name in _with_aliases(programs.split("|")):
+            key, whole_name = program_key(name), _reduce_spelling(name)
+            own_parts = parts if whole_name.strip() == key else [whole_name, *parts]
+            found.setdefault(key, []).append("&".join(own_parts))
+    return found
+
+
+def _reduce_term(term: str) -> str:
+    """The text of which a command that meets the term has some, or "" if there is none."""
+    if term.startswith(("!", "<")):
+        return ""
+    names, has_value, values = term.partition("=")
+    spellings = names.split("|")
+    if has_value:  # an option's value may be joined to it, as in `-XDELETE`
+        spellings = [f"*{value}" for value in values.split("|")]
+    if any(len(spelling) == 2 and spelling[0] == "-" for spelling in spellings):
+        return ""  # it may be one letter of `-rf`
+    texts = [_reduce_spelling(spelling) for spelling in spellings]
+    return "|".join(dict.fromkeys(texts)) if all(texts) else ""
+
+
+def _reduce_spelling(spelling: str) -> str:
+    """Its longest stretch without wildcards. A space at either end says that a word ends there."""
+    spelling = re.sub(r"\[[:_-]+\]", " ", spelling)  # one separator or another
+    stretches = re.split(r"\[.*\]|[*?]", f" {spelling} ")
+    texts = [re.sub(r"[^a-z0-9]", " ", stretch) for stretch in stretches]
+    longest = max(texts, key=lambda text: len(text.strip()))
+    return re.sub(r"^ +| +$", " ", longest) if longest.strip() else ""
+
+
+def _with_aliases(programs: Iterable[str]) -> list[str]:
+    aliases = _aliases()
+    return [name for program in programs for name in (program, *aliases.get(program, ()))]
+
+
+@cache
+def _aliases() -> dict[str, list[str]]:
+    aliases: dict[str, list[str]] = load_table(_CHECKS)["tools"]["aliases"]
+    return aliases
+
+
+def _keys(names: Iterable[str]) -> str:
+    return " ".join(sorted(set(map(program_key, _with_aliases(names)))))
+
+
+def _flatten(lists: dict[str, list[str]]) -> list[str]:
+    return [item for items in lists.values() for item in items]
