@@ -9,8 +9,7 @@ from terra_mem.memory import card_writes
 from terra_mem.memory.card_writes import SaveResult
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
-from terra_mem.rules.classifier.correction import Correction, parse_correction
-from terra_mem.rules.classifier.detect import find_corrections
+from terra_mem.rules.classifier import Correction, find_corrections
 from terra_mem.rules.command_names import add_replaced_tool, find_replaced_tool, leading_command
 from terra_mem.rules.compare import contradicts_rule, repeats_rule
 from terra_mem.store.cards import Card, content_key
@@ -77,11 +76,11 @@ def _build_rule(text: str, avoid: list[str], prefer: str) -> Correction:
     if prefer.lower() in map(str.lower, avoid):
         raise Refused(f"{prefer!r} cannot be both avoided and preferred")
     if not (avoid or prefer):
-        return parse_correction(text)
-    shunned = " or ".join(avoid)
+        return find_corrections(text, assume_rule=True)[0]
+    avoided = " or ".join(avoid)
     if not text and avoid:
-        text = f"Use {prefer} instead of {shunned}" if prefer else f"Do not use {shunned}"
-    read = parse_correction(text or f"Use {prefer}")
+        text = f"Use {prefer} instead of {avoided}" if prefer else f"Do not use {avoided}"
+    [read] = find_corrections(text or f"Use {prefer}", assume_rule=True)
     # It takes effect only on a command that runs it, so an unknown name may well be a program's.
     is_program = any(re.match(r"[\w./-]+(?: |$)", phrase) for phrase in avoid)
     subtype = "tool_preference" if is_program and _may_be_tools(read, avoid) else read.subtype

@@ -12,7 +12,7 @@ from terra_mem.curation.skills.catalogue import Skill
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.memory.search import search
-from terra_mem.rules.classifier.correction import SUBTYPES
+from terra_mem.rules.classifier import SUBTYPES
 from terra_mem.store.cards import SEVERITIES, TYPES, Card
 from terra_mem.store.events import Event
 from terra_mem.store.files import Json

@@ -8,8 +8,7 @@ from terra_mem.curation.distilling.documents import Document
 from terra_mem.curation.distilling.lessons import Lesson
 from terra_mem.curation.distilling.pasted_terminal import find_failure_and_fix
 from terra_mem.curation.distilling.transients import is_transient
-from terra_mem.rules.classifier.correction import parse_correction
-from terra_mem.rules.classifier.detect import find_corrections
+from terra_mem.rules.classifier import find_corrections
 from terra_mem.store.files import Json
 from terra_mem.store.journal import truncate_middle
 from terra_mem.text.failure_reports import find_reported_failure
@@ -142,8 +141,10 @@ def _correction_lessons(document: Document) -> Iterator[Lesson]:
     for remark in _paragraphs(thread)[:300]:
         words = _without_speaker(remark)
         if re.search(_OVERRULING, words) or re.search(r"(?i)overrul|correction", remark):
-            stated = [parse_correction(words)] if words != remark and _is_rule(words) else []
-            for rule in find_corrections(words) or stated:
+            rules = find_corrections(words)
+            if not rules and words != remark and _is_rule(words):
+                rules = find_corrections(words, assume_rule=True)
+            for rule in rules:
                 fields = {"subtype": rule.subtype, "avoid": list(rule.avoid), "prefer": rule.prefer}
                 yield Lesson("human_correction", rule.text, "", fields)
 
