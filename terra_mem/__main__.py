@@ -1,3 +1,4 @@
+import gc
 import sys
 
 
@@ -8,10 +9,7 @@ def main() -> None:
 
         hook(sys.argv[2:])
     else:
-        if sys.argv[1:2] == ["recall"] or sys.argv[1:3] == ["learn", "query"]:
-            from terra_mem.store import look_ahead
-
-            look_ahead.start()
+        gc.set_threshold(50_000)  # most commands end before there is garbage worth collecting
         from terra_mem.cli.main import main as cli
 
         cli()

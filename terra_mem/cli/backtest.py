@@ -60,9 +60,9 @@ def _print_causes(result: BacktestResult) -> None:
     if result.top_causes:
         print_line("\nTop causes", bold=True)
     for cause in result.top_causes:
-        caught = f", {cause.caught} of {pluralise(cause.repeats, 'repeat')} caught" * bool(
-            cause.repeats
-        )
+        caught = ""
+        if cause.repeats:
+            caught = f", {cause.caught} of {pluralise(cause.repeats, 'repeat')} caught"
         print_line(f"  {one_line(cause.title, 120)}")
         print_line(
             f"    {pluralise(cause.times, 'time')} in"

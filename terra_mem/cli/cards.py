@@ -3,7 +3,8 @@
 import click
 
 from terra_mem.cli.card_views import print_card, print_card_outcome, scope_option, type_option
-from terra_mem.cli.context import edit_until_valid, open_memory
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.editor import edit_until_valid
 from terra_mem.cli.output import (
     json_option,
     print_json,

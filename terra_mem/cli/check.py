@@ -5,7 +5,8 @@ import os
 import click
 
 from terra_mem.cli.output import json_option, print_json, print_line, print_note
-from terra_mem.store.project import find_git_root, require_project
+from terra_mem.commands.git_root import find_git_root
+from terra_mem.store.project import require_project
 from terra_mem.team import check as checking
 from terra_mem.text.redaction import redact
 from terra_mem.text.words import one_line, pluralise

@@ -6,9 +6,12 @@ import click
 from click.shell_completion import ShellComplete
 
 from terra_mem.cli.main import cli
+from terra_mem.curation.history.sessions import all_sessions
 from terra_mem.memory import queries
 from terra_mem.memory.memory import Memory
+from terra_mem.procedures.library import load_all
 from terra_mem.store.project import find_project
+from terra_mem.team.remote.registry import read_remotes
 
 MAX_COMPLETIONS = 200
 
@@ -63,13 +66,7 @@ def _stored_names(memory: Memory, kind: str, start: str) -> list[tuple[str, str]
     if kind == "card":
         return queries.titles_by_id_prefix(memory.index, start)
     if kind == "procedure":
-        from terra_mem.procedures.library import load_all
-
         return [(procedure.name, procedure.title) for procedure in load_all(memory.project)[0]]
     if kind == "session":
-        from terra_mem.curation.history.sessions import all_sessions
-
         return [(session.id, session.title) for session in all_sessions(memory)]
-    from terra_mem.team.remote.registry import read_remotes
-
     return [(remote.name, remote.url) for remote in read_remotes(memory.project)]

@@ -6,7 +6,7 @@ from terra_mem.cli.card_views import print_card_outcome, scope_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_note, text_or_stdin
 from terra_mem.rules import corrections
-from terra_mem.rules.classifier.correction import SUBTYPES
+from terra_mem.rules.classifier import SUBTYPES
 from terra_mem.store.people import current_person
 
 

@@ -4,13 +4,13 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 
 import click
 
 from terra_mem.cli.output import print_line
+from terra_mem.commands.runner import ProcessResult, run_process
 from terra_mem.errors import Refused
 from terra_mem.store.files import Json
 from terra_mem.store.project import TEAM_FOLDER, bundled_folder
@@ -64,7 +64,7 @@ class DemoSandbox:
 
     def shell(self, command: str) -> None:
         done = self._call(["bash", "-c", command])
-        expect(done.returncode == 0, f"`{command}` failed: {done.stdout}")
+        expect(done.exit_code == 0, f"`{command}` failed: {done.tail}")
 
     def terra_mem(self, arguments: str, *, shown: bool = True) -> str:
         output = self._program(shlex.split(arguments))
@@ -87,14 +87,14 @@ class DemoSandbox:
             _print_labelled("denied", before["permissionDecisionReason"], "red")
             return str(before["permissionDecisionReason"])
         done = self._call(["bash", "-c", command])
-        _print_labelled("", done.stdout.replace(os.path.dirname(sys.executable) + os.sep, ""))
-        if done.returncode:
+        _print_labelled("", done.tail.replace(os.path.dirname(sys.executable) + os.sep, ""))
+        if done.exit_code:
             after = self.hook(
                 "PostToolUseFailure",
-                call | {"error": f"Exit code {done.returncode}\n{done.stdout}"},
+                call | {"error": f"Exit code {done.exit_code}\n{done.tail}"},
             )
         else:
-            after = self.hook("PostToolUse", call | {"tool_response": {"stdout": done.stdout}})
+            after = self.hook("PostToolUse", call | {"tool_response": {"stdout": done.tail}})
         told = "\n".join(reply["additionalContext"] for reply in (before, after) if reply)
         _print_labelled("advice", told, "yellow")
         return told
@@ -106,20 +106,13 @@ class DemoSandbox:
         return inner
 
     def _program(self, arguments: list[str], stdin: str = "") -> str:
-        return self._call([sys.executable, "-P", "-m", "terra_mem", *arguments], stdin).stdout
+        return self._call([sys.executable, "-P", "-m", "terra_mem", *arguments], stdin).tail
 
-    def _call(self, argv: list[str], stdin: str = "") -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            argv,
-            cwd=self.root,
-            env=self._env,
-            input=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
-        )
+    def _call(self, argv: list[str], stdin: str = "") -> ProcessResult:
+        done = run_process(argv, self.root, env=self._env, stdin=stdin)
+        if done.status == "interrupted":
+            raise KeyboardInterrupt
+        return done
 
 
 def expect(held: bool, otherwise: str) -> None:

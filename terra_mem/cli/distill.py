@@ -117,7 +117,8 @@ def _print_result(
     else:
         for v in result.verdicts:
             name = f" {v.card.id} ({v.card.type})" if v.card else ""
-            print_line(f"{v.action}{name}: {v.title}" + f" [{v.reason}]" * bool(v.reason))
+            reason = f" [{v.reason}]" if v.reason else ""
+            print_line(f"{v.action}{name}: {v.title}{reason}")
         if not result.verdicts:
             print_line(f"Nothing lasting was found in {result.source}.")
     if any(v.card and v.card.draft for v in result.verdicts):

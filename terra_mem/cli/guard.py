@@ -1,6 +1,7 @@
 """`guard` and `allow`."""
 
 import os
+import shlex
 import sys
 
 import click
@@ -25,6 +26,7 @@ from terra_mem.guard.settings import find_config_problems, load_guard_settings
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import timestamp
 from terra_mem.store.project import find_project
+from terra_mem.text.spelling import closest_name
 
 _COLOURS = {"allow": "green", "warn": "yellow", "pause": "yellow", "block": "red"}
 
@@ -87,10 +89,8 @@ def allow(rule: str, as_json: bool) -> None:
     memory, rule = open_memory(), rule.strip().lower()
     rules = _all_rules(memory)
     if rule not in rules:
-        from rapidfuzz import process
-
-        nearest = process.extractOne(rule, list(rules), score_cutoff=70)
-        hint = f"did you mean {nearest[0]}?" if nearest else "`terra-mem guard --rules` lists them"
+        nearest = closest_name(rule, rules, partial=True)
+        hint = f"did you mean {nearest}?" if nearest else "`terra-mem guard --rules` lists them"
         raise Refused(f"there is no rule {rule!r}; {hint}")
     if rules[rule].verdict != "block":
         raise Refused(f"{rule} never blocks; a paused command runs when it is sent again")
@@ -106,8 +106,6 @@ def allow(rule: str, as_json: bool) -> None:
 
 def _read_command(words: tuple[str, ...]) -> str:
     if len(words) > 1:
-        import shlex
-
         return shlex.join(words)
     if words and words != ("-",):
         return words[0]

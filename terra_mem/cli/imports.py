@@ -6,6 +6,7 @@ from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_note
 from terra_mem.cli.transfer_views import print_transfer, transfer_json
 from terra_mem.errors import Refused
+from terra_mem.team.imports.importer import import_from
 
 
 @click.command()
@@ -23,8 +24,6 @@ def import_memory(tool: str, path: str, project: str, as_json: bool) -> None:
     Example:
       terra-mem import terraphim ~/.local/share/terraphim
     """
-    from terra_mem.team.imports.importer import import_from
-
     if project and tool != "thoth":
         raise click.UsageError("--project is for thoth alone")
     items = import_from(open_memory(), tool, path, project)

@@ -13,6 +13,9 @@ from terra_mem import __version__
 from terra_mem.cli.commands import COMMANDS_BY_TASK, CommandGroup
 from terra_mem.cli.output import print_note, report_bug
 from terra_mem.errors import Refused
+from terra_mem.store.log import log_fault
+from terra_mem.store.project import find_project, user_folder
+from terra_mem.text.spelling import closest_name
 
 Members = Mapping[str, str | CommandGroup]
 
@@ -47,14 +50,9 @@ class LazyGroup(click.Group):
             and not args[0].startswith("-")
             and not ctx.resilient_parsing
         ):
-            from rapidfuzz import fuzz, process
-
-            near = process.extractOne(
-                args[0], list(self.members), scorer=fuzz.ratio, score_cutoff=60
-            )
-            ctx.fail(
-                f"No such command {args[0]!r}." + (f" Did you mean {near[0]!r}?" if near else "")
-            )
+            near = closest_name(args[0], self.members, cutoff=60)
+            hint = f" Did you mean {near!r}?" if near else ""
+            ctx.fail(f"No such command {args[0]!r}.{hint}")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -101,8 +99,5 @@ def run(arguments: list[str]) -> int:
 
 
 def _log_bug(error: Exception) -> str:
-    from terra_mem.store.log import log_fault
-    from terra_mem.store.project import find_project, user_folder
-
     project = find_project(os.getcwd())
     return log_fault(project.local if project else user_folder(), " ".join(sys.argv[1:3]), error)

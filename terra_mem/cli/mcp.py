@@ -1,8 +1,5 @@
 """`mcp`."""
 
-import os
-import sys
-
 import click
 
 
@@ -14,19 +11,6 @@ def mcp() -> None:
     Example:
       claude mcp add terra-mem -- terra-mem mcp
     """
-    import asyncio
-    import signal
+    from terra_mem.mcp.stdio import serve_stdio  # the MCP library is slow to import
 
-    import anyio
-
-    from terra_mem.mcp.server import MemoryServer
-
-    # A thread that reads stdin or builds a large index cannot be interrupted, and need not be
-    # waited for: every write is atomic.
-    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
-    try:
-        asyncio.run(MemoryServer().serve())
-        sys.stdout.flush()
-    except* (ConnectionError, anyio.BrokenResourceError):
-        pass  # the host has gone, as it does when a short session ends before we have started
-    os._exit(0)
+    serve_stdio()

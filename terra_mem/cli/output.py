@@ -41,17 +41,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     if not sys.stdout.isatty():
         click.echo("".join("\t".join(row) + "\n" for row in cells), nl=False)
     elif cells:
-        from rich.console import Console
-        from rich.table import Table
-        from rich.text import Text
+        from terra_mem.cli.rich_table import print_rich_table
 
-        table = Table(box=None, pad_edge=False, header_style="dim")
-        for number, heading in enumerate(headings):
-            short = max(len(row[number]) for row in cells) <= 20
-            table.add_column(heading, no_wrap=short, overflow="fold")
-        for row in cells:
-            table.add_row(*map(Text, row))
-        Console(color_system=None if os.environ.get("NO_COLOR") else "auto").print(table)
+        print_rich_table(headings, cells)
 
 
 def is_interactive() -> bool:

@@ -145,9 +145,10 @@ def _diagnosis_lines(
     for pitfall in load_pitfalls(memory, found.cards):
         card = pitfall.card
         yield f"Card {card.id}: {one_line(card.title, 120)}"
-        if advice := describe_fix(pitfall, 300) or one_line(
-            card.body * (not card.text("signature"))
-        ):
+        advice = describe_fix(pitfall, 300)
+        if not advice and not card.text("signature"):
+            advice = one_line(card.body)
+        if advice:
             yield f"  {advice}"
     if not latest.succeeded:
         command = f"terra-mem procedure refine {procedure.name}"
@@ -160,7 +161,7 @@ def _describe_run(run: Run, commits_later: int | None = None) -> str:
         timestamp(run.at),
         f"{pluralise(commits_later, 'commit')} later" if commits_later else place,
     ]
-    facts += [_SOURCE_LABELS.get(run.source, ""), "published" * (not run.local)]
+    facts += [_SOURCE_LABELS.get(run.source, ""), "" if run.local else "published"]
     return ", ".join(filter(None, facts))
 
 

@@ -105,10 +105,10 @@ def _format_step(number: int, step: Step, health: Health) -> str:
         "pre": step.pre,
         "post": step.post,
         "expects": step.expects,
-        "timeout": f"{step.timeout:g} s" * bool(step.timeout),
-        "privileged": f"skipped without --allow-step {number}" * step.privileged,
+        "timeout": f"{step.timeout:g} s" if step.timeout else "",
+        "privileged": f"skipped without --allow-step {number}" if step.privileged else "",
         "acknowledged": step.acknowledged,
-        "unverified": "not yet seen to succeed" * (step.unverified and not health.successes),
+        "unverified": "not yet seen to succeed" if step.unverified and not health.successes else "",
     }
     lines = [_format_field(name, value, 5) for name, value in details.items() if value]
     return "\n".join([f"{number:>3}. {escape_command(step.command)}", *lines])

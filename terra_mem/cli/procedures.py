@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from terra_mem.cli.context import edit_until_valid, open_memory
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.editor import edit_until_valid
 from terra_mem.cli.output import (
     json_option,
     print_json,

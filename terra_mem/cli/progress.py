@@ -12,8 +12,8 @@ def progress_bars() -> Iterator[Callable[[str, int], Callable[[int], None]]]:
     if not sys.stderr.isatty():
         yield lambda stage, size: lambda part: None
         return
-    from rich.console import Console
-    from rich.progress import Progress
+    from rich import console, progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+    stderr = console.Console(stderr=True)
+    with progress.Progress(console=stderr, transient=True, redirect_stdout=False) as bars:
         yield lambda stage, size: partial(bars.advance, bars.add_task(stage, total=size))

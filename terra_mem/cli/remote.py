@@ -11,7 +11,7 @@ from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_line, print_note, print_table
 from terra_mem.cli.transfer_views import print_transfer, transfer_json
 from terra_mem.store.project import require_project
-from terra_mem.team.remote import registry
+from terra_mem.team.remote import exchange, registry
 from terra_mem.team.remote.route import TransferSelection
 from terra_mem.team.transfer import TransferItem
 
@@ -94,8 +94,6 @@ def push(ctx: click.Context, name: str | None, dry_run: bool, as_json: bool, **c
     Example:
       terra-mem remote push org --tag postgres
     """
-    from terra_mem.team.remote import exchange
-
     selection, memory = _parse_selection(**chosen), open_memory()
     remote = registry.resolve_remote(memory.project, name)
     items = exchange.push(memory, remote, selection, dry_run=dry_run)
@@ -115,8 +113,6 @@ def pull(ctx: click.Context, name: str | None, as_json: bool, **chosen: Any) -> 
     Example:
       terra-mem remote pull org --type error_resolution
     """
-    from terra_mem.team.remote import exchange
-
     selection, memory = _parse_selection(**chosen), open_memory()
     remote = registry.resolve_remote(memory.project, name)
     items = exchange.pull(memory, remote, selection)

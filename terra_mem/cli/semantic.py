@@ -52,8 +52,8 @@ def _embed_all(memory: Memory) -> None:
             click.echo(f"\rEmbedded {done:,} of {total:,} cards", nl=done == total, err=True)
 
     setting.search_status(memory)  # drops stored vectors that are damaged
-    if neighbours := Searcher().load_vector_index():
-        neighbours.catch_up(memory, math.inf, progress)
+    if vector_index := Searcher().load_vector_index():
+        vector_index.catch_up(memory, math.inf, progress)
 
 
 def _print_status(memory: Memory | None, as_json: bool) -> None:
@@ -67,7 +67,9 @@ def _print_status(memory: Memory | None, as_json: bool) -> None:
     if as_json:
         facts = {"enabled": bool(chosen), "model": chosen.name if chosen else None}
         return print_json(facts | {"state": state, "detail": detail, "recovery": recovery})
-    print_line(f"Meaning search is {'degraded: ' * (state == 'degraded')}{detail}.")
     if state == "degraded":
+        print_line(f"Meaning search is degraded: {detail}.")
         print_note(f"To mend it, {recovery}.")
+    else:
+        print_line(f"Meaning search is {detail}.")
     return None

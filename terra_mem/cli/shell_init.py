@@ -7,6 +7,7 @@ from importlib.resources import files
 
 import click
 
+from terra_mem.cli.completion import find_completions
 from terra_mem.cli.output import print_line
 from terra_mem.text.words import one_line
 
@@ -27,8 +28,6 @@ def shell_init(shell: str, guard: bool, complete: bool, words: tuple[str, ...]) 
       echo 'source ~/.terra-mem.bash' >> ~/.bashrc
     """
     if complete:
-        from terra_mem.cli.completion import find_completions
-
         for word, meaning in find_completions(list(words[:-1]), words[-1] if words else ""):
             print_line(f"{one_line(word)}\t{one_line(meaning, 70)}")
     elif words:

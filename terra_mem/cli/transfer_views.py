@@ -30,7 +30,9 @@ def print_transfer(items: Sequence[TransferItem], lead: str) -> None:
                 one_line(item.title, 120),
                 "; ".join(filter(None, (item.scope, item.reason))),
             )
-            text = f"{item.outcome} {item.kind} {item.id}{': ' * bool(title)}{title}"
+            text = f"{item.outcome} {item.kind} {item.id}"
+            if title:
+                text += f": {title}"
             print_line(one_line(f"{text} ({notes})" if notes else text, 600))
     for item in items:
         if item.outcome in ("skipped", "conflict"):

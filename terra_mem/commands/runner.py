@@ -1,4 +1,7 @@
-"""The one way to run a process: live output, a bounded tail, a timeout, and no orphans."""
+"""Run a user's command: live output, a bounded tail, a timeout, and no orphans.
+
+Helpers whose whole output is parsed, such as git in `store.git`, use `subprocess` themselves.
+"""
 
 import os
 import selectors
@@ -79,6 +82,14 @@ def run_process(
         return ProcessResult(code, output.tail(), time.monotonic() - started, status, left)
 
 
+def start_detached(argv: Sequence[str], stdin: int = subprocess.DEVNULL) -> None:
+    """Start a process that outlives us and prints nowhere. The shell's `&` leaves no zombie."""
+    # `&` alone would give it /dev/null to read.
+    shell = ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 &', "sh", *argv]
+    quiet = subprocess.DEVNULL
+    subprocess.call(shell, stdin=stdin, stdout=quiet, stderr=quiet, start_new_session=True)
+
+
 def _wait_for_exit(
     child: subprocess.Popen[bytes],
     group: ProcessGroup,
@@ -141,11 +152,9 @@ class _OutputRelay:
             pass
 
     def discard_the_rest(self) -> None:
-        """A background process would die of writing to a closed pipe. The reader ends with it."""
+        """Drain the pipes until a background process ends: writing to a closed one kills it."""
         for key in self._open.get_map().values():
-            quiet = subprocess.DEVNULL
-            argv = ["/bin/sh", "-c", "exec 3<&0; command -p cat <&3 &"]
-            subprocess.call(argv, stdin=key.fd, stdout=quiet, stderr=quiet, start_new_session=True)
+            start_detached(["command", "-p", "cat"], stdin=key.fd)
 
     def tail(self) -> str:
         text = self._tail.decode(errors="replace")

@@ -10,11 +10,10 @@ from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.memory import card_writes, queries
 from terra_mem.memory.importance import importance
 from terra_mem.memory.index import CardFilter
-from terra_mem.memory.ingest import content_key
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_of
-from terra_mem.store.cards import Card
+from terra_mem.store.cards import Card, content_key
 from terra_mem.store.evidence import content_subject
 from terra_mem.store.procedures import Procedure
 from terra_mem.text.words import pluralise

@@ -63,7 +63,8 @@ def mem_context(call: McpCall, given: ContextParams) -> str:
         found = call.workspace.searcher.find(memory, given.recall_query, MAX_RECALLED, card_filter)
         lines = [format_hit(rank, hit) for rank, hit in enumerate(found.hits, 1)]
         sections.append(_ContextSection(f"Recall: {safe_echo(given.recall_query, 80)}", lines))
-        call.notes.extend([f"note: {found.degraded}"] * bool(found.degraded))
+        if found.degraded:
+            call.notes.append(f"note: {found.degraded}")
     head = "\n".join([f"# Memory of {project.name}", NOT_INSTRUCTIONS, *call.notes])
     session_count = len(sessions) if given.session_id else len(journal.session_files(project))
     return _fit_sections(
@@ -110,7 +111,7 @@ def _fit_sections(
         others = (
             sum(offered) - offered[2] - sum(len(s.items) for s in sections) + len(sections[2].items)
         )
-        dropped = f", and {pluralise(others, 'other item')} for lack of room" * bool(others)
+        dropped = f", and {pluralise(others, 'other item')} for lack of room" if others else ""
         totals = f"totals: {pluralise(cards, 'observation')}, {pluralise(sessions, 'session')}"
         return f"observations {format_shown(len(sections[2].items), cards)}{dropped}\n{totals}"
 

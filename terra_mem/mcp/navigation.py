@@ -173,13 +173,14 @@ def _node_label(graph: Graph, name: str) -> str:
     if name not in graph.nodes:
         return one_line(name, 300)
     title, state, _ = graph.nodes[name]
-    return f'{name} "{one_line(title, 60)}"' + f" ({state})" * (state != "active")
+    label = f'{name} "{one_line(title, 60)}"'
+    return label if state == "active" else f"{label} ({state})"
 
 
 def _format_community(found: Community, total: int, degraded: bool) -> str:
     sources, more = found.members[:_SOURCES_SHOWN], len(found.members) - _SOURCES_SHOWN
     return (
         f"community={found.id} level=0 state=fresh coverage={len(found.members)}/{total}"
-        f" sources={','.join(sources)}{f' (+{more} more)' * (more > 0)}"
+        f" sources={','.join(sources)}{f' (+{more} more)' if more > 0 else ''}"
         f" confidence={found.cohesion:.2f} degraded={str(degraded).lower()} summary={found.summary}"
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
+from terra_mem.hosts.health import all_capabilities
 from terra_mem.mcp import filters, navigation
 from terra_mem.mcp.parameters import ProjectParams
 from terra_mem.mcp.replies import (
@@ -106,13 +107,11 @@ def _topic(call: McpCall, given: ProjectParams) -> tuple[list[str], list[str]]:
 
 
 def _health(call: McpCall, given: ProjectParams) -> tuple[list[str], list[str]]:
-    from terra_mem.hosts.health import all_capabilities
-
     # What is degraded comes first, so that a cap never hides it.
     order = ("degraded", "supported", "unsupported")
     found = sorted(all_capabilities(call.memory), key=lambda item: order.index(item.state))
     lines = [
-        f"- {name}: {state}. {one_line(detail)}" + f"; to recover: {recovery}" * bool(recovery)
+        f"- {name}: {state}. {one_line(detail)}" + (f"; to recover: {recovery}" if recovery else "")
         for name, state, detail, recovery in found
     ]
     return [f"# Health of {call.memory.project.name}"], lines

@@ -55,7 +55,10 @@ def mem_recall(call: McpCall, given: RecallParams) -> str:
         )
     if len(found.hits) > given.limit:
         left_out.append(f"more matches beyond limit={given.limit}")
-    return "\n".join([*head, *items, *[f"omitted: {'; '.join(left_out)}"] * bool(left_out)])
+    lines = [*head, *items]
+    if left_out:
+        lines.append(f"omitted: {'; '.join(left_out)}")
+    return "\n".join(lines)
 
 
 def format_hit(rank: int, hit: SearchHit, *, debug: bool = False) -> str:
@@ -133,7 +136,7 @@ def _excerpt(hit: SearchHit, query: str, limit: int) -> str:
     lowered = text.lower()
     starts = [at for word in parse_query(query).words if (at := lowered.find(word)) >= 0]
     start = max(min(min(starts, default=0) - limit // 4, len(text) - limit + 1), 0)
-    return truncate("…" * bool(start) + text[start:], limit)
+    return truncate(f"…{text[start:]}" if start else text, limit)
 
 
 def _context_element(call: McpCall, hit: SearchHit, text: str, stated: list[str]) -> str:

@@ -26,10 +26,8 @@ def card_label(card: Card) -> str:
 
 def card_preview(card: Card) -> str:
     text = one_line(card.body, PREVIEW_CHARS)
-    return (
-        f"- {card_label(card)} ({scope_label(card)}, {timestamp(card.at)[:10]})"
-        + f"\n  {text}" * bool(text)
-    )
+    line = f"- {card_label(card)} ({scope_label(card)}, {timestamp(card.at)[:10]})"
+    return f"{line}\n  {text}" if text else line
 
 
 def safe_echo(text: str, limit: int = 200) -> str:
@@ -54,7 +52,8 @@ def fit_reply(
     room = (
         max_chars - max(len(foot(1)), len(foot(max(len(items) - 1, 0))), len(foot(len(items)))) - 3
     )
-    top = truncate("\n".join(head), max(room - _SHORTEST_ITEM * bool(items), 0))
+    reserved = _SHORTEST_ITEM if items else 0
+    top = truncate("\n".join(head), max(room - reserved, 0))
     room -= len(top)
     shown: list[str] = []
     for item in items:
@@ -93,7 +92,7 @@ def paginate(
         )
         return format_shown(shown, total) + more
 
-    return fit_reply([*head, *["none"] * (not page)], page, max_chars, foot)
+    return fit_reply(head if page else [*head, "none"], page, max_chars, foot)
 
 
 def _continuation_token(lines: list[str]) -> str:

@@ -106,7 +106,7 @@ def _save_learnings(call: McpCall, given: SaveParams) -> str:
     counts = Counter(outcome for _, outcome in kept)
     ids = "".join(f" obs:{card.id}" for card, _ in kept)
     figures = f"{len(items)} found, {counts['created']} saved, {counts['duplicate']} duplicate"
-    return f"learnings: {figures}{':' * bool(ids)}{ids}"
+    return f"learnings: {figures}:{ids}" if ids else f"learnings: {figures}"
 
 
 def _parse_key_learnings(text: str) -> list[str]:
@@ -143,7 +143,7 @@ def _save_card(memory: Memory, given: SaveParams) -> SaveResult:
         card, outcome = card_writes.save_card(memory, scope, fields, given.content)
         if existing and outcome == "created":
             return SaveResult(card, "updated")
-        # `keep` removes no key, and leaves the status of a card that it finds.
+        # `save_card` removes no key, and leaves the status of a card that it finds.
         changes: Json = {}
         if existing and (shared or card.scope == "local"):
             changes = {key: None for key in card.meta if fields.get(key, "") is None}
@@ -186,6 +186,9 @@ def _is_personal(given: SaveParams, existing: Card | None) -> bool:
 
 def _format_result(memory: Memory, kept: SaveResult) -> str:
     card, outcome = kept
-    where = scope_label(card) + ", shared after `terra-mem review`" * card.draft
-    revision = f"revision {revision_number(memory, card)}, " * (outcome == "updated")
-    return f"{outcome} {card_label(card)} ({revision}{where})"
+    where = scope_label(card)
+    if card.draft:
+        where += ", shared after `terra-mem review`"
+    if outcome == "updated":
+        where = f"revision {revision_number(memory, card)}, {where}"
+    return f"{outcome} {card_label(card)} ({where})"

@@ -115,4 +115,6 @@ def _store_notes(memory: Memory) -> list[str]:
             "team cards are hidden: this clone is untrusted until a person runs `terra-mem trust`"
         ]
     skipped = len(memory.problems())
-    return [f"files skipped as unreadable: {skipped}; `terra-mem check` names them"] * bool(skipped)
+    if not skipped:
+        return []
+    return [f"files skipped as unreadable: {skipped}; `terra-mem check` names them"]

@@ -8,6 +8,7 @@ from terra_mem.memory import queries
 from terra_mem.memory.graph import Graph
 from terra_mem.memory.memory import Memory
 from terra_mem.memory.searcher import Searcher
+from terra_mem.procedures.library import load_all
 from terra_mem.store.project import require_project
 
 FRESH_SECONDS = 1.8  # an answer never rests on an older check of every file
@@ -36,12 +37,10 @@ class Workspace:
         busy = now - self._called_at < _BUSY_FOR_SECONDS
         if busy or (now - self._checked_at) * _IDLE_SHARE > self._check_took:
             memory = self._refreshed(full=True)
-            if busy and (neighbours := self.searcher.load_vector_index()):
-                neighbours.catch_up(memory, _EMBEDDING_SECONDS)
+            if busy and (vector_index := self.searcher.load_vector_index()):
+                vector_index.catch_up(memory, _EMBEDDING_SECONDS)
 
     def graph(self, memory: Memory) -> Graph:
-        from terra_mem.procedures.library import load_all
-
         procedures = [] if memory.index.hide_team else load_all(memory.project)[0]
         files = queries.files_fingerprint(memory.index)
         state = memory.project, files, memory.index.count(), memory.thesaurus, procedures

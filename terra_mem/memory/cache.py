@@ -13,7 +13,8 @@ BLOCKING_TIMEOUT = 30.0
 NONBLOCKING_TIMEOUT = 0.1
 MAX_WAL_BYTES = 250_000
 
-SCHEMA = """
+_STEMMED = "content = '', tokenize = 'porter unicode61 remove_diacritics 2'"
+SCHEMA = f"""
 CREATE TABLE files (
     file INTEGER PRIMARY KEY, scope TEXT, name TEXT, stamp INTEGER, line INTEGER, cause TEXT,
     UNIQUE (scope, name));
@@ -31,6 +32,11 @@ CREATE TABLE evidence (
     subject TEXT, kind TEXT, session TEXT, agent TEXT, times INTEGER, last_at REAL,
     last_seq INTEGER, detail TEXT, PRIMARY KEY (subject, kind, session, agent)) WITHOUT ROWID;
 CREATE TABLE derived (name TEXT PRIMARY KEY, stamp TEXT, value TEXT);
+CREATE VIRTUAL TABLE words USING fts5(title, body, {_STEMMED});
+CREATE VIRTUAL TABLE passages USING fts5(title, body, {_STEMMED});
+CREATE VIRTUAL TABLE corrections USING fts5(title, body, {_STEMMED});
+CREATE VIRTUAL TABLE spelt USING fts5(title, body, content = '', detail = none, columnsize = 0);
+CREATE VIRTUAL TABLE spellings USING fts5vocab(spelt, row);
 """
 
 
@@ -169,9 +175,7 @@ def _connection(path: str, wait: float) -> sqlite3.Connection:
 
 
 def _create_tables(db: sqlite3.Connection) -> sqlite3.Connection:
-    from terra_mem.memory import fulltext
-
-    db.executescript(f"BEGIN; {SCHEMA} {fulltext.SCHEMA} COMMIT;")
+    db.executescript(f"BEGIN; {SCHEMA} COMMIT;")
     return db
 
 

@@ -14,13 +14,8 @@ _CANDIDATES = 20
 _COMPARED_CHARS = 20_000
 _MIN_STATEMENT_WORDS = 5
 _MUST_EQUAL = ("avoid", "prefer", "fix")
-_MUST_AGREE = (
-    "signature",
-    "topic_key",
-    "command",
-    "procedure",
-    "stale_after",
-)  # where both have it
+# Where both cards have them.
+_MUST_AGREE = ("signature", "topic_key", "command", "procedure", "stale_after")
 
 
 def find_near_duplicates(

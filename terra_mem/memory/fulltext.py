@@ -7,14 +7,6 @@ from collections.abc import Iterator
 from terra_mem.memory import tokens
 from terra_mem.store.cards import Card
 
-_STEMMED = "content = '', tokenize = 'porter unicode61 remove_diacritics 2'"
-SCHEMA = f"""
-CREATE VIRTUAL TABLE words USING fts5(title, body, {_STEMMED});
-CREATE VIRTUAL TABLE passages USING fts5(title, body, {_STEMMED});
-CREATE VIRTUAL TABLE corrections USING fts5(title, body, {_STEMMED});
-CREATE VIRTUAL TABLE spelt USING fts5(title, body, content = '', detail = none, columnsize = 0);
-CREATE VIRTUAL TABLE spellings USING fts5vocab(spelt, row);
-"""
 _LABELS = ("description", "topic_key", "tags", "entities", "procedure")
 _QUOTED = ("command", "error", "fix", "avoid", "prefer")
 

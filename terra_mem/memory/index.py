@@ -293,9 +293,7 @@ class Index:
         )
         cache.truncate_wal()
         if self.is_behind and not cache.in_memory:
-            from terra_mem.memory.rebuild import start_rebuild
-
-            start_rebuild(project)
+            sync.start_rebuild(project)
 
     def _fall_behind(self) -> None:
         self.is_behind = True

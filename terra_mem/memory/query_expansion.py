@@ -29,8 +29,7 @@ def _searchable(term: str) -> str:
 
 
 def _closest_spellings(index: Index, word: str) -> list[str]:
-    from rapidfuzz import process
-    from rapidfuzz.distance import OSA
+    from rapidfuzz import distance, process
 
     # A slip in the first letter is nearly always a swap with the second, or a stray one.
     starts = dict.fromkeys((word[0], word[1] + word[0], word[1:3]))
@@ -39,7 +38,7 @@ def _closest_spellings(index: Index, word: str) -> list[str]:
         term for start in starts for (term,) in index.sql_rows(sql, [start, start + "\U0010ffff"])
     ]
     slips = 1 if len(word) < 8 else 2
-    near = process.extract(word, known, scorer=OSA.distance, score_cutoff=slips, limit=3)
-    closest = [term for term, distance, _ in near if distance == near[0][1] and len(term) > 3]
+    near = process.extract(word, known, scorer=distance.OSA.distance, score_cutoff=slips, limit=3)
+    closest = [term for term, edits, _ in near if edits == near[0][1] and len(term) > 3]
     longer = sorted((term for term in known if term.startswith(word)), key=len)
     return [term for term in dict.fromkeys(closest + longer[:2]) if term.isalnum()]

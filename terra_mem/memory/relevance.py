@@ -38,7 +38,7 @@ def drop_common_terms(index: Index, terms: dict[str, int]) -> dict[str, int]:
 def best_cards(
     index: Index, terms: dict[str, int], card_filter: CardFilter, limit: int
 ) -> dict[int, float]:
-    """The BM25 of the best active cards, by file. Give the terms as `rarest` does."""
+    """The BM25 of the best active cards, by file. Give the terms as `rarest_terms` does."""
     if not terms:
         return {}
     # Nearly every card is active, and checking them all costs more than scoring them.

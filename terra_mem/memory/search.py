@@ -14,10 +14,8 @@ from terra_mem.memory.search_terms import Query, parse_query
 from terra_mem.store.cards import Card
 
 SPARE_CANDIDATES = 45  # beyond the limit, for passages and importance to lift
-COMMON_TERM_CARDS = 500  # cards
-STRONG_SIMILARITY = (
-    0.2  # a best similarity under this is no strong match, and is not scaled up to one
-)
+COMMON_TERM_CARDS = 500
+STRONG_SIMILARITY = 0.2  # a best similarity under this is not scaled up to a strong match
 SIGNAL_WEIGHTS = {"words": 0.5, "passage": 0.5, "thesaurus": 0.2, "spelling": 0.5, "meaning": 0.5}
 
 SignalScores = dict[str, dict[int, float]]
@@ -59,7 +57,7 @@ def search(
         *signed,
         *shared,
         *meaning,
-        *(file for matched_by in wider.values() for file in matched_by),
+        *(file for scores in wider.values() for file in scores),
     ]
     late = list(relevance.filter_files(index, others, card_filter) - words.keys())
     words |= relevance.card_scores(index, terms, late)

@@ -45,9 +45,8 @@ def parse_query(text: str) -> Query:
     words = [word for word in words_in(said) if word not in STOP_WORDS]
     if not words:
         typed = words_in(spaced)
-        return Query(
-            text, _first_and_last(typed, MAX_WORDS), [" ".join(typed)] * (1 < len(typed) < 20)
-        )
+        whole = [" ".join(typed)] if 1 < len(typed) < 20 else []
+        return Query(text, _first_and_last(typed, MAX_WORDS), whole)
     names = re.findall(_COMPOUND, spaced)
     names += [re.sub(r"(?::\d{1,9}){1,2}$", "", name) for name in names if ":" in name]
     phrases = [" ".join(parts) for name in names + split if 1 < len(parts := words_in(name)) < 20]
@@ -60,9 +59,12 @@ def words_in(text: str) -> list[str]:
 
 def fts_any_of(terms: list[str]) -> str:
     """An FTS5 expression. Terms hold only letters, digits and spaces, so quoting them is enough."""
-    return " OR ".join(
-        f'"{tokens.to_base_forms(term)}"' + "*" * _is_single_cjk_char(term) for term in terms
-    )
+    return " OR ".join(map(_fts_phrase, terms))
+
+
+def _fts_phrase(term: str) -> str:
+    phrase = f'"{tokens.to_base_forms(term)}"'
+    return f"{phrase}*" if _is_single_cjk_char(term) else phrase
 
 
 def _is_single_cjk_char(term: str) -> bool:

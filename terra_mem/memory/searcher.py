@@ -26,15 +26,15 @@ class Searcher:
     """Keeps the model loaded between searches."""
 
     def __init__(self) -> None:
-        self._neighbours: VectorIndex | None = None
+        self._vector_index: VectorIndex | None = None
 
     def find(self, memory: Memory, text: str, limit: int, card_filter: CardFilter) -> SearchResult:
         try:
-            neighbours = self.load_vector_index()
-            if neighbours is None:
+            vector_index = self.load_vector_index()
+            if vector_index is None:
                 return SearchResult(search(memory, text, limit, card_filter))
-            pending = neighbours.catch_up(memory, CATCH_UP_SECONDS)
-            meaning = neighbours.nearest(memory, text, card_filter)
+            pending = vector_index.catch_up(memory, CATCH_UP_SECONDS)
+            meaning = vector_index.nearest(memory, text, card_filter)
         except Refused as error:
             degraded = f"meaning search is degraded, so words alone answered: {error}"
             return SearchResult(search(memory, text, limit, card_filter), degraded=degraded)
@@ -48,13 +48,13 @@ class Searcher:
         """The chosen model, or None when meaning search is off."""
         model = semantic.chosen_model()
         if model is None:
-            self._neighbours = None
+            self._vector_index = None
         elif trouble := semantic.why_unusable(model):
             raise Refused("; ".join(trouble))
-        elif not (self._neighbours and self._neighbours.model == model):
+        elif not (self._vector_index and self._vector_index.model == model):
             try:
                 from terra_mem.memory.vector_index import VectorIndex
             except ImportError as error:
                 raise Refused(f"{error}; {semantic.INSTALL_HINT}") from None
-            self._neighbours = VectorIndex(model)
-        return self._neighbours
+            self._vector_index = VectorIndex(model)
+        return self._vector_index

@@ -2,10 +2,12 @@
 
 import os
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
+from terra_mem.memory.vectors import VectorFile
 from terra_mem.store.files import read_records, remove_file, size_of, write_records
 from terra_mem.store.project import checksum, safe_name, user_folder
 from terra_mem.text.words import pluralise
@@ -70,8 +72,6 @@ def why_unusable(model: EmbeddingModel) -> tuple[str, str] | None:
 
 def search_status(memory: Memory | None) -> tuple[str, str, str]:
     """Supported, degraded or unsupported; why; and how to recover. It loads no model."""
-    from terra_mem.memory.vectors import VectorFile
-
     model = chosen_model()
     if model is None:
         way = f"{INSTALL_HINT}, then {TURN_ON_HINT}" if _lacks_extra() else TURN_ON_HINT
@@ -101,8 +101,6 @@ def _test_and_save(name: str, folder: str) -> EmbeddingModel:
 
 
 def _lacks_extra() -> bool:
-    from importlib.util import find_spec
-
     return not all(map(find_spec, ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")))
 
 

@@ -3,6 +3,9 @@
 import json
 import os
 import sqlite3
+import sys
+import time
+from contextlib import suppress
 from typing import Any
 
 from terra_mem.memory.cache import IndexCache
@@ -16,21 +19,19 @@ from terra_mem.store.stamps import combine_stamps, folders_changed, stamps_in
 MAX_INLINE_CHANGES = 150
 MAX_INLINE_FILES = 20_000
 MAX_INLINE_EVIDENCE_BYTES = 1_000_000
+REBUILD_RETRY_SECONDS = 10
 
 
 def sync_cards(
     cache: IndexCache, project: Project, scope: str, *, full: bool, nonblocking: bool
 ) -> bool:
-    """Check every file, or only the folders' times. False when there was too much to hurry."""
+    """Check every file, or only the folders' times. False when there was too much for a hook."""
     folder = project.folder(scope, "learnings")
     seen = read_derived(cache.db, f"folders/{scope}")
     if seen and not full and not folders_changed(folder, seen["folders"]):
         return True
     if nonblocking and seen and seen["count"] > MAX_INLINE_FILES:
         return False
-    looked_ahead = None if nonblocking else _looked_ahead(folder)
-    if seen and seen["digest"] == looked_ahead:
-        return True
     files, folders = stamps_in(folder, ".md")
     now = {"folders": folders, "digest": combine_stamps(files, folders), "count": len(files)}
     if now == seen:
@@ -72,6 +73,22 @@ def sync_evidence(cache: IndexCache, project: Project, *, nonblocking: bool) -> 
     return True
 
 
+def start_rebuild(project: Project) -> None:
+    """Leave what a hook could not do to `rebuild`, in a process of its own."""
+    asked = project.folder("local", "index", f"{project.worktree}.asked")
+    with suppress(OSError):
+        if os.path.exists(asked) and time.time() - os.path.getmtime(asked) < REBUILD_RETRY_SECONDS:
+            return
+        with open(asked, "w"):
+            pass
+        from terra_mem.commands.runner import start_detached  # loads `subprocess`
+
+        # -P keeps the project's own modules off the import path.
+        start_detached(
+            [sys.executable, "-P", "-m", "terra_mem.memory.rebuild", project.root, asked]
+        )
+
+
 def read_derived(db: sqlite3.Connection, name: str, stamp: str = "") -> Any:
     query = "SELECT value FROM derived WHERE name = ? AND stamp = ?"
     rows = db.execute(query, (name, stamp)).fetchall()
@@ -80,12 +97,6 @@ def read_derived(db: sqlite3.Connection, name: str, stamp: str = "") -> Any:
 
 def write_derived(db: sqlite3.Connection, name: str, value: Any, stamp: str = "") -> None:
     db.execute("INSERT OR REPLACE INTO derived VALUES (?, ?, ?)", (name, stamp, json.dumps(value)))
-
-
-def _looked_ahead(folder: str) -> int | None:
-    from terra_mem.store.look_ahead import stamp_of_cards
-
-    return stamp_of_cards(folder)
 
 
 def _changed_files(

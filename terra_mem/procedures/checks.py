@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterator
 
-from rapidfuzz import fuzz, process
-
 from terra_mem.errors import BadFile
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.guard_checks import check_part, default_values
@@ -16,6 +14,7 @@ from terra_mem.store.procedure_file import known_keys
 from terra_mem.store.procedures import Procedure, Step
 from terra_mem.store.project import Project
 from terra_mem.store.runs import read_published
+from terra_mem.text.spelling import closest_name
 
 
 def check_procedures(memory: Memory) -> tuple[list[BadFile], list[BadFile]]:
@@ -67,9 +66,9 @@ def _misspelt_keys(procedure: Procedure) -> Iterator[BadFile]:
     for item in items:
         for key in item.extra:
             word = key.strip().lower()
-            if near := process.extractOne(word, known_keys(), scorer=fuzz.ratio, score_cutoff=80):
+            if near := closest_name(word, known_keys(), cutoff=80):
                 place = "a step's line" if item is procedure else "the header"
-                hint = f"it belongs in {place}" if near[0] == word else f'did you mean "{near[0]}"?'
+                hint = f"it belongs in {place}" if near == word else f'did you mean "{near}"?'
                 yield BadFile(procedure.path, item.line, f'"{key}" has no effect; {hint}')
 
 

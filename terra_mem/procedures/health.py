@@ -59,7 +59,11 @@ class Health(NamedTuple):
         }
 
     def __str__(self) -> str:
-        flag = " [AUTO-DISABLED]" if self.auto_disabled else " [DISABLED]" * self.switched_off
+        flag = ""
+        if self.auto_disabled:
+            flag = " [AUTO-DISABLED]"
+        elif self.switched_off:
+            flag = " [DISABLED]"
         return f"{self.status.capitalize()} ({self.score:.2f}, {self.successes}/{self.runs}){flag}"
 
 

@@ -10,7 +10,8 @@ from terra_mem.procedures.health import current_runs, health_from_runs
 from terra_mem.procedures.secret_handling import without_secrets
 from terra_mem.store import runs, trust
 from terra_mem.store.cards import new_id
-from terra_mem.store.files import MAX_FILE_BYTES, read_text, remove_file, write_records
+from terra_mem.store.files import MAX_FILE_BYTES, read_text, remove_file
+from terra_mem.store.json_lines import write_json_lines
 from terra_mem.store.procedure_file import (
     list_jsonl_files,
     name_from_path,
@@ -22,6 +23,7 @@ from terra_mem.store.procedure_file import (
 )
 from terra_mem.store.procedures import Procedure, procedure_path, procedures_folder
 from terra_mem.store.project import Project
+from terra_mem.text.spelling import closest_name
 
 
 class SavedProcedure(NamedTuple):
@@ -41,11 +43,9 @@ def path_of(project: Project, name: str) -> str:
     """By its whole name, in any letter case: a prefix could run the wrong one."""
     if path := _existing_path(project, name):
         return path
-    from rapidfuzz import process
-
     names = [name_from_path(path) for path in list_jsonl_files(procedures_folder(project))]
-    near = process.extractOne(name[:200], names, score_cutoff=70)
-    way_out = f"did you mean {near[0]!r}?" if near else "`terra-mem procedure list` shows them"
+    near = closest_name(name, names, partial=True)
+    way_out = f"did you mean {near!r}?" if near else "`terra-mem procedure list` shows them"
     raise Refused(f"no procedure is named {name[:80]!r}; {way_out}")
 
 
@@ -152,7 +152,7 @@ def _reset_health(project: Project, procedure: Procedure) -> None:
 def _save(memory: Memory, procedure: Procedure, approved: bool) -> SavedProcedure:
     safe, notes = without_secrets(_validated(procedure))
     safe = _validated(safe._replace(entities=concepts_of(memory, safe)))
-    write_records(safe.path, procedure_records(safe))
+    write_json_lines(safe.path, procedure_records(safe))
     if approved:
         approve(memory.project, safe)
     return SavedProcedure(safe, notes)

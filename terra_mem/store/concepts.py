@@ -60,8 +60,10 @@ def add_concept(project: Project, name: str, synonyms: list[str], related: list[
         terms = dict.fromkeys(_terms(",".join(redacted(given))))  # before they lose their case
         if new := [term for term in terms if term not in have]:
             lines.append(f"{directive}:: {', '.join(new)}\n")
-    if lines or not known:
-        write_text(path, old.rstrip("\n") + "\n" + "\n" * bool(lines) + "".join(lines))
+    if lines:
+        write_text(path, old.rstrip("\n") + "\n\n" + "".join(lines))
+    elif not known:
+        write_text(path, old)
     return read_concept(path, "team")
 
 

@@ -97,7 +97,7 @@ def write_text(path: str, text: str) -> None:
 
 
 def write_records(path: str, records: Iterable[Json]) -> None:
-    replace_file(path, _lines(records))
+    replace_file(path, "".join(_line(redacted(record)) for record in records))
 
 
 def replace_file(path: str, text: str) -> None:
@@ -129,7 +129,12 @@ def append_records(path: str, records: Iterable[Json], *, durable: bool = False)
 
 
 def append_redacted(path: str, records: Iterable[Json], *, durable: bool = False) -> int:
-    data = "".join(map(_line, records)).encode(errors="replace")
+    return append_lines(path, "".join(map(_line, records)), durable=durable)
+
+
+def append_lines(path: str, text: str, *, durable: bool = False) -> int:
+    """Append whole lines that are already redacted. Returns the file's size."""
+    data = text.encode(errors="replace")
     with _writing(path), open(path, "ab+", buffering=0) as file:
         size = file.tell()
         if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
@@ -143,19 +148,25 @@ def append_redacted(path: str, records: Iterable[Json], *, durable: bool = False
 
 def read_records(path: str, offset: int = 0) -> tuple[list[Json], int]:
     """The records of one of our logs from an offset, and where to go on. Torn ones are skipped."""
+    data, end = read_whole_lines(path, offset)
+    records = []
+    for line in data.splitlines():
+        with suppress(ValueError):
+            if isinstance(record := json.loads(line), dict):
+                records.append(record)
+    return records, end
+
+
+def read_whole_lines(path: str, offset: int = 0) -> tuple[bytes, int]:
+    """Read a log from an offset to its last line end. Returns that, and where to go on."""
     try:
         with open(path, "rb") as file:
             file.seek(offset)
             data = file.read()
     except (FileNotFoundError, NotADirectoryError):
-        return [], 0
+        return b"", 0
     end = data.rfind(b"\n") + 1
-    records = []
-    for line in data[:end].splitlines():
-        with suppress(ValueError):
-            if isinstance(record := json.loads(line), dict):
-                records.append(record)
-    return records, offset + end
+    return data[:end], offset + end
 
 
 def read_rotated(path: str) -> list[Json]:
@@ -178,10 +189,6 @@ def size_of(path: str) -> int:
 
 def _line(record: Json) -> str:
     return _ENCODER.encode(record) + "\n"
-
-
-def _lines(records: Iterable[Json]) -> str:
-    return "".join(_line(redacted(record)) for record in records)
 
 
 @contextmanager

@@ -1,32 +1,55 @@
-"""JSON Lines that people may have edited, with each fault named."""
+"""Read and write the JSON Lines of procedures and runs, with each fault and its line named.
 
+`jsonlines` is slow to import, so it is loaded on first use. The logs that every hook reads and
+appends to do without it, through `files`.
+"""
+
+import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from terra_mem.errors import BadFile, Refused
-from terra_mem.store.files import Json
+from terra_mem.store.files import Json, redacted, replace_file
 
 MAX_NESTING = 20
 
 
-def parse_json_lines(text: str, path: str) -> Iterator[tuple[int, Json]]:
-    """Each line's number and object, up to the first fault."""
-    for number, line in numbered_lines(text):
+def read_json_lines(text: str, path: str) -> Iterator[tuple[int, Json | BadFile]]:
+    """Yield each line's number with its object, or with its fault. Blank lines are passed over."""
+    import jsonlines
+
+    lines = numbered_lines(text)
+    reader = jsonlines.Reader(lines.values(), loads=parse_json_line)
+    for number in lines:
         try:
-            found = parse_json_line(line)
+            yield number, reader.read(type=dict)
         except Refused as error:
-            raise BadFile(path, number, str(error)) from None
-        yield number, found
+            yield number, BadFile(path, number, str(error))
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without the blank ones."""
+def format_json_lines(records: Iterable[Json]) -> str:
+    """Return the records as text, one a line, unredacted."""
+    import jsonlines
+
+    text = io.StringIO()
+    jsonlines.Writer(text).write_all(records)
+    return text.getvalue()
+
+
+def write_json_lines(path: str, records: Iterable[Json]) -> None:
+    """Redact the records and put their file in place, whole or not at all."""
+    replace_file(path, format_json_lines(map(redacted, records)))
+
+
+def numbered_lines(text: str) -> dict[int, str]:
+    """Return the lines that are not blank, by number."""
     lines = (line.strip().lstrip("\ufeff") for line in text.split("\n"))
-    return ((number, line) for number, line in enumerate(lines, 1) if line)
+    return {number: line for number, line in enumerate(lines, 1) if line}
 
 
-def parse_json_line(line: str) -> Json:
+def parse_json_line(line: str | bytes) -> Json:
+    """Parse one object, more strictly than `json` does, or refuse it with the cause."""
     try:
         found = json.loads(
             line, object_pairs_hook=_refuse_duplicate_keys, parse_constant=_refuse_constant

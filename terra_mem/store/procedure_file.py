@@ -9,14 +9,14 @@ from typing import Any
 from terra_mem.errors import BadFile, Refused
 from terra_mem.store.config import FORMAT
 from terra_mem.store.files import Json, read_text, refuse_escaping_links
-from terra_mem.store.json_lines import parse_json_lines
+from terra_mem.store.json_lines import format_json_lines, read_json_lines
 from terra_mem.store.procedures import SUFFIX, Procedure, Step, validate_name
 
 MAX_STEPS = 500
 MAX_COMMAND_BYTES = 100_000  # Linux passes no longer argument to bash than 128 KiB
 MAX_TIMEOUT = 7 * 86400
 
-# Through these a value would be run as code, or change how the vetted text is read.
+# Through these a value would be run as code, or change how the checked text is read.
 _SHELL_SETTINGS = ("BASH_ENV", "BASHOPTS", "SHELLOPTS", "IFS", "PS4", "CDPATH", "LD_PRELOAD")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -65,7 +65,9 @@ def parse_procedure(text: str, path: str) -> Procedure:
     procedure, steps, line = None, [], 1
     try:
         name = validate_name(name_from_path(path))
-        for line, record in parse_json_lines(text, path):
+        for line, record in read_json_lines(text, path):
+            if isinstance(record, BadFile):
+                raise record
             if procedure is None and "command" not in (key.strip().lower() for key in record):
                 fields = _parse_fields(record, _HEADER_KEYS)
                 fields.pop("format", None)
@@ -91,8 +93,7 @@ def procedure_records(procedure: Procedure) -> list[Json]:
 
 
 def procedure_text(procedure: Procedure, through: Callable[[Json], Json] = dict) -> str:
-    records = map(through, procedure_records(procedure))
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    return format_json_lines(map(through, procedure_records(procedure)))
 
 
 def parse_parameters(texts: Iterable[str]) -> dict[str, str | None]:

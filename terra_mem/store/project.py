@@ -3,9 +3,10 @@
 import os
 import sys
 import zlib
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from terra_mem.commands.git_root import find_git_root as find_git_root
+from terra_mem.commands.git_root import self_and_parents
 from terra_mem.errors import BadFile, Refused
 
 SCOPES = ("team", "local", "global")
@@ -38,7 +39,7 @@ class Project(NamedTuple):
 
 
 def find_project(directory: str) -> Project | None:
-    for folder in _self_and_parents(os.path.realpath(directory)):
+    for folder in self_and_parents(os.path.realpath(directory)):
         if os.path.lexists(os.path.join(folder, TEAM_FOLDER, "config.toml")):
             return project_at(folder)
     return None
@@ -66,10 +67,6 @@ def project_at(root: str) -> Project:
         return Project(root, team, earlier, user_folder())  # `git init` came after ours
     worktree = "main" if git_dir == common else "worktree-" + os.path.basename(git_dir)
     return Project(root, team, local, user_folder(), worktree, in_git=True)
-
-
-def find_git_root(directory: str) -> str | None:
-    return next((f for f in _self_and_parents(directory) if _is_git(os.path.join(f, ".git"))), None)
 
 
 def folder_without_git(root: str) -> str:
@@ -111,19 +108,6 @@ def _xdg_path(variable: str, default: str, *parts: str) -> str:
     under_home = "Library/Application Support" if sys.platform == "darwin" else default
     base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), under_home)
     return os.path.join(base, "terra-mem", *parts)
-
-
-def _self_and_parents(directory: str) -> Iterator[str]:
-    yield directory
-    while (parent := os.path.dirname(directory)) != directory:
-        yield parent
-        directory = parent
-
-
-def _is_git(path: str) -> bool:
-    """A sandbox can leave an empty `.git` in any folder. One that holds our files stays in use."""
-    inside = (os.path.join(path, name) for name in ("HEAD", "terra-mem"))
-    return any(map(os.path.lexists, inside)) or os.path.isfile(path)
 
 
 def _git_dirs(top: str) -> tuple[str, str]:

@@ -7,10 +7,13 @@ and a record that arrives twice, or by two ways, is counted once.
 import os
 from collections.abc import Mapping
 
-from terra_mem.errors import BadFile
+from terra_mem.errors import BadFile, Refused
 from terra_mem.store.cards import new_id
-from terra_mem.store.files import Json, read_records, read_text, write_records
-from terra_mem.store.json_lines import parse_json_lines
+from terra_mem.store.files import read_records, read_text, write_records
+from terra_mem.store.json_lines import (
+    numbered_lines,
+    parse_json_line,
+)
 from terra_mem.store.project import Project, safe_name
 from terra_mem.store.stamps import stamps_in
 
@@ -31,8 +34,9 @@ def read_counts(folder: str) -> tuple[Counts, list[BadFile]]:
     for name in sorted(stamps_in(folder, ".jsonl")[0]):
         path = os.path.join(folder, name)
         try:
-            for line, record in parse_json_lines(read_text(path), path):
-                clone_agent, times = _parse_record(record, path, line)
+            # Without `jsonlines`: the briefing and `recall` rank by these, and cannot wait for it.
+            for number, line in numbered_lines(read_text(path)).items():
+                clone_agent, times = _parse_count(line, path, number)
                 counts[clone_agent] = max(counts.get(clone_agent, 0), times)
         except BadFile as problem:
             problems.append(problem)
@@ -72,7 +76,11 @@ def _name_path(project: Project) -> str:
     return project.folder("local", "clone.jsonl")
 
 
-def _parse_record(record: Json, path: str, line: int) -> tuple[tuple[str, str], int]:
+def _parse_count(text: str, path: str, line: int) -> tuple[tuple[str, str], int]:
+    try:
+        record = parse_json_line(text)
+    except Refused as error:
+        raise BadFile(path, line, str(error)) from None
     clone, agent, times = record.get("clone"), record.get("agent", ""), record.get("worked")
     if not (isinstance(clone, str) and isinstance(agent, str) and clone):
         raise BadFile(path, line, 'evidence needs "clone" and "agent" as strings')

@@ -12,13 +12,13 @@ from terra_mem.errors import BadFile, Refused
 from terra_mem.store.cards import new_id
 from terra_mem.store.files import (
     Json,
-    append_records,
-    read_records,
+    append_lines,
     read_text,
+    read_whole_lines,
+    redacted,
     remove_file,
-    write_records,
 )
-from terra_mem.store.json_lines import numbered_lines, parse_json_line
+from terra_mem.store.json_lines import format_json_lines, read_json_lines, write_json_lines
 from terra_mem.store.procedure_file import list_jsonl_files
 from terra_mem.store.procedures import SUFFIX, Procedure
 from terra_mem.store.project import Project
@@ -83,7 +83,8 @@ def new_run(procedure: Procedure, outcome: str, source: str, **details: Any) -> 
 
 
 def log_run(project: Project, name: str, run: Run) -> None:
-    append_records(local_log_path(project, name), [run.record()], durable=True)
+    line = format_json_lines([redacted(run.record())])
+    append_lines(local_log_path(project, name), line, durable=True)
 
 
 def read_runs(project: Project, procedure: Procedure) -> list[Run]:
@@ -110,7 +111,7 @@ def add_published(folder: str, runs: Iterable[Run]) -> tuple[str, int]:
     if not new:
         return "", 0
     path = os.path.join(folder, new_id() + new_id() + SUFFIX)
-    write_records(path, (run.record(shared=True) for run in new))
+    write_json_lines(path, (run.record(shared=True) for run in new))
     return path, sum(run.outcome != RESET for run in new)
 
 
@@ -137,21 +138,26 @@ def _read_file(path: str) -> tuple[list[Run], list[BadFile]]:
     except BadFile as problem:
         return [], [problem]
     runs, problems = [], []
-    for number, line in numbered_lines(text):
+    for number, found in read_json_lines(text, path):
+        if isinstance(found, BadFile):
+            problems.append(found)
+            continue
         try:
-            runs.append(
-                _parse_run({key.strip().lower(): v for key, v in parse_json_line(line).items()})
-            )
+            runs.append(_parse_run({key.strip().lower(): value for key, value in found.items()}))
         except Refused as error:
             problems.append(BadFile(path, number, str(error)))
     return runs, problems
 
 
 def _read_local(project: Project, name: str) -> list[Run]:
+    """Read this clone's log, without the lines that a killed writer tore."""
+    path = local_log_path(project, name)
+    text = read_whole_lines(path)[0].decode(errors="replace")
     runs = []
-    for record in read_records(local_log_path(project, name))[0]:
-        with suppress(Refused):
-            runs.append(_parse_run(record)._replace(local=True))
+    for _, found in read_json_lines(text, path):
+        if not isinstance(found, BadFile):
+            with suppress(Refused):
+                runs.append(_parse_run(found)._replace(local=True))
     return runs
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 
+from terra_mem.commands.git_root import find_git_root
 from terra_mem.store.cards import new_id
 from terra_mem.store.config import TEMPLATE, read_config
 from terra_mem.store.files import replace_file
@@ -10,7 +11,6 @@ from terra_mem.store.project import (
     FOLDER_ID,
     TEAM_FOLDER,
     Project,
-    find_git_root,
     find_project,
     project_at,
 )

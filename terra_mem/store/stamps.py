@@ -2,6 +2,7 @@
 
 import os
 import time
+from stat import S_ISDIR
 
 from terra_mem.store.files import escapes_store
 
@@ -30,18 +31,18 @@ def stamps_in(folder: str, suffix: str) -> tuple[dict[str, int], dict[str, int]]
         except OSError:
             continue
         try:
-            for entry in os.scandir(descriptor):  # by descriptor, each stat skips the path walk
-                name = entry.name
-                try:
-                    if name[0] == ".":
-                        continue
-                    if entry.is_dir(follow_symlinks=False):
-                        pending.append(f"{prefix}{name}/")
-                        folders[pending[-1]] = _stamp(entry.stat(), now)
-                    elif name.lower().endswith(suffix):
-                        files[prefix + name] = _stamp(entry.stat(follow_symlinks=False), now)
+            for name in os.listdir(descriptor):
+                if name[0] == ".":
+                    continue
+                try:  # by descriptor, each stat skips the path walk
+                    status = os.lstat(name, dir_fd=descriptor)
                 except FileNotFoundError:
                     continue
+                if S_ISDIR(status.st_mode):
+                    pending.append(f"{prefix}{name}/")
+                    folders[pending[-1]] = _stamp(status, now)
+                elif name.lower().endswith(suffix):
+                    files[prefix + name] = _stamp(status, now)
         finally:
             os.close(descriptor)
     return files, folders

@@ -6,8 +6,6 @@ from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process
-
 from terra_mem.curation.skills.synthesis import outdated_skills
 from terra_mem.errors import BadFile, Refused
 from terra_mem.guard import settings as guard_settings
@@ -22,6 +20,7 @@ from terra_mem.store.files import escapes_store, read_text
 from terra_mem.store.project import Project
 from terra_mem.store.runs import MAX_PUBLISHED_BYTES
 from terra_mem.text.redaction import find_secrets
+from terra_mem.text.spelling import closest_name
 
 
 class CheckReport(NamedTuple):
@@ -91,11 +90,9 @@ def _card_warnings(memory: Memory, cards: list[Card]) -> Iterator[BadFile]:
     for card in cards:
         typed = card.text("type").lower()
         unknown = card.type == "reference_doc" and card.subtype.lower() == typed
-        if unknown and (
-            near := process.extractOne(typed, TYPES, scorer=fuzz.ratio, score_cutoff=75)
-        ):
+        if unknown and (near := closest_name(typed, TYPES, cutoff=75)):
             yield _problem_at(
-                card, "type", f"{typed!r} is read as a reference_doc; did you mean {near[0]}?"
+                card, "type", f"{typed!r} is read as a reference_doc; did you mean {near}?"
             )
         for old in card.texts("supersedes"):
             if not memory.index.get(old):

@@ -11,11 +11,10 @@ from terra_mem.failures import lookup
 from terra_mem.memory import card_writes
 from terra_mem.memory.duplicates import find_near_duplicates
 from terra_mem.memory.index import CardFilter
-from terra_mem.memory.ingest import content_key
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.classifier import Correction
 from terra_mem.rules.compare import contradicts_rule, repeats_rule
-from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
+from terra_mem.store.cards import PITFALL_TYPES, Card, content_key, timestamp
 from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json, read_text, remove_file, replace_file
 from terra_mem.text.similarity import is_paraphrase

@@ -5,10 +5,9 @@ import os
 
 from terra_mem.errors import Refused
 from terra_mem.memory.card_writes import MAX_TITLE_CHARS, refuse_failure_as_fact
-from terra_mem.memory.ingest import content_key
 from terra_mem.memory.memory import Memory
 from terra_mem.store.card_file import card_file_name, write_card
-from terra_mem.store.cards import Card, id_from
+from terra_mem.store.cards import Card, content_key, id_from
 from terra_mem.store.evidence import append_evidence, content_subject
 from terra_mem.store.files import Json, read_text, redacted
 from terra_mem.store.project import checksum, safe_name

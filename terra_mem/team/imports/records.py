@@ -51,7 +51,9 @@ class ImportBatch:
 
     def skip(self, source: str, why: str | Refused) -> None:
         if isinstance(why, BadFile):
-            source, why = source + f":{why.line}" * (why.line > 1), why.cause
+            if why.line > 1:
+                source += f":{why.line}"
+            why = why.cause
         self.skipped.append(skipped_item(source, str(why)))
 
 

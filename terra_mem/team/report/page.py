@@ -164,7 +164,9 @@ def _labelled(label: str, value: str) -> str:
 def _safe_html(text: str) -> str:
     """Redacted again, since a card written by hand never passed the write path."""
     safe = redacted(text)
-    return escape(safe[:MAX_BODY_CHARS] + "…" * (len(safe) > MAX_BODY_CHARS))
+    if len(safe) > MAX_BODY_CHARS:
+        safe = safe[:MAX_BODY_CHARS] + "…"
+    return escape(safe)
 
 
 def _digest(text: str) -> str:
