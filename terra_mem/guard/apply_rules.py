@@ -1,14 +1,15 @@
 """Hold every program that a command line would run against every rule."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.invocation import Invocation
 from terra_mem.commands.parse import parse
 from terra_mem.findings import BLOCKING_VERDICTS, VERDICTS, Finding, allow_hint
 from terra_mem.guard.databases import database_hits
-from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.environment import CommandEnvironment, SessionStart
 from terra_mem.guard.filesystem import as_if_cd_failed, file_hits, track_file_changes, write_hits
 from terra_mem.guard.git_commands import GitCommand, git_hit
 from terra_mem.guard.one_liners import find_shell_commands, snippet_hits
@@ -22,6 +23,7 @@ from terra_mem.guard.snippets import extract_snippet
 from terra_mem.guard.tools import tools_run_by
 from terra_mem.guard.triggers import program_key
 from terra_mem.guard.unknown_tools import unknown_tool_hit
+from terra_mem.store.session_state import SessionState
 from terra_mem.text.redaction import redact
 from terra_mem.text.words import one_line
 
@@ -29,16 +31,16 @@ _MAX_NESTING = 3
 
 
 def apply_rules(
-    command: str,
-    command_env: CommandEnvironment,
-    settings: GuardSettings,
-    env: Mapping[str, str] | None = None,
+    command: Command, settings: GuardSettings, session: SessionState | None, *, by_agent: bool
 ) -> list[Finding]:
-    """One finding a rule, the strongest first."""
+    """Find the rules that a command breaks: one finding a rule, the strongest first."""
+    project = settings.memory.project if settings.memory else None
+    start = SessionStart(session.id, session.began) if session and session.began else None
+    command_env = CommandEnvironment(command.cwd, project, start, by_agent)
     added = custom_rules(settings)
     rules = added | built_in_rules()
     first: dict[str, tuple[RuleHit, str]] = {}
-    for hit, part in _HitFinder(command_env, list(added.values()), env).line(command):
+    for hit, part in _HitFinder(command, command_env, list(added.values())).find_hits():
         first.setdefault(hit.rule, (hit, part))
     if not first:
         return []
@@ -88,17 +90,18 @@ def _make_finding(rule: GuardRule, verdict: str, hit: RuleHit, part: str) -> Fin
 
 class _HitFinder:
     def __init__(
-        self, command_env: CommandEnvironment, added: list[GuardRule], env: Mapping[str, str] | None
+        self, command: Command, command_env: CommandEnvironment, added: list[GuardRule]
     ) -> None:
-        self._command_env, self._added, self._env = command_env, added, env
+        self._command, self._command_env, self._added = command, command_env, added
         self._seen: set[object] = set()
 
-    def line(self, command: str) -> Iterator[tuple[RuleHit, str]]:
-        script = parse(command, self._command_env.cwd, self._env)
+    def find_hits(self) -> Iterator[tuple[RuleHit, str]]:
+        """Each hit, with the part of the line that caused it."""
+        script = self._command.script
         for call in as_if_cd_failed(script.invocations, self._command_env):
             yield from ((hit, call.text) for hit in self._hits(call, 0))
         if not script.complete:
-            yield from self._scan_unparsed(command, script.truncated)
+            yield from self._scan_unparsed(self._command.text, script.truncated)
 
     def _scan_unparsed(self, command: str, truncated: bool) -> Iterator[tuple[RuleHit, str]]:
         """Without a parse, anything between two separators may be a command."""
@@ -108,7 +111,7 @@ class _HitFinder:
         ]
         for piece in _first_and_last(suspects):
             words = _first_and_last(list(dict.fromkeys(piece.split())))
-            for call in parse(" ".join(words), self._command_env.cwd, self._env).invocations:
+            for call in parse(" ".join(words), self._command.cwd, self._command.env).invocations:
                 yield from ((hit, call.text) for hit in self._hits(call, _MAX_NESTING))
         if truncated and has_dangerous_words(command):
             yield RuleHit("shell.unreadable"), command

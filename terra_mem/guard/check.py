@@ -47,8 +47,5 @@ def _check_guard_rules(
     ):
         return []
     from terra_mem.guard.apply_rules import apply_rules
-    from terra_mem.guard.environment import CommandEnvironment, SessionStart
 
-    start = SessionStart(session.id, session.began) if session and session.began else None
-    environment = CommandEnvironment(cwd, memory.project if memory else None, start, by_agent)
-    return apply_rules(command.text, environment, settings, command.env)
+    return apply_rules(command, settings, session, by_agent=by_agent)

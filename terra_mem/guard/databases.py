@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from terra_mem.commands.invocation import Invocation
-from terra_mem.guard.checks import CHECKS, PROGRAMS
 from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.known_names import KNOWN, PROGRAMS
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.sql import dynamic_sql_hits, sql_hits
 
@@ -18,7 +18,7 @@ _MONGO = re.compile(
 
 
 def database_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit]:
-    subcommands = CHECKS["sql_subcommands"].get(call.program, ())
+    subcommands = KNOWN["sql_subcommands"].get(call.program, ())
     to_clickhouse = call.program == "curl" and any(":8123" in arg for arg in call.args)
     if call.program in _SQL_CLIENTS or set(subcommands) & set(call.args) or to_clickhouse:
         if not _is_throwaway(call, command_env) and not call.has_flag("--dry_run"):

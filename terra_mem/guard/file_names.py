@@ -5,7 +5,7 @@ import re
 from fnmatch import translate
 from functools import cache
 
-from terra_mem.guard.checks import CHECKS
+from terra_mem.guard.known_names import KNOWN
 from terra_mem.store.project import is_within
 
 # Made by a tool wherever they are found.
@@ -38,8 +38,8 @@ _HOME_CACHES = (
     "Library/pnpm/store .rustup/downloads .rustup/tmp"
 )
 _SYSTEM_CACHES = ("/var/cache", "/var/lib/apt/lists")
-_HOME_SETTINGS = " ".join(CHECKS["protected"]["home"])
-_SYSTEM_SETTINGS = " ".join(CHECKS["protected"]["system"])
+_HOME_SETTINGS = " ".join(KNOWN["protected"]["home"])
+_SYSTEM_SETTINGS = " ".join(KNOWN["protected"]["system"])
 _DISKS = (
     "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/md* "
     "/dev/dm-* /dev/mapper/* /dev/*vg*/* /dev/nbd* /dev/root /dev/mem /dev/ada* /dev/da[0-9]*"

@@ -8,8 +8,8 @@ from terra_mem.commands.invocation import Invocation, Word, is_unknown, with_tex
 from terra_mem.commands.nested_commands import REMOTE_HOME
 from terra_mem.commands.predicted_output import predict_output
 from terra_mem.guard import file_names
-from terra_mem.guard.checks import PROGRAMS, WRITERS
 from terra_mem.guard.environment import CommandEnvironment
+from terra_mem.guard.known_names import PROGRAMS, WRITERS
 from terra_mem.guard.loss import critical_path_loss, remote_path_loss, resolve_path
 from terra_mem.guard.rulebook import RuleHit, built_in_rules
 from terra_mem.guard.targets import find_command_loss, target_loss, worst_hit

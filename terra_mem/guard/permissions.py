@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from terra_mem.commands.invocation import Invocation, producer_of
 from terra_mem.commands.nested_commands import REMOTE_HOME
 from terra_mem.guard import file_names
-from terra_mem.guard.checks import PROGRAMS
 from terra_mem.guard.environment import CommandEnvironment, is_temporary
 from terra_mem.guard.find_expression import FindExpression
+from terra_mem.guard.known_names import PROGRAMS
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.store.project import is_within
 

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from terra_mem.commands.invocation import Invocation, is_glob
-from terra_mem.guard.checks import CHECKS, PROGRAMS, WRITERS
 from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.filesystem import overwritten_paths
+from terra_mem.guard.known_names import KNOWN, PROGRAMS, WRITERS
 from terra_mem.guard.loss import resolve_path
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.snippets import Snippet
 from terra_mem.store.project import is_within, user_folder
 
-_INSTALLERS = CHECKS["shell"]["installers"]
+_INSTALLERS = KNOWN["shell"]["installers"]
 _FAKE_TERMINALS = ("script", "unbuffer", "expect")
 _WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
 
@@ -110,7 +110,7 @@ def _is_protected(target: str, call: Invocation, command_env: CommandEnvironment
         f"{top}/{name}"
         for top in (command_env.root, command_env.home)
         if top
-        for name in CHECKS["protected"]["hooks"]
+        for name in KNOWN["protected"]["hooks"]
     ]
     files.append(f"{user_folder()}/config.toml")
     if command_env.project:

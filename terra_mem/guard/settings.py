@@ -161,7 +161,7 @@ def _is_program(name: str) -> bool:
 
 
 def _built_in_conflicts(kind: str, entry: Json) -> Iterator[str]:
-    from terra_mem.guard.rulebook import built_in_rules
+    from terra_mem.guard.rulebook import built_in_rules  # a hook has no need of it
 
     name = _normalise_text(entry.get("id" if kind == "rules" else "rule"))
     rule = built_in_rules().get(name)

@@ -4,10 +4,10 @@ import re
 
 from terra_mem.commands.invocation import Invocation, Word
 from terra_mem.commands.tokens import unescape
-from terra_mem.guard.checks import CHECKS
+from terra_mem.guard.known_names import KNOWN
 
-CONSOLES: dict[str, list[str]] = CHECKS["code"]["consoles"]
-_CODE_OPTIONS: dict[str, list[str]] = CHECKS["code"]["options"]
+CONSOLES: dict[str, list[str]] = KNOWN["code"]["consoles"]
+_CODE_OPTIONS: dict[str, list[str]] = KNOWN["code"]["options"]
 _LITERAL = (
     r"'{3}.*?(?:'{3}|\Z)|'(?:[^'\\\n]|\\.)*+'?|`[^`]*+`?|(?:\bqx|%x)[({][^)}]*+.?"
     r'|"{3}.*?(?:"{3}|\Z)|"(?:[^"\\\n]|\\.)*+"?'
@@ -29,7 +29,7 @@ class Snippet:
         self.strings: list[str] = []
         self.backticked: list[str] = []
         self._runs_backticks = language in ("ruby", "perl", "php", "rails", "julia")
-        comment = "//" if language in CHECKS["code"]["javascript"] else r"(?<!\$)#"
+        comment = "//" if language in KNOWN["code"]["javascript"] else r"(?<!\$)#"
         masked = re.compile(rf"{_LITERAL}|{comment}[^\n]*", re.DOTALL)
         source = re.sub(r"%w[\[(]([^\])]{0,400})[\])]", lambda words: str(words[1].split()), source)
         self.text = masked.sub(self._mask, source.replace("§", ""))
@@ -94,7 +94,7 @@ def extract_snippet(call: Invocation) -> Snippet | None:
         sources = call.values(*_CODE_OPTIONS[call.program])
         if not sources and call.positionals()[:1] in ([], ["-"]):
             sources = [call.stdin or ""]
-    elif call.program in CHECKS["code"]["awk"]:
+    elif call.program in KNOWN["code"]["awk"]:
         sources = call.positionals(("-F", "-v", "-f"))[:1]
     elif set(CONSOLES.get(call.program, ())) & set(call.args[:3]):
         options = call.values("--execute", "--command")

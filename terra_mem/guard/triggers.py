@@ -1,4 +1,4 @@
-"""Work out from the rules and `checks.toml` which words a command needs for either to apply.
+"""Work out from the rules and `known_names.toml` which words a command needs for either to apply.
 
 A trigger is a pattern reduced to text that can be looked for without parsing. Of
 `docker volume rm|prune*` there remains ` volume & rm | prune`, filed under `docker`: each part
@@ -13,7 +13,7 @@ from typing import Any, TypedDict
 
 from terra_mem.tables import cached, load_table, table_names
 
-_CHECKS = "guard/checks.toml"
+_KNOWN_NAMES = "guard/known_names.toml"
 
 
 class Triggers(TypedDict):
@@ -31,7 +31,7 @@ class Triggers(TypedDict):
 
 @cache
 def load_triggers() -> Triggers:
-    sources = [*table_names("guard/rules"), _CHECKS, "guard/triggers.py"]
+    sources = [*table_names("guard/rules"), _KNOWN_NAMES, "guard/triggers.py"]
     triggers: Triggers = cached("guard/triggers", sources, _derive_triggers)
     return triggers
 
@@ -43,20 +43,20 @@ def program_key(program: str) -> str:
 
 
 def _derive_triggers() -> Triggers:
-    checks = load_table(_CHECKS)
+    names = load_table(_KNOWN_NAMES)
     rows = [row for name in table_names("guard/rules") for row in load_table(name)["rules"]]
     patterns = [pattern for row in rows for pattern in row.get("match", ())]
-    patterns += _check_patterns(checks)
-    by_program = _triggers_by_program([*patterns, *_sql_patterns(checks)])
-    code, phrases, shell = checks["code"], checks["unknown_tools"], checks["shell"]
-    launchers = [*checks["tools"]["launchers"], *shell["installers"], *code["awk"]]
-    protected = [*_flatten(checks["protected"]), ".memory", "terra-mem"]
+    patterns += _check_patterns(names)
+    by_program = _triggers_by_program([*patterns, *_sql_patterns(names)])
+    code, phrases, shell = names["code"], names["unknown_tools"], names["shell"]
+    launchers = [*names["tools"]["launchers"], *shell["installers"], *code["awk"]]
+    protected = [*_flatten(names["protected"]), ".memory", "terra-mem"]
     return Triggers(
         by_program=by_program,
         # Not a tool that is only known to take SQL: its other commands are still guessed at.
         known=_keys([*_triggers_by_program(patterns), *phrases["exempt"], *shell["run_text"]]),
         launchers=_keys(launchers),
-        writers=_keys([*_flatten(checks["writers"]), *code["options"]]),
+        writers=_keys([*_flatten(names["writers"]), *code["options"]]),
         protected=_keys(protected),
         shells=_keys(shell["run_text"]),
         verbs=" ".join(phrases["destroy_verbs"] + phrases["reset_verbs"]),
@@ -64,11 +64,11 @@ def _derive_triggers() -> Triggers:
     )
 
 
-def _check_patterns(checks: dict[str, Any]) -> Iterator[str]:
+def _check_patterns(names: dict[str, Any]) -> Iterator[str]:
     """What the checks in Python look at, written as the patterns of rules are."""
-    yield from _flatten(checks["programs"])
-    yield from _flatten(checks["branches"])
-    code = checks["code"]
+    yield from _flatten(names["programs"])
+    yield from _flatten(names["branches"])
+    code = names["code"]
     words = "|".join(code["words"])
     for program in code["options"]:
         yield f"{program} {words}"
@@ -76,8 +76,8 @@ def _check_patterns(checks: dict[str, Any]) -> Iterator[str]:
         yield f"{program} {'|'.join(subcommands)} {words}"
 
 
-def _sql_patterns(checks: dict[str, Any]) -> list[str]:
-    return [f"{tool} {'|'.join(words)}" for tool, words in checks["sql_subcommands"].items()]
+def _sql_patterns(names: dict[str, Any]) -> list[str]:
+    return [f"{tool} {'|'.join(words)}" for tool, words in names["sql_subcommands"].items()]
 
 
 def _triggers_by_program(patterns: Iterable[str]) -> dict[str, list[str]]:
@@ -122,7 +122,7 @@ def _with_aliases(programs: Iterable[str]) -> list[str]:
 
 @cache
 def _aliases() -> dict[str, list[str]]:
-    aliases: dict[str, list[str]] = load_table(_CHECKS)["tools"]["aliases"]
+    aliases: dict[str, list[str]] = load_table(_KNOWN_NAMES)["tools"]["aliases"]
     return aliases
 
 

@@ -4,11 +4,11 @@ import re
 from itertools import pairwise
 
 from terra_mem.commands.invocation import Invocation, is_option
-from terra_mem.guard.checks import CHECKS
+from terra_mem.guard.known_names import KNOWN
 from terra_mem.guard.prefilter import is_known_program
 from terra_mem.guard.rulebook import RuleHit
 
-_WORDS = {name: frozenset(words) for name, words in CHECKS["unknown_tools"].items()}
+_WORDS = {name: frozenset(words) for name, words in KNOWN["unknown_tools"].items()}
 
 
 def unknown_tool_hit(call: Invocation) -> RuleHit | None:

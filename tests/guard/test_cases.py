@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import DATA, REPOSITORY
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.parse import parse
 from terra_mem.findings import strongest_verdict
 from terra_mem.guard.apply_rules import apply_rules
-from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.prefilter import invocation_may_match, may_match
 from terra_mem.guard.reference import render_rules_page
 from terra_mem.guard.rulebook import built_in_rules
@@ -121,11 +121,8 @@ def test_the_prefilter_agrees_with_the_full_reading_in_any_spelling(shop, rules,
     styles = st.tuples(st.integers(0, 6), st.integers(0, 9))
     spelled = " ".join(respelled(word, *data.draw(styles)) for word in command.split())
     memory = shop.memory()
-    full = apply_rules(
-        spelled,
-        CommandEnvironment(str(shop.root), memory.project, None, True),
-        load_guard_settings(memory),
-    )
+    command = Command(spelled, str(shop.root))
+    full = apply_rules(command, load_guard_settings(memory), None, by_agent=True)
     assert rules(spelled) == [finding.rule for finding in full]
 
 
