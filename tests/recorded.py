@@ -5,7 +5,7 @@ import subprocess
 
 from support import DATA
 
-HOSTS = ("claude", "codex", "gemini", "cursor")
+HOSTS = ("claude", "codex", "gemini", "cursor")  # those that have payloads below
 PERSONAL_HOOKS = {
     "claude": ".claude/settings.local.json",
     "codex": ".codex/hooks.json",

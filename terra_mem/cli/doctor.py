@@ -8,10 +8,10 @@ from itertools import groupby
 import click
 
 from terra_mem.cli.output import json_option, print_json, print_line, styled
+from terra_mem.hosts import all_hosts
 from terra_mem.hosts.health import memory_capabilities, recent_faults
 from terra_mem.hosts.host_health import Capability, HostHealth, check_host
-from terra_mem.hosts.installed import HOOK_FILES, read_last_seen
-from terra_mem.hosts.setup.entries import HOST_TITLES
+from terra_mem.hosts.installed import read_last_seen
 from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project, require_project
@@ -35,7 +35,7 @@ def doctor(ctx: click.Context, as_json: bool) -> None:
     """
     project = require_project(os.getcwd())
     memory = Memory(project).refresh()
-    hosts = [check_host(project, host, probing=True) for host in HOOK_FILES]
+    hosts = [check_host(project, host, probing=True) for host in all_hosts()]
     own = memory_capabilities(memory)
     found = own + [item for host in hosts for item in host.capabilities]
     ok = all(item.state != "degraded" for item in found)
@@ -59,29 +59,27 @@ def doctor(ctx: click.Context, as_json: bool) -> None:
 def _host_json(project: Project, health: HostHealth) -> Json:
     installation = health.installation
     return {
-        "host": health.host,
+        "host": health.host.name,
         "installed": installation is not None,
         "shared": bool(installation and installation.shared),
         "resident": bool(installation and installation.resident),
-        "last_heard": _iso_time(read_last_seen(project, health.host)),
+        "last_heard": _iso_time(read_last_seen(project, health.host.name)),
         "probes": [probe._asdict() | {"ok": not probe.trouble} for probe in health.probes],
         "approvals": [{"cause": cause, "action": action} for cause, action, _ in health.approvals],
     }
 
 
 def _print_hosts(project: Project, hosts: list[HostHealth]) -> None:
-    """A host that is not in use takes one line, so that it does not read as a fault."""
+    """Print each host. One that is not in use takes one line, so as not to read as a fault."""
     unused = [health for health in hosts if _is_unused(health)]
     for health in hosts:
         if health not in unused:
             _print_host(project, health)
     print_line("")
     for health in unused:
-        heard = read_last_seen(project, health.host)
+        heard = read_last_seen(project, health.host.name)
         state = "not installed" + (f", {_describe_last_seen(heard)}" if heard else "")
-        print_line(
-            f"{HOST_TITLES[health.host]}: {state} ({health.capabilities[0].recovery})", dim=True
-        )
+        print_line(f"{health.host.title}: {state} ({health.capabilities[0].recovery})", dim=True)
     heard = read_last_seen(project, "shell")
     print_line(
         f"Shell: {_describe_last_seen(heard)}" + ("" if heard else " (terra-mem shell-init)"),
@@ -105,12 +103,12 @@ def _print_conclusion(hosts: list[HostHealth], *, ok: bool) -> None:
 
 
 def _print_host(project: Project, health: HostHealth) -> None:
-    facts = [_describe_last_seen(read_last_seen(project, health.host))]
+    facts = [_describe_last_seen(read_last_seen(project, health.host.name))]
     if (installation := health.installation) and installation.hooks_file:
         manner = "resident" if installation.resident else "spawned"
         facts.insert(0, f"{manner} hooks in {project.relative(installation.hooks_file.path)}")
-    print_line(f"\n{HOST_TITLES[health.host]}: {'; '.join(facts)}", bold=True)
-    _print_capabilities(health.capabilities, f"{health.host} ")
+    print_line(f"\n{health.host.title}: {'; '.join(facts)}", bold=True)
+    _print_capabilities(health.capabilities, f"{health.host.name} ")
     for target, trouble in health.probes:
         print_line(f"  probe: {target}: {trouble or 'answered'}")
     shown = {item.recovery for item in health.capabilities}

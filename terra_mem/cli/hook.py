@@ -3,9 +3,20 @@
 import click
 
 from terra_mem.hooks.entry import main
+from terra_mem.hosts import HOST_NAMES
+
+_HOSTS = f"{', '.join(HOST_NAMES[:-1])} or {HOST_NAMES[-1]}"
+_HELP = f"""Answer one hook payload of an agent host. Always exits 0.
+
+HOST is {_HOSTS}. `terra-mem install` writes the lines that call this.
+
+\b
+Example:
+  terra-mem hook claude < payload.json
+"""
 
 
-@click.command()
+@click.command(help=_HELP)
 @click.argument("host")
 @click.option("--stream", is_flag=True, help="A payload a line, and one reply a line.")
 @click.option(
@@ -14,12 +25,4 @@ from terra_mem.hooks.entry import main
     help="Where `install` put this line, so that only one of several acts.",
 )
 def hook(host: str, stream: bool, scope: str | None) -> None:
-    """Answer one hook payload of an agent host. Always exits 0.
-
-    HOST is claude, codex, gemini or cursor. `terra-mem install` writes the lines that call this.
-
-    \b
-    Example:
-      terra-mem hook claude < payload.json
-    """
     main([host, *(["--stream"] if stream else []), *([f"--scope={scope}"] if scope else [])])

@@ -5,10 +5,9 @@ import os
 import click
 
 from terra_mem.cli.output import DIFF_COLOURS, json_option, print_json, print_line, print_note
+from terra_mem.hosts import HOST_NAMES, all_hosts, load_host
 from terra_mem.hosts import install as installer
-from terra_mem.hosts.installed import HOOK_FILES
 from terra_mem.hosts.setup.approvals import pending_approvals
-from terra_mem.hosts.setup.entries import HOST_TITLES
 from terra_mem.hosts.setup.installation import read_installation
 from terra_mem.store.files import Json
 from terra_mem.store.project import (
@@ -19,16 +18,19 @@ from terra_mem.store.project import (
     require_project,
 )
 
-host_argument = click.argument("host", type=click.Choice(list(HOOK_FILES), case_sensitive=False))
+host_argument = click.argument("host", type=click.Choice(HOST_NAMES, case_sensitive=False))
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff; change nothing.")
 
+_RESIDENT_HOSTS = ", ".join(host.name for host in all_hosts() if host.can_be_resident)
 _PAST_TENSE = {"create": "created", "update": "updated", "remove": "removed"}
 
 
 @click.command()
 @host_argument
 @click.option("--shared", is_flag=True, help="Write files that the team commits.")
-@click.option("--resident", is_flag=True, help="Answer hooks in the MCP server (claude, codex).")
+@click.option(
+    "--resident", is_flag=True, help=f"Answer hooks in the MCP server ({_RESIDENT_HOSTS})."
+)
 @dry_run_option
 @json_option
 def install(host: str, as_json: bool, **options: bool) -> None:
@@ -58,18 +60,17 @@ def uninstall(host: str, dry_run: bool, as_json: bool) -> None:
     """
     here = os.getcwd()  # `.memory/` may have been deleted first
     project = find_project(here) or project_at(find_git_root(here) or here)
-    report = _result_json(
-        project, host, installer.uninstall(project, host, dry_run=dry_run), dry_run
-    )
+    result = installer.uninstall(project, load_host(host), dry_run=dry_run)
+    report = _result_json(project, host, result, dry_run)
     if as_json:
         print_json(report)
     else:
         _print_result(report, "Uninstalled from", "Nothing to remove for")
 
 
-def install_and_report(project: Project, host: str, as_json: bool, **options: bool) -> Json:
-    dry_run = options.get("dry_run", False)
-    report = _result_json(project, host, installer.install(project, host, **options), dry_run)
+def install_and_report(project: Project, name: str, as_json: bool, **options: bool) -> Json:
+    host, dry_run = load_host(name), options.get("dry_run", False)
+    report = _result_json(project, name, installer.install(project, host, **options), dry_run)
     if not dry_run:
         pending = pending_approvals(project, read_installation(project, host))
         report["notes"] += [f"Still to do: {action} ({cause})." for cause, action, _ in pending]
@@ -90,7 +91,7 @@ def _result_json(
 
 
 def _print_result(report: Json, changed: str, unchanged: str) -> None:
-    title = HOST_TITLES[report["host"]]
+    title = load_host(report["host"]).title
     if not report["changes"]:
         print_line(f"{unchanged} {title}.")
     elif report["dry_run"]:

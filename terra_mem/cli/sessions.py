@@ -14,11 +14,13 @@ from terra_mem.cli.output import (
     print_note,
     print_table,
 )
+from terra_mem.cli.procedure_views import print_procedure, procedure_json
 from terra_mem.cli.progress import progress_bars
+from terra_mem.curation.history.session_steps import record_procedure
 from terra_mem.curation.history.sessions import SessionInfo, all_sessions, find_session, read_events
 from terra_mem.hosts.transcripts.discovery import find_transcripts
+from terra_mem.hosts.transcripts.formats import FORMAT_NAMES
 from terra_mem.hosts.transcripts.importer import (
-    FORMAT_NAMES,
     TranscriptImportResult,
     expand_paths,
     find_unimported,
@@ -31,21 +33,22 @@ from terra_mem.store.files import size_of
 from terra_mem.store.project import Project
 from terra_mem.text.words import one_line, pluralise
 
+_IMPORT_HELP = f"""Read agent transcripts, and learn from what is new in them.
 
-@click.command()
+A PATH is a file or folder of {FORMAT_NAMES}
+transcripts. Without one, this project's transcripts are found where each host keeps them.
+
+\b
+Example:
+  terra-mem session import ~/.codex/sessions/2026
+"""
+
+
+@click.command(help=_IMPORT_HELP)
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @json_option
 @click.pass_context
 def import_sessions(ctx: click.Context, paths: tuple[str, ...], as_json: bool) -> None:
-    """Read agent transcripts, and learn from what is new in them.
-
-    A PATH is a file or folder of Claude Code, Codex, Gemini CLI, Cursor, SpecStory or Aider
-    transcripts. Without one, this project's transcripts are found where each host keeps them.
-
-    \b
-    Example:
-      terra-mem session import ~/.codex/sessions/2026
-    """
     memory = open_memory()
     files = expand_paths(paths) if paths else find_transcripts(memory.project)
     result = _import_with_progress(memory, files, paths)
@@ -154,9 +157,6 @@ def from_session(session_id: str, name: str | None, force: bool, as_json: bool) 
     Example:
       terra-mem procedure from-session 9f8fa2aa --name set-up
     """
-    from terra_mem.cli.procedure_views import print_procedure, procedure_json
-    from terra_mem.curation.history.session_steps import record_procedure
-
     memory = open_memory()
     made = record_procedure(memory, find_session(memory, session_id), name or "", force=force)
     for note in made.notes:

@@ -1,10 +1,12 @@
 """`init` and `trust`."""
 
 import os
+from shutil import which
 
 import click
 
 from terra_mem.cli.context import open_memory
+from terra_mem.cli.install import install_and_report
 from terra_mem.cli.output import (
     ask_to_confirm,
     is_interactive,
@@ -17,10 +19,8 @@ from terra_mem.cli.output import (
 )
 from terra_mem.cli.procedure_views import print_procedure
 from terra_mem.cli.sessions import offer_import
-from terra_mem.hosts.installed import HOOK_FILES
+from terra_mem.hosts import HOST_NAMES
 from terra_mem.memory.memory import Memory
-from terra_mem.store.files import Json
-from terra_mem.store.project import Project
 from terra_mem.store.setup import init_project
 from terra_mem.store.trust import is_trusted
 from terra_mem.team import approval
@@ -34,7 +34,7 @@ _MAX_CARDS_SHOWN = 30
     "--host",
     "hosts",
     multiple=True,
-    type=click.Choice(list(HOOK_FILES), case_sensitive=False),
+    type=click.Choice(HOST_NAMES, case_sensitive=False),
     help="An agent to wire up, for you alone; may be repeated.",
 )
 @json_option
@@ -54,26 +54,18 @@ def init(hosts: tuple[str, ...], as_json: bool) -> None:
             "Agents are told nothing from it until you have read it and run `terra-mem trust`."
         )
     chosen = list(dict.fromkeys(hosts)) or (_ask_for_hosts() if asking else [])
-    installed = _install_hosts(project, chosen, as_json) if chosen else []
+    installed = [install_and_report(project, host, as_json) for host in chosen]
     if as_json:
         return print_json(
             {"path": project.team, "created": created, "trusted": trusted, "hosts": installed}
         )
     if not chosen:
-        print_note(f"Wire up an agent with `terra-mem install {'|'.join(HOOK_FILES)}`.")
+        print_note(f"Wire up an agent with `terra-mem install {'|'.join(HOST_NAMES)}`.")
     return offer_import(project)
 
 
-def _install_hosts(project: Project, hosts: list[str], as_json: bool) -> list[Json]:
-    from terra_mem.cli.install import install_and_report
-
-    return [install_and_report(project, host, as_json) for host in hosts]
-
-
 def _ask_for_hosts() -> list[str]:
-    from shutil import which
-
-    present = [host for host in HOOK_FILES if which(host)]
+    present = [host for host in HOST_NAMES if which(host)]
     return [
         host
         for host in present

@@ -24,7 +24,7 @@ def main(argv: list[str]) -> NoReturn:
         pass
     except BaseException as error:
         if argv[:1] != ["shell"]:
-            os.write(1, b"{}\n")  # Cursor takes silence for a denial
+            os.write(1, b"{}\n")  # some hosts take silence for a denial
         _log_fault(argv[0] if argv else "", error)
     finally:
         os._exit(0)  # everything is written, and tearing the interpreter down takes milliseconds
@@ -34,14 +34,14 @@ def _serve(argv: list[str]) -> None:
     from terra_mem.hooks.responder import HookResponder
 
     host, stream, scope = _parse_options(argv)
-    handler = HookResponder()
+    responder = HookResponder()
     if stream:
         gc.enable()
     for data in (
         _read_payload_lines(sys.stdin.buffer) if stream else [_read_payload(sys.stdin.buffer)]
     ):
         try:
-            reply = handler.answer(host, _decode_payload(data), scope)
+            reply = responder.answer(host, _decode_payload(data), scope)
         except (ValueError, RecursionError) as error:
             _log_fault(host, error)
             reply = {}
@@ -50,7 +50,7 @@ def _serve(argv: list[str]) -> None:
 
 
 def _parse_options(argv: list[str]) -> tuple[str, bool, str]:
-    """A flag of a later release is logged and passed over, so that the guard still answers."""
+    """The host, `--stream` and the scope. An unknown flag is only logged, so the guard answers."""
     host = next((word for word in argv if not word.startswith("-")), "")
     scope = ""
     for word in argv:

@@ -4,40 +4,30 @@ This is the error boundary that those faces share, so that a fault of ours never
 """
 
 import os
-import sys
 from contextlib import suppress
-from typing import Protocol, cast
 
 from terra_mem.engine import policy
 from terra_mem.engine.handlers import handle_event
 from terra_mem.errors import Refused
 from terra_mem.guard.check import check_command
-from terra_mem.hosts import installed
-from terra_mem.hosts.payloads import first_workspace_root, get_string
+from terra_mem.hosts import installed, load_host
+from terra_mem.hosts.base import (
+    LAUNCH_FOLDER_ENV_VAR,
+    PROBE_REPLY,
+    PROBE_SESSION,
+    QUIET_ENV_VAR,
+    Host,
+)
+from terra_mem.hosts.payloads import get_string
 from terra_mem.memory.memory import Memory
 from terra_mem.store.events import Event, Reply
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project, find_project
 from terra_mem.store.session_state import SessionState
 
-RESIDENT_TOOL = "terra_mem_hook"
-PROBE_SESSION = "terra-mem-doctor"
-PROBE_REPLY = "terra-mem answered"
-QUIET_ENV_VAR = "TERRA_MEM_QUIET"
-MAX_REPLY_BYTES = 8_000  # Claude Code and Codex cut at about 10,000
+MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
 
 _MAX_OPEN_PROJECTS = 4
-
-
-class HostModule(Protocol):
-    """What the module of each host provides."""
-
-    ADVISES_BEFORE: bool
-    CAN_ASK: bool
-
-    def events(self, payload: Json) -> list[Event]: ...
-
-    def render(self, payload: Json, reply: Reply) -> Json: ...
 
 
 class HookResponder:
@@ -59,17 +49,15 @@ class HookResponder:
             return {}
 
     def resident(self, arguments: Json) -> Json:
-        """The same for a call of the unlisted MCP tool, whose arguments `install` lays down."""
+        """The reply to a call of the unlisted MCP tool, whose arguments `install` lays down."""
         payload = arguments | {"resident": True}
         return self.answer(get_string(arguments, "host"), payload, get_string(arguments, "scope"))
 
     def _respond(self, name: str, payload: Json, scope: str) -> Json:
-        invoked_as = name
-        if "cursor_version" in payload:  # Cursor can run Claude Code's hooks as well as its own
-            name = "cursor"
-        host = load_host(name)
+        invoked_as = load_host(name)
+        host = load_host(invoked_as.sender(payload) or name)
         payload = payload | {
-            "cwd": get_string(payload, "cwd") or first_workspace_root(payload) or os.getcwd()
+            "cwd": get_string(payload, "cwd") or host.directory(payload) or os.getcwd()
         }
         events = host.events(payload)
         project = _find_hook_project(payload["cwd"])
@@ -77,7 +65,7 @@ class HookResponder:
             return host.render(payload, Reply())
         if events and events[0].session == PROBE_SESSION:
             return host.render(payload, self._probe(project, events[0]))
-        is_duplicate = invoked_as != name and installed.is_installed(project, name)
+        is_duplicate = host is not invoked_as and installed.is_installed(project, host)
         if is_duplicate or (
             scope and installed.is_duplicate_hook(_launch_project() or project, invoked_as, scope)
         ):
@@ -85,11 +73,11 @@ class HookResponder:
         if os.environ.get(QUIET_ENV_VAR) == "1":
             replies = [_guard_without_memory(event, None) for event in events]
         else:
-            _touch_host_last_seen(project, name, payload)
+            _touch_host_last_seen(project, host.name, payload)
             replies = [self._handle_event(project, host, event) for event in events]
         return host.render(payload, _merge_replies(replies))
 
-    def _handle_event(self, project: Project, host: HostModule, event: Event) -> Reply:
+    def _handle_event(self, project: Project, host: Host, event: Event) -> Reply:
         try:
             memory = self._open_memory(project).refresh(
                 full=event.kind == "started" and not event.agent
@@ -116,15 +104,6 @@ class HookResponder:
         return self._memories[project]
 
 
-def load_host(name: str) -> HostModule:
-    if name not in installed.HOOK_FILES:
-        raise Refused(
-            f"unknown host {name[:40]!r}; the hosts are {', '.join(installed.HOOK_FILES)}"
-        )
-    __import__(f"terra_mem.hosts.{name}")  # importlib would be one more import
-    return cast(HostModule, sys.modules[f"terra_mem.hosts.{name}"])
-
-
 def log_hook_fault(host: str, error: BaseException, directory: str = "") -> None:
     """Log a fault where `doctor` finds it. Outside a project nothing is written."""
     with suppress(Exception):
@@ -136,12 +115,12 @@ def log_hook_fault(host: str, error: BaseException, directory: str = "") -> None
 
 
 def _find_hook_project(directory: str) -> Project | None:
-    """An agent that has changed to a directory outside its project is still guarded."""
+    """The project there, else the one the host started in: an agent that left is still guarded."""
     return find_project(directory) or _launch_project()
 
 
 def _launch_project() -> Project | None:
-    directory = os.environ.get("CLAUDE_PROJECT_DIR")  # Gemini CLI sets it too
+    directory = os.environ.get(LAUNCH_FOLDER_ENV_VAR)
     return find_project(directory) if directory else None
 
 
@@ -153,11 +132,11 @@ def _touch_host_last_seen(project: Project, host: str, payload: Json) -> None:
         installed.touch_last_seen(project, f"{host}.start")
 
 
-def _adapt_to_host(host: HostModule, session: SessionState, event: Event, reply: Reply) -> Reply:
+def _adapt_to_host(host: Host, session: SessionState, event: Event, reply: Reply) -> Reply:
     """Fit a reply to what the host can do with it."""
-    if reply.verdict == "ask" and not host.CAN_ASK:
+    if reply.verdict == "ask" and not host.can_ask:
         return reply._replace(verdict="block")
-    if host.ADVISES_BEFORE or event.kind not in ("proposed", "finished"):
+    if host.advises_before or event.kind not in ("proposed", "finished"):
         return reply
     if reply.verdict == "warn":
         session.held_advice.set(event.text_key, reply.to_model)

@@ -9,7 +9,8 @@ import os
 import sys
 
 from terra_mem.engine import at_shell
-from terra_mem.hooks.responder import QUIET_ENV_VAR, log_hook_fault
+from terra_mem.hooks.responder import log_hook_fault
+from terra_mem.hosts.base import QUIET_ENV_VAR
 from terra_mem.hosts.installed import touch_last_seen
 from terra_mem.memory.memory import Memory
 from terra_mem.store.events import AT_PROMPT

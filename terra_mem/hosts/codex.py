@@ -1,5 +1,17 @@
-"""Codex's hook payloads and replies."""
+"""Codex."""
 
+import json
+import re
+from collections.abc import Iterator
+
+from terra_mem.hosts.base import (
+    QUIET_ENV_VAR,
+    CommandOutcome,
+    Host,
+    HostSettings,
+    PendingApproval,
+    Subscription,
+)
 from terra_mem.hosts.payloads import (
     find_recent_records,
     get_object,
@@ -9,17 +21,23 @@ from terra_mem.hosts.payloads import (
     render_hook_output,
     session_events,
 )
-from terra_mem.store.events import Event
+from terra_mem.store.events import BY_SANDBOX, Event
 from terra_mem.store.files import Json
+from terra_mem.store.trust import content_hash
 
-ADVISES_BEFORE = True
-CAN_ASK = False  # on "ask" the hook fails and the command runs
-
+_CALL_FIELDS = "tool_name tool_input tool_use_id"
 _SEARCHED_BYTES = (64_000, 8_000_000)  # the record is nearly always last, but holds the output
 _ID_CHARS = 36
+_RESULT_HEADER = (
+    r"^(?:Chunk ID: \w+\n)?(?:Wall time: .*\n)?"
+    r"(?:(?:Process exited with code|Exit code:) (-?\d{1,10})"
+    r"|Process running with session ID (\w+))"
+    r"\n(?:(?:Wall time|Original token count|Total output lines): .*\n){0,3}Output:\n?"
+)
+_RUST_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": ""}
 
 
-def events(payload: Json) -> list[Event]:
+def _events(payload: Json) -> list[Event]:
     name = payload.get("hook_event_name")
     payload = payload | {"agent_id": get_string(payload, "agent_id") or _subagent_id(payload)}
     if command := get_shell_command(payload, "Bash"):
@@ -34,11 +52,8 @@ def events(payload: Json) -> list[Event]:
     return session_events(payload, "codex")
 
 
-render = render_hook_output
-
-
 def _find_exit_in_transcript(payload: Json) -> Json:
-    """The exit code and the directory are in no payload. Not found, they stay unknown."""
+    """The exit code and the directory, which are in no payload. Not found, they stay unknown."""
     path, call = get_string(payload, "transcript_path"), get_string(payload, "tool_use_id")
     for last_bytes in _SEARCHED_BYTES if call else ():
         for record in find_recent_records(path, f'"{call}"', last_bytes):
@@ -57,11 +72,128 @@ def _find_exit_in_transcript(payload: Json) -> Json:
 
 
 def _subagent_id(payload: Json) -> str:
-    """A resident hook cannot ask for `agent_id`, since a field that is absent makes it fail.
+    """The subagent of a resident hook, from the name of its transcript.
 
-    A subagent's transcript is named for the subagent, and the root's for the session.
+    Such a hook cannot ask for `agent_id`, since a field that is absent makes it fail.
     """
     if payload.get("resident") is not True:
         return ""
     thread = get_string(payload, "transcript_path").removesuffix(".jsonl")[-_ID_CHARS:]
     return thread if thread.count("-") == 4 and thread != payload.get("session_id") else ""
+
+
+def parse_codex_outcome(text: str) -> CommandOutcome | None:
+    """How a command ended. None if it never started: it was rejected, or the call malformed."""
+    if text.startswith("{"):
+        return _parse_json(text)
+    if text.startswith(("exec_command failed", "failed in sandbox", "execution error")):
+        return _parse_denial(text)
+    if header := re.search(_RESULT_HEADER, text, re.MULTILINE):
+        if header[2]:
+            return CommandOutcome(
+                output=text[header.end() :], status="background", process=header[2]
+            )
+        return codex_exit_outcome(int(header[1]), text[header.end() :])
+    if "aborted by user" in text[:200] or text == "aborted":
+        return CommandOutcome(status="interrupted")
+    return None
+
+
+def codex_exit_outcome(code: int, output: str) -> CommandOutcome:
+    output = re.sub(r"\ATotal output lines: \d+\n+", "", output)
+    if code == 124 and output.startswith("command timed out"):
+        return CommandOutcome(output=output, status="timeout")
+    return CommandOutcome(code, output)
+
+
+def _parse_json(text: str) -> CommandOutcome | None:
+    try:
+        result = json.loads(text)
+        return codex_exit_outcome(int(result["metadata"]["exit_code"]), str(result["output"]))
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
+def _parse_denial(text: str) -> CommandOutcome | None:
+    """The end of a command that the sandbox stopped. Its words are inside a Rust debug dump."""
+    dump = text[max(text.rfind("`: ", 0, text.find("Denied")), 0) :]
+    code = re.search(r"exit[_ ]code: (\d{1,10})", dump)
+    if not code:
+        return None
+    if "CreateProcess { message" in dump:  # a dump quoted inside another
+        dump = _unescape_rust(dump)
+    said = re.search(
+        r'(?:aggregated_output: \w+ \{ text|Denied \{ message): "((?:[^"\\]|\\.)*+)', dump
+    )
+    output = _unescape_rust(said[1]) if said else dump.partition("stdout: ")[2]
+    return CommandOutcome(int(code[1]), output, source=BY_SANDBOX)
+
+
+def _unescape_rust(text: str) -> str:
+    return re.sub(r"\\(.)", lambda found: _RUST_ESCAPES.get(found[1], found[1]), text)
+
+
+def _parse_result(text: str, command: str) -> CommandOutcome | None:
+    if outcome := parse_codex_outcome(text):
+        return outcome
+    return None if "rejected by user" in text[:200] else CommandOutcome(output=text)
+
+
+def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
+    config = settings.user_path(HOST.server_file)
+    projects = (settings.table(config, "projects", f) for f in (settings.root, settings.repository))
+    if not any(project.get("trust_level") == "trusted" for project in projects):
+        yield PendingApproval("the project is not trusted", "start Codex here and trust it")
+    groups, waiting = settings.table(settings.hooks_path, "hooks"), []
+    for (_, event, number, *inner), hook in settings.hooks:
+        name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+        key = f"{settings.hooks_path}:{name}:{number}:{inner[-1] if inner else 0}"
+        state = settings.table(config, "hooks", "state", key)
+        approved = state.get("trusted_hash") == _hook_hash(name, groups[event][number], hook)
+        if not approved or state.get("enabled") is False:
+            waiting.append(event)
+    if waiting:
+        which = "our" if len(waiting) == len(settings.hooks) else f"our {', '.join(waiting)}"
+        cause = f"Codex silently skips {which} hooks until they are approved"
+        yield PendingApproval(cause, "start Codex here, and approve the hooks in /hooks", True)
+
+
+def _hook_hash(event: str, group: Json, hook: Json) -> str:
+    """Hash a hook as Codex 0.177 does, so that one changed since its approval shows."""
+    defaults = {"async": False} if hook.get("type") == "command" else {}
+    identity = group | {"event_name": event, "hooks": [defaults | hook]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + content_hash(text)
+
+
+HOST = Host(
+    name="codex",
+    title="Codex",
+    subscriptions=(
+        Subscription("SessionStart", "briefing"),
+        Subscription("SubagentStart", "subagents", resident_fields="agent_id"),
+        Subscription("UserPromptSubmit", "corrections", resident_fields="prompt"),
+        Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS),
+        Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
+        Subscription("PostCompact", "compaction"),
+        Subscription("SessionEnd", seconds=3),
+    ),
+    events=_events,
+    render=render_hook_output,
+    probe={"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "true"}},
+    hooks_file=".codex/hooks.json",
+    server_file=".codex/config.toml",
+    folder_variable="CODEX_HOME",
+    # It gives a server only the variables that are named.
+    server_fields={
+        "env_vars": ["TERRA_MEM_HOME", QUIET_ENV_VAR, "XDG_DATA_HOME", "XDG_STATE_HOME"]
+    },
+    rejects_comments=True,
+    rejects_byte_order_mark=True,
+    worktree_hooks="main",
+    advises_before=True,
+    can_ask=False,  # on "ask" the hook fails and the command runs
+    approvals=_approvals,
+    transcripts="terra_mem.hosts.transcripts.codex",
+    parse_result=_parse_result,
+)

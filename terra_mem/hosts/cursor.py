@@ -1,10 +1,10 @@
-"""Cursor's hook payloads and replies, as its documentation gives them."""
+"""Cursor, as its documentation describes it."""
 
 import os
 
+from terra_mem.hosts.base import Host, Subscription
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
-    first_workspace_root,
     get_object,
     get_shell_command,
     get_string,
@@ -13,11 +13,8 @@ from terra_mem.hosts.payloads import (
 from terra_mem.store.events import Event, Reply
 from terra_mem.store.files import Json
 
-ADVISES_BEFORE = False  # a permission hook has no reply that only adds context
-CAN_ASK = False  # `preToolUse` does not enforce it
 
-
-def events(payload: Json) -> list[Event]:
+def _events(payload: Json) -> list[Event]:
     name = payload.get("hook_event_name")
     session = get_string(payload, "conversation_id") or get_string(payload, "session_id")
     payload = payload | {"session_id": session, "cwd": _working_directory(payload)}
@@ -25,17 +22,11 @@ def events(payload: Json) -> list[Event]:
         if name == "preToolUse":
             return [make_event(payload, "cursor", "proposed", text=command)]
         if name == "postToolUse":
-            return [
-                make_event(
-                    payload, "cursor", "finished", text=command, **_parse_tool_response(payload)
-                )
-            ]
+            end = _parse_tool_response(payload)
+            return [make_event(payload, "cursor", "finished", text=command, **end)]
         if name == "postToolUseFailure" and payload.get("failure_type") != "permission_denied":
-            return [
-                make_event(
-                    payload, "cursor", "finished", text=command, **_parse_tool_failure(payload)
-                )
-            ]
+            end = _parse_tool_failure(payload)
+            return [make_event(payload, "cursor", "finished", text=command, **end)]
     match name:
         case "beforeShellExecution":
             return [make_event(payload, "cursor", "proposed", text=get_string(payload, "command"))]
@@ -50,7 +41,7 @@ def events(payload: Json) -> list[Event]:
     return []
 
 
-def render(payload: Json, reply: Reply) -> Json:
+def _render(payload: Json, reply: Reply) -> Json:
     if reply.verdict in DENY_VERDICTS:
         said = reply.to_model
         return {"permission": "deny", "user_message": said, "agent_message": said}
@@ -60,11 +51,17 @@ def render(payload: Json, reply: Reply) -> Json:
     return answer | ({"user_message": reply.to_user} if reply.to_user else {})
 
 
+def _first_workspace_root(payload: Json) -> str:
+    """The workspace's first folder. Only tool events have a `cwd`."""
+    roots = payload.get("workspace_roots")
+    return roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+
+
 def _working_directory(payload: Json) -> str:
-    """A `cwd` may be empty, and a user's hook runs in `~/.cursor`."""
+    """Where a command runs. A `cwd` may be empty, and a user's hook runs in `~/.cursor`."""
     named = get_string(get_object(payload, "tool_input"), "working_directory")
     return os.path.normpath(
-        os.path.join(first_workspace_root(payload), named or get_string(payload, "cwd"))
+        os.path.join(_first_workspace_root(payload), named or get_string(payload, "cwd"))
     )
 
 
@@ -85,3 +82,34 @@ def _parse_tool_failure(payload: Json) -> Json:
     if payload.get("failure_type") == "timeout":
         return {"output": output, "status": "timeout"}
     return {"output": output, "exit_code": 1}  # it failed, and Cursor does not say with what
+
+
+def _hook_item(hook: Json, subscription: Subscription) -> Json:
+    """The hook with its own matcher, since Cursor has no groups."""
+    return hook | {"matcher": subscription.matcher} if subscription.matcher else hook
+
+
+HOST = Host(
+    name="cursor",
+    title="Cursor",
+    subscriptions=(
+        Subscription("sessionStart", "briefing"),
+        Subscription("beforeSubmitPrompt", "corrections"),
+        Subscription("beforeShellExecution", "guard"),
+        Subscription("postToolUse", "learning", "Shell"),
+        Subscription("postToolUseFailure", "learning", "Shell"),
+        Subscription("preCompact", "compaction"),
+        Subscription("sessionEnd", seconds=3),
+    ),
+    events=_events,
+    render=_render,
+    probe={"hook_event_name": "beforeShellExecution", "command": "true"},
+    hooks_file=".cursor/hooks.json",
+    server_file=".cursor/mcp.json",
+    hook_item=_hook_item,
+    hooks_file_header={"version": 1},
+    advises_before=False,  # a permission hook has no reply that only adds context
+    can_ask=False,  # `preToolUse` does not enforce it
+    directory=_first_workspace_root,
+    transcripts="terra_mem.hosts.transcripts.cursor",
+)

@@ -1,7 +1,18 @@
-"""Gemini CLI's hook payloads and replies."""
+"""Gemini CLI."""
 
 import os
+import re
+from collections.abc import Iterator
 
+from terra_mem.hosts.base import (
+    PROGRAM_NAME,
+    CommandOutcome,
+    Host,
+    HostSettings,
+    PendingApproval,
+    Subscription,
+    grouped_hook,
+)
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
     get_object,
@@ -12,14 +23,21 @@ from terra_mem.hosts.payloads import (
 )
 from terra_mem.store.events import Event, Reply
 from terra_mem.store.files import Json
+from terra_mem.store.project import is_within
 
-ADVISES_BEFORE = False  # context given before a command is dropped
-CAN_ASK = False  # a headless session would hang
+_SHELL_TOOL = "run_shell_command"
+_UNFINISHED = {
+    "Command moved to background": "background",
+    "Command is running in background": "background",
+    "Command was automatically cancelled": "timeout",
+    "Command was cancelled": "interrupted",
+}
+_TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Error")
 
 
-def events(payload: Json) -> list[Event]:
+def _events(payload: Json) -> list[Event]:
     name = payload.get("hook_event_name")
-    if command := get_shell_command(payload, "run_shell_command"):
+    if command := get_shell_command(payload, _SHELL_TOOL):
         below = get_string(get_object(payload, "tool_input"), "dir_path")
         cwd = os.path.normpath(os.path.join(get_string(payload, "cwd"), below))
         if name == "BeforeTool":
@@ -31,35 +49,109 @@ def events(payload: Json) -> list[Event]:
         case "SessionStart":
             return [make_event(payload, "gemini", "started", source=get_string(payload, "source"))]
         case "BeforeAgent":
-            return [
-                make_event(
-                    payload,
-                    "gemini",
-                    "prompt",
-                    text=_strip_hook_context(get_string(payload, "prompt")),
-                )
-            ]
+            prompt = _strip_hook_context(get_string(payload, "prompt"))
+            return [make_event(payload, "gemini", "prompt", text=prompt)]
         case "SessionEnd":
             return [make_event(payload, "gemini", "ended")]
     return []  # `PreCompress` too: it fires before every request, compaction or not
 
 
-def render(payload: Json, reply: Reply) -> Json:
+def _render(payload: Json, reply: Reply) -> Json:
     if reply.verdict in DENY_VERDICTS:
         return {"decision": "deny", "reason": reply.to_model}
     return render_hook_output(payload, reply)
 
 
 def _strip_hook_context(prompt: str) -> str:
-    """Headless, a prompt starts with what the hooks said at session start."""
+    """Drop what the hooks said at session start, which opens a headless prompt."""
     if prompt.startswith("<hook_context>"):
         return prompt.partition("</hook_context>")[2].lstrip()
     return prompt
 
 
 def _parse_tool_response(response: Json, command: str) -> Json:
-    from terra_mem.hosts.transcripts.outcomes import parse_gemini_outcome
 
     end = parse_gemini_outcome(get_string(response, "llmContent"), command)
     code = None if response.get("error") and not end.exit_code else end.exit_code
     return {"output": end.output, "exit_code": code, "status": end.status}
+
+
+def parse_gemini_outcome(text: str, command: str) -> CommandOutcome:
+    """How a command ended. It reads from the end, as the output could hold the same words."""
+    if text.endswith("</hook_context>"):
+        text = text.rpartition("\n\n<hook_context>")[0]
+    if text.startswith("<untrusted_context>\n"):
+        text = text.partition("\n")[2].rpartition("\n</untrusted_context>")[0]
+    for opening, status in _UNFINISHED.items():
+        if text.startswith(opening):
+            return CommandOutcome(status=status)
+    text, trailers = text.rstrip("\n"), {}
+    for label in _TRAILERS:
+        before, _, last = text.rpartition("\n")
+        if last.startswith(f"{label}: "):
+            text, trailers[label] = before, last.removeprefix(f"{label}: ")
+    labelled = re.search(r"^(?:Output|Stdout): ", text.removeprefix(f"Command: {command}"), re.M)
+    output = labelled.string[labelled.end() :] if labelled else text
+    output = output.removesuffix("\nStderr: (empty)").removeprefix("(empty)").lstrip("\n")
+    if (error := trailers.get("Error", "(none)")) != "(none)":
+        output = f"{output}\nError: {error}".lstrip("\n")
+    if trailers.get("Signal", "(none)") not in ("(none)", "0"):
+        return CommandOutcome(output=output, status="interrupted")
+    code = trailers.get("Exit Code", "0" if text.startswith("Output: ") else "")
+    return CommandOutcome(int(code) if code.isdecimal() and len(code) < 11 else None, output)
+
+
+def _parse_result(text: str, command: str) -> CommandOutcome | None:
+    if text.startswith(("[Operation Cancelled]", "Command rejected")):
+        return None
+    return parse_gemini_outcome(text, command)
+
+
+def _hook_item(hook: Json, subscription: Subscription) -> Json:
+    milliseconds = subscription.seconds * 1000
+    return grouped_hook(hook | {"timeout": milliseconds, "name": PROGRAM_NAME}, subscription)
+
+
+def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
+    for path in (settings.user_path(HOST.hooks_file), os.path.join(settings.root, HOST.hooks_file)):
+        switches = settings.table(path, "hooksConfig")
+        if switches.get("enabled") is False or PROGRAM_NAME in str(switches.get("disabled")):
+            yield PendingApproval("hooks are off", f"turn them on in hooksConfig of {path}", True)
+    rules = settings.table(settings.user_path(".gemini/trustedFolders.json"))
+    trusted = [
+        os.path.dirname(folder) if rule == "TRUST_PARENT" else folder
+        for folder, rule in rules.items()
+        if rule in ("TRUST_FOLDER", "TRUST_PARENT")
+    ]
+    if not any(is_within(settings.root, folder.rstrip("/")) for folder in trusted):
+        yield PendingApproval("the folder is not trusted", "start Gemini CLI here and trust it")
+
+
+HOST = Host(
+    name="gemini",
+    title="Gemini CLI",
+    subscriptions=(
+        Subscription("SessionStart", "briefing"),
+        Subscription("BeforeAgent", "corrections"),
+        Subscription("BeforeTool", "guard", _SHELL_TOOL),
+        Subscription("AfterTool", "learning", _SHELL_TOOL),
+        Subscription("SessionEnd", seconds=3),
+    ),
+    events=_events,
+    render=_render,
+    probe={
+        "hook_event_name": "BeforeTool",
+        "tool_name": _SHELL_TOOL,
+        "tool_input": {"command": "true"},
+    },
+    hooks_file=".gemini/settings.json",
+    server_file=".gemini/settings.json",
+    home_variable="GEMINI_CLI_HOME",
+    hook_item=_hook_item,
+    rejects_byte_order_mark=True,
+    advises_before=False,  # context given before a command is dropped
+    can_ask=False,  # a headless session would hang
+    approvals=_approvals,
+    transcripts="terra_mem.hosts.transcripts.gemini",
+    parse_result=_parse_result,
+)

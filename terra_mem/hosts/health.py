@@ -4,8 +4,8 @@ import os
 import time
 
 from terra_mem.guard.settings import load_guard_settings
+from terra_mem.hosts import all_hosts
 from terra_mem.hosts.host_health import Capability, check_host
-from terra_mem.hosts.installed import HOOK_FILES
 from terra_mem.memory import semantic
 from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
@@ -17,8 +17,8 @@ RECENT_SECONDS = 86_400
 
 
 def all_capabilities(memory: Memory) -> list[Capability]:
-    """It starts no hook and no server."""
-    hosts = (check_host(memory.project, host) for host in HOOK_FILES)
+    """Check the memory and every host, without starting a hook or a server."""
+    hosts = (check_host(memory.project, host) for host in all_hosts())
     return memory_capabilities(memory) + [item for host in hosts for item in host.capabilities]
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from terra_mem.errors import BadFile
+from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
 from terra_mem.hosts.installed import read_last_seen
-from terra_mem.hosts.setup.approvals import PendingApproval, pending_approvals
+from terra_mem.hosts.setup.approvals import pending_approvals
 from terra_mem.hosts.setup.edits import read_part
-from terra_mem.hosts.setup.entries import PROGRAM_NAME, SUBSCRIPTIONS, is_our_server
+from terra_mem.hosts.setup.entries import is_our_server
 from terra_mem.hosts.setup.installation import Installation, read_installation
 from terra_mem.hosts.setup.probes import ProbeResult, probe_hooks
 from terra_mem.hosts.setup.targets import skill_targets
@@ -23,55 +24,56 @@ class Capability(NamedTuple):
 
 
 class HostHealth(NamedTuple):
-    host: str
+    host: Host
     capabilities: list[Capability]
     installation: Installation | None = None
     approvals: Sequence[PendingApproval] = ()
     probes: Sequence[ProbeResult] = ()
 
 
-# Each capability: what it gives, and the events that it needs of a host that has them.
-_CAPABILITY_EVENTS = {
-    "guard": ("commands are vetted before they run", "PreToolUse BeforeTool beforeShellExecution"),
-    "learning": (
-        "failures are kept, and known fixes told",
-        "PostToolUse PostToolUseFailure AfterTool postToolUse postToolUseFailure",
-    ),
-    "corrections": ("kept from prompts", "UserPromptSubmit BeforeAgent beforeSubmitPrompt"),
-    "briefing": ("at session start", "SessionStart sessionStart"),
-    "compaction": ("checkpointed", "PostCompact preCompact"),
-    "subagents": ("briefed when they start", "SubagentStart"),
+# What each gives. A host has those that its subscriptions name.
+CAPABILITIES = {
+    "guard": "commands are vetted before they run",
+    "learning": "failures are kept, and known fixes told",
+    "corrections": "kept from prompts",
+    "briefing": "at session start",
+    "compaction": "checkpointed",
+    "subagents": "briefed when they start",
 }
 _WORKAROUNDS = {
+    "guard": "use the host's own permission rules",
+    "learning": "have the agent call mem_save and mem_recall",
+    "corrections": "have the agent call mem_save",
+    "briefing": "have the agent call mem_context",
     "compaction": "have the agent call mem_session and mem_context",
     "subagents": "have the subagent call mem_context",
 }
 
 
-def check_host(project: Project, host: str, *, probing: bool = False) -> HostHealth:
-    """Only `probing` starts processes."""
+def check_host(project: Project, host: Host, *, probing: bool = False) -> HostHealth:
+    """Check each capability of a host. Only `probing` starts processes."""
     try:
         installation = read_installation(project, host)
         if not installation.hooks:
             return HostHealth(host, [_check_missing_hooks(project, installation)])
     except BadFile as problem:
         cause = project.format_problem(problem)
-        return HostHealth(host, [Capability(host, "degraded", cause, "mend the file")])
+        return HostHealth(host, [Capability(host.name, "degraded", cause, "mend the file")])
     approvals = pending_approvals(project, installation)
     probes = probe_hooks(project, installation) if probing else []
     trouble = _blocking_problem(project, installation, approvals, probes)
     if trouble:
         found = [
-            Capability(f"{host} {name}", "degraded", *trouble)
+            Capability(f"{host.name} {name}", "degraded", *trouble)
             for name in _supported_capabilities(host)
         ]
     else:
         found = [_check_capability(installation, name) for name in _supported_capabilities(host)]
     found += [
         Capability(
-            f"{host} {name}", "unsupported", "the host has no hook for it", _WORKAROUNDS[name]
+            f"{host.name} {name}", "unsupported", "the host has no hook for it", _WORKAROUNDS[name]
         )
-        for name in _CAPABILITY_EVENTS
+        for name in CAPABILITIES
         if name not in _supported_capabilities(host)
     ]
     return HostHealth(
@@ -80,22 +82,20 @@ def check_host(project: Project, host: str, *, probing: bool = False) -> HostHea
 
 
 def _check_missing_hooks(project: Project, installation: Installation) -> Capability:
-    """The server and the skill that `install` wrote tell that its hooks were there too."""
+    """Tell hooks that were lost from none installed, by the server and skill left behind."""
     host, skill = installation.host, skill_targets(project, installation.host).shared
     if is_our_server(host, installation.server) and read_part(skill.file, skill.part):
         detail = "the hooks that `install` wrote are gone or edited, so the guard may be off"
-        return Capability(host, "degraded", detail, installation.install_command)
-    return Capability(host, "unsupported", "not installed", installation.install_command)
+        return Capability(host.name, "degraded", detail, installation.install_command)
+    return Capability(host.name, "unsupported", "not installed", installation.install_command)
 
 
-def _supported_capabilities(host: str) -> list[str]:
-    return [name for name in _CAPABILITY_EVENTS if _required_events(host, name)]
+def _supported_capabilities(host: Host) -> list[str]:
+    return [name for name in CAPABILITIES if _required_events(host, name)]
 
 
-def _required_events(host: str, name: str) -> set[str]:
-    return {wanted.event for wanted in SUBSCRIPTIONS[host]} & set(
-        _CAPABILITY_EVENTS[name][1].split()
-    )
+def _required_events(host: Host, name: str) -> set[str]:
+    return {wanted.event for wanted in host.subscriptions if wanted.capability == name}
 
 
 def _check_capability(installation: Installation, name: str) -> Capability:
@@ -105,13 +105,13 @@ def _check_capability(installation: Installation, name: str) -> Capability:
     if missing:
         detail = f"no hook on {', '.join(sorted(missing))}"
         return Capability(
-            f"{installation.host} {name}", "degraded", detail, installation.install_command
+            f"{installation.host.name} {name}", "degraded", detail, installation.install_command
         )
-    return Capability(f"{installation.host} {name}", "supported", _CAPABILITY_EVENTS[name][0])
+    return Capability(f"{installation.host.name} {name}", "supported", CAPABILITIES[name])
 
 
 def _check_mcp_tools(installation: Installation) -> Capability:
-    name = f"{installation.host} tools"
+    name = f"{installation.host.name} tools"
     if trouble := _server_problem(installation):
         return Capability(name, "degraded", trouble, installation.install_command)
     return Capability(name, "supported", "the MCP server is registered")
@@ -158,7 +158,7 @@ def _blocking_problem(
     return next(((p.cause, p.action) for p in approvals if p.stops_hooks), None)
 
 
-def _is_server_unreached(project: Project, host: str) -> bool:
-    """A session's start is always spawned, and its first prompt should then reach the server."""
-    started = read_last_seen(project, f"{host}.start")
-    return started is not None and started > (read_last_seen(project, f"{host}.resident") or 0)
+def _is_server_unreached(project: Project, host: Host) -> bool:
+    """Whether nothing reached the server after the last session's start, which is spawned."""
+    started = read_last_seen(project, f"{host.name}.start")
+    return started is not None and started > (read_last_seen(project, f"{host.name}.resident") or 0)

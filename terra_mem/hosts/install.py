@@ -4,19 +4,12 @@ import os
 from typing import Any, NamedTuple
 
 from terra_mem.errors import BadFile, Refused
-from terra_mem.hooks.responder import load_host
-from terra_mem.hosts.installed import HOOK_FILES, mentions_hooks
+from terra_mem.hosts import all_hosts
+from terra_mem.hosts.base import PROGRAM_NAME, Host
+from terra_mem.hosts.installed import mentions_hooks
 from terra_mem.hosts.setup import edits, targets
 from terra_mem.hosts.setup.edits import SettingsChange, SettingsFile, read_part, read_verbatim
-from terra_mem.hosts.setup.entries import (
-    HOST_TITLES,
-    PROGRAM_NAME,
-    RESIDENT_HOSTS,
-    HookLine,
-    hook_groups,
-    installed_program,
-    server_entry,
-)
+from terra_mem.hosts.setup.entries import hook_groups, installed_program, server_entry
 from terra_mem.hosts.setup.installation import is_shared, read_installation
 from terra_mem.hosts.setup.parts import ServerApprovalPart, SettingsPart
 from terra_mem.hosts.setup.skill import usage_skill_text
@@ -31,18 +24,15 @@ class InstallResult(NamedTuple):
 
 def install(
     project: Project,
-    host: str,
+    host: Host,
     *,
     shared: bool = False,
     resident: bool = False,
     dry_run: bool = False,
 ) -> InstallResult:
-    """Every file is read and every change worked out before the first is made."""
-    load_host(host)
-    if resident and host not in RESIDENT_HOSTS:
-        raise Refused(
-            f"{HOST_TITLES[host]} has no hooks that call an MCP server; leave out --resident"
-        )
+    """Add our hooks, server and skill. Every change is worked out before the first is made."""
+    if resident and not host.can_be_resident:
+        raise Refused(f"{host.title} has no hooks that call an MCP server; leave out --resident")
     plan = _InstallPlan(project, host)
     if shared:
         plan.add_shared(resident)
@@ -51,16 +41,15 @@ def install(
     return plan.execute(hide=not shared, dry_run=dry_run)
 
 
-def uninstall(project: Project, host: str, *, dry_run: bool = False) -> InstallResult:
+def uninstall(project: Project, host: Host, *, dry_run: bool = False) -> InstallResult:
     """Take our entries out. Those that the team committed go only when no personal one is left."""
-    load_host(host)
     plan = _InstallPlan(project, host)
     plan.remove()
     return plan.execute(hide=False, dry_run=dry_run)
 
 
 class _InstallPlan:
-    def __init__(self, project: Project, host: str) -> None:
+    def __init__(self, project: Project, host: Host) -> None:
         self.project, self.host = project, host
         self.hooks = targets.hook_targets(project, host)
         self.server = targets.server_targets(project, host)
@@ -70,15 +59,14 @@ class _InstallPlan:
         self.notes: list[str] = []
 
     def add_shared(self, resident: bool) -> None:
-        """It takes the place of a personal install, and names the program as PATH has it."""
+        """Plan the team's entries, which replace personal ones and find the program on PATH."""
         if self.hooks.personal.file.base != self.project.root:
             self.notes.append(
-                f"{HOST_TITLES[self.host]} reads hooks from the main checkout, so these take"
-                " effect "
-                "once they are merged there."
+                f"{self.host.title} reads hooks from the main checkout, so these take"
+                " effect once they are merged there."
             )
             self.hooks = self.hooks._replace(personal=self.hooks.shared)
-        groups = hook_groups(HookLine(PROGRAM_NAME, self.host, "shared"), resident=resident)
+        groups = hook_groups(self.host, PROGRAM_NAME, "shared", resident=resident)
         self._set_only_in(self.hooks, self.hooks.shared, groups, approve=resident)
         self._set_only_in(self.server, self.server.shared, server_entry(self.host, PROGRAM_NAME))
         self._set_only_in(self.skill, self.skill.shared, usage_skill_text())
@@ -93,13 +81,14 @@ class _InstallPlan:
         if resident and hooks is not self.hooks.personal:
             raise Refused(
                 f"{self._relative_path(self.hooks.personal.file)} is the team's, so it cannot"
-                " hold personal "
-                "resident hooks; add --shared, or leave out --resident"
+                " hold personal resident hooks; add --shared, or leave out --resident"
             )
-        # Claude Code runs the main checkout's personal hooks in every worktree too.
-        inherited = self.host == "claude" and self.project.worktree == "main"
-        scope = "user" if hooks is self.hooks.user else "personal" if inherited else ""
-        groups = hook_groups(HookLine(program, self.host, scope), resident=resident)
+        scope = ""
+        if hooks is self.hooks.user:
+            scope = "user"
+        elif self.host.worktree_hooks == "both" and self.project.worktree == "main":
+            scope = "personal"  # these run in every worktree too, beside its own
+        groups = hook_groups(self.host, program, scope, resident=resident)
         approve = hooks is self.hooks.personal and server is not self.server.user
         self._set_only_in(self.hooks, hooks, groups, leave_shared=True, approve=approve)
         if not self._is_team_file(self.skill.personal):
@@ -150,8 +139,8 @@ class _InstallPlan:
         return InstallResult(changes, self.notes)
 
     def _reset_start_marker(self, changes: list[SettingsChange]) -> list[SettingsChange]:
-        """A session from before the change says nothing of whether a resident server is reached."""
-        path = self.project.folder("local", "heard", f"{self.host}.start")
+        """Forget the last session's start: it does not show whether new hooks are reached."""
+        path = self.project.folder("local", "heard", f"{self.host.name}.start")
         return (
             _drop_unchanged([SettingsChange(path, read_verbatim(path), None, path)])
             if changes
@@ -173,8 +162,8 @@ class _InstallPlan:
             raise Refused(
                 f"somebody's personal entries were committed in"
                 f" {self._relative_path(candidates.personal.file)}; "
-                f"replace them with `{PROGRAM_NAME} install {self.host} --shared`, or uninstall"
-                " first"
+                f"replace them with `{PROGRAM_NAME} install {self.host.name} --shared`, or"
+                " uninstall first"
             )
         if candidates.user:
             self._note_once(
@@ -207,10 +196,9 @@ class _InstallPlan:
             if value is None and _is_used_by_other_checkouts(target.marker):
                 return
         wanted = self.wanted.setdefault(target.file, {})
-        if self.host == "claude" and target in (self.hooks.shared, self.hooks.personal):
-            wanted[ServerApprovalPart()] = (
-                approve or None
-            )  # first, as it is known by the hooks beside it
+        if self.host.approved_servers_key and target in (self.hooks.shared, self.hooks.personal):
+            # First, as it is known by the hooks beside it.
+            wanted[ServerApprovalPart(self.host)] = approve or None
         wanted[target.part] = value
 
     def _note_foreign_entries(self, planned: dict[SettingsFile, edits.PlannedEdit]) -> None:
@@ -224,25 +212,22 @@ class _InstallPlan:
             if hooks in wanted and mentions_hooks(hooks.remove(text).encode(), self.host):
                 self.notes.append(
                     f"{self._relative_path(file)} also calls `{PROGRAM_NAME} hook` in a line that"
-                    " `install` did not "
-                    "write. Remove it, or each event counts twice."
+                    " `install` did not write. Remove it, or each event counts twice."
                 )
 
     def _is_team_file(self, target: InstallTarget) -> bool:
-        """Or will be: a shared install of another host may not be committed yet."""
+        """Whether the file is committed, or will be as part of another host's shared install."""
         file = target.file
         return targets.is_visible_to_git(file) or (
             os.path.exists(file.path) and self.project.in_git and not targets.is_ignored(file)
         )
 
     def _is_skill_needed(self) -> bool:
-        """Several hosts read one folder of skills."""
+        """Whether another installed host reads the same folder of skills."""
         path = os.path.realpath(self.skill.shared.file.path)
-        for other in HOOK_FILES.keys() - {self.host}:
-            if (
-                os.path.realpath(targets.skill_targets(self.project, other).shared.file.path)
-                == path
-            ):
+        for other in all_hosts():
+            theirs = targets.skill_targets(self.project, other).shared.file.path
+            if other != self.host and os.path.realpath(theirs) == path:
                 try:
                     if read_installation(self.project, other).hooks:
                         return True
@@ -265,7 +250,7 @@ class _InstallPlan:
 
 
 def _may_have_our_entry(target: InstallTarget) -> bool:
-    """A broken file that never names us is no reason to refuse an uninstall."""
+    """Whether the file names us. A broken one that does not must not stop an uninstall."""
     if target.marker:
         return os.path.exists(target.marker)
     return PROGRAM_NAME in (read_verbatim(target.file.path) or "")

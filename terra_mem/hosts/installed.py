@@ -3,22 +3,14 @@
 import os
 from contextlib import suppress
 
+from terra_mem.hosts.base import Host
 from terra_mem.store.project import Project, find_git_root, project_at, safe_name
-
-# The project's hooks file of each host. Only Claude Code has a second, personal one.
-HOOK_FILES = {
-    "claude": ".claude/settings.json",
-    "codex": ".codex/hooks.json",
-    "gemini": ".gemini/settings.json",
-    "cursor": ".cursor/hooks.json",
-}
-PERSONAL_CLAUDE_FILE = ".claude/settings.local.json"
 
 _MAX_READ_BYTES = 2_000_000
 
 
 def touch_last_seen(project: Project, name: str) -> None:
-    """The time of an empty file, so that it costs a hook one system call."""
+    """Note the time on an empty file, which costs a hook one system call."""
     path = project.folder("local", "heard", name)
     try:
         os.utime(path)
@@ -36,7 +28,7 @@ def read_last_seen(project: Project, name: str) -> float | None:
 
 
 def user_marker_path(project: Project, what: str) -> str:
-    """Exists while this checkout relies on entries in the user's own settings of a host."""
+    """A file that exists while this checkout relies on entries in the user's own settings."""
     return project.folder("global", "installs", what, safe_name(project.root))
 
 
@@ -49,35 +41,37 @@ def main_checkout(project: Project) -> Project:
     return project_at(os.path.normpath(os.path.join(top, below)))
 
 
-def hooks_checkout(project: Project, host: str) -> Project:
-    """In a linked worktree Codex reads the main checkout's hooks, and not the worktree's."""
-    return main_checkout(project) if host == "codex" else project
+def hooks_checkout(project: Project, host: Host) -> Project:
+    """The checkout whose hooks the host reads in this one."""
+    return main_checkout(project) if host.worktree_hooks == "main" else project
 
 
-def is_duplicate_hook(project: Project, host: str, scope: str) -> bool:
+def is_duplicate_hook(project: Project, host: Host, scope: str) -> bool:
     """Whether another of our hooks gets the same event. A host runs every one that it finds."""
     if scope == "user":
-        asked = os.path.exists(user_marker_path(project, f"{host}-hooks"))
-        return not asked or _has_hooks(hooks_checkout(project, host), host, HOOK_FILES[host])
-    if host != "claude" or not scope:
+        asked = os.path.exists(user_marker_path(project, f"{host.name}-hooks"))
+        return not asked or _has_hooks(hooks_checkout(project, host), host, host.hooks_file)
+    if not scope or not host.personal_hooks_file:
         return False
     if scope == "shared":
-        return _has_hooks(project, host, PERSONAL_CLAUDE_FILE)
-    # Claude Code runs the main checkout's personal hooks in a worktree, beside the worktree's own.
-    names = (PERSONAL_CLAUDE_FILE, HOOK_FILES[host]) if project.worktree != "main" else ()
-    return any(_has_hooks(project, host, name) for name in names)
+        return _has_hooks(project, host, host.personal_hooks_file)
+    # The main checkout's personal hooks give way to those of the worktree.
+    names = (host.personal_hooks_file, host.hooks_file)
+    return project.worktree != "main" and any(_has_hooks(project, host, name) for name in names)
 
 
-def is_installed(project: Project, host: str) -> bool:
-    marker = user_marker_path(project, f"{host}-hooks")
-    return _has_hooks(project, host, HOOK_FILES[host]) or os.path.exists(marker)
+def is_installed(project: Project, host: Host) -> bool:
+    marker = user_marker_path(project, f"{host.name}-hooks")
+    return _has_hooks(project, host, host.hooks_file) or os.path.exists(marker)
 
 
-def mentions_hooks(settings: bytes, host: str) -> bool:
-    return any(f"terra-mem{quote} hook {host}".encode() in settings for quote in ("", "'", '\\"'))
+def mentions_hooks(settings: bytes, host: Host) -> bool:
+    return any(
+        f"terra-mem{quote} hook {host.name}".encode() in settings for quote in ("", "'", '\\"')
+    )
 
 
-def _has_hooks(project: Project, host: str, name: str) -> bool:
+def _has_hooks(project: Project, host: Host, name: str) -> bool:
     try:
         with open(os.path.join(project.root, name), "rb") as file:
             return mentions_hooks(file.read(_MAX_READ_BYTES), host)

@@ -1,4 +1,4 @@
-"""What the hosts' payloads and replies have in common."""
+"""Helpers for the hosts' files: what their payloads and replies have in common."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from typing import Any
 
 from terra_mem.store.events import Event, EventKind, Reply
 from terra_mem.store.files import Json
+from terra_mem.store.journal import truncate_middle
 
 MAX_OUTPUT_CHARS = 200_000
 DENY_VERDICTS = ("pause", "block")
@@ -43,8 +44,7 @@ def make_event(payload: Json, host: str, kind: EventKind, **fields: Any) -> Even
 
 
 def _redact_and_truncate(output: str) -> str:
-    """Redacting megabytes could take many seconds, so each end is redacted with a wide margin."""
-    from terra_mem.store.journal import truncate_middle
+    """Keep both ends, redacted with a wide margin: all of it could take many seconds."""
     from terra_mem.text.redaction import redact, without_private
 
     margins = truncate_middle(without_private(output), 2 * MAX_OUTPUT_CHARS)
@@ -67,12 +67,6 @@ def session_events(payload: Json, host: str) -> list[Event]:
         case "SessionEnd":
             return [make_event(payload, host, "ended")]
     return []
-
-
-def first_workspace_root(payload: Json) -> str:
-    """Cursor names its workspace's folders, and a `cwd` only in tool events."""
-    roots = payload.get("workspace_roots")
-    return roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
 
 
 def get_shell_command(payload: Json, tool: str) -> str:

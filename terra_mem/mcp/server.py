@@ -16,7 +16,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from terra_mem import __version__
-from terra_mem.hooks.responder import RESIDENT_TOOL, HookResponder
+from terra_mem.hooks.responder import HookResponder
+from terra_mem.hosts.base import RESIDENT_TOOL
 from terra_mem.mcp.tools import TOOLS, handle_tool_call
 from terra_mem.mcp.workspace import Workspace
 
@@ -32,7 +33,7 @@ class MemoryServer:
     """Hooks have a thread and a memory of their own, so that none waits behind a slow tool."""
 
     def __init__(self) -> None:
-        self._workspace, self._handler = Workspace(), HookResponder()
+        self._workspace, self._responder = Workspace(), HookResponder()
         self._tools, self._hooks = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._calls: set[asyncio.Task[Any]] = set()
 
@@ -73,7 +74,7 @@ class MemoryServer:
             task.add_done_callback(self._calls.discard)
         arguments, run = params.arguments or {}, asyncio.get_running_loop().run_in_executor
         if params.name == RESIDENT_TOOL:
-            reply = await run(self._hooks, self._handler.resident, arguments)
+            reply = await run(self._hooks, self._responder.resident, arguments)
             text, failed = json.dumps(reply), False
         else:
             text, failed = await run(

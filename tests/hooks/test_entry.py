@@ -188,5 +188,7 @@ def test_an_ordinary_command_imports_nothing_heavy(project, host, name):
     baseline = f"import {LIGHT}\nclass Record(typing.NamedTuple): field: int"
     assert modules - ours - imported(project, {}, "-c", baseline) == set()
     assert "terra_mem.engine.handlers" in ours
-    heavy = ("terra_mem.cli", "terra_mem.hosts.setup", "terra_mem.commands.parse")
+    heavy = ("terra_mem.cli", "terra_mem.commands.parse")
     assert [module for module in ours if module.startswith(heavy)] == []
+    of_hosts = {name.split(".")[2] for name in ours if name.startswith("terra_mem.hosts.")}
+    assert of_hosts <= {host, "base", "installed", "payloads"}

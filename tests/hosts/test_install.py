@@ -9,7 +9,7 @@ import pytest
 from recorded import HOSTS, PERSONAL_HOOKS, before, command_lines, is_denial, through_sh
 from support import PROGRAM, Checkout
 
-from terra_mem.hosts.installed import HOOK_FILES
+from terra_mem.hosts import all_hosts, load_host
 from terra_mem.hosts.setup import jsonc
 
 BLOCKED = "rm -rf src"
@@ -44,7 +44,11 @@ def worktree_of(project):
 
 
 def commit_settings(project):
-    for name in {*HOOK_FILES.values(), *PERSONAL_HOOKS.values(), *SERVER_FILES}:
+    for name in {
+        *(host.hooks_file for host in all_hosts()),
+        *PERSONAL_HOOKS.values(),
+        *SERVER_FILES,
+    }:
         project.write(name, "# ours\n" if name.endswith(".toml") else "{}\n")
     project.commit()
 
@@ -189,9 +193,9 @@ def test_shared_hooks_are_harmless_without_the_program(project, home, host):
     clone = project.clone("theirs")
     assert not any(PROGRAM.encode() in (data or b"") for data in state(project.root).values())
     assert list(clone.root.glob(".*/skills/terra-mem/SKILL.md"))
-    (line,) = command_lines(clone.root / HOOK_FILES[host])
+    (line,) = command_lines(clone.root / load_host(host).hooks_file)
     assert through_sh(line, before(host, clone.root, BLOCKED), env={"PATH": str(home)}) == {}
-    assert denials(host, clone, clone.root / HOOK_FILES[host]) == 1
+    assert denials(host, clone, clone.root / load_host(host).hooks_file) == 1
     clone.ok("uninstall", host)
     assert {path.name for path in clone.root.glob(".*")} == {".git", ".memory"}
 
@@ -226,11 +230,11 @@ def test_tracked_settings_are_left_alone_for_the_users_own(project, home, host):
     other, files = project.clone("other"), state(home, project.root)
     project.ok("install", host)
     assert status(project) == ""
-    assert denials(host, project, home / HOOK_FILES[host]) == 1
-    assert denials(host, other, home / HOOK_FILES[host]) == 0
+    assert denials(host, project, home / load_host(host).hooks_file) == 1
+    assert denials(host, other, home / load_host(host).hooks_file) == 0
     other.ok("install", host)
     project.ok("uninstall", host)
-    assert denials(host, other, home / HOOK_FILES[host]) == 1
+    assert denials(host, other, home / load_host(host).hooks_file) == 1
     other.ok("uninstall", host)
     assert state(home, project.root) == files
 
@@ -259,7 +263,7 @@ def test_personal_hooks_of_claude_code_take_over_from_the_teams(project, home):
     assert status(project) == ""
     assert "uninstall again" in project.run("uninstall", "claude").stderr
     assert state(home, project.root) == files
-    assert denials("claude", project, project.root / HOOK_FILES["claude"]) == 1
+    assert denials("claude", project, project.root / load_host("claude").hooks_file) == 1
 
 
 def test_the_users_hooks_give_way_when_the_team_commits_its_own(project, home):
@@ -269,7 +273,7 @@ def test_the_users_hooks_give_way_when_the_team_commits_its_own(project, home):
     teammate.ok("install", "gemini", "--shared")
     teammate.commit()
     project.git("pull", "-q", teammate.root, "main")
-    name = HOOK_FILES["gemini"]
+    name = load_host("gemini").hooks_file
     assert denials("gemini", project, home / name, project.root / name) == 1
     project.ok("install", "gemini")
     assert (status(project), (home / ".gemini").exists()) == ("", False)

@@ -4,7 +4,7 @@ import pytest
 from recorded import cursor, recorded
 from support import DATA
 
-from terra_mem.hooks.responder import load_host
+from terra_mem.hosts import load_host
 from terra_mem.hosts.payloads import MAX_OUTPUT_CHARS
 from terra_mem.store.events import Reply
 

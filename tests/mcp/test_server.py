@@ -6,7 +6,7 @@ import pytest
 from mcp_agent import connected, ids
 from support import PROGRAM, Checkout, denied
 
-from terra_mem.hooks.responder import RESIDENT_TOOL
+from terra_mem.hosts.base import RESIDENT_TOOL
 
 PARAMETERS = {
     "mem_save": "content* kind=observation title type=manual scope=project project session_id"

@@ -11,71 +11,12 @@ import sys
 from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.hooks.responder import QUIET_ENV_VAR, RESIDENT_TOOL
+from terra_mem.hosts.base import PROGRAM_NAME, RESIDENT_TOOL, Host, Subscription
 from terra_mem.store.files import Json
 
-PROGRAM_NAME = "terra-mem"  # of the program, the server and the skill
-HOST_TITLES = {
-    "claude": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini CLI",
-    "cursor": "Cursor",
-}
-RESIDENT_HOSTS = ("claude", "codex")
-TIMEOUT_SECONDS = 10
-
-# Gemini CLI denies every command when a hook's program is missing, and Cursor when it is silent.
+# Some hosts deny every command when a hook's program is missing, or when it is silent.
 _FALLBACK_SUFFIX = " 2>/dev/null || echo '{}'"
 _HOOK_LINE = re.compile(rf"(.+) hook (\w+)(?: --scope=(\w+))?{re.escape(_FALLBACK_SUFFIX)}")
-_SERVER_ENV_VARS = ["TERRA_MEM_HOME", QUIET_ENV_VAR, "XDG_DATA_HOME", "XDG_STATE_HOME"]
-
-
-class Subscription(NamedTuple):
-    event: str
-    matcher: str = ""
-    resident_fields: str = ""  # what the server is sent; with none, the hook is always spawned
-    seconds: int = TIMEOUT_SECONDS
-
-
-_CALL_FIELDS = "tool_name tool_input tool_use_id"
-SUBSCRIPTIONS = {
-    "claude": (
-        Subscription("SessionStart"),
-        Subscription("SubagentStart", "", "agent_id"),
-        Subscription("UserPromptSubmit", "", "agent_id prompt"),
-        Subscription("PreToolUse", "Bash", f"agent_id {_CALL_FIELDS}"),
-        Subscription("PostToolUse", "Bash", f"agent_id {_CALL_FIELDS} tool_response"),
-        Subscription("PostToolUseFailure", "Bash", f"agent_id {_CALL_FIELDS} error is_interrupt"),
-        Subscription("PostCompact"),
-        Subscription("Stop"),
-        Subscription("SessionEnd", seconds=3),
-    ),
-    "codex": (
-        Subscription("SessionStart"),
-        Subscription("SubagentStart", "", "agent_id"),
-        Subscription("UserPromptSubmit", "", "prompt"),
-        Subscription("PreToolUse", "Bash", _CALL_FIELDS),
-        Subscription("PostToolUse", "Bash", f"{_CALL_FIELDS} tool_response"),
-        Subscription("PostCompact"),
-        Subscription("SessionEnd", seconds=3),
-    ),
-    "gemini": (
-        Subscription("SessionStart"),
-        Subscription("BeforeAgent"),
-        Subscription("BeforeTool", "run_shell_command"),
-        Subscription("AfterTool", "run_shell_command"),
-        Subscription("SessionEnd", seconds=3),
-    ),
-    "cursor": (
-        Subscription("sessionStart"),
-        Subscription("beforeSubmitPrompt"),
-        Subscription("beforeShellExecution"),
-        Subscription("postToolUse", "Shell"),
-        Subscription("postToolUseFailure", "Shell"),
-        Subscription("preCompact"),
-        Subscription("sessionEnd", seconds=3),
-    ),
-}
 
 
 class HookLine(NamedTuple):
@@ -97,19 +38,16 @@ def installed_program() -> str:
     raise Refused(f"the {PROGRAM_NAME} command is not installed, so a host could not call it")
 
 
-def hook_groups(line: HookLine, *, resident: bool) -> dict[str, Json]:
+def hook_groups(host: Host, program: str, scope: str, *, resident: bool) -> dict[str, Json]:
     """For each event, the item that goes into the host's list for it."""
-    groups = {}
-    for event, matcher, fields, seconds in SUBSCRIPTIONS[line.host]:
+    line, groups = HookLine(program, host.name, scope), {}
+    for subscription in host.subscriptions:
         hook: Json = {"type": "command", "command": str(line)}
-        if resident and fields:
+        if resident and subscription.resident_fields:
             hook = {"type": "mcp_tool", "server": PROGRAM_NAME, "tool": RESIDENT_TOOL}
-            hook["input"] = _resident_input_template(line, event, fields)
-        hook["timeout"] = seconds * 1000 if line.host == "gemini" else seconds
-        if line.host == "gemini":
-            hook["name"] = PROGRAM_NAME
-        matching = {"matcher": matcher} if matcher else {}
-        groups[event] = hook | matching if line.host == "cursor" else matching | {"hooks": [hook]}
+            hook["input"] = _resident_input_template(line, subscription)
+        hook["timeout"] = subscription.seconds
+        groups[subscription.event] = host.hook_item(hook, subscription)
     return groups
 
 
@@ -127,20 +65,17 @@ def is_resident(hook: Any) -> bool:
     return isinstance(hook, dict) and hook.get("tool") == RESIDENT_TOOL
 
 
-def server_entry(host: str, program: str) -> Json:
-    entry: Json = {"command": program, "args": ["mcp"]}
-    if host == "codex":  # it gives a server only the variables that are named
-        entry["env_vars"] = _SERVER_ENV_VARS
-    return entry
+def server_entry(host: Host, program: str) -> Json:
+    return {"command": program, "args": ["mcp"], **host.server_fields}
 
 
-def is_our_server(host: str, entry: Any) -> bool:
-    """One that a person wrote or added to is theirs."""
+def is_our_server(host: Host, entry: Any) -> bool:
+    """Whether `install` wrote this entry. One that a person wrote or added to is theirs."""
     program = str(entry.get("command")) if isinstance(entry, dict) else ""
     return os.path.basename(program) == PROGRAM_NAME and entry == server_entry(host, program)
 
 
-def _resident_input_template(line: HookLine, event: str, fields: str) -> Json:
-    names = ["session_id", "cwd", "transcript_path", *fields.split()]
-    fixed = {"host": line.host, "scope": line.scope, "hook_event_name": event}
+def _resident_input_template(line: HookLine, subscription: Subscription) -> Json:
+    names = ["session_id", "cwd", "transcript_path", *subscription.resident_fields.split()]
+    fixed = {"host": line.host, "scope": line.scope, "hook_event_name": subscription.event}
     return fixed | {name: f"${{{name}}}" for name in names}

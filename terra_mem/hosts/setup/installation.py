@@ -3,17 +3,18 @@
 import os
 from typing import Any, NamedTuple
 
+from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import main_checkout
 from terra_mem.hosts.setup import targets
 from terra_mem.hosts.setup.edits import SettingsFile, as_bad_file, read_verbatim
-from terra_mem.hosts.setup.entries import PROGRAM_NAME, HookLine, is_resident, parse_hook_line
+from terra_mem.hosts.setup.entries import HookLine, is_resident, parse_hook_line
 from terra_mem.hosts.setup.parts import HooksPart, ServerPart
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project
 
 
 class Installation(NamedTuple):
-    host: str
+    host: Host
     hooks: list[tuple[list[Any], Json]]  # those that act here, each with its path in the file
     hooks_file: SettingsFile | None
     server: Json | None
@@ -33,12 +34,16 @@ class Installation(NamedTuple):
 
     @property
     def install_command(self) -> str:
-        flags = " --shared" * self.shared + " --resident" * self.resident
-        return f"{PROGRAM_NAME} install {self.host}{flags}"
+        words = [PROGRAM_NAME, "install", self.host.name]
+        if self.shared:
+            words.append("--shared")
+        if self.resident:
+            words.append("--resident")
+        return " ".join(words)
 
 
-def read_installation(project: Project, host: str) -> Installation:
-    """Raises `BadFile` for a settings file that cannot be read."""
+def read_installation(project: Project, host: Host) -> Installation:
+    """Find our hooks and server. Raises `BadFile` for a settings file that cannot be read."""
     return Installation(host, *_find_hooks(project, host), *_find_server(project, host))
 
 
@@ -58,15 +63,18 @@ def _hooks_in(group: Any) -> list[Any]:
 
 
 def _find_hooks(
-    project: Project, host: str
+    project: Project, host: Host
 ) -> tuple[list[tuple[list[Any], Json]], SettingsFile | None]:
-    """In the order in which `presence.stands_down` lets one give way to another."""
+    """The hooks that act here, tried in the order in which `is_duplicate_hook` prefers them."""
     here = targets.hook_targets(project, host)
-    # Codex takes a worktree's hooks from the main checkout only if the worktree has the folder.
-    unread = host == "codex" and not os.path.isdir(os.path.dirname(here.shared.file.path))
-    order = [] if unread else [here.personal]
-    if host == "claude":
-        order += [here.shared, targets.hook_targets(main_checkout(project), host).personal]
+    order = []
+    # A host takes a worktree's hooks from the main checkout only if the worktree has the folder.
+    if host.worktree_hooks != "main" or os.path.isdir(os.path.dirname(here.shared.file.path)):
+        order.append(here.personal)
+    if host.personal_hooks_file:
+        order.append(here.shared)
+    if host.worktree_hooks == "both":
+        order.append(targets.hook_targets(main_checkout(project), host).personal)
     if here.user and os.path.exists(here.user.marker):
         order.append(here.user)
     for target in order:
@@ -76,14 +84,13 @@ def _find_hooks(
     return [], None
 
 
-def _find_server(project: Project, host: str) -> tuple[Json | None, SettingsFile | None]:
+def _find_server(project: Project, host: Host) -> tuple[Json | None, SettingsFile | None]:
     here = targets.server_targets(project, host)
     relied_on = here.user and os.path.exists(here.user.marker)
     for target in (here.user if relied_on else None, here.shared):
         if target and isinstance(target.part, ServerPart):
             with as_bad_file(target.file.path):
-                if isinstance(
-                    entry := target.part.entry(read_verbatim(target.file.path) or ""), dict
-                ):
-                    return entry, target.file
+                entry = target.part.entry(read_verbatim(target.file.path) or "")
+            if isinstance(entry, dict):
+                return entry, target.file
     return None, None

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 
 import tomlkit
 
+from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.setup import jsonc
-from terra_mem.hosts.setup.entries import PROGRAM_NAME, is_our_server, is_resident, parse_hook_line
+from terra_mem.hosts.setup.entries import is_our_server, is_resident, parse_hook_line, server_entry
 from terra_mem.hosts.setup.skill import is_unedited
 from terra_mem.store.files import Json
 
@@ -28,7 +29,7 @@ class SettingsPart(Protocol):
 
 @dataclass(frozen=True)
 class HooksPart:
-    host: str
+    host: Host
 
     def read(self, text: str) -> dict[str, Json] | None:
         groups: dict[str, Json] = {}
@@ -38,20 +39,22 @@ class HooksPart:
         return groups or None
 
     def add(self, text: str, value: dict[str, Json]) -> str:
-        if self.host == "cursor" and "version" not in jsonc.load(text):
-            text = jsonc.put(text, ["version"], 1)
+        for key, required in self.host.hooks_file_header.items():
+            if key not in jsonc.load(text):
+                text = jsonc.put(text, [key], required)
         for event, group in value.items():
             _container_at(text, ["hooks", event], list)
             text = jsonc.append(text, ["hooks", event], group)
         return text
 
     def remove(self, text: str) -> str:
-        find_hooks = list(self.find_hooks(text))
-        for path, _ in reversed(find_hooks):
+        ours = list(self.find_hooks(text))
+        for path, _ in reversed(ours):
             group = _container_at(text, path[:2], list)[path[2]]
             text = jsonc.remove(text, path if len(group.get("hooks", ())) > 1 else path[:3])
-        if find_hooks and jsonc.load(text) == {"version": 1}:
-            return jsonc.remove(text, ["version"])
+        if ours and jsonc.load(text) == self.host.hooks_file_header:
+            for key in self.host.hooks_file_header:
+                text = jsonc.remove(text, [key])
         return text
 
     def find_hooks(self, text: str) -> Iterator[tuple[list[Any], Json]]:
@@ -59,7 +62,7 @@ class HooksPart:
         for event, groups in _container_at(text, ["hooks"], dict).items():
             for number, group in enumerate(groups if isinstance(groups, list) else ()):
                 hooks = jsonc.get(group, ["hooks"])
-                if self._is_ours(group):  # Cursor has no groups
+                if self._is_ours(group):  # some hosts have no groups
                     yield ["hooks", event, number], group
                 for inner, hook in enumerate(hooks if isinstance(hooks, list) else ()):
                     if self._is_ours(hook):
@@ -67,39 +70,38 @@ class HooksPart:
 
     def _is_ours(self, hook: Any) -> bool:
         line = parse_hook_line(hook)
-        return line.host == self.host if line else is_resident(hook)
+        return line.host == self.host.name if line else is_resident(hook)
 
 
 @dataclass(frozen=True)
 class ServerApprovalPart:
-    """Claude Code's consent to start our server from `.mcp.json`. Ours only beside our hooks."""
+    """A host's consent to start the project's server. It is ours only beside our hooks."""
 
-    key = "enabledMcpjsonServers"
+    host: Host
 
     def read(self, text: str) -> bool | None:
-        return (
-            PROGRAM_NAME in _container_at(text, [self.key], list)
-            and bool(HooksPart("claude").read(text))
-        ) or None
+        if PROGRAM_NAME in self._approved(text) and HooksPart(self.host).read(text):
+            return True
+        return None
 
     def add(self, text: str, value: bool) -> str:
-        return (
-            text
-            if PROGRAM_NAME in _container_at(text, [self.key], list)
-            else jsonc.append(text, [self.key], PROGRAM_NAME)
-        )
+        if PROGRAM_NAME in self._approved(text):
+            return text
+        return jsonc.append(text, [self.host.approved_servers_key], PROGRAM_NAME)
 
     def remove(self, text: str) -> str:
         if not self.read(text):
             return text
-        return jsonc.remove(
-            text, [self.key, _container_at(text, [self.key], list).index(PROGRAM_NAME)]
-        )
+        place = self._approved(text).index(PROGRAM_NAME)
+        return jsonc.remove(text, [self.host.approved_servers_key, place])
+
+    def _approved(self, text: str) -> list[Any]:
+        return list(_container_at(text, [self.host.approved_servers_key], list))
 
 
 @dataclass(frozen=True)
 class ServerPart:
-    host: str
+    host: Host
     under: tuple[str, ...] = ("mcpServers",)
 
     def entry(self, text: str) -> Any:
@@ -120,18 +122,12 @@ class ServerPart:
 class TomlServerPart(ServerPart):
     """Edited as lines: a TOML library takes the comments after a table to be part of it."""
 
-    table = re.compile(
-        rf'(?:^\r?\n)?^\[mcp_servers\."?{PROGRAM_NAME}"?\]\r?\n'
-        r"(?:(?:command|args|env_vars) = .*(?:\n|\Z)){3}",
-        re.MULTILINE,
-    )
-
     def entry(self, text: str) -> Any:
         return jsonc.get(tomllib.loads(text.removeprefix("\ufeff")), ["mcp_servers", PROGRAM_NAME])
 
     def read(self, text: str) -> Any:
         entry = super().read(text)
-        return entry if self.table.search(text) else None
+        return entry if self._table().search(text) else None
 
     def add(self, text: str, value: Json) -> str:
         if self.entry(text):
@@ -146,7 +142,15 @@ class TomlServerPart(ServerPart):
         return text
 
     def remove(self, text: str) -> str:
-        return self.table.sub("", text) if self.read(text) else text
+        return self._table().sub("", text) if self.read(text) else text
+
+    def _table(self) -> re.Pattern[str]:
+        keys = list(server_entry(self.host, PROGRAM_NAME))
+        return re.compile(
+            rf'(?:^\r?\n)?^\[mcp_servers\."?{PROGRAM_NAME}"?\]\r?\n'
+            rf"(?:(?:{'|'.join(keys)}) = .*(?:\n|\Z)){{{len(keys)}}}",
+            re.MULTILINE,
+        )
 
 
 @dataclass(frozen=True)

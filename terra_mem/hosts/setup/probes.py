@@ -7,16 +7,16 @@ import os
 from typing import NamedTuple
 
 from terra_mem.commands.runner import run_process
-from terra_mem.hooks.responder import PROBE_REPLY, PROBE_SESSION, RESIDENT_TOOL
+from terra_mem.hosts.base import (
+    PROBE_REPLY,
+    PROBE_SESSION,
+    PROGRAM_NAME,
+    RESIDENT_TOOL,
+    TIMEOUT_SECONDS,
+)
 from terra_mem.hosts.payloads import get_object
 from terra_mem.hosts.setup.edits import SettingsFile
-from terra_mem.hosts.setup.entries import (
-    PROGRAM_NAME,
-    TIMEOUT_SECONDS,
-    HookLine,
-    installed_program,
-    is_our_server,
-)
+from terra_mem.hosts.setup.entries import HookLine, installed_program, is_our_server
 from terra_mem.hosts.setup.installation import Installation
 from terra_mem.hosts.setup.targets import is_visible_to_git
 from terra_mem.store.files import Json
@@ -24,12 +24,6 @@ from terra_mem.store.project import Project
 from terra_mem.text.words import one_line
 
 _SERVER_TIMEOUT_SECONDS = 30
-_PRE_COMMAND_FIELDS = {
-    "claude": {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
-    "codex": {"hook_event_name": "PreToolUse", "tool_name": "Bash"},
-    "gemini": {"hook_event_name": "BeforeTool", "tool_name": "run_shell_command"},
-    "cursor": {"hook_event_name": "beforeShellExecution", "command": "true"},
-}
 _NOT_RUN = "not run, since the repository names this program"
 
 
@@ -39,8 +33,9 @@ class ProbeResult(NamedTuple):
 
 
 def probe_hooks(project: Project, installation: Installation) -> list[ProbeResult]:
-    payload: Json = {"session_id": PROBE_SESSION, "cwd": project.root, "host": installation.host}
-    payload |= {"tool_input": {"command": "true"}, **_PRE_COMMAND_FIELDS[installation.host]}
+    host = installation.host
+    payload: Json = {"session_id": PROBE_SESSION, "cwd": project.root, "host": host.name}
+    payload |= host.probe
     found = [
         ProbeResult(str(line), _probe_hook_line(project, installation, line, payload))
         for line in installation.lines
@@ -53,7 +48,7 @@ def probe_hooks(project: Project, installation: Installation) -> list[ProbeResul
 def _probe_server(
     project: Project, installation: Installation, entry: Json, payload: Json
 ) -> list[ProbeResult]:
-    """An entry that the team wrote and committed is neither run nor held against the hooks."""
+    """Call the server. An entry that the team wrote is neither run nor held against the hooks."""
     program, args = str(entry["command"]), entry.get("args")
     argv = [program, *map(str, args if isinstance(args, list) else ())]
     if is_our_server(installation.host, entry):
@@ -70,7 +65,7 @@ def _may_run(project: Project, program: str, file: SettingsFile | None) -> bool:
 
 
 def _is_personal(project: Project, file: SettingsFile | None) -> bool:
-    """A settings file that came with a clone is somebody else's text."""
+    """Whether the file is the user's. One that came with a clone is somebody else's text."""
     return file is not None and project.in_git and not is_visible_to_git(file)
 
 

@@ -4,15 +4,9 @@ import os
 import re
 from typing import NamedTuple
 
-from terra_mem.hosts.installed import (
-    HOOK_FILES,
-    PERSONAL_CLAUDE_FILE,
-    hooks_checkout,
-    main_checkout,
-    user_marker_path,
-)
+from terra_mem.hosts.base import PROGRAM_NAME, Host
+from terra_mem.hosts.installed import hooks_checkout, main_checkout, user_marker_path
 from terra_mem.hosts.setup.edits import SettingsFile
-from terra_mem.hosts.setup.entries import PROGRAM_NAME
 from terra_mem.hosts.setup.parts import (
     GitExcludePart,
     HooksPart,
@@ -24,14 +18,6 @@ from terra_mem.hosts.setup.parts import (
 from terra_mem.store.git import git
 from terra_mem.store.project import Project, checksum, find_git_root, safe_name
 
-_SERVER_FILES = {
-    "claude": ".mcp.json",
-    "codex": ".codex/config.toml",
-    "gemini": ".gemini/settings.json",
-    "cursor": ".cursor/mcp.json",
-}
-_HOME_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}
-
 
 class InstallTarget(NamedTuple):
     file: SettingsFile
@@ -40,7 +26,7 @@ class InstallTarget(NamedTuple):
 
 
 class InstallTargets(NamedTuple):
-    """For one thing to install. Shared and personal are often the same file."""
+    """The places for one thing to install. Shared and personal are often the same file."""
 
     shared: InstallTarget
     personal: InstallTarget
@@ -50,59 +36,58 @@ class InstallTargets(NamedTuple):
         return [target for target in dict.fromkeys(self) if target]
 
 
-def hook_targets(project: Project, host: str) -> InstallTargets:
-    name, part = HOOK_FILES[host], HooksPart(host)
-    personal = PERSONAL_CLAUDE_FILE if host == "claude" else name
+def hook_targets(project: Project, host: Host) -> InstallTargets:
+    name, part = host.hooks_file, HooksPart(host)
+    personal = host.personal_hooks_file or name
     return InstallTargets(
         InstallTarget(_project_file(project, name), part),
         InstallTarget(_project_file(hooks_checkout(project, host), personal), part),
         InstallTarget(
             user_settings_file(project, host, name),
             part,
-            user_marker_path(project, f"{host}-hooks"),
+            user_marker_path(project, f"{host.name}-hooks"),
         ),
     )
 
 
-def server_targets(project: Project, host: str) -> InstallTargets:
-    part = TomlServerPart(host) if host == "codex" else ServerPart(host)
-    here = InstallTarget(_project_file(project, _SERVER_FILES[host]), part)
-    file, group = user_settings_file(project, host, _SERVER_FILES[host]), f"{host}-server"
-    if host == "claude":  # it keeps personal servers for each repository
+def server_targets(project: Project, host: Host) -> InstallTargets:
+    part = TomlServerPart(host) if host.server_file.endswith(".toml") else ServerPart(host)
+    here = InstallTarget(_project_file(project, host.server_file), part)
+    file, group = user_settings_file(project, host, host.server_file), f"{host.name}-server"
+    if host.user_servers_by_repository:
         key = repository_path(project)
         part, group = ServerPart(host, ("projects", key, "mcpServers")), f"{group}-{checksum(key)}"
     return InstallTargets(here, here, InstallTarget(file, part, user_marker_path(project, group)))
 
 
-def skill_targets(project: Project, host: str) -> InstallTargets:
-    folder = ".claude" if host == "claude" else ".agents"
+def skill_targets(project: Project, host: Host) -> InstallTargets:
     here = InstallTarget(
-        _project_file(project, f"{folder}/skills/{PROGRAM_NAME}/SKILL.md"), SkillPart()
+        _project_file(project, f"{host.skills_folder}/{PROGRAM_NAME}/SKILL.md"), SkillPart()
     )
     return InstallTargets(here, here)
 
 
-def exclude_target(project: Project, host: str) -> InstallTarget | None:
+def exclude_target(project: Project, host: Host) -> InstallTarget | None:
     found = git(project.root, "rev-parse", "--git-path", "info/exclude")
     top = find_git_root(project.root)
     if found.returncode or not top:
         return None
     path = os.path.normpath(os.path.join(project.root, found.stdout.removesuffix("\n")))
     receipt = project.folder("local", "installs", "repository", "exclude.json")
-    label = f"{PROGRAM_NAME} install {host} ({project.worktree}{project.root.removeprefix(top)})"
+    label = (
+        f"{PROGRAM_NAME} install {host.name} ({project.worktree}{project.root.removeprefix(top)})"
+    )
     return InstallTarget(
         SettingsFile(path, os.path.dirname(os.path.dirname(path)), receipt), GitExcludePart(label)
     )
 
 
-def user_settings_file(project: Project, host: str, name: str) -> SettingsFile:
+def user_settings_file(project: Project, host: Host, name: str) -> SettingsFile:
     """The user's own counterpart of a project's file."""
-    home = (host == "gemini" and os.environ.get("GEMINI_CLI_HOME")) or os.path.expanduser("~")
-    moved = os.environ.get(_HOME_VARIABLES.get(host, ""))
-    if name == ".mcp.json":
-        path = os.path.join(moved or home, ".claude.json")
-    else:
-        path = os.path.join(moved, os.path.basename(name)) if moved else os.path.join(home, name)
+    home = os.environ.get(host.home_variable) or os.path.expanduser("~")
+    moved = os.environ.get(host.folder_variable)
+    name = host.user_files.get(name, name)
+    path = os.path.join(moved, os.path.basename(name)) if moved else os.path.join(home, name)
     receipt = project.folder("global", "installs", "receipts", safe_name(path) + ".json")
     return SettingsFile(os.path.abspath(path), os.path.abspath(moved or home), receipt)
 

@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from terra_mem.curation.history.session_import import TranscriptEvent
-from terra_mem.hosts.transcripts.source import TranscriptFile, parse_timestamp
+from terra_mem.hosts.transcripts.source import TranscriptFile, TranscriptFormat, parse_timestamp
 from terra_mem.store.events import Event
 from terra_mem.store.project import checksum
 
@@ -23,6 +23,10 @@ _HEADING = re.compile(r"#### (?:\*\*|`[^`]+`\s*$|\d+[.)] |(?:Step|Option) \w+[:.
 _ADDED = re.compile(r"Added \d+ lines? of output to the chat")
 _AFTER_OUTPUT = ("> Added ", "> Add ", "> ^C")
 _NOTICES = ("Tokens: ", "Applied edit", "Commit ", "Cost: ", "Add ", "You can use /undo")
+
+
+def find(roots: Sequence[str]) -> Iterator[str]:
+    return filter(os.path.isfile, (os.path.join(root, FILE_NAME) for root in roots))
 
 
 def recognises(head: str) -> bool:
@@ -176,3 +180,8 @@ class _AiderReader:
         if self._command:
             yield self._command._replace(output="\n".join(self._output).strip())
         self._command, self._typed_as, self._output, self._printing = None, "", [], False
+
+
+FORMATS: tuple[TranscriptFormat, ...] = (
+    TranscriptFormat("aider", read, recognises_head=recognises),
+)

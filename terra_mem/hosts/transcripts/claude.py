@@ -1,18 +1,29 @@
 """Claude Code's JSONL transcripts."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from terra_mem.curation.history.session_import import TranscriptEvent
-from terra_mem.hosts.payloads import get_object, get_string
-from terra_mem.hosts.transcripts.outcomes import (
-    CommandOutcome,
+from terra_mem.hosts.base import CommandOutcome
+from terra_mem.hosts.claude import (
+    HOST,
     claude_never_ran,
     parse_claude_outcome,
     parse_claude_refusal,
 )
+from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.transcripts.folders import (
+    files_under,
+    host_home,
+    is_under_any,
+    list_folder,
+    recorded_cwd,
+    slug,
+)
 from terra_mem.hosts.transcripts.source import (
     TranscriptFile,
+    TranscriptFormat,
     message_texts,
     parse_timestamp,
     tag_content,
@@ -28,6 +39,16 @@ _IGNORED_TYPES = """
 _IGNORED = frozenset(_IGNORED_TYPES.split())
 _EXIT_CODES_SINCE = (2, 0, 64)  # earlier versions flag a failure without always naming its code
 _LOOKS_LIKE_OUTPUT = re.compile(r"\n|: |error|fail|not found|denied", re.IGNORECASE)
+_SLUG_CHARS = 150  # a longer folder name is cut, and ends with a hash
+
+
+def find(roots: Sequence[str]) -> Iterator[str]:
+    """The files of these checkouts. A folder's name is no path, so the records decide."""
+    slugs = tuple(slug(root)[:_SLUG_CHARS] for root in roots)
+    for folder in list_folder(host_home(HOST.folder_variable, ".claude"), "projects"):
+        if slug(os.path.basename(folder)).startswith(slugs):
+            files = (path for path in files_under(folder) if path.endswith(".jsonl"))
+            yield from (path for path in files if is_under_any(recorded_cwd(path), roots))
 
 
 def recognises(record: Json) -> bool:
@@ -210,3 +231,8 @@ def _content_blocks(record: Json) -> list[Json]:
 def _transcript_event(event: Event) -> TranscriptEvent:
     """A resumed session copies records under its own id, but keeps their times."""
     return TranscriptEvent(event, f"claude {event.at}")
+
+
+FORMATS: tuple[TranscriptFormat, ...] = (
+    TranscriptFormat("claude", read, recognises_record=recognises),
+)

@@ -4,18 +4,26 @@ import json
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
 from terra_mem.curation.history.session_import import TranscriptEvent
+from terra_mem.hosts.base import CommandOutcome
+from terra_mem.hosts.codex import HOST, codex_exit_outcome, parse_codex_outcome
 from terra_mem.hosts.payloads import get_object, get_string
 from terra_mem.hosts.transcripts.codex_scripts import parse_script_commands
-from terra_mem.hosts.transcripts.outcomes import (
-    CommandOutcome,
-    codex_exit_outcome,
-    parse_codex_outcome,
+from terra_mem.hosts.transcripts.folders import (
+    files_under,
+    host_home,
+    is_under_any,
+    recorded_cwd,
 )
-from terra_mem.hosts.transcripts.source import TranscriptFile, message_texts, parse_timestamp
+from terra_mem.hosts.transcripts.source import (
+    TranscriptFile,
+    TranscriptFormat,
+    message_texts,
+    parse_timestamp,
+)
 from terra_mem.store.events import BY_PERSON, Event
 from terra_mem.store.files import Json
 
@@ -23,6 +31,13 @@ _SHELL_TOOLS = ("exec_command", "shell_command", "shell", "container.exec")
 _BARE_ITEMS = ("message", "reasoning", "function_call", "function_call_output", "local_shell_call")
 _IGNORED = ("compacted", "world_state", "token_usage_record", "state")
 _INJECTED = ("<", "# AGENTS.md", "Warning: ")
+
+
+def find(roots: Sequence[str]) -> Iterator[str]:
+    for name in ("sessions", "archived_sessions"):
+        for path in files_under(os.path.join(host_home(HOST.folder_variable, ".codex"), name)):
+            if is_under_any(recorded_cwd(path), roots):
+                yield path
 
 
 def recognises(record: Json) -> bool:
@@ -236,3 +251,8 @@ def _command_line(command: object) -> str:
 def _is_bare_header(record: Json) -> bool:
     """The first line of the earliest files, which have no envelope."""
     return "type" not in record and {"id", "timestamp", "instructions"} <= record.keys()
+
+
+FORMATS: tuple[TranscriptFormat, ...] = (
+    TranscriptFormat("codex", read, recognises_record=recognises),
+)

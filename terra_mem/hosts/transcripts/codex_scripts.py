@@ -5,11 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from terra_mem.hosts.transcripts.outcomes import (
-    CommandOutcome,
-    codex_exit_outcome,
-    parse_codex_outcome,
-)
+from terra_mem.hosts.base import CommandOutcome
+from terra_mem.hosts.codex import codex_exit_outcome, parse_codex_outcome
 from terra_mem.store.files import Json
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""

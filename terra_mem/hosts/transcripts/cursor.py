@@ -2,15 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import chain
 
 from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.transcripts.folders import (
+    files_under,
+    host_home,
+    list_folder,
+    slug,
+)
 from terra_mem.hosts.transcripts.source import (
     TranscriptFile,
+    TranscriptFormat,
     message_texts,
     parse_timestamp,
     tag_content,
@@ -30,6 +37,15 @@ _ARGUMENT = re.compile(
 )
 
 
+def find(roots: Sequence[str]) -> Iterator[str]:
+    """The files in a folder named for a checkout itself, since they name no directory."""
+    slugs = {slug(root) for root in roots}
+    for variable in ("CURSOR_DATA_DIR", "CURSOR_CONFIG_DIR"):
+        for folder in list_folder(host_home(variable, ".cursor"), "projects"):
+            if slug(os.path.basename(folder)) in slugs:
+                yield from files_under(os.path.join(folder, "agent-transcripts"))
+
+
 def recognises(record: Json) -> bool:
     return record.get("role") in ("user", "assistant") and "message" in record
 
@@ -40,6 +56,8 @@ def recognises_text(head: str) -> bool:
 
 
 def recognises_export(head: str) -> bool:
+    if head.lstrip().startswith("{"):
+        return False
     return bool(re.search(r"^_Exported on .{1,100} from Cursor", head[:2000], re.MULTILINE))
 
 
@@ -161,3 +179,10 @@ def _assign_session(
             stamped, at = stamped or bool(asked), asked or at
         session = session or f"cursor-{checksum(name + event.text)[:8]}"
         yield TranscriptEvent(event._replace(session=session, agent=agent, at=at))
+
+
+FORMATS: tuple[TranscriptFormat, ...] = (
+    TranscriptFormat("cursor", read, recognises_record=recognises),
+    TranscriptFormat("cursor", read_text, recognises_head=recognises_text),
+    TranscriptFormat("cursor-export", read_export, recognises_head=recognises_export, mirror=True),
+)

@@ -1,55 +1,53 @@
 """Which format a file has, judged by what it holds and never by its name."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from itertools import islice
-from typing import NamedTuple
+from typing import Protocol, cast
 
-from terra_mem.curation.history.session_import import TranscriptEvent
-from terra_mem.hosts.transcripts import aider, claude, codex, cursor, gemini, specstory
-from terra_mem.hosts.transcripts.source import MALFORMED_ERRORS, TranscriptFile
+from terra_mem.hosts import all_hosts
+from terra_mem.hosts.transcripts import aider, specstory
+from terra_mem.hosts.transcripts.source import MALFORMED_ERRORS, TranscriptFile, TranscriptFormat
 
 HEAD_CHARS = 8000
 RECORDS_TRIED = 200
 
 
-class TranscriptFormat(NamedTuple):
-    name: str
-    read: Callable[[TranscriptFile], Iterator[TranscriptEvent]]
-    mirror: bool = False  # another tool's copy, which knows less than the host's own file
+class Reader(Protocol):
+    """The module that finds and reads the transcripts of one host or tool."""
+
+    FORMATS: tuple[TranscriptFormat, ...]
+
+    def find(self, roots: Sequence[str]) -> Iterable[str]:
+        """The files that may be transcripts of sessions in these checkouts."""
 
 
-_TEXT_FORMATS = (
-    (specstory.recognises, TranscriptFormat("specstory", specstory.read, mirror=True)),
-    (aider.recognises, TranscriptFormat("aider", aider.read)),
-    (cursor.recognises_text, TranscriptFormat("cursor", cursor.read_text)),
-    (cursor.recognises_export, TranscriptFormat("cursor-export", cursor.read_export, mirror=True)),
-)
-_JSONL_FORMATS = (
-    (codex.recognises, TranscriptFormat("codex", codex.read)),
-    (gemini.recognises, TranscriptFormat("gemini", gemini.read)),
-    (claude.recognises, TranscriptFormat("claude", claude.read)),
-    (cursor.recognises, TranscriptFormat("cursor", cursor.read)),
-)
-_GEMINI_DOCUMENT = TranscriptFormat("gemini", gemini.read_document)
+OTHER_READERS: tuple[Reader, ...] = (specstory, aider)  # of tools that have no hooks
+FORMAT_NAMES = ", ".join([*(h.title for h in all_hosts() if h.transcripts), "SpecStory or Aider"])
+
+
+@cache
+def host_readers() -> list[Reader]:
+    return [cast(Reader, import_module(h.transcripts)) for h in all_hosts() if h.transcripts]
 
 
 def detect_format(path: str) -> TranscriptFormat | None:
     head = _read_head(path)
     if "\0" in head[:100]:
         return None
-    if not head.lstrip().startswith("{"):
-        for recognises_text, found in _TEXT_FORMATS:
-            if recognises_text(head):
-                return found
-    elif gemini.recognises_document(head) and "}\n{" not in head:  # not a line of a log
-        return _GEMINI_DOCUMENT
+    # SpecStory first, since its copy may quote the marks of a host's own format.
+    formats = [found for reader in (*OTHER_READERS, *host_readers()) for found in reader.FORMATS]
+    for found in formats:
+        if found.recognises_head(head):
+            return found
     for line in islice(TranscriptFile(path).lines(), RECORDS_TRIED):
         with suppress(*MALFORMED_ERRORS):
             record = json.loads(line) if line.startswith("{") else {}
-            for recognises, found in _JSONL_FORMATS:
-                if recognises(record):
+            for found in formats:
+                if found.recognises_record(record):
                     return found
     return None
 

@@ -3,17 +3,26 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from hashlib import sha256
 
 from terra_mem.curation.history.excerpts import clip_middle
 from terra_mem.curation.history.session_import import TranscriptEvent
-from terra_mem.errors import BadFile
+from terra_mem.errors import BadFile, Refused
+from terra_mem.hosts.base import CommandOutcome
+from terra_mem.hosts.gemini import HOST, parse_gemini_outcome
 from terra_mem.hosts.payloads import get_object, get_string
-from terra_mem.hosts.transcripts.outcomes import CommandOutcome, parse_gemini_outcome
+from terra_mem.hosts.transcripts.folders import (
+    files_under,
+    host_home,
+    is_under_any,
+    list_folder,
+)
 from terra_mem.hosts.transcripts.source import (
     MALFORMED_ERRORS,
     TranscriptFile,
+    TranscriptFormat,
     message_texts,
     parse_timestamp,
 )
@@ -26,12 +35,26 @@ _MESSAGES = re.compile(r'"messages"\s*:\s*\[')
 _GAP = re.compile(r"[\s,]*")
 
 
+def find(roots: Sequence[str]) -> Iterator[str]:
+    home = os.path.join(host_home(HOST.home_variable, ""), ".gemini")
+    names = {sha256(os.fsencode(root)).hexdigest() for root in roots}
+    with suppress(Refused, *MALFORMED_ERRORS):
+        listed = json.loads(read_text(os.path.join(home, "projects.json")))["projects"]
+        names |= {name for path, name in listed.items() if is_under_any(path, roots)}
+    for folder in list_folder(home, "tmp"):
+        chats = os.path.join(folder, "chats", "")
+        if os.path.basename(folder) in names or is_under_any(project_root(chats), roots):
+            yield from files_under(chats)
+
+
 def recognises(record: Json) -> bool:
     header = "sessionId" in record and ("projectHash" in record or "startTime" in record)
     return (header and "type" not in record) or record.get("type") == "gemini"
 
 
 def recognises_document(head: str) -> bool:
+    if "}\n{" in head:  # lines of a log
+        return False
     opening = head.lstrip().startswith("{") and '"sessionId"' in head
     return opening and '"projectHash"' in head and bool(_MESSAGES.search(head))
 
@@ -148,3 +171,9 @@ def _command_events(here: Event, call: Json) -> Iterator[Event]:
     event = here._replace(kind="finished", text=command, cwd=cwd, call_id=get_string(call, "id"))
     outcome = outcome._replace(output=clip_middle(outcome.output))
     yield outcome.to_event(event, parse_timestamp(call.get("timestamp"), here.at))
+
+
+FORMATS: tuple[TranscriptFormat, ...] = (
+    TranscriptFormat("gemini", read, recognises_record=recognises),
+    TranscriptFormat("gemini", read_document, recognises_head=recognises_document),
+)

@@ -8,14 +8,12 @@ from typing import NamedTuple
 from terra_mem.curation.history.ledger import ImportLedger, file_version
 from terra_mem.curation.history.session_import import SessionImport, open_import
 from terra_mem.errors import Refused
-from terra_mem.hosts.transcripts.discovery import files_under
-from terra_mem.hosts.transcripts.formats import detect_format
+from terra_mem.hosts.transcripts.folders import files_under
+from terra_mem.hosts.transcripts.formats import FORMAT_NAMES, detect_format
 from terra_mem.hosts.transcripts.source import TranscriptFile
 from terra_mem.memory.memory import Memory
 from terra_mem.store.files import size_of
 from terra_mem.store.project import Project
-
-FORMAT_NAMES = "Claude Code, Codex, Gemini CLI, Cursor, SpecStory or Aider"
 
 # Called with the name of a stage and its size; what it returns is told of each further part.
 Progress = Callable[[str, int], Callable[[int], None]]

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from itertools import chain
-from typing import IO, AnyStr, Protocol
+from typing import IO, AnyStr, NamedTuple, Protocol
+
+import zstandard
 
 from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.errors import Refused
@@ -74,8 +76,6 @@ class TranscriptFile:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        import zstandard
-
         try:
             with open(self.path, "rb", buffering=_BUFFER_BYTES) as raw:
                 data: IO[bytes] = raw
@@ -89,6 +89,16 @@ class TranscriptFile:
             self.broken += 1
         except OSError as error:
             raise Refused(f"{self.path} cannot be read: {error.strerror}") from None
+
+
+class TranscriptFormat(NamedTuple):
+    """One kind of file, known by how it begins or by one of its JSON lines."""
+
+    name: str
+    read: Callable[[TranscriptFile], Iterator[TranscriptEvent]]
+    recognises_head: Callable[[str], bool] = lambda head: False
+    recognises_record: Callable[[Json], bool] = lambda record: False
+    mirror: bool = False  # another tool's copy, which knows less than the host's own file
 
 
 def parse_timestamp(stamp: object, default: float) -> float:

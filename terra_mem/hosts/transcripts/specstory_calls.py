@@ -9,16 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from terra_mem.commands.errors.hidden_exit_codes import may_hide_exit_code
+from terra_mem.hosts import HOST_NAMES, load_host
+from terra_mem.hosts.base import CommandOutcome
+from terra_mem.hosts.claude import parse_claude_refusal
 from terra_mem.hosts.payloads import get_object, get_string
 from terra_mem.hosts.transcripts import cursor
-from terra_mem.hosts.transcripts.outcomes import (
-    CommandOutcome,
-    claude_never_ran,
-    parse_claude_outcome,
-    parse_claude_refusal,
-    parse_codex_outcome,
-    parse_gemini_outcome,
-)
 from terra_mem.hosts.transcripts.source import MALFORMED_ERRORS
 from terra_mem.store.events import Event
 from terra_mem.store.files import Json
@@ -169,22 +164,15 @@ def _finished_events(base_event: Event, command: str, printed: str) -> Iterator[
 
 
 def _parse_outcome(host: str, command: str, printed: str) -> CommandOutcome | None:
-    """None when it never ran. An exit code is known only where the host put one in its text."""
-    if host == "claude":
-        return None if claude_never_ran(printed) else parse_claude_outcome(printed)
-    if host == "gemini":
-        refused = printed.startswith(("[Operation Cancelled]", "Command rejected"))
-        return None if refused else parse_gemini_outcome(printed, command)
-    if host == "codex":
-        refused = "rejected by user" in printed[:200]
-        return parse_codex_outcome(printed) or (None if refused else CommandOutcome(output=printed))
+    """How a command ended, or None if it never ran. Only the text can give an exit code."""
+    if host in HOST_NAMES and (parse_result := load_host(host).parse_result):
+        return parse_result(printed, command)
     if result := _CURSOR_RESULT.match(printed):
         return CommandOutcome(int(result[1]), printed[result.end() :].rsplit("```", 1)[0].strip())
     printed = _unescape_entities(printed)
     first, _, rest = printed.partition("\n")
-    return CommandOutcome(
-        output=rest if first.rstrip().endswith(command) else printed
-    )  # an echoed prompt
+    is_echoed_prompt = first.rstrip().endswith(command)
+    return CommandOutcome(output=rest if is_echoed_prompt else printed)
 
 
 def _unescape_entities(text: str) -> str:

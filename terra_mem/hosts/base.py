@@ -1,0 +1,132 @@
+"""What we need to know of an agent host. Each host's file fills in one `Host`.
+
+Every hook loads this file and its own host's, so neither may import `setup/` or `transcripts/`.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, NamedTuple, Protocol
+
+from terra_mem.store.events import Event, Reply
+from terra_mem.store.files import Json
+
+PROGRAM_NAME = "terra-mem"  # of the program, the server and the skill
+RESIDENT_TOOL = "terra_mem_hook"  # the unlisted MCP tool that resident hooks call
+PROBE_SESSION = "terra-mem-doctor"
+PROBE_REPLY = "terra-mem answered"
+QUIET_ENV_VAR = "TERRA_MEM_QUIET"
+LAUNCH_FOLDER_ENV_VAR = "CLAUDE_PROJECT_DIR"  # where the host was started; other hosts set it too
+TIMEOUT_SECONDS = 10
+
+
+class Subscription(NamedTuple):
+    """One of a host's events that `install` puts a hook on."""
+
+    event: str
+    capability: str = ""  # what `doctor` misses without it: a key of `host_health.CAPABILITIES`
+    matcher: str = ""
+    resident_fields: str = ""  # what the server is sent; with none, the hook is always spawned
+    seconds: int = TIMEOUT_SECONDS
+
+
+class CommandOutcome(NamedTuple):
+    """How a command ended, from the text that a host hands to its model."""
+
+    exit_code: int | None = None
+    output: str = ""
+    status: str = ""
+    source: str = ""
+    process: str = ""  # the host's name for a command that is still running
+
+    def to_event(self, call: Event, at: float) -> Event:
+        return call._replace(
+            at=at,
+            exit_code=self.exit_code,
+            output=self.output,
+            status=self.status,
+            source=self.source or call.source,
+        )
+
+
+class PendingApproval(NamedTuple):
+    """Something that a host waits for a person to do."""
+
+    cause: str
+    action: str
+    stops_hooks: bool = False  # and the host will not ask about it by itself
+
+
+class HostSettings(Protocol):
+    """What `Host.approvals` may look at. It only reads, and grants nothing."""
+
+    root: str  # the project's folder
+    repository: str  # the path by which the user's settings know the project
+    hooks_path: str  # the file that holds our hooks
+    hooks: list[tuple[list[Any], Json]]  # each of them, with its path in that file
+    resident: bool
+    server_in_project: bool
+
+    def user_path(self, name: str) -> str:
+        """The path of the user's own counterpart of a project's file."""
+
+    def table(self, path: str, *keys: str) -> Json:
+        """The table under some keys of a JSON or TOML file. Empty if it cannot be read."""
+
+
+def grouped_hook(hook: Json, subscription: Subscription) -> Json:
+    """The usual item of an event's list: a matcher, and the hooks that it selects."""
+    matching = {"matcher": subscription.matcher} if subscription.matcher else {}
+    return matching | {"hooks": [hook]}
+
+
+class Host(NamedTuple):
+    name: str  # of its file, and on the command line
+    title: str
+
+    # Its hooks.
+    subscriptions: tuple[Subscription, ...]
+    events: Callable[[Json], list[Event]]  # what a payload reports; nothing, if it is unknown
+    render: Callable[[Json, Reply], Json]  # the answer; `doctor` looks for `to_user` in it
+    probe: Json  # the fields of a payload that proposes the command `true`, for `doctor`
+
+    # Its files, relative to a project.
+    hooks_file: str
+    server_file: str  # JSON, or TOML if it is named so
+    personal_hooks_file: str = ""  # a second one, which the team does not commit
+    skills_folder: str = ".agents/skills"
+
+    # The user's own files have the same names, relative to the home folder.
+    user_files: Mapping[str, str] = {}  # those that do not, by the name of the project's file
+    home_variable: str = ""  # stands in for the home folder
+    folder_variable: str = ""  # names one folder that holds them all
+
+    # The form of its files.
+    hook_item: Callable[[Json, Subscription], Json] = grouped_hook
+    hooks_file_header: Mapping[str, Any] = {}  # keys that the file must have
+    server_fields: Mapping[str, Any] = {}  # beside `command` and `args`
+    user_servers_by_repository: bool = False  # under `projects`, and not once for all
+    approved_servers_key: str = ""  # the list, beside the hooks, of servers that may start
+    rejects_comments: bool = False
+    rejects_byte_order_mark: bool = False
+    # Whose hooks run in a linked worktree. "both" adds the main checkout's personal ones.
+    worktree_hooks: Literal["own", "main", "both"] = "own"
+
+    # What it can do.
+    advises_before: bool = False  # advice given before a command reaches the model
+    can_ask: bool = False  # a hook can have it ask the user
+
+    # What only some hosts need.
+    approvals: Callable[[HostSettings], Iterable[PendingApproval]] = lambda settings: ()
+    directory: Callable[[Json], str] = lambda payload: ""  # of a payload that has no `cwd`
+    sender: Callable[[Json], str] = lambda payload: ""  # another host that ran this one's hook
+
+    # Its past sessions.
+    transcripts: str = ""  # the name of the module that finds and reads them
+    # How a command ended, from its result and its text. None means that it never ran.
+    parse_result: Callable[[str, str], CommandOutcome | None] | None = None
+
+    @property
+    def can_be_resident(self) -> bool:
+        return any(subscription.resident_fields for subscription in self.subscriptions)
+
+    def __hash__(self) -> int:
+        return hash(self.name)  # some fields are dicts

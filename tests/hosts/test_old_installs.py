@@ -1,0 +1,47 @@
+"""Installs stay in users' settings across releases, so those of 0.2.0 must go on working.
+
+Each sample holds a project's files before and after 0.2.0 installed all four hosts (the personal
+one with `--resident` for Claude Code). Never write them again with a later release.
+"""
+
+import json
+
+import pytest
+from recorded import HOSTS, PERSONAL_HOOKS, before, command_lines, is_denial, through_sh
+from support import DATA, PROGRAM
+
+from terra_mem.hosts import load_host
+
+
+@pytest.fixture(params=["personal", "shared"])
+def sample(request, project):
+    text = (DATA / "installs-0.2.0" / f"{request.param}.json").read_text()
+    sample = json.loads(text.replace("@PROGRAM@", PROGRAM))
+    for name, content in sample["after"].items():
+        project.write(name, content)
+    return sample | {"shared": request.param == "shared"}
+
+
+def test_it_is_recognised(project, sample):
+    reports = {report["host"]: report for report in project.json("doctor")["hosts"]}
+    for host in HOSTS:
+        assert reports[host]["installed"]
+        assert reports[host]["shared"] == sample["shared"]
+        assert {probe["ok"] for probe in reports[host]["probes"]} == {True}
+    assert reports["claude"]["resident"] != sample["shared"]
+
+
+def test_its_hooks_deny(project, sample):
+    for host in HOSTS:
+        name = load_host(host).hooks_file if sample["shared"] else PERSONAL_HOOKS[host]
+        (line,) = command_lines(project.root / name)
+        payload = before(host, project.root, "rm -rf src")
+        assert is_denial(through_sh(line, payload, cwd=project.root))
+
+
+def test_it_is_uninstalled_exactly(project, sample):
+    for host in HOSTS:
+        project.ok("uninstall", host)
+    paths = {name: project.root / name for name in sample["after"]}
+    left = {name: path.read_text() for name, path in paths.items() if path.exists()}
+    assert left == sample["before"]
