@@ -6,14 +6,12 @@ from the rules themselves, through `triggers.py`.
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from terra_mem.guard.triggers import load_triggers, program_key
 
 if TYPE_CHECKING:
     from terra_mem.commands.invocation import Invocation
-
-_WordList = Literal["known", "launchers", "writers", "protected", "shells", "verbs", "nouns"]
 
 _SEPARATORS_TO_SPACES = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 _DISCARDED = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
@@ -38,7 +36,7 @@ def invocation_may_match(call: "Invocation", programs: frozenset[str] = frozense
             return True
     if any(variable.startswith("TERRA_MEM") for variable, _ in call.assignments):
         return True
-    if name in load_triggers()["by_program"] or name in _word_set("launchers") or name in programs:
+    if name in load_triggers()["programs"] or name in _word_set("launchers") or name in programs:
         attached = [arg[2:] for arg in call.args if arg.startswith("-")]  # the value of `-eCODE`
         text = _CommandText(" ".join((*call.words, *attached, call.stdin or "")))
         return text.is_dangerous(programs)
@@ -66,9 +64,9 @@ class _CommandText:
     def is_dangerous(self, programs: frozenset[str]) -> bool:
         if not self.words.isdisjoint(programs):
             return True
-        by_program = load_triggers()["by_program"]
+        by_program = load_triggers()["programs"]
         for name in self.words & by_program.keys():
-            if any(map(self._has_trigger, by_program[name])):
+            if any(map(self._has_trigger, by_program[name].split(","))):
                 return True
         return self.has_destructive_phrase() or self.may_write_protected_path()
 
@@ -100,13 +98,13 @@ class _CommandText:
             for part in trigger.split("&")
         )
 
-    def _has_any(self, name: _WordList) -> bool:
+    def _has_any(self, name: str) -> bool:
         return not self.words.isdisjoint(_word_set(name))
 
 
 @cache
-def _word_set(name: _WordList) -> frozenset[str]:
-    return frozenset(load_triggers()[name].split())
+def _word_set(name: str) -> frozenset[str]:
+    return frozenset(load_triggers()["words"][name].split())
 
 
 def _normalise(command: str) -> str:

@@ -9,30 +9,22 @@ become spaces. What a pattern cannot promise is left out, so a trigger only errs
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, TypedDict
+from typing import Any
 
 from terra_mem.tables import cached, load_table, table_names
 
 _KNOWN_NAMES = "guard/known_names.toml"
 
 
-class Triggers(TypedDict):
-    """Programs are given by their `program_key`."""
-
-    by_program: dict[str, list[str]]
-    known: str  # this and the rest are words with spaces between, which JSON reads fastest
-    launchers: str
-    writers: str
-    protected: str
-    shells: str
-    verbs: str
-    nouns: str
-
-
 @cache
-def load_triggers() -> Triggers:
+def load_triggers() -> dict[str, dict[str, str]]:
+    """The triggers of each program under `programs`, and lists of words under `words`.
+
+    Programs go by their `program_key`. Every list is one string, which JSON reads fastest:
+    triggers have commas between them, and words have spaces.
+    """
     sources = [*table_names("guard/rules"), _KNOWN_NAMES, "guard/triggers.py"]
-    triggers: Triggers = cached("guard/triggers", sources, _derive_triggers)
+    triggers: dict[str, dict[str, str]] = cached("guard/triggers", sources, _derive_triggers)
     return triggers
 
 
@@ -42,26 +34,25 @@ def program_key(program: str) -> str:
     return found[0] if found else ""
 
 
-def _derive_triggers() -> Triggers:
+def _derive_triggers() -> dict[str, dict[str, str]]:
     names = load_table(_KNOWN_NAMES)
     rows = [row for name in table_names("guard/rules") for row in load_table(name)["rules"]]
     patterns = [pattern for row in rows for pattern in row.get("match", ())]
     patterns += _check_patterns(names)
-    by_program = _triggers_by_program([*patterns, *_sql_patterns(names)])
     code, phrases, shell = names["code"], names["unknown_tools"], names["shell"]
     launchers = [*names["tools"]["launchers"], *shell["installers"], *code["awk"]]
     protected = [*_flatten(names["protected"]), ".memory", "terra-mem"]
-    return Triggers(
-        by_program=by_program,
+    words = {
         # Not a tool that is only known to take SQL: its other commands are still guessed at.
-        known=_keys([*_triggers_by_program(patterns), *phrases["exempt"], *shell["run_text"]]),
-        launchers=_keys(launchers),
-        writers=_keys([*_flatten(names["writers"]), *code["options"]]),
-        protected=_keys(protected),
-        shells=_keys(shell["run_text"]),
-        verbs=" ".join(phrases["destroy_verbs"] + phrases["reset_verbs"]),
-        nouns=" ".join(phrases["data_nouns"] + phrases["resource_nouns"]),
-    )
+        "known": _keys([*_triggers_by_program(patterns), *phrases["exempt"], *shell["run_text"]]),
+        "launchers": _keys(launchers),
+        "writers": _keys([*_flatten(names["writers"]), *code["options"]]),
+        "protected": _keys(protected),
+        "shells": _keys(shell["run_text"]),
+        "verbs": " ".join(phrases["destroy_verbs"] + phrases["reset_verbs"]),
+        "nouns": " ".join(phrases["data_nouns"] + phrases["resource_nouns"]),
+    }
+    return {"programs": _triggers_by_program(patterns + _sql_patterns(names)), "words": words}
 
 
 def _check_patterns(names: dict[str, Any]) -> Iterator[str]:
@@ -80,7 +71,7 @@ def _sql_patterns(names: dict[str, Any]) -> list[str]:
     return [f"{tool} {'|'.join(words)}" for tool, words in names["sql_subcommands"].items()]
 
 
-def _triggers_by_program(patterns: Iterable[str]) -> dict[str, list[str]]:
+def _triggers_by_program(patterns: Iterable[str]) -> dict[str, str]:
     found: dict[str, list[str]] = {}
     for pattern in patterns:
         programs, *terms = pattern.lower().split()
@@ -89,7 +80,7 @@ def _triggers_by_program(patterns: Iterable[str]) -> dict[str, list[str]]:
             key, whole_name = program_key(name), _reduce_spelling(name)
             own_parts = parts if whole_name.strip() == key else [whole_name, *parts]
             found.setdefault(key, []).append("&".join(own_parts))
-    return found
+    return {key: ",".join(triggers) for key, triggers in found.items()}
 
 
 def _reduce_term(term: str) -> str:
