@@ -5,18 +5,13 @@ import os
 import click
 
 from terra_mem.cli.output import DIFF_COLOURS, json_option, print_json, print_line, print_note
+from terra_mem.commands.git_root import find_git_root
 from terra_mem.hosts import HOST_NAMES, all_hosts, load_host
 from terra_mem.hosts import install as installer
 from terra_mem.hosts.setup.approvals import pending_approvals
 from terra_mem.hosts.setup.installation import read_installation
 from terra_mem.store.files import Json
-from terra_mem.store.project import (
-    Project,
-    find_git_root,
-    find_project,
-    project_at,
-    require_project,
-)
+from terra_mem.store.project import Project, find_project, project_at, require_project
 
 host_argument = click.argument("host", type=click.Choice(HOST_NAMES, case_sensitive=False))
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff; change nothing.")

@@ -3,8 +3,9 @@
 import os
 from contextlib import suppress
 
+from terra_mem.commands.git_root import find_git_root
 from terra_mem.hosts.base import Host
-from terra_mem.store.project import Project, find_git_root, project_at, safe_name
+from terra_mem.store.project import Project, project_at, safe_name
 
 _MAX_READ_BYTES = 2_000_000
 

@@ -4,6 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
+from terra_mem.commands.git_root import find_git_root
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import hooks_checkout, main_checkout, user_marker_path
 from terra_mem.hosts.setup.edits import SettingsFile
@@ -16,7 +17,7 @@ from terra_mem.hosts.setup.parts import (
     TomlServerPart,
 )
 from terra_mem.store.git import git
-from terra_mem.store.project import Project, checksum, find_git_root, safe_name
+from terra_mem.store.project import Project, checksum, safe_name
 
 
 class InstallTarget(NamedTuple):
