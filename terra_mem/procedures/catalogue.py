@@ -4,6 +4,9 @@ import os
 from typing import Any, NamedTuple
 
 from terra_mem.memory.memory import Memory
+from terra_mem.procedures.health import health_of
+from terra_mem.procedures.library import is_approved, load_all
+from terra_mem.procedures.secret_handling import redacted_parts
 from terra_mem.store.stamps import folder_stamp, stamp_of, stamps_in
 
 
@@ -50,10 +53,6 @@ def procedure_summaries(memory: Memory) -> list[ProcedureSummary]:
 def _read_summaries(memory: Memory) -> list[Any]:
     if not stamps_in(memory.project.folder("team", "procedures"), ".jsonl")[0]:
         return []
-    from terra_mem.procedures.health import health_of
-    from terra_mem.procedures.library import is_approved, load_all
-    from terra_mem.procedures.secret_handling import redacted_parts
-
     found = []
     for procedure in load_all(memory.project)[0]:
         health = health_of(memory.project, procedure)

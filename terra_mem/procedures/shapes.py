@@ -106,9 +106,8 @@ def shape_of(project: Project, procedure: "Procedure") -> ProcedureShape:
             )
             steps.append(StepShape(number, sorted(probe) or [ANY_VALUE], forms, is_everyday))
         elif not step.privileged and not step.command.startswith("cd "):
-            steps.append(
-                StepShape(number, [ANY_VALUE], [["?", [], []]], True)
-            )  # never seen to be done
+            # It is never seen to be done.
+            steps.append(StepShape(number, [ANY_VALUE], [["?", [], []]], True))
     return ProcedureShape(procedure.name, procedure.title, procedure.version, params, steps)
 
 

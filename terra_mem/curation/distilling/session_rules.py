@@ -1,4 +1,4 @@
-"""Distil a session with no model: play it through the learner alone, and keep what will last."""
+"""Distil a session with no model: play it through the handlers alone, and keep what will last."""
 
 import re
 from collections.abc import Sequence
@@ -98,7 +98,7 @@ def _is_lasting_obstacle(pitfall: Pitfall) -> bool:
 
 
 def _distinct_cards(pitfalls: Sequence[Pitfall]) -> list[Card]:
-    """The same error from two programs, or several errors with one cure, are one lesson."""
+    """The same error from two programs, or several errors with one fix, are one lesson."""
     kept: list[Pitfall] = []
     for pitfall in pitfalls:
         if not any(_is_same_lesson(pitfall, other) for other in kept):

@@ -18,7 +18,7 @@ class EventDigest(NamedTuple):
     words: str
     at: float
     settled: bool  # its exit code is known
-    judged: bool  # the learner had something to go by
+    judged: bool  # the handlers had something to go by
 
     @classmethod
     def of(cls, record: Json) -> "EventDigest":

@@ -1,4 +1,4 @@
-"""An empty memory that is thrown away, for seeing what the learner makes of some events."""
+"""An empty memory that is thrown away, for seeing what the handlers make of some events."""
 
 import os
 import tempfile
