@@ -16,7 +16,6 @@ from terra_mem.cli.output import (
     yes_option,
 )
 from terra_mem.engine.prose_cards import save_prose_card
-from terra_mem.errors import Refused
 from terra_mem.memory import card_writes
 from terra_mem.memory.describe import count_occurrences, describe_cards
 from terra_mem.memory.index import CardFilter
@@ -154,12 +153,7 @@ def enable(card_id: str, as_json: bool) -> None:
     """
     memory = open_memory()
     card = memory.index.resolve(card_id)
-    if card.superseded_by:
-        raise Refused(f"{card.id} is superseded by {card.superseded_by}; delete that card first")
-    reasons = {"disabled": "enabled", "deprecated": "status", "stale": "stale_after"}
-    while card.state in reasons:
-        card = card_writes.update_card(memory, card, {reasons.pop(card.state): None})
-    print_card_outcome(memory, card, "enabled", as_json)
+    print_card_outcome(memory, card_writes.enable_card(memory, card), "enabled", as_json)
 
 
 @click.command()
@@ -200,5 +194,5 @@ def delete(card_id: str, yes: bool, as_json: bool) -> None:
 
 def _table_row(card: Card, times: int, last_seen: float) -> tuple[str, ...]:
     scope = "draft" if card.draft else card.scope
-    standing = scope if card.state == "active" else f"{scope}, {card.state}"
-    return card.id, card.type, standing, f"{times}x", timestamp(last_seen)[:10], card.title
+    label = scope if card.state == "active" else f"{scope}, {card.state}"
+    return card.id, card.type, label, f"{times}x", timestamp(last_seen)[:10], card.title

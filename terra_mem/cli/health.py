@@ -1,7 +1,5 @@
 """`procedure health|success|failure|publish`."""
 
-import os
-
 import click
 
 from terra_mem.cli.context import open_memory
@@ -14,13 +12,11 @@ from terra_mem.cli.procedure_views import (
     name_argument,
 )
 from terra_mem.procedures import library
-from terra_mem.procedures.fingerprint import fingerprint
-from terra_mem.procedures.guard_checks import default_values
 from terra_mem.procedures.health import Health, health_of
-from terra_mem.store.files import Json, redacted
+from terra_mem.procedures.reported_runs import record_reported_run
+from terra_mem.store.files import Json
 from terra_mem.store.procedures import Procedure
-from terra_mem.store.runs import log_run, new_run
-from terra_mem.text.words import one_line, pluralise
+from terra_mem.text.words import pluralise
 
 
 @click.command()
@@ -100,12 +96,7 @@ def _record_manual_run(name: str, outcome: str, cause: str, as_json: bool) -> No
     memory = open_memory()
     project, procedure = memory.project, load_procedure(memory, name)
     before = health_of(project, procedure)
-    approved = library.is_approved(project, procedure)  # or it could choose what is started
-    details = fingerprint(
-        project, procedure, os.environ | default_values(procedure), versions=approved
-    )
-    run = new_run(procedure, outcome, "manual", cause=one_line(redacted(cause), 300), **details)
-    log_run(project, procedure.name, run)
+    record_reported_run(project, procedure, outcome, cause)
     after = health_of(project, procedure)
     if as_json:
         print_json(_health_json(procedure, after))

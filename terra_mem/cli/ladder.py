@@ -44,14 +44,8 @@ def promote(
       terra-mem learn promote k3x9 --validate "make test"
     """
     memory = open_memory()
-    card = ladder.latest_promotion(memory, memory.index.resolve(card_id))
+    card = ladder.card_to_promote(memory, card_id)
     rung = ladder.rung_of(card)
-    if card.state != "active":
-        raise Refused(f"{card.id} is {card.state}, so it cannot be promoted")
-    if not rung:
-        raise Refused(
-            f"a {card.type} is not on the ladder; `terra-mem skill synthesize` takes any card"
-        )
     if rung != "error card" and (steps or pre or validate or rollback):
         raise Refused(
             f"{card.id} is already a {rung}; change its steps with `terra-mem procedure edit`"
@@ -70,7 +64,7 @@ def promote(
             "promoted",
             as_json,
         )
-    recipe = ladder.PlaybookOptions(steps, name, pre, validate, rollback)
-    playbook = ladder.promote_to_playbook(memory, card, current_person(memory.project), recipe)
+    options = ladder.PlaybookOptions(steps, name, pre, validate, rollback)
+    playbook = ladder.promote_to_playbook(memory, card, current_person(memory.project), options)
     print_card_outcome(memory, playbook, "promoted", as_json)
     return print_note(f"Prove it with `terra-mem procedure replay {playbook.text('procedure')}`.")

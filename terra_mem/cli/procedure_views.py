@@ -117,3 +117,8 @@ def _format_step(number: int, step: Step, health: Health) -> str:
 def _format_field(name: str, value: str, indent: int = 2) -> str:
     label = f"{name}: " if name else ""
     return f"{' ' * indent}{label}{escape_command(value, indent + 4)}" if value else ""
+
+
+def note_if_unapproved(memory: Memory, procedure: Procedure) -> None:
+    if not library.is_approved(memory.project, procedure):
+        print_note("It is not approved in this clone yet; a replay will ask.")

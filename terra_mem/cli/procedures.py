@@ -20,6 +20,7 @@ from terra_mem.cli.procedure_views import (
     load_procedure,
     load_procedures,
     name_argument,
+    note_if_unapproved,
     print_procedure,
     print_saved,
     procedure_json,
@@ -138,8 +139,7 @@ def show(name: str, as_json: bool) -> None:
     if as_json:
         return print_json(procedure_json(memory, procedure))
     print_procedure(memory, procedure)
-    if not library.is_approved(memory.project, procedure):
-        print_note("It is not approved in this clone yet; a replay will ask.")
+    note_if_unapproved(memory, procedure)
     return None
 
 

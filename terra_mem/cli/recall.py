@@ -93,9 +93,9 @@ def _ranking_json(hit: SearchHit, trust: str) -> dict[str, object]:
 
 def _print_hit(hit: SearchHit) -> None:
     card = hit.card
-    standing = styled(f"({card.type}, {'draft' if card.draft else card.scope})", dim=True)
+    label = styled(f"({card.type}, {'draft' if card.draft else card.scope})", dim=True)
     click.echo(
-        f"{styled(card.id, fg='cyan')}  {styled(one_line(card.title, 300), bold=True)}  {standing}"
+        f"{styled(card.id, fg='cyan')}  {styled(one_line(card.title, 300), bold=True)}  {label}"
     )
     if gist := f"fix: {card.text('fix')}" if card.text("fix") else hit.text:
         print_line(f"    {one_line(gist, 160)}")

@@ -46,7 +46,7 @@ def add(name: str, url: str, as_json: bool) -> None:
       terra-mem remote add org git@example.com:org/memory.git
     """
     remote = registry.add(require_project(os.getcwd()), name, url)
-    print_json(remote._asdict()) if as_json else print_line(f"added {remote.name}: {remote.url}")
+    _print_remote(remote, "added", as_json)
 
 
 @click.command()
@@ -78,7 +78,7 @@ def remove(name: str, as_json: bool) -> None:
       terra-mem remote remove org
     """
     remote = registry.remove(require_project(os.getcwd()), name)
-    print_json(remote._asdict()) if as_json else print_line(f"removed {remote.name}: {remote.url}")
+    _print_remote(remote, "removed", as_json)
 
 
 @click.command()
@@ -97,9 +97,7 @@ def push(ctx: click.Context, name: str | None, dry_run: bool, as_json: bool, **c
     selection, memory = _parse_selection(**chosen), open_memory()
     remote = registry.resolve_remote(memory.project, name)
     items = exchange.push(memory, remote, selection, dry_run=dry_run)
-    _print_and_exit(
-        ctx, remote, items, f"{'Dry run, nothing sent to' if dry_run else 'To'}", as_json
-    )
+    _print_and_exit(ctx, remote, items, "Dry run, nothing sent to" if dry_run else "To", as_json)
 
 
 @click.command()
@@ -119,6 +117,13 @@ def pull(ctx: click.Context, name: str | None, as_json: bool, **chosen: Any) -> 
     if any(item.kind == "procedure" and item.outcome in ("created", "updated") for item in items):
         print_note("A pulled procedure is shown for your approval before it runs.")
     _print_and_exit(ctx, remote, items, "From", as_json)
+
+
+def _print_remote(remote: registry.Remote, outcome: str, as_json: bool) -> None:
+    if as_json:
+        print_json(remote._asdict())
+    else:
+        print_line(f"{outcome} {remote.name}: {remote.url}")
 
 
 def _parse_selection(kind: str | None, **chosen: Any) -> TransferSelection:

@@ -21,10 +21,10 @@ from terra_mem.cli.procedure_views import (
     health_line,
     load_procedure,
     name_argument,
+    note_if_unapproved,
     print_procedure,
 )
 from terra_mem.memory.memory import Memory
-from terra_mem.procedures import library
 from terra_mem.procedures.guard_checks import CheckedPart
 from terra_mem.procedures.replay import Replay
 from terra_mem.store.files import Json
@@ -128,8 +128,7 @@ def replay(
     was_enabled = run.health.enabled
     if dry_run:
         run.dry_run()
-        if not library.is_approved(memory.project, procedure):
-            print_note("It is not approved in this clone yet; a replay will ask.")
+        note_if_unapproved(memory, procedure)
     else:
         run.run()
         console.end_line()

@@ -55,8 +55,10 @@ def run(ctx: click.Context, yes: bool, words: tuple[str, ...]) -> None:
         ctx.exit(128 + signal.SIGPIPE)
     meant_for_a_shell = ended.exit_code == 127 and len(words[0].split()) > 1
     if ended.status == "unstarted":
-        hint = "; for a whole line, use `terra-mem run -- bash -c LINE`" * meant_for_a_shell
-        print_note(f"terra-mem: {ended.tail.strip()}{hint}")
+        cause = ended.tail.strip()
+        if meant_for_a_shell:
+            cause += "; for a whole line, use `terra-mem run -- bash -c LINE`"
+        print_note(f"terra-mem: {cause}")
     if memory and not meant_for_a_shell:
         with _tolerate_memory_errors(memory.project):
             _print_advice(_learn_from_result(memory, event, ended))
@@ -72,8 +74,9 @@ def _enforce_guard(memory: Memory | None, event: Event, *, yes: bool) -> None:
     if verdict in ("pause", "ask") and not ask_to_confirm(
         "Run it?", yes=yes and verdict == "pause"
     ):
-        way_out = "; pass --yes to run it" * (verdict == "pause" and not is_interactive())
-        raise Refused(f"the command did not run{way_out}")
+        if verdict == "pause" and not is_interactive():
+            raise Refused("the command did not run; pass --yes to run it")
+        raise Refused("the command did not run")
 
 
 def _learn_from_result(memory: Memory, proposed: Event, ended: ProcessResult) -> list[str]:

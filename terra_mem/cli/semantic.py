@@ -1,6 +1,5 @@
 """`semantic on|off|status`."""
 
-import math
 import os
 import sys
 
@@ -8,7 +7,6 @@ import click
 
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_line, print_note
-from terra_mem.errors import Refused
 from terra_mem.memory import semantic as setting
 from terra_mem.memory.memory import Memory
 from terra_mem.memory.searcher import Searcher
@@ -40,30 +38,23 @@ def semantic(action: str, model: str | None, as_json: bool) -> None:
         earlier = setting.chosen_model()
         setting.turn_on(model or (earlier.name if earlier else setting.DEFAULT_MODEL))
         if memory:
-            _embed_all(memory)
+            _embed_with_progress(memory)
     elif action == "off":
         setting.turn_off()
     _print_status(memory, as_json)
 
 
-def _embed_all(memory: Memory) -> None:
+def _embed_with_progress(memory: Memory) -> None:
     def progress(done: int, total: int) -> None:
         if sys.stderr.isatty():
             click.echo(f"\rEmbedded {done:,} of {total:,} cards", nl=done == total, err=True)
 
-    setting.search_status(memory)  # drops stored vectors that are damaged
-    if vector_index := Searcher().load_vector_index():
-        vector_index.catch_up(memory, math.inf, progress)
+    Searcher().embed_all(memory, progress)
 
 
 def _print_status(memory: Memory | None, as_json: bool) -> None:
     chosen = setting.chosen_model()
-    state, detail, recovery = setting.search_status(memory)
-    if state == "supported":
-        try:
-            Searcher().load_vector_index()
-        except Refused as error:
-            state, detail, recovery = "degraded", str(error), setting.TURN_ON_HINT
+    state, detail, recovery = Searcher().status(memory)
     if as_json:
         facts = {"enabled": bool(chosen), "model": chosen.name if chosen else None}
         return print_json(facts | {"state": state, "detail": detail, "recovery": recovery})

@@ -49,6 +49,18 @@ def latest_promotion(memory: Memory, card: Card) -> Card:
     return card
 
 
+def card_to_promote(memory: Memory, card_id: str) -> Card:
+    """Return what a card has grown into, or refuse if that cannot move up."""
+    card = latest_promotion(memory, memory.index.resolve(card_id))
+    if card.state != "active":
+        raise Refused(f"{card.id} is {card.state}, so it cannot be promoted")
+    if not rung_of(card):
+        raise Refused(
+            f"a {card.type} is not on the ladder; `terra-mem skill synthesize` takes any card"
+        )
+    return card
+
+
 def lineage(memory: Memory, card: Card) -> list[Card]:
     """The card and those that it grew from, lowest rung first."""
     cards = [card]
@@ -69,10 +81,10 @@ def verified_fields(card: Card, person: str) -> Json:
     return {"verified": [*card.meta.get("verified", ()), _signed_now(person)]}
 
 
-def promote_to_playbook(memory: Memory, card: Card, person: str, recipe: PlaybookOptions) -> Card:
-    procedure = _procedure_for(memory, card, recipe)
+def promote_to_playbook(memory: Memory, card: Card, person: str, options: PlaybookOptions) -> Card:
+    procedure = _procedure_for(memory, card, options)
     # A fix from somebody else's card is shown before it first runs, like any pulled procedure.
-    own = bool(recipe.steps) or card.scope != "team" or _is_signed_by(memory, card, person)
+    own = bool(options.steps) or card.scope != "team" or _is_signed_by(memory, card, person)
     with memory.locked():
         procedure = library.create(memory, procedure, approved=own).procedure
         card = share_card(memory, card, person) if card.scope == "local" else card
@@ -123,8 +135,8 @@ def _signed_now(person: str) -> Json:
     return {"by": person, "at": timestamp(time.time())}
 
 
-def _procedure_for(memory: Memory, card: Card, recipe: PlaybookOptions) -> Procedure:
-    commands = list(recipe.steps) or _fix_commands(memory, card)
+def _procedure_for(memory: Memory, card: Card, options: PlaybookOptions) -> Procedure:
+    commands = list(options.steps) or _fix_commands(memory, card)
     if not commands:
         raise Refused(f"{card.id} has no fix to make a playbook of; give its commands with --step")
     # After a set-up step the command that failed must pass. A changed command replaces it.
@@ -132,14 +144,14 @@ def _procedure_for(memory: Memory, card: Card, recipe: PlaybookOptions) -> Proce
     last = parse(commands[-1]).invocations[-1:]
     retried = failed if failed not in commands and any(map(is_setup, last)) else ""
     return Procedure(
-        recipe.name or library.unused_name(memory.project, name_from_title(f"fix {card.title}")),
+        options.name or library.unused_name(memory.project, name_from_title(f"fix {card.title}")),
         [
-            Step(command, pre="" if number else recipe.pre)
+            Step(command, pre="" if number else options.pre)
             for number, command in enumerate(commands)
         ],
         title=f"Fix: {card.title}",
-        validate=recipe.validate or retried,
-        rollback=recipe.rollback,
+        validate=options.validate or retried,
+        rollback=options.rollback,
         source=f"card:{card.id}",
     )
 

@@ -4,9 +4,9 @@ from terra_mem.errors import Refused
 from terra_mem.mcp import filters
 from terra_mem.mcp.parameters import GetParams
 from terra_mem.mcp.replies import NOT_INSTRUCTIONS, card_label, card_preview, scope_label
-from terra_mem.mcp.save import revision_number
 from terra_mem.mcp.workspace import McpCall
 from terra_mem.memory import card_writes, continuity
+from terra_mem.memory.card_writes import revision_number
 from terra_mem.memory.chronology import oldest_first
 from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.facts import type_label

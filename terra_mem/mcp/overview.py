@@ -17,9 +17,9 @@ from terra_mem.mcp.replies import (
     safe_echo,
     scope_label,
 )
-from terra_mem.mcp.save import revision_number
 from terra_mem.mcp.workspace import McpCall
 from terra_mem.memory import card_writes, queries
+from terra_mem.memory.card_writes import revision_number
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.catalogue import procedure_summaries

@@ -1,6 +1,5 @@
 """`mem_save`."""
 
-import re
 import time
 from collections import Counter
 
@@ -17,6 +16,7 @@ from terra_mem.memory.index import PERSONAL
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card, timestamp
 from terra_mem.store.files import MAX_FILE_BYTES, Json, redacted
+from terra_mem.text.key_learnings import parse_key_learnings
 
 LONG_CHARS = 100_000
 MAX_LEARNINGS = 100
@@ -67,14 +67,6 @@ def save_summary(call: McpCall, given: SaveParams) -> str:
     return _format_result(memory, kept)
 
 
-def revision_number(memory: Memory, card: Card) -> int:
-    """Counted through the team card that a local update stands in for."""
-    topic, chain = card.text("topic_key"), card_writes.supersession_chain(memory, card)
-    older = chain[: [link.id for link in chain].index(card.id) + 1]
-    same = [link for link in older if link.text("topic_key") == topic] if topic else [card]
-    return sum(1 + len(card_writes.card_revisions(memory, link)) for link in same)
-
-
 def _save_observation(call: McpCall, given: SaveParams) -> str:
     if not given.title.strip():
         raise Refused("title is needed when kind is observation; nothing was saved")
@@ -93,7 +85,7 @@ def _save_prompt(call: McpCall, given: SaveParams) -> str:
 
 
 def _save_learnings(call: McpCall, given: SaveParams) -> str:
-    items = _parse_key_learnings(given.content)
+    items = parse_key_learnings(given.content)
     if len(items) > MAX_LEARNINGS:
         raise Refused(f"{len(items)} learnings are over the limit of {MAX_LEARNINGS} a call")
     if not items:
@@ -107,27 +99,6 @@ def _save_learnings(call: McpCall, given: SaveParams) -> str:
     ids = "".join(f" obs:{card.id}" for card, _ in kept)
     figures = f"{len(items)} found, {counts['created']} saved, {counts['duplicate']} duplicate"
     return f"learnings: {figures}:{ids}" if ids else f"learnings: {figures}"
-
-
-def _parse_key_learnings(text: str) -> list[str]:
-    items: list[str] = []
-    level, fenced, open_item = 0, False, False
-    for line in text.splitlines():
-        fenced ^= line.lstrip().startswith("```")
-        if not fenced and (heading := re.match(r" {0,3}(#{1,6})\s(.*)", line)):
-            if heading[2].strip(" *_:#").lower() in ("key learnings", "key learning"):
-                level = len(heading[1])
-            elif len(heading[1]) <= level:
-                level = 0
-            open_item = False
-        elif level and not fenced and (item := re.match(r"\s*(?:[-*+]|\d+[.)])\s+(\S.*)", line)):
-            items.append(item[1].strip())
-            open_item = True
-        elif open_item and line[:1] in (" ", "\t"):
-            items[-1] += f"\n{line.strip()}".rstrip()
-        elif line.strip():
-            open_item = False
-    return items
 
 
 def _save_card(memory: Memory, given: SaveParams) -> SaveResult:
@@ -190,5 +161,5 @@ def _format_result(memory: Memory, kept: SaveResult) -> str:
     if card.draft:
         where += ", shared after `terra-mem review`"
     if outcome == "updated":
-        where = f"revision {revision_number(memory, card)}, {where}"
+        where = f"revision {card_writes.revision_number(memory, card)}, {where}"
     return f"{outcome} {card_label(card)} ({where})"

@@ -98,6 +98,16 @@ def update_card(memory: Memory, card: Card, changes: Json, body: str | None = No
         return _reindex(memory, written)
 
 
+def enable_card(memory: Memory, card: Card) -> Card:
+    """Remove each key that keeps a card from giving advice."""
+    if card.superseded_by:
+        raise Refused(f"{card.id} is superseded by {card.superseded_by}; delete that card first")
+    reasons = {"disabled": "enabled", "deprecated": "status", "stale": "stale_after"}
+    while card.state in reasons:
+        card = update_card(memory, card, {reasons.pop(card.state): None})
+    return card
+
+
 def rewrite_card(memory: Memory, card: Card, text: str) -> Card:
     """Replace a card's file with text that a person edited."""
     edited = parse_card(card.path, card.scope, text)
@@ -135,6 +145,14 @@ def delete_card(memory: Memory, card: Card, *, with_history: bool = True) -> Non
 def card_revisions(memory: Memory, card: Card) -> list[Json]:
     """What topic updates in this clone replaced, oldest first: `title`, `body` and `at`."""
     return read_records(_history_path(memory, card))[0]
+
+
+def revision_number(memory: Memory, card: Card) -> int:
+    """Count a card's versions, with those of the team card that a local update stands in for."""
+    topic, chain = card.text("topic_key"), supersession_chain(memory, card)
+    older = chain[: [link.id for link in chain].index(card.id) + 1]
+    same = [link for link in older if link.text("topic_key") == topic] if topic else [card]
+    return sum(1 + len(card_revisions(memory, link)) for link in same)
 
 
 def supersession_chain(memory: Memory, card: Card) -> list[Card]:

@@ -25,7 +25,7 @@ class Memory:
     def __init__(
         self, project: Project, *, for_agent: bool = False, nonblocking: bool = False
     ) -> None:
-        """An agent sees nothing of an untrusted clone; a hurried caller, a hook, never waits."""
+        """An agent sees nothing of an untrusted clone; a nonblocking caller never waits."""
         self.project, self.for_agent, self.nonblocking = project, for_agent, nonblocking
         self.index = Index(project, nonblocking=nonblocking)
         self.trusted = False

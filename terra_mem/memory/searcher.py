@@ -1,5 +1,7 @@
 """Search by words and, where the user turned it on, by meaning. Hooks never use this."""
 
+import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from terra_mem.errors import Refused
@@ -43,6 +45,22 @@ class Searcher:
         return SearchResult(
             search(memory, text, limit, card_filter, meaning), True, pending, degraded
         )
+
+    def embed_all(self, memory: Memory, progress: Callable[[int, int], None]) -> None:
+        """Give every card its vectors, however long that takes."""
+        semantic.search_status(memory)  # drops stored vectors that are damaged
+        if vector_index := self.load_vector_index():
+            vector_index.catch_up(memory, math.inf, progress)
+
+    def status(self, memory: Memory | None) -> tuple[str, str, str]:
+        """Return `semantic.search_status`, and degraded also when the model does not load."""
+        state, detail, recovery = semantic.search_status(memory)
+        if state == "supported":
+            try:
+                self.load_vector_index()
+            except Refused as error:
+                return "degraded", str(error), semantic.TURN_ON_HINT
+        return state, detail, recovery
 
     def load_vector_index(self) -> "VectorIndex | None":
         """The chosen model, or None when meaning search is off."""

@@ -30,7 +30,7 @@ REPLAYING = "TERRA_MEM_REPLAYING"  # the procedures that a step is running insid
 
 
 class Replay:
-    """One replay. After `run` or `rehearse`, its attributes say what happened."""
+    """One replay. After `run` or `dry_run`, its attributes say what happened."""
 
     def __init__(
         self,
@@ -170,7 +170,7 @@ class Replay:
         return found
 
     def _run_part(self, part: ProcedureCommand) -> None:
-        """Vetted again, since earlier steps change what a command would destroy."""
+        """Check it again, since earlier steps change what a command would destroy."""
         self.approval.authorise(checked := self.approval.check(part, self._env))
         if checked.blocks:
             self._destructive.append(checked.key)

@@ -1,4 +1,4 @@
-"""What a card is. Reading and writing its file is in `card_file`, which hooks seldom load."""
+"""What a card is. Reading and writing its file is in `card_file`, which few hooks load."""
 
 import os
 import time
