@@ -32,7 +32,7 @@ def test_the_wheel_carries_its_data_and_plays_the_demo(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    where = "from terra_mem.store.project import shipped; print(shipped('kg'))"
+    where = "from terra_mem.store.project import bundled_folder; print(bundled_folder('kg'))"
     assert installed("-c", where).strip() == str(tmp_path / "site/terra_mem/_data/kg")
     played = installed("-m", "terra_mem", "demo")
     for words in (

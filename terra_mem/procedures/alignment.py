@@ -127,7 +127,7 @@ def _find_replacement(
 
 
 def _similarity(wanted: list[str], action: Action) -> float:
-    """At least `ALIKE` for the same script, the same subcommand, or the same words wrapped."""
+    """`MIN_SIMILARITY` or more for the same script, subcommand, or words in a wrapper."""
     ours, theirs = (" ".join(words).replace(ANY_VALUE, "") for words in (wanted, action.words))
     job = wanted[:1] if "." in wanted[0] or "/" in wanted[0] else wanted[:2]
     same_job = action.words[: len(job)] == job or f" {ours} " in f" {theirs} "

@@ -37,7 +37,7 @@ class Transfer:
     target: Memory
     pushing: bool
     selection: TransferSelection
-    pushed: Json  # see `registry.pushed`
+    pushed: Json  # see `registry.read_pushed`
     notes: Json = field(default_factory=dict)  # changes to that, once this has succeeded
 
     @property
