@@ -1,8 +1,9 @@
 """The agent hosts: Claude Code and its kind.
 
 `base.Host` says what we need to know of one, and each host's file fills that in as `HOST`. To add
-a host, write its file and put its name in `HOST_NAMES`. Enter at `load_host`. `install` and
-`host_health` work on any `Host` through `setup/`, and `transcripts/` reads their past sessions.
+a host, write its file, put its name in `HOST_NAMES`, and list its hooks file in
+`guard/known_names.toml`. Enter at `load_host`. `install` and `host_health` work on any `Host`
+through `setup/`, and `transcripts/` reads their past sessions.
 """
 
 import sys

@@ -64,7 +64,7 @@ def test_a_host_agrees_with_itself(name):
 
 @pytest.mark.parametrize("name", HOST_NAMES)
 def test_the_guard_protects_the_hooks_of_every_host(project, name):
-    """The guard lies below the hosts, so `guard/self_approval.py` has its own list of files."""
+    """The guard lies below the hosts, so `guard/known_names.toml` lists these files again."""
     host = load_host(name)
     for file in filter(None, (host.hooks_file, host.personal_hooks_file)):
         project.write(file, json.dumps({"command": f"terra-mem hook {name}"}))
