@@ -1,6 +1,7 @@
 """The programs that a command line would run, and ways to ask about their arguments."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -81,7 +82,7 @@ class Invocation(NamedTuple):
         return next(_option_values(self.args, spellings), None)
 
     def positionals(self, value_options: Collection[str] = ()) -> list[str]:
-        """The arguments that are not options. `valued` names the options that take the next one."""
+        """The arguments that are not options. `value_options` take the next one."""
         found: list[str] = []
         rest = iter(self.args)
         for arg in rest:
@@ -129,6 +130,30 @@ def with_text(word: str, text: str) -> str:
     if not isinstance(word, Word):
         return text
     return Word(text, unknown=word.unknown, glob=word.glob, source=word.source)
+
+
+def program_name(typed: str) -> str:
+    """`./bin/rails` is rails, and `prisma@5` is prisma."""
+    name = os.path.basename(typed.rstrip("/")) or typed
+    return with_text(typed, name[0] + name[1:].partition("@")[0]) if name else ""
+
+
+def is_assignment(word: str) -> bool:
+    return "=" in word and re.match(r"[A-Za-z_]\w*(\[\w*\])?\+?=", word) is not None
+
+
+def parse_assignments(words: list[str] | tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    parted = ((word, word.partition("=")) for word in words if is_assignment(word))
+    return tuple((name, with_text(word, value)) for word, (name, _, value) in parted)
+
+
+def source_text(call: Invocation) -> str:
+    """A command as it was written, without the redirections at its end."""
+    text, target = call.text.strip(), r"""(?:"[^"]*"|'[^']*'|[^\s"']+)"""
+    for _ in call.redirects[:8]:
+        last = re.search(rf"\s(?:\d|&)?(?:>>?&?|<<-?|<) ?{target}$", text[-300:])
+        text = text[: len(text) - len(last[0])].rstrip() if last else text
+    return text
 
 
 def is_option(arg: str) -> bool:

@@ -1,116 +1,94 @@
-"""What a command does, apart from how it is launched."""
+"""What runs inside what: in `sudo uv run python -m pip install`, sudo, uv, python and pip."""
 
 import os
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import pairwise
 
-from terra_mem.commands.invocation import Invocation, after_options, matches_flag
-
-_INTERPRETERS = "python node bun deno tsx ts-node ruby perl php bash sh zsh"
-# Wrappers that change neither which programs are found nor what they may do.
-_TRANSPARENT = "env time timeout gtimeout nice nohup command exec stdbuf caffeinate unbuffer"
-_GLOBAL_OPTIONS = "-C -c -R --repo --cwd --prefix --filter -F --dir --directory -f --file -n -p"
-_ONE_LEVEL = (
-    "git go cargo make gmake just task rake rails gradle gradlew mvn mvnw pip pip3 pipx brew apt "
-    "apt-get dnf yum apk gem bundle composer dotnet swift mix terraform tofu helm kubectl "
-    "systemctl service golangci-lint ruff biome prisma playwright next vite astro alembic "
-    "manage.py django-admin flask pre-commit rustup conda nvm pyenv asdf direnv flutter dart nx"
+from terra_mem.commands.arguments import after_global_options, flag_spelling
+from terra_mem.commands.arguments import subcommand_words as subcommand_words
+from terra_mem.commands.invocation import (
+    Invocation,
+    after_options,
+    is_assignment,
+    is_option,
+    parse_assignments,
+    program_name,
+    takes_value,
 )
-_TWO_LEVELS = "gh glab aws gcloud az wrangler supabase fly vercel"
-_RUNNERS = "npm pnpm yarn bun deno mise turbo uv poetry pdm hatch docker podman docker-compose"
-# To these `-version` is one option, and not seven.
-_WHOLE_WORD_OPTIONS = ("go", "java", "javac", "find", "mvn", "mvnw", "ffmpeg", "terraform")
-DASHES = "---"  # stands for any text that starts so, and is taken for an option: `grep '--- FAIL'`
-_GROUPS = "run run-script task compose pip tool buildx image container volume mod stash worktree"
+from terra_mem.commands.invocation import source_text as source_text
+from terra_mem.commands.tools import Tool, common_options, find_tool
+
+MAX_LAYERS = 20
+_SCRIPT = r"\.(?:py|[cm]?[jt]s|rb|pl|php|sh)$"
+
+
+def layers(call: Invocation) -> tuple[Invocation, ...]:
+    """Each program that takes part, outermost first, with all the words that follow it.
+
+    The parser has already looked through the wrappers, so `call` is at `len(call.wrappers)`.
+    """
+    outer: list[Invocation] = []
+    layer: Invocation | None = with_command(call._replace(wrappers=()), call.words)
+    while layer and len(outer) < len(call.wrappers):
+        outer.append(layer)
+        layer = run_by_wrapper(layer)
+    found = [call]
+    while len(found) < MAX_LAYERS and (inner := _next_layer(found[-1])):
+        found.append(inner)
+    return (*outer, *found)
+
+
+def innermost_tool(call: Invocation) -> Invocation:
+    """The layer that a command is named after: an interpreter's module or script, or itself.
+
+    `pnpm lint` keeps its name, as nothing shows whether lint is a tool or the project's script.
+    """
+    return _run_by_interpreter(call) or call
+
+
+def run_by_wrapper(call: Invocation) -> Invocation | None:
+    """The command that sudo, env, `uv run` and the like run, with their folder and variables."""
+    wrapper, args = _find_wrapper(call)
+    if not wrapper.wraps:
+        return None
+    rest = after_options(args, wrapper.options + wrapper.chdir)
+    options = call._replace(args=args).before(rest)
+    if wrapper.operands:
+        rest = after_options(rest[wrapper.operands :])
+        if not set(wrapper.unless).isdisjoint(args[: len(args) - len(rest)]):  # `flock FILE -c`
+            return None
+    if call.program == "mise" and "--" in rest:  # the tools to use come first
+        rest = rest[rest.index("--") + 1 :]
+    count = next((n for n, word in enumerate(rest) if not is_assignment(word)), len(rest))
+    if count == len(rest) or options.has_flag(*wrapper.unless):
+        return None
+    directory = options.value(*wrapper.chdir)
+    return with_command(call, rest[count:])._replace(
+        wrappers=(*call.wrappers, wrapper.name),
+        cwd=(call.path(directory) or "") if directory else call.cwd,
+        assignments=call.assignments + parse_assignments(rest[:count]),
+    )
+
+
+def with_command(call: Invocation, words: tuple[str, ...]) -> Invocation:
+    """The same invocation, with these words as its program and arguments."""
+    typed = words[0] if words else ""
+    return call._replace(program=program_name(typed), typed=typed, args=words[1:])
 
 
 def interpreter_name(program: str) -> str:
     """`python` for python3.12, and nothing for a program that is no interpreter."""
-    name = "python" if re.fullmatch(r"python[\d.]*|py", program) else program
-    return name if name in _INTERPRETERS.split() else ""
+    tool = find_tool(program)
+    return tool.name if tool.code else ""
 
 
-def innermost_tool(call: Invocation) -> Invocation:
-    """The module or script that an interpreter runs, as if it were the program."""
-    if not interpreter_name(call.program):
-        return call
-    if interpreter_name(call.program) == "python" and "-m" in call.args[:4]:
-        rest = call.args[call.args.index("-m") + 1 :]
-        return call._replace(program=rest[0], args=rest[1:]) if rest else call
-    rest = after_options(call.args, ("-c", "-e", "-W", "-X", "-r", "--eval"))
-    if rest and re.search(r"\.(?:py|[cm]?[jt]s|rb|pl|php|sh)$", rest[0]):
-        return call._replace(program=os.path.basename(rest[0]), args=rest[1:])
-    return call
+def is_script(program: str) -> bool:
+    return re.search(_SCRIPT, program) is not None
 
 
 def flag_owner(call: Invocation, flag: str) -> Invocation:
-    """Whom a flag was given to: in `node --trace app.js` that is not the job."""
+    """The layer that a flag was given to: in `node --trace app.js` that is node."""
     inner = innermost_tool(call)
     return call if flag_spelling(call.before(inner.args), flag) else inner
-
-
-def subcommand_words(call: Invocation) -> tuple[str, ...]:
-    """The program and its subcommand: `git push`, `npm run build`, `gh pr diff`."""
-    return _subcommand_words(call.program, call.args)
-
-
-@lru_cache(maxsize=16)  # each role that a command could play asks again
-def _subcommand_words(program: str, rest: tuple[str, ...]) -> tuple[str, ...]:
-    words: list[str] = []
-    if program in _TWO_LEVELS.split():
-        depth = 2
-    else:
-        depth = int(program in _ONE_LEVEL.split() or program in _RUNNERS.split())
-    while depth and (rest := after_options(rest, _GLOBAL_OPTIONS.split())):
-        if not re.fullmatch(r"[A-Za-z][\w:-]{0,40}", rest[0]):
-            break
-        words.append(rest[0])
-        grouping = len(words) == 1 and depth == 1 and rest[0] in _GROUPS.split()
-        grouping = grouping and (program in _RUNNERS.split() or rest[0] != "run")
-        grouping = grouping and (program, rest[0]) not in (("docker", "run"), ("podman", "run"))
-        depth, rest = depth - (not grouping), rest[1:]
-    return (program, *words)
-
-
-def flag_spelling(call: Invocation, flag: str) -> tuple[str, ...]:
-    """How a command holds a flag, or a field of `--json a,b`: with `--` if it only passes it on."""
-    args, passed_on = call.args, False
-    if call.program == "git":  # its own options are not those of its subcommand
-        args = after_options(args, ("-C", "-c")) or args
-    for before, arg in pairwise(("", *args)):
-        if flag.startswith(DASHES):
-            if arg.startswith(DASHES) and before != "-e" and not passed_on:
-                return (DASHES,)
-        elif _contains_flag(call.program, arg, flag):
-            return ("--", flag) if passed_on else (flag,)
-        passed_on = passed_on or arg == "--"
-    return ()
-
-
-def _contains_flag(program: str, arg: str, flag: str) -> bool:
-    if program in _WHOLE_WORD_OPTIONS and len(flag) == 2:
-        return arg.partition("=")[0] == flag
-    with_offset = arg[:3] in (f"{flag}-", f"{flag}+") and flag != "--"  # `date -v-1d`
-    return matches_flag(arg, flag) or flag in arg.split(",") or with_offset
-
-
-def layers(call: Invocation) -> Iterator[Invocation]:
-    """Everyone who could have spoken: the job, its interpreter, then each wrapper."""
-    if (inner := innermost_tool(call)) is not call:
-        yield inner
-    yield call
-    launch, start = launch_words(call)[:-1], 0
-    for depth, wrapper in enumerate(call.wrappers):
-        name = wrapper.split()[0]
-        names = [os.path.basename(word) for word in launch[start:]]
-        if name in names:
-            start += names.index(name) + 1
-            outer = call.wrappers[:depth]
-            yield call._replace(
-                program=name, typed=launch[start - 1], args=launch[start:], wrappers=outer
-            )
 
 
 def launch_words(call: Invocation) -> tuple[str, ...]:
@@ -120,13 +98,61 @@ def launch_words(call: Invocation) -> tuple[str, ...]:
 
 def env_wrappers(call: Invocation) -> tuple[str, ...]:
     """The wrappers that give a program another environment."""
-    return tuple(name for name in call.wrappers if name not in _TRANSPARENT.split())
+    return tuple(name for name in call.wrappers if find_tool(name).wraps != "as is")
 
 
-def source_text(call: Invocation) -> str:
-    """A command as it was written, without the redirections at its end."""
-    text, target = call.text.strip(), r"""(?:"[^"]*"|'[^']*'|[^\s"']+)"""
-    for _ in call.redirects[:8]:
-        last = re.search(rf"\s(?:\d|&)?(?:>>?&?|<<-?|<) ?{target}$", text[-300:])
-        text = text[: len(text) - len(last[0])].rstrip() if last else text
-    return text
+def _next_layer(call: Invocation) -> Invocation | None:
+    return run_by_wrapper(call) or _run_by_interpreter(call) or _run_by_launcher(call)
+
+
+def _find_wrapper(call: Invocation) -> tuple[Tool, tuple[str, ...]]:
+    """The row of the subcommand if that wraps, or else of the program, and the words after it."""
+    tool = find_tool(call.program)
+    if tool.wrapping_subcommands:
+        rest = after_global_options(
+            call.args, tool.options if tool.subcommands else common_options()
+        )
+        for count in (1, 2):
+            if (words := " ".join(rest[:count])) in tool.wrapping_subcommands:
+                return find_tool(f"{tool.name} {words}"), rest[count:]
+    return tool, call.args
+
+
+def _run_by_interpreter(call: Invocation) -> Invocation | None:
+    """`python -m pip`, `node app.js`, `php artisan`. `typed` stays the interpreter."""
+    tool, args, at = find_tool(call.program), call.args, 0
+    if not tool.code:
+        return None
+    while at < len(args) and is_option(args[at]):
+        arg = args[at]
+        if tool.module and arg.startswith(tool.module) and arg != tool.module:  # `-mpip`
+            return call._replace(program=arg.removeprefix(tool.module), args=args[at + 1 :])
+        if arg[:2] in tool.options and len(arg) > 2:  # `-Wignore`
+            at += 1
+        elif takes_value(arg, tool.code):
+            return None
+        elif takes_value(arg, (tool.module,)) and args[at + 1 :]:
+            return call._replace(program=args[at + 1], args=args[at + 2 :])
+        else:
+            at += 2 if takes_value(arg, tool.options) else 1
+    if at >= len(args):
+        return None
+    name = os.path.basename(args[at])
+    # To bun and deno, a bare word is a subcommand.
+    is_tool = not tool.subcommands and find_tool(name).subcommands
+    if is_script(name) or is_tool or "bin/" in args[at]:
+        return call._replace(program=name, args=args[at + 1 :])
+    return None
+
+
+def _run_by_launcher(call: Invocation) -> Invocation | None:
+    """`yarn prisma`, `minikube kubectl`. It may also be the project's script of that name."""
+    tool = find_tool(call.program)
+    if not tool.launches:
+        return None
+    rest = after_global_options(call.args, tool.options)
+    if rest[:1] == ("run",) and "run" in tool.groups:
+        rest = after_global_options(rest[1:], tool.options)
+    if not rest or rest[0] in tool.own or tool.launches not in (("*",), rest[:1]):
+        return None
+    return with_command(call, rest)._replace(wrappers=(*call.wrappers, tool.name))

@@ -5,27 +5,19 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from terra_mem.commands.expansion import join_words
-from terra_mem.commands.invocation import Invocation, Word, after_options, is_option, producer_of
-from terra_mem.commands.predicted_output import predict_output
-from terra_mem.commands.wrappers import parse_assignments
-
-SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "mksh")
-CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "finch", "docker-compose", "podman-compose")
-REMOTE_HOME = "/~"  # stands for the home directory on another machine
-GIT_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
-
-_SSH = "-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w"
-_XARGS = "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs"
-_DOCKER = "-H --host -c --context --config -f --file -p --project-name --profile --env-file"
-_DOCKER_RUN = (
-    "-e --env --env-file -u --user -w --workdir -v --volume --mount -p --publish --name --network "
-    "--net --entrypoint --platform -l --label -m --memory --cpus -h --hostname --add-host --link "
-    "--cap-add --cap-drop --device --gpus --restart --pull --tmpfs --volumes-from --index --pid "
-    "--security-opt --shm-size --ulimit"
+from terra_mem.commands.invocation import (
+    Invocation,
+    Word,
+    after_options,
+    is_option,
+    parse_assignments,
+    producer_of,
 )
-_KUBECTL = "-n --namespace -c --container --context --kubeconfig --cluster --user"
-# After `run --` come the arguments of the project's own program, and no command.
-_RUN_THEIR_OWN = "cargo go dotnet npm pnpm yarn bun deno swift zig bazel stack cabal dune terra-mem"
+from terra_mem.commands.predicted_output import predict_output
+from terra_mem.commands.tools import find_tool
+
+REMOTE_HOME = "/~"  # stands for the home directory on another machine
+GIT_OPTIONS = find_tool("git").options
 
 
 class NestedCommand(NamedTuple):
@@ -44,24 +36,25 @@ class NestedCommand(NamedTuple):
 
 def find_nested_commands(call: Invocation, files: dict[str, str]) -> list[NestedCommand]:
     """`files` holds the text of those that the line has written so far."""
-    if call.program in SHELLS or call.program in ("source", "."):
+    reader = find_tool(call.program).nests
+    if reader == "shell":
         return list(_shell(call, files))
     script = files.get(call.path(call.typed) or "") if "/" in call.typed else None
     if script is not None:
         first = script.partition("\n")[0]
         is_shell = not first.startswith("#!") or "sh" in first
-        return [NestedCommand(script, parameters=(call.typed, *call.args))] * is_shell
-    return list(_READERS.get(call.program, _after_dashes)(call))
+        return [NestedCommand(script, parameters=(call.typed, *call.args))] if is_shell else []
+    return list(READERS[reader](call))
 
 
 def _after_dashes(call: Invocation) -> Iterator[NestedCommand]:
     """By convention, in `TOOL exec|run|ssh ... -- WORDS` the words are a command."""
-    if "--" not in call.args or call.program in (*_RUN_THEIR_OWN.split(), "echo", "grep", "rg"):
+    if "--" not in call.args:
         return
     at = call.args.index("--")
     own, words = call.args[:at], call.args[at + 1 :]
     if "ssh" in own[:3]:
-        command = join_words(after_options(words, _SSH.split()), " ")
+        command = join_words(after_options(words, find_tool("ssh").options), " ")
         yield NestedCommand(command, remote=f"{call.program} ssh", stdin=call.stdin)
     elif {"exec", "run"} & set(own[:2]) and words and not is_option(words[0]):
         remote = f"{call.program} exec" if call.program in ("lxc", "incus", "multipass") else ""
@@ -83,7 +76,7 @@ def _shell(call: Invocation, files: dict[str, str]) -> Iterator[NestedCommand]:
         maker = producer_of(rest[0])
         script = predict_output(maker, files) if maker else files.get(call.path(rest[0]) or "")
         if script is not None:
-            yield NestedCommand(script, parameters=rest, same_shell=call.program not in SHELLS)
+            yield NestedCommand(script, parameters=rest, same_shell=call.program in ("source", "."))
 
 
 def _eval(call: Invocation) -> Iterator[NestedCommand]:
@@ -145,7 +138,7 @@ def _cmd(call: Invocation) -> Iterator[NestedCommand]:
 
 
 def _xargs(call: Invocation) -> Iterator[NestedCommand]:
-    words = after_options(call.args, _XARGS.split())
+    words = after_options(call.args, find_tool("xargs").options)
     options = call.before(words)
     items = call.stdin.replace("\0", " ").split() if call.stdin is not None else []
     if ":::" in words:
@@ -170,7 +163,7 @@ def _find(call: Invocation) -> Iterator[NestedCommand]:
     starts = ("-exec", "-execdir", "-ok", "-okdir", "-x", "-X", "--exec", "--exec-batch")
     item, rest = Word("{}", unknown=True, source=call), iter(call.args)
     for arg in rest:
-        if arg in (starts[:4] if call.program.endswith("find") else starts[4:]):
+        if arg in (starts[:4] if call.program in ("find", "gfind") else starts[4:]):
             words = []
             while (word := next(rest, ";")) not in (";", "+"):
                 words.append(word)
@@ -179,22 +172,27 @@ def _find(call: Invocation) -> Iterator[NestedCommand]:
 
 
 def _ssh(call: Invocation) -> Iterator[NestedCommand]:
-    if rest := after_options(call.args, _SSH.split()):
-        command, remote = after_options(rest[1:], _SSH.split()), f"ssh {rest[0]}"
+    if rest := after_options(call.args, find_tool("ssh").options):
+        command, remote = after_options(rest[1:], find_tool("ssh").options), f"ssh {rest[0]}"
         if command:
             yield NestedCommand(join_words(command, " "), remote=remote, stdin=call.stdin)
         elif call.stdin is not None:
             yield NestedCommand(call.stdin, remote=remote)
 
 
+def _tsh(call: Invocation) -> Iterator[NestedCommand]:
+    if call.args[:1] == ("ssh",):
+        yield from _ssh(call._replace(args=call.args[1:]))
+
+
 def _container(call: Invocation) -> Iterator[NestedCommand]:
-    rest = after_options(call.args, _DOCKER.split())
+    rest = after_options(call.args, find_tool(call.program).options)
     composed = call.program.endswith("compose") or rest[:1] == ("compose",)
     if rest[:1] in (("compose",), ("container",)):
-        rest = after_options(rest[1:], _DOCKER.split())
+        rest = after_options(rest[1:], find_tool(call.program).options)
     if rest[:1] not in (("exec",), ("run",)):
         return
-    inside = after_options(rest[1:], _DOCKER_RUN.split())
+    inside = after_options(rest[1:], find_tool("docker run").options)
     options = call._replace(args=rest[1 : len(rest) - len(inside)])
     words = (*options.values("--entrypoint"), *inside[1:])
     if not inside or not words:
@@ -213,9 +211,9 @@ def _container(call: Invocation) -> Iterator[NestedCommand]:
 
 
 def _kubectl(call: Invocation) -> Iterator[NestedCommand]:
-    rest = after_options(call.args, _KUBECTL.split())
+    rest = after_options(call.args, find_tool("kubectl").options)
     if rest[:1] in (("exec",), ("run",), ("debug",), ("rsh",)):
-        pod = after_options(rest[1:], _KUBECTL.split())
+        pod = after_options(rest[1:], find_tool("kubectl").options)
         words = rest[rest.index("--") + 1 :] if "--" in rest else pod[1:]
         remote = " ".join((call.program, rest[0], *pod[:1]))
         if words and not is_option(words[0]):
@@ -246,7 +244,7 @@ def _ansible(call: Invocation) -> Iterator[NestedCommand]:
 
 
 def _git(call: Invocation) -> Iterator[NestedCommand]:
-    rest = after_options(call.args, GIT_OPTIONS)
+    rest = after_options(call.args, find_tool("git").options)
     if rest[:1] == ("submodule",) and "foreach" in rest:
         yield NestedCommand(
             join_words(after_options(rest[rest.index("foreach") + 1 :]), " "), cwd=""
@@ -257,29 +255,31 @@ def _git(call: Invocation) -> Iterator[NestedCommand]:
         yield from map(NestedCommand, call._replace(args=rest).values("-x", "--exec"))
 
 
-_READERS: dict[str, Callable[[Invocation], Iterator[NestedCommand]]] = {
-    **dict.fromkeys(("script", "flock", "sg"), _option_reader("-c", "--command")),
-    **dict.fromkeys(("su", "runuser", "sudo", "at", "batch"), _su),
-    **dict.fromkeys(("pwsh", "powershell"), _option_reader("-c", "-Command")),
-    **dict.fromkeys(("cmd", "cmd.exe"), _cmd),
-    **dict.fromkeys(("pdsh", "pssh", "parallel-ssh", "clush"), _parallel_ssh),
-    **dict.fromkeys(("ssh", "mosh", "autossh"), _ssh),
-    "tsh": lambda call: _ssh(call._replace(args=call.args[1:] * (call.args[:1] == ("ssh",)))),
-    "nix": _nix,
-    "expect": _expect,
-    "tmux": _tmux,
-    **dict.fromkeys(("npx", "npm"), _option_reader("-c", "--call")),
-    **dict.fromkeys(("xargs", "gxargs", "parallel"), _xargs),
-    **dict.fromkeys(("find", "gfind", "fd"), _find),
-    **dict.fromkeys(CONTAINER_TOOLS, _container),
-    **dict.fromkeys(("kubectl", "oc", "k"), _kubectl),
-    **dict.fromkeys(("heroku", "fly", "flyctl", "gcloud", "vagrant", "aws", "az"), _cloud_cli),
-    "fdfind": lambda call: _find(call._replace(program="fd")),
-    "env": _option_reader("-S", "--split-string"),
-    "nix-shell": _option_reader("--run", "--command"),
-    "eval": _eval,
-    "trap": _trap,
-    "watch": _watch,
+# By the `nests` key of a tool's row.
+READERS: dict[str, Callable[[Invocation], Iterator[NestedCommand]]] = {
+    "": _after_dashes,
+    "nothing": lambda call: iter(()),
     "ansible": _ansible,
+    "cloud": _cloud_cli,
+    "cmd": _cmd,
+    "command option": _option_reader("-c", "--command"),
+    "container": _container,
+    "env": _option_reader("-S", "--split-string"),
+    "eval": _eval,
+    "expect": _expect,
+    "find": _find,
     "git": _git,
+    "kubectl": _kubectl,
+    "nix": _nix,
+    "nix-shell": _option_reader("--run", "--command"),
+    "npm": _option_reader("-c", "--call"),
+    "parallel ssh": _parallel_ssh,
+    "powershell": _option_reader("-c", "-Command"),
+    "ssh": _ssh,
+    "su": _su,
+    "tmux": _tmux,
+    "trap": _trap,
+    "tsh": _tsh,
+    "watch": _watch,
+    "xargs": _xargs,
 }

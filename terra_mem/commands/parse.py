@@ -10,14 +10,16 @@ from terra_mem.commands.invocation import (
     ParsedScript,
     Redirect,
     Word,
+    is_assignment,
+    parse_assignments,
     producer_of,
     with_text,
 )
+from terra_mem.commands.layers import run_by_wrapper, with_command
 from terra_mem.commands.nested_commands import REMOTE_HOME, NestedCommand, find_nested_commands
 from terra_mem.commands.predicted_output import predict_output
 from terra_mem.commands.syntax import SyntaxNode, build_tree
 from terra_mem.commands.tokens import MAX_DEPTH, Lexer, Token, TooComplex, WordPart, is_heredoc
-from terra_mem.commands.wrappers import is_assignment, parse_assignments, unwrap
 
 MAX_COMMANDS = 3000
 MAX_TEXT = 4_000_000  # read or expanded, in all
@@ -198,7 +200,11 @@ class _ScriptWalker:
             )
             call = call._replace(words=tuple(marked))
         call = call._replace(cwd=shell.cwd, remote=shell.remote, inherited=shell.exported)
-        call = unwrap(call._replace(via=shell.via, piped_from=shell.piped_from))
+        call = with_command(call._replace(via=shell.via, piped_from=shell.piped_from), call.words)
+        while wrapped := run_by_wrapper(call):
+            if len(call.wrappers) > MAX_DEPTH:
+                raise TooComplex
+            call = wrapped
         if function := shell.functions.get(call.typed):
             inner = shell.child()
             del inner.functions[call.typed]

@@ -1,129 +1,114 @@
-"""What a command is for: looking around, preparing the ground, or the work itself."""
+"""What a command is for: to look, set up, test, edit or work. `tools.toml` decides."""
 
-from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.layers import innermost_tool, subcommand_words
+import re
+from collections.abc import Iterable
 
+from terra_mem.commands.arguments import subcommand_words, tool_operands
+from terra_mem.commands.invocation import Invocation, is_option
+from terra_mem.commands.layers import innermost_tool, layers
+from terra_mem.commands.tools import activity_purposes, find_tool, verb_activities
+from terra_mem.commands.tools import may_be_setup as may_be_setup
 
-def _name_set(text: str) -> frozenset[str]:
-    return frozenset(name.strip() for name in text.split(","))
-
-
-_SHELL_GLUE = _name_set(
-    "cd, pushd, popd, echo, printf, true, false, :, sleep, wait, set, exit, test, [, [[, read, tee"
-)
-_SHOWING = _name_set(
-    "cat, bat, head, tail, less, more, nl, tac, grep, egrep, fgrep, rg, ag, ack, sed, awk, cut, "
-    "sort, uniq, tr, jq, yq, diff, strings, xxd, od, zcat, zgrep, column, man, journalctl, dmesg, "
-    "history, curl, terra-mem, git log, git show, git diff, git grep, git blame, git cat-file, "
-    "git reflog, git stash show, gh api, gh search, docker logs, docker compose logs, "
-    "docker-compose logs, podman logs, kubectl logs, kubectl describe, go doc"
-)
-_LISTING = _name_set(
-    "ls, ll, tree, find, fd, pwd, which, whereis, type, command, file, stat, wc, du, df, ps, "
-    "pgrep, lsof, env, printenv, whoami, id, uname, date, hostname, basename, dirname, realpath, "
-    "readlink, cmp, git status, git rev-parse, git rev-list, git ls-files, git ls-tree, "
-    "git ls-remote, git merge-base, git describe, git shortlog, git check-ignore, git show-ref, "
-    "git for-each-ref, go env, docker ps, docker images, kubectl get, mise tasks, pip freeze"
-)
-_LISTING_WHEN_BARE = ("git branch", "git remote", "git tag")
-_READ_ONLY_VERBS = _name_set(
-    "list, ls, show, view, status, info, inspect, version, help, diff, checks, which, search"
-)
-_SETUP_COMMANDS = _name_set(
-    "export, unset, source, ., mkdir, touch, ln, chmod, chown, ulimit, createdb, ssh-add, "
-    "virtualenv, venv, ensurepip, corepack, git config, git init, git submodule, go mod tidy, "
-    "go mod download, go mod vendor, go mod init, go get, npm ci, npm i, pnpm i, bun i, uv venv, "
-    "uv lock, poetry lock, gh auth refresh, gh auth switch, gh repo set-default, rustup target, "
-    "rustup component, rustup default, rustup toolchain, xcode-select, javac"
-)
-_SETUP_VERBS = _name_set(
-    "install, reinstall, add, sync, upgrade, update, rebuild, build, build_ext, generate, "
-    "codegen, bootstrap, setup, deps, init, migrate, db:migrate, db:setup, db:create, db:prepare, "
-    "trust, allow, login, activate, use, link, restore, develop, start, up"
-)
-_BARE_INSTALLERS = ("yarn", "bundle")
-_VERB_SECOND = _name_set(
-    "setup.py, colima, orb, limactl, minikube, pg_ctl, maturin, corepack, fnm, sdk, rbenv, "
-    "micromamba, mamba, pipenv, volta, doppler, port, zypper, snap, service, brew"
-)
-_SETUP_SCRIPTS = ("setup", "install", "bootstrap", "activate")
-_SETUP_WORDS = _SETUP_VERBS | {
-    *(name.split()[-1] for name in _SETUP_COMMANDS - {"."}),
-    *_BARE_INSTALLERS,
-    *("cp", "rm", "kill", "pkill"),
-}
+LOOK, SET_UP, TEST, EDIT, WORK = "look", "set up", "test", "edit", "work"
+FILE_ACTIVITIES = ("create", "adjust", "copy", "move", "remove")
 
 
-def may_be_setup(words: set[str]) -> bool:
-    """A quick test on a line's words, so that most lines need no parsing."""
-    return not words.isdisjoint(_SETUP_WORDS) or not words.isdisjoint(_SETUP_SCRIPTS)
+def purpose(call: Invocation) -> str:
+    """LOOK, SET_UP, TEST, EDIT or WORK."""
+    found = activity_purposes()[activity(call)]
+    if found == LOOK or call.has_flag("--help", "--version"):
+        return WORK if _writes(call) else LOOK
+    if found == SET_UP and call.has_flag("--dry-run"):
+        return WORK
+    return found
+
+
+def activity(call: Invocation) -> str:
+    """What a command's words say that it does, more finely than its purpose: `install`, `show`."""
+    tool = innermost_tool(call)
+    found = _own_activity(tool)
+    if not found and find_tool(tool.program).launches:
+        launched = _own_activity(layers(call)[-1]) or WORK
+        # `pnpm type` is likelier to be the project's script than the shell's command.
+        return WORK if activity_purposes()[launched] == LOOK else launched
+    return found or WORK
+
+
+def activities_named(words: Iterable[str]) -> set[str]:
+    """The activities that the parts of some names suggest: `deploy` for `deploy-staging.sh`."""
+    verbs = verb_activities()
+    parts = (part for word in words for part in re.split(r"[-_:./ ]", word))
+    return {verbs[part] for part in parts if part in verbs}
+
+
+def is_read_only(call: Invocation) -> bool:
+    return purpose(call) == LOOK
+
+
+def is_setup(call: Invocation) -> bool:
+    return purpose(call) == SET_UP
+
+
+def is_test_or_lint(call: Invocation) -> bool:
+    return purpose(call) == TEST
 
 
 def is_shell_glue(call: Invocation) -> bool:
-    """Glue between the commands that matter, a filter at the end of a pipe included."""
-    filters = call.piped_from is not None and not call.via and is_read_only(call)
-    return not call.program or call.program in _SHELL_GLUE or filters
+    """Whether it only joins the commands that matter, as a filter at the end of a pipe does."""
+    if not call.program or find_tool(call.program).glue:
+        return True
+    return call.piped_from is not None and not call.via and is_read_only(call)
 
 
 def prints_existing_text(call: Invocation) -> bool:
     """Whether it prints text from elsewhere, in which an error is only a quotation."""
-    words = subcommand_words(call)
-    if call.program in ("sed", "yq") and any(a.startswith(("-i", "--in")) for a in call.args):
-        return False
-    if call.program == "gh" and words[-1] in ("view", "diff", "checks"):
-        return True
-    return (
-        call.program in _SHOWING or " ".join(words[:2]) in _SHOWING or " ".join(words) in _SHOWING
-    )
+    return activity(call) == "show"
 
 
-def is_read_only(call: Invocation) -> bool:
-    """Whether it changes and builds nothing."""
+def _own_activity(call: Invocation) -> str:
+    """By the tool's patterns, by its row, or by the verbs in its subcommand; "" if none tells."""
+    if match := _matching_activity(call):
+        return match
+    tool, words = find_tool(call.program), subcommand_words(call)
+    verbs = [verb_activities().get(word, "") for word in words[1:]]
+    runs_script = words[1:2] == ("run",) and "run" in tool.groups
+    if verbs[-1:] == ["list"] and not runs_script:
+        return "list"
+    if tool.does:
+        return tool.does
+    if setup := [verb for verb in verbs if activity_purposes().get(verb) == SET_UP]:
+        return setup[-1]
+    if "test" in activities_named(words):
+        return "test"
+    return next((verb for verb in verbs if verb not in ("", "list")), "")
+
+
+def _matching_activity(call: Invocation) -> str:
+    when = find_tool(call.program).when
+    operands = tool_operands(call) if when else []
+    for name, patterns in when.items():
+        if any(_fits(pattern, call, operands) for pattern in patterns):
+            return name
+    return ""
+
+
+def _fits(pattern: list[str], call: Invocation, operands: list[str]) -> bool:
+    rest = iter(operands)
+    for word in pattern:
+        if is_option(word):  # also with something attached: `-i.bak`, `--data-raw`
+            fits = call.has_flag(word) or any(arg.startswith(word) for arg in call.args)
+        elif (operand := next(rest, None)) is None:
+            fits = word == "$"
+        else:
+            fits = word in ("*", operand)
+        if not fits:
+            return False
+    return True
+
+
+def _writes(call: Invocation) -> bool:
     if any(r.writes and not r.target.startswith("/dev/") for r in call.redirects):
-        return False
-    if _has_write_flag(call):
-        return False
-    words = subcommand_words(innermost_tool(call))
-    return (
-        prints_existing_text(call)
-        or call.program in _LISTING
-        or (call.program in _SHELL_GLUE and call.program != "tee")
-        or " ".join(words[:2]) in _LISTING
-        or (
-            len(words) > 1
-            and words[-1] in _READ_ONLY_VERBS
-            and ("run" not in words[1:2] or words[0] == "gh")
-        )
-        or (" ".join(words) in _LISTING_WHEN_BARE and len(call.positionals()) == 1)
-        or call.has_flag("--help", "--version")
-    )
-
-
-def is_setup(call: Invocation) -> bool:
-    """Whether it installs, builds, starts or configures something for later commands."""
-    inner = innermost_tool(call)
-    words = subcommand_words(inner)
-    if is_read_only(call) or call.has_flag("--dry-run"):
-        return False
-    if inner.program.partition(".")[0] in _SETUP_SCRIPTS and inner.program not in (
-        "setup.py",
-        "install",
-    ):
         return True
-    if inner.program in _BARE_INSTALLERS and not inner.positionals():
-        return True
-    if any(" ".join(words[:n]) in _SETUP_COMMANDS for n in (1, 2, 3)):
-        return not (words == ("git", "config") and len(inner.positionals()) < 3)
-    verbs = inner.positionals()[:2] if inner.program in _VERB_SECOND else words[1:]
-    return inner.program != "git" and not _SETUP_VERBS.isdisjoint(verbs)
-
-
-def _has_write_flag(call: Invocation) -> bool:
-    """The usual lookers, when told to write."""
-    if call.program == "find":
-        return call.has_flag("-delete", "-exec", "-execdir")
-    if call.program == "curl":
-        return call.has_flag("-o", "-O", "--output", "-X", "--request", "-d", "--data", "-F", "-T")
-    if call.program == "gh" and "api" in call.args[:1]:
-        return call.has_flag("-X", "--method", "-f", "-F", "--field", "--raw-field", "--input")
-    return False
+    patterns = find_tool(call.program).writes
+    operands = tool_operands(call) if patterns else []
+    return any(_fits(pattern, call, operands) for pattern in patterns)

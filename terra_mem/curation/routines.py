@@ -7,6 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from terra_mem.commands.arguments import tool_operands
+from terra_mem.commands.layers import is_script
+from terra_mem.commands.purpose import FILE_ACTIVITIES, activity
 from terra_mem.curation.refinement import SessionCommands, recent_sessions
 from terra_mem.findings import BLOCKING_VERDICTS, strongest_verdict
 from terra_mem.guard.check import check_command
@@ -21,9 +24,6 @@ from terra_mem.text.words import one_line
 SESSIONS_NEEDED = 3
 MAX_STEPS = 12
 MAX_PROPOSALS = 10
-
-_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh")
-_FILE_COMMANDS = ("mkdir", "touch", "cp", "mv", "rm", "chmod")
 
 Keys = tuple[tuple[str, ...], ...]
 
@@ -100,7 +100,7 @@ def _scratch_files(session: SessionCommands) -> set[str]:
     """Scripts that the session wrote out or removed again, and that a replay would not find."""
     actions = (item.action for item in session.done)
     words = (w for a in actions if a.kind == "edit" or a.call.program == "rm" for w in a.words[1:])
-    return {word for word in words if word.endswith(_SCRIPTS)}
+    return {word for word in words if is_script(word)}
 
 
 def _sequences(stretch: list[Action]) -> Iterator[list[Action]]:
@@ -117,7 +117,7 @@ def _is_substantial(actions: list[Action]) -> bool:
     """Not just git's chores, nor a couple of files moved about."""
     steps = [action for action in actions if action.kind != "setting"]
     work = [action for action in steps if action.kind == "work"]
-    substantial = len(work) > 2 or any(action.call.program not in _FILE_COMMANDS for action in work)
+    substantial = len(work) > 2 or any(activity(a.call) not in FILE_ACTIVITIES for a in work)
     return substantial and len(steps) > 1 and actions[-1].kind != "setting"
 
 
@@ -140,7 +140,7 @@ def _build_procedure(
 
 def _action_name(action: Action) -> str:
     call = action.call
-    words = (word for word in call.positionals()[:2] if re.fullmatch(r"[a-z][\w:.-]{1,30}", word))
+    words = (word for word in tool_operands(call)[:2] if re.fullmatch(r"[a-z][\w:.-]{1,30}", word))
     named = [call.program, *[word for word in words if word != "run"][:1]]
     return " ".join(os.path.splitext(word)[0] for word in named)
 

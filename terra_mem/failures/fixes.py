@@ -2,23 +2,23 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 
+from terra_mem.commands.arguments import subcommand_words
 from terra_mem.commands.errors.cause import TRANSIENT_KINDS, signature_kind, signature_subject
 from terra_mem.commands.errors.triggers import references_module
-from terra_mem.commands.invocation import Invocation, is_glob, is_option
+from terra_mem.commands.invocation import Invocation, is_glob, is_option, source_text
 from terra_mem.commands.layers import (
     env_wrappers,
     flag_owner,
     innermost_tool,
     interpreter_name,
     launch_words,
-    source_text,
-    subcommand_words,
 )
 from terra_mem.commands.purpose import is_read_only
+from terra_mem.commands.tools import are_alternatives, are_synonyms, find_tool
 from terra_mem.failures.rewording import (
-    are_synonyms,
     changes_subcommand,
     changes_value,
     is_renamed,
@@ -31,20 +31,6 @@ from terra_mem.store.project import is_within
 
 MAX_FIX_CHARS = 400
 
-_EQUIVALENT_TOOLS = (
-    "npm pnpm yarn bun",
-    "rg grep ag ack",
-    "fd fdfind find tree",
-    "bat batcat cat",
-    "wget curl",
-    "docker podman nerdctl",
-    "sha256sum shasum",
-    "md5sum md5",
-    "gradle gradlew",
-    "mvn mvnw",
-    "terraform tofu",
-    "source .",
-)
 _EVADING_FLAGS = ("--help", "--version", "--no-verify")
 _USUAL_FOLDERS = ("src", "lib", "app", "test", "tests", "docs")
 # Unrelated tools share these, so `bundle install` is no cure for a missing yarn.
@@ -128,8 +114,6 @@ def change_explains_fix(signature: str, failed: Invocation, later: Invocation) -
 
 def fix_text(fix_calls: Sequence[Invocation], failed: Invocation, root: str) -> str:
     """One line, with `cd` where the folder differs. Nothing, if a line cannot say it in full."""
-    import shlex
-
     parts, here = [], failed.cwd
     for text, folder in dict.fromkeys((source_text(call), call.cwd) for call in fix_calls):
         if folder != here and is_within(folder, root):
@@ -250,7 +234,7 @@ def _is_relaunch(kind: str, failed: Invocation, later: Invocation) -> bool:
 
 def _is_equivalent_tool(failed: Invocation, later: Invocation) -> bool:
     pair = {failed.program, later.program}
-    kin = len(pair) == 2 and any(pair <= set(names.split()) for names in _EQUIVALENT_TOOLS)
+    kin = len(pair) == 2 and are_alternatives(*pair) and all(find_tool(p).drop_in for p in pair)
     wanted = set(failed.positionals()) - {"run"}
     given = set(later.positionals()) - {"run"}
     return kin and (wanted == given or (is_read_only(failed) and bool(wanted & given - {"."})))

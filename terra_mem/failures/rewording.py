@@ -3,26 +3,14 @@
 import re
 from itertools import pairwise
 
+from terra_mem.commands.arguments import flag_spelling, subcommand_words
 from terra_mem.commands.errors.cause import signature_subject
 from terra_mem.commands.invocation import Invocation, is_option, matches_flag
-from terra_mem.commands.layers import flag_spelling, subcommand_words
+from terra_mem.commands.tools import are_synonyms
 
 MAX_ADDED_WORDS = 4
 _VERBS = ("list", "ls", "get", "show", "view", "status", "create", "add", "delete")
 _KEYWORDS = {"do", "done", "then", "fi", "end"}
-
-# Scripts, subcommands and programs that do one job.
-_SYNONYMS = (
-    "test tests spec unit nextest vitest jest mocha pytest rspec",
-    "start dev serve",
-    "fmt format prettier",
-    "lint eslint clippy",
-    "typecheck type-check check-types types tsc",
-    "build compile",
-    "ci install",
-    "ls list",
-    "rm remove delete",
-)
 
 
 def is_corrected_line(signature: str, error: str, failed: str, later: str) -> bool:
@@ -97,10 +85,6 @@ def changes_value(subject: str, failed: Invocation, later: Invocation) -> bool:
         return before == subject or old.partition("=")[0] == new.partition("=")[0] == subject
     blamed = old == subject or before.lstrip("-") in subject.split("-")[:2]
     return blamed and is_option(before) and old not in subcommand_words(failed)
-
-
-def are_synonyms(one: str, other: str) -> bool:
-    return any({one, other} <= set(names.split()) for names in _SYNONYMS)
 
 
 def is_typo(wrong: str, right: str) -> bool:

@@ -1,38 +1,22 @@
-"""Which tool a command really runs: `python -m django`, `php artisan`, `yarn prisma`."""
+"""The layers of a command in the form that the guard's rules name them."""
 
-import os
 import re
 
-from terra_mem.commands.invocation import Invocation, after_options, is_unknown, with_text
-from terra_mem.commands.wrappers import program_name
-
-_ALIASES = {"hub": "git", "kubecolor": "kubectl", "helm3": "helm", "opentofu": "tofu"}
-_RUN_A_FILE = ("php", "node", "ruby", "ts-node", "tsx")
-_PACKAGE_MANAGERS = ("yarn", "pnpm", "bun", "cargo")
-_RUN_A_TOOL = ("sail", "symfony", "spring", "shx", "gio", "ddev", "lando")
-_HOLD_KUBECTL = ("microk8s", "k3s", "k0s", "minikube")
-_BEFORE_THE_TOOL = ("--filter", "-F", "-C", "--dir", "--cwd", "-W", "-X", "-d", "-r")
-_KUBECTL_VALUED = ("-n", "--namespace", "--context", "-l", "--selector", "-f", "--kubeconfig")
-_ENTRY_SCRIPTS = ("manage.py", "artisan", "console", "ace", "rails", "rake", "spark", "yii")
-_OWN_SUBCOMMANDS = ("rm", "unlink", "del", "remove", "add", "install", "test", "why", "info")
+from terra_mem.commands.invocation import Invocation, is_unknown, with_text
+from terra_mem.commands.layers import is_script, launch_words, layers
+from terra_mem.commands.tools import find_tool, unversioned
 
 
 def tools_run_by(call: Invocation) -> list[Invocation]:
-    """The command itself with its program's name made plain, and then any that it launches."""
-    name = call.program
-    if is_unknown(name):  # `$KUBECTL delete ...` most likely runs what it is named after
-        name = "".join(re.findall(r"\w+", name)[:1])
-    name = re.sub(r"^(python|pypy)[\d.]*$", "python", name.lower().removesuffix(".exe"))
-    name = _ALIASES.get(name, name)
-    call = call._replace(program=name)
-    if name in ("kubectl", "oc", "k"):
-        return _split_by_resource_kind(call)
-    words = _launched_words(call)
-    if not words or len(call.wrappers) > 20:
-        return [call]
-    wrappers = (*call.wrappers, name)
-    inner = call._replace(program=program_name(words[0]), args=words[1:], wrappers=wrappers)
-    return [call, *tools_run_by(inner)]
+    """The command itself and then any that it launches, each under its plain name."""
+    found = []
+    for layer in layers(_with_plain_name(call))[len(call.wrappers) :]:
+        if found and _is_project_script(layer):
+            break
+        plain = _with_plain_name(layer)
+        is_kubectl = find_tool(plain.program).nests == "kubectl"
+        found += _split_by_resource_kind(plain) if is_kubectl else [plain]
+    return found
 
 
 def has_long_option(call: Invocation, option: str, shortest: int = 4) -> bool:
@@ -42,23 +26,24 @@ def has_long_option(call: Invocation, option: str, shortest: int = 4) -> bool:
     return any(len(name) >= shortest and option.startswith(name) for name in names)
 
 
-def _launched_words(call: Invocation) -> tuple[str, ...]:
-    rest = after_options(call.args, _BEFORE_THE_TOOL)
-    options = call.before(rest)
-    if call.program == "python" or call.program in _RUN_A_FILE:
-        inline = options.has_flag("-c", "-e", "-p", "--eval") or call.args[:1] == ("-r",)
-        if inline or not rest:
-            return ()
-        module = rest[0].removesuffix(".__main__")
-        if module.partition(".")[0] == "terra_mem":
-            return ("terra-mem", *rest[1:])
-        known = os.path.basename(module) in _ENTRY_SCRIPTS or "bin/" in module
-        return rest if known or options.has_flag("-m") else ()
-    if call.program in _PACKAGE_MANAGERS + _RUN_A_TOOL:
-        rest = rest[2:] if rest[:1] == ("workspace",) else rest[rest[:1] == ("run",) :]
-        own = call.program in _PACKAGE_MANAGERS and "".join(rest[:1]) in _OWN_SUBCOMMANDS
-        return () if own else rest
-    return rest if call.program in _HOLD_KUBECTL and rest[:1] == ("kubectl",) else ()
+def _with_plain_name(call: Invocation) -> Invocation:
+    name = call.program
+    if is_unknown(name):  # `$KUBECTL delete ...` most likely runs what it is named after
+        name = "".join(re.findall(r"\w+", name)[:1])
+    name = name.lower().removesuffix(".exe").removesuffix(".__main__")
+    if name.partition(".")[0] == "terra_mem":
+        return call._replace(program="terra-mem")
+    tool = find_tool(name)
+    # A rule in config.toml may name one version of a tool, such as pip3.
+    is_version = unversioned(name) == tool.name != "python"
+    return call._replace(program=name if is_version else tool.name)
+
+
+def _is_project_script(layer: Invocation) -> bool:
+    """Whether an interpreter was given a script whose arguments could mean anything."""
+    path = launch_words(layer)[-1]
+    is_tool = find_tool(layer.program).subcommands or "bin/" in path
+    return is_script(layer.program) and layer.typed != path and not is_tool
 
 
 def _split_by_resource_kind(call: Invocation) -> list[Invocation]:
@@ -68,7 +53,7 @@ def _split_by_resource_kind(call: Invocation) -> list[Invocation]:
         return [call]
     at = args.index("delete") + 1
     views = [call._replace(args=args)]
-    operands = call._replace(args=args[at : at + 50]).positionals(_KUBECTL_VALUED)
+    operands = call._replace(args=args[at : at + 50]).positionals(find_tool("kubectl").options)
     for number, arg in enumerate(operands):
         if re.search("/" if number else "[,/.]", arg):
             kinds = [kind.partition("/")[0].partition(".")[0] for kind in arg.split(",")[:20]]

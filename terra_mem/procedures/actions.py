@@ -6,27 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.layers import innermost_tool, subcommand_words
+from terra_mem.commands.layers import env_wrappers
 from terra_mem.commands.parse import parse
-from terra_mem.commands.purpose import is_read_only, is_setup
+from terra_mem.commands.purpose import activity, is_read_only, is_setup
+from terra_mem.commands.tools import find_tool
 from terra_mem.store.project import is_within
 
 MAX_LINE_CHARS = 8000
 
 _MOVING = ("cd", "pushd", "popd", "set")
-_SETTING = ("export", "source", ".")
 _TRIMMING = ("tail", "head", "tee", "cat", "less", "grep", "wc")
-_NEUTRAL_WRAPPERS = ("time", "timeout", "nice", "stdbuf", "command")
-_CHECKING = ("test", "[", "[[", "which", "pg_isready")
-_CHECKS = (("command", "-v"), ("docker", "info"), ("nc", "-z"), ("redis-cli", "ping"))
-_CHORES = (
-    "add branch checkout commit config diff fetch log mv pull push rebase restore rm stash switch"
-)
-_INSTALLING = ("install", "ci", "i", "sync")
-_TESTERS = ("mypy", "ruff", "eslint", "flake8", "tox", "nox", "rspec", "phpunit", "tsc", "jest")
-_TESTING = (
-    r"(?:^|[-_:])(?:(?:py|unit|run|vi|c|j)?t?ests?|lint|(?:type)?check|vet|verify)(?:$|[-_:.])"
-)
 
 
 class Action(NamedTuple):
@@ -56,30 +45,24 @@ class Action(NamedTuple):
     @property
     def is_everyday(self) -> bool:
         """Run for so many reasons that it is no sign of any one procedure."""
-        if self.kind != "work":
-            return self.kind != "edit" and self.call.program not in ("echo", "printf", "curl")
-        words = [self.call.program, *self.call.positionals()]
-        installs = not set(_INSTALLING).isdisjoint(words[:3] if "run" in words else words[:2])
-        return installs or is_test_or_lint(self.call)
-
-
-def is_test_or_lint(call: Invocation) -> bool:
-    """Whether it tests or lints."""
-    inner = innermost_tool(call)
-    named = any(re.search(_TESTING, word) for word in subcommand_words(inner))
-    return inner.program in _TESTERS or (named and inner.program not in ("git", "test"))
+        does = activity(self.call)
+        if self.kind == "work":
+            # A cloud's `sync` installs nothing.
+            installs = does == "install" and find_tool(self.call.program).subcommands < 2
+            return installs or does == "test"
+        return self.kind != "edit" and does != "print" and self.call.program != "curl"
 
 
 def working_calls(command: str) -> list[Invocation]:
-    """Those that neither look around nor only set a variable."""
+    """The calls of a line that neither look around nor only set a variable."""
     calls = parse(command).invocations
-    return [call for call in calls if not is_read_only(call) and call.program not in _SETTING]
+    return [call for call in calls if not is_read_only(call) and activity(call) != "set"]
 
 
 def parse_actions(
     command: str, cwd: str, root: str, env: Mapping[str, str] | None = None
 ) -> list[Action]:
-    """Nothing for a line that is too long to be anyone's step, or that cannot be read."""
+    """The actions of a line; none if it is too long to be a step, or cannot be read."""
     if len(command) > MAX_LINE_CHARS or not (script := parse(command, cwd, env)).complete:
         return []
     calls = [call for call in script.invocations if not call.via]
@@ -98,11 +81,11 @@ def parse_actions(
             pipeline.pop()
         if first.program not in _MOVING:
             # In `a || b` the line's success says of neither that it ran and held.
-            words = (
-                ["||"] * (after == "||")
-                + _words(pipeline)
-                + [separator] * (separator in ("||", "&"))
-            )
+            words = _words(pipeline)
+            if after == "||":
+                words.insert(0, after)
+            if separator in ("||", "&"):
+                words.append(separator)
             text = re.sub(r" 2>&1$", "", " | ".join(call.text for call in pipeline))
             portable = plain and "||" not in words and "&" not in words and "\n" not in text
             place = _relative_cwd(first.cwd, cwd, root)
@@ -126,11 +109,11 @@ def _pipelines(calls: Sequence[Invocation]) -> Iterator[list[Invocation]]:
 def _words(pipeline: list[Invocation]) -> list[str]:
     words: list[str] = []
     for call in pipeline:
-        bare = call.typed and all(
-            wrapper in (*_NEUTRAL_WRAPPERS, "env") for wrapper in call.wrappers
-        )
+        bare = call.typed and not env_wrappers(call)
         own = [call.typed, *call.args] if bare else call.words
-        words += ["|"] * bool(words) + [str(word).removeprefix("./") for word in own]
+        if words:
+            words.append("|")
+        words += [str(word).removeprefix("./") for word in own]
         for redirect in call.redirects:
             if redirect.operator == "<" or (redirect.writes and not _is_scratch(redirect.target)):
                 words += [redirect.operator, redirect.target.removeprefix("./")]
@@ -149,20 +132,21 @@ def _is_scratch(path: str) -> bool:
 
 def _action_kind(pipeline: list[Invocation]) -> str:
     call = pipeline[0]
-    if call.program in _SETTING:
+    does = activity(call)
+    if does == "set":
         return "setting"
-    if call.program in _CHECKING or call.words[:2] in _CHECKS:
+    if does in ("probe", "ping"):
         return "check"
     if call.program == "terra-mem" or all(is_read_only(stage) for stage in pipeline):
         return "look"
-    if call.program in ("sed", "perl", "patch", "apply_patch") or (
-        call.stdin and "<<" in call.text
-    ):
+    if does == "edit" or (call.stdin and "<<" in call.text):
         return "edit"
-    if call.program.startswith(("python", "node", "ruby")) and call.args[:1] in (("-c",), ("-e",)):
+    tool = find_tool(call.program)
+    if call.args and call.args[0] in tool.code and tool.nests != "shell":  # `python -c`
         return "look"
-    verb = next(iter(call.positionals(("-C", "-c"))), "")
-    return "chore" if call.program == "git" and verb in _CHORES.split() else "work"
+    if call.program == "git" and (does in ("show", "list") or "config" in call.args):
+        return "chore"
+    return "chore" if does == "chore" else "work"
 
 
 def _relative_cwd(directory: str, start: str, root: str) -> str:

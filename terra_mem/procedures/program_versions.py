@@ -7,29 +7,10 @@ import shutil
 from collections.abc import Mapping
 
 from terra_mem.commands.runner import run_process
+from terra_mem.commands.tools import find_tool
 
 VERSION_TIMEOUT = 5
 
-_WITH_VERSION_FLAG = """
-    ansible ansible-playbook awk aws az bash black bun bundle cargo cc clang cmake composer conda
-    curl deno docker docker-compose dotnet elixir eslint ffmpeg flake8 g++ gcc gcloud gem gh git
-    gradle hatch jest jq just make meson mix mongosh mvn mypy mysql ninja nix node nox npm npx
-    pandoc pdm perl pg_dump php pip pipenv pipx pnpm podman poetry pre-commit prettier protoc psql
-    pytest python rake redis-cli rsync ruby ruff rustc sed sqlite3 swift tar terraform tofu tox tsc
-    uv vite vitest wget yarn yq zsh
-"""
-_VERSION_ARGS = {
-    **dict.fromkeys(_WITH_VERSION_FLAG.split(), ("--version",)),
-    **dict.fromkeys(("go", "hugo", "kustomize", "openssl", "pulumi", "zig"), ("version",)),
-    **dict.fromkeys(("java", "javac"), ("-version",)),
-    "helm": ("version", "--short"),
-    "kubectl": ("version", "--client"),
-    "ssh": ("-V",),
-}
-_BASICS = """
-    [ : basename cat cd chmod cp cut date dirname echo env exit export false find grep head kill ln
-    ls mkdir mv printf pwd read rm set sh sleep sort source tail tee test touch tr true wc xargs
-"""
 # A script's own test for the flag. One that merely runs `node --version` would do its whole job.
 _HANDLES_VERSION_FLAG = (
     rb"""(?m)(?:^|\bin |;;|\w\|)[ \t]{0,40}["']?--version["']?[ \t]?[)|]"""
@@ -47,7 +28,8 @@ _OFFLINE = {
 
 def program_version(program: str, cwd: str, env: Mapping[str, str]) -> str:
     """Its version, or else a hash of its start; empty for what every system has."""
-    if program in _BASICS.split():
+    question = find_tool(program).version
+    if question == ():
         return ""
     path = shutil.which(program, path=env.get("PATH"))
     if not path:
@@ -57,7 +39,6 @@ def program_version(program: str, cwd: str, env: Mapping[str, str]) -> str:
             start = file.read(200_000)
     except OSError:
         start = b""
-    question = _VERSION_ARGS.get(program) or _VERSION_ARGS.get(program.rstrip("0123456789."))
     if not question and start.startswith(b"#!") and re.search(_HANDLES_VERSION_FLAG, start):
         question = ("--version",)
     if question:

@@ -2,8 +2,8 @@
 
 import re
 
+from terra_mem.commands.tools import are_alternatives
 from terra_mem.rules.classifier.vocabulary import (
-    EQUIVALENT_TOOLS,
     SUBCOMMANDS,
     TOOLS,
     WORDLIKE_TOOLS,
@@ -24,9 +24,9 @@ def find_replaced_tool(refused: str, preferred: str) -> str:
     ran, words = re.findall(r"(?:^|[;&|(]) ?([\w-]+)", refused), preferred.split()
     if not words or words[0] in ran:
         return ""
-    rivals = {program for family in EQUIVALENT_TOOLS if words[0] in family for program in family}
+    rivals = [program for program in ran if are_alternatives(words[0], program)]
     wrapped = [program for program in ran if program == words[-1]]
-    return next(iter(wrapped + [program for program in ran if program in rivals]), "")
+    return next(iter(wrapped + rivals), "")
 
 
 def leading_command(phrase: str) -> str:

@@ -3,20 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from terra_mem.commands.arguments import DASHES, flag_spelling, subcommand_words
 from terra_mem.commands.errors.cause import NO_GLOB_MATCH, SANDBOX
 from terra_mem.commands.errors.hidden_exit_codes import with_hidden_exit_code
 from terra_mem.commands.errors.messages import ErrorMessage
 from terra_mem.commands.errors.test_failures import has_test_failures
 from terra_mem.commands.errors.triggers import is_stray_glob, references_module
 from terra_mem.commands.invocation import Invocation, Redirect, is_glob, is_option
-from terra_mem.commands.layers import (
-    DASHES,
-    flag_spelling,
-    innermost_tool,
-    interpreter_name,
-    layers,
-    subcommand_words,
-)
+from terra_mem.commands.layers import innermost_tool, interpreter_name, layers
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only, is_setup, is_shell_glue, prints_existing_text
 
@@ -59,7 +53,7 @@ class ErrorAttribution:
         named = [
             layer
             for call in self._suspects
-            for layer in layers(call)
+            for layer in _possible_speakers(call)
             if _is_about(message, layer, self.calls)
         ]
         if named:
@@ -140,6 +134,12 @@ def script_as_typed(call: Invocation, path: str) -> str:
     """The script that an interpreter was given, which its message may print as a full path."""
     script = "" if innermost_tool(call) is call else call.args[-len(innermost_tool(call).args) - 1]
     return script if script and f"/{path}".endswith(f"/{script.lstrip('./')}") else ""
+
+
+def _possible_speakers(call: Invocation) -> list[Invocation]:
+    """The layers that a message could come from, the likeliest first."""
+    wrappers = layers(call)[: len(call.wrappers)]
+    return list(dict.fromkeys([innermost_tool(call), call, *wrappers]))
 
 
 def _is_log_redirect(call: Invocation, redirect: Redirect) -> bool:

@@ -56,7 +56,9 @@ def find_signatures(text: str) -> list[str]:
 
 def generic_cause(command: str, error: str) -> Cause:
     """A cause of kind `error`, for a failure that a person reports and no pattern knows."""
-    from terra_mem.commands.layers import innermost_tool, source_text, subcommand_words
+    from terra_mem.commands.arguments import subcommand_words
+    from terra_mem.commands.invocation import source_text
+    from terra_mem.commands.layers import innermost_tool
     from terra_mem.commands.parse import parse
     from terra_mem.commands.purpose import is_shell_glue
 
@@ -89,19 +91,15 @@ def _build_cause(
     command: str,
     output: str,
 ) -> Cause:
+    from terra_mem.commands.arguments import subcommand_words
     from terra_mem.commands.errors.attribution import (
         flag_as_typed,
         operands_in_error,
         script_as_typed,
     )
     from terra_mem.commands.errors.triggers import shell_triggers, triggers_for
-    from terra_mem.commands.layers import (
-        env_wrappers,
-        flag_owner,
-        innermost_tool,
-        source_text,
-        subcommand_words,
-    )
+    from terra_mem.commands.invocation import source_text
+    from terra_mem.commands.layers import env_wrappers, flag_owner, innermost_tool
 
     kind, subject = message.pattern.kind, _subject(message)
     if kind == "flag":

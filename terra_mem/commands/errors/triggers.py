@@ -1,40 +1,39 @@
 """Triggers: short commands that stand for every command that would meet a cause again."""
 
 import re
+import shlex
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
+from terra_mem.commands.arguments import DASHES, flag_spelling, subcommand_words
 from terra_mem.commands.errors.cause import MISUSE_KINDS, signature_kind, signature_subject
-from terra_mem.commands.invocation import Invocation, is_glob, is_option, is_unknown
-from terra_mem.commands.layers import (
-    DASHES,
-    env_wrappers,
-    flag_spelling,
-    innermost_tool,
-    interpreter_name,
-    layers,
-    source_text,
-    subcommand_words,
-)
+from terra_mem.commands.invocation import Invocation, is_glob, is_option, is_unknown, source_text
+from terra_mem.commands.layers import env_wrappers, innermost_tool, interpreter_name, layers
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only, is_shell_glue
+from terra_mem.commands.tools import find_tool
 from terra_mem.text.words import command_words
 
 IMPORT = "import"  # `python import yaml`: Python, with code on the command line that names yaml
 _TAKING_A_GLOB = ("-name", "-iname", "-path", "--include", "--exclude", "--glob")
 _CODE_OPTIONS = ("-c", "-e", "-m", "--eval")
+# Version 0.2.0 knew only these to take a value, and stored `npm web` for `npm -w web install`.
+_OPTIONS_IN_OLD_TRIGGERS = (
+    *("-C", "-c", "-R", "-F", "-f", "-n", "-p"),
+    *("--repo", "--cwd", "--prefix", "--filter", "--dir", "--directory", "--file"),
+)
 
 
 def triggers_for(
     kind: str, subject: str, call: Invocation, calls: Sequence[Invocation], named: Sequence[str]
 ) -> tuple[str, ...]:
-    """`named` holds the operands that the error singles out."""
+    """The triggers of a cause. `named` holds the operands that the error singles out."""
     if not call.program or is_unknown(call.program) or call.remote:
         return ()
     if kind in MISUSE_KINDS and (misused := _misuse_triggers(kind, subject, call)) is not None:
         return misused
-    call = next(
-        (c for c in calls if innermost_tool(c) == call), call
-    )  # `sh ship.sh`, where ship.sh spoke
+    # `sh ship.sh`, where ship.sh spoke
+    call = next((c for c in calls if innermost_tool(c) == call), call)
     launch = " ".join(
         [*_relevant_assignments(kind, call), *env_wrappers(call), _shell_join(call.typed)]
     )
@@ -119,7 +118,9 @@ def _matches_trigger(
         if kind == "module" and wanted.args[:1] == (IMPORT,):
             return references_module(layer, calls, wanted.args[-1])
         words = subcommand_words(wanted)
-        if subcommand_words(layer)[1 : len(words)] == words[1:] and _has_args(wanted, layer, kind):
+        readings = subcommand_words(layer), subcommand_words(layer, _OPTIONS_IN_OLD_TRIGGERS)
+        same_subcommand = any(given[1 : len(words)] == words[1:] for given in readings)
+        if same_subcommand and _has_args(wanted, layer, kind):
             return True
     return False
 
@@ -163,8 +164,6 @@ def _has_args(wanted: Invocation, call: Invocation, kind: str) -> bool:
     rest = iter(call.args)
     for word in wanted.args:
         if is_glob(word):
-            from fnmatch import fnmatchcase
-
             unquoted = [arg for arg in call.args if is_glob(arg) or kind != "shell"]
             present = any(arg == word or fnmatchcase(arg, word) for arg in unquoted)
         elif is_option(word):
@@ -231,9 +230,8 @@ def _with_or_without_run(call: Invocation, script: str) -> tuple[str, ...]:
 
 def _omits_run(program: str, script: str) -> bool:
     """`pnpm lint` is `pnpm run lint`, but `bun test` is not `bun run test`."""
-    if program == "npm":
-        return script in ("test", "start")
-    return program in ("pnpm", "yarn") or (program == "bun" and script not in ("test", "build"))
+    tool = find_tool(program)
+    return script in tool.scripts or (tool.launches_scripts and script not in tool.own)
 
 
 def _identifying_args(kind: str, subject: str, call: Invocation, named: Sequence[str]) -> list[str]:
@@ -264,6 +262,4 @@ def _glob_shape(word: str, call: Invocation) -> str:
 
 
 def _shell_join(*words: str) -> str:
-    import shlex
-
     return shlex.join(words)

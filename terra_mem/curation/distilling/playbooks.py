@@ -3,31 +3,29 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from terra_mem.commands.arguments import subcommand_words
 from terra_mem.commands.errors.outcome import has_failed
 from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.layers import innermost_tool, subcommand_words
-from terra_mem.commands.purpose import is_setup
+from terra_mem.commands.layers import innermost_tool
+from terra_mem.commands.purpose import activities_named, activity, is_setup, is_test_or_lint
+from terra_mem.commands.tools import find_tool
 from terra_mem.curation.distilling.lessons import Lesson
 from terra_mem.curation.distilling.scratch_scripts import is_scratch
 from terra_mem.curation.distilling.transients import is_transient
 from terra_mem.curation.history.session_steps import extract_steps
-from terra_mem.procedures.actions import is_test_or_lint, working_calls
+from terra_mem.procedures.actions import working_calls
 from terra_mem.store.events import Event
 from terra_mem.store.procedures import Step
 from terra_mem.text.words import markdown_sections
 
 MAX_STEPS = 8
-_OPERATING = (
-    r"\b(?:migrate|deploy|release|publish|seed|restore|apply|rollout|restart|provision|upgrade"
-    r"|bootstrap|setup|up|start|createdb|generate|codegen)\b"
-)
+_OPERATING = {"migrate", "deploy", "bootstrap", "start", "generate"}
 # Tidying belongs to one change, and a new dependency is in the repository from then on.
-_ONCE = r"\b(?:\w*fmt|format|prettier|black|fix|add|remove|update)\b"
-_CHORES = ("git", "gh", "mkdir", "touch", "rm", "mv", "sed", "perl", "kill", "pkill", "cat", "echo")
+_ONE_OFF = {"tidy", "add", "create", "move", "remove", "edit", "stop"}
 
 
 def playbook_lessons(events: Sequence[Event], root: str, written: set[str]) -> Iterator[Lesson]:
-    """At most one. Everyday building and testing, or one command, is not a sequence to keep."""
+    """The session's sequence, unless it is one command or everyday building and testing."""
     taken = extract_steps(events, root)
     steps = [step for step in taken if not step.unverified and _is_reusable(step, written)]
     doing = [step for step in steps if not all(map(is_test_or_lint, working_calls(step.command)))]
@@ -45,7 +43,8 @@ def playbook_lessons(events: Sequence[Event], root: str, written: set[str]) -> I
         and check
         and all(is_setup(call) for step in doing for call in working_calls(step.command))
     )
-    if prepared or any(re.search(_OPERATING, name) for name in names):
+    calls = [call for step in doing for call in working_calls(step.command)]
+    if prepared or any(_activities(call) & _OPERATING for call in calls):
         goal = (
             f"Getting `{_command_name(working_calls(last.command)[-1])}` to pass"
             if fault
@@ -61,8 +60,17 @@ def _is_reusable(step: Step, written: set[str]) -> bool:
         return False
     if re.search(r"\n|\|\||~/|/(?:Users|home)/|sh -n |--dry-run", command):
         return False
-    once = any(re.search(_ONCE, _command_name(call)) for call in calls)
-    return not once and not any(c.program in _CHORES or is_scratch(c, written) for c in calls)
+    return not any(_is_one_off(call) or is_scratch(call, written) for call in calls)
+
+
+def _is_one_off(call: Invocation) -> bool:
+    is_chore = find_tool(call.program).job == "version control"
+    writes_text = call.program in ("cat", "echo", "sed")
+    return is_chore or writes_text or bool(_activities(call) & _ONE_OFF)
+
+
+def _activities(call: Invocation) -> set[str]:
+    return {activity(call), *activities_named([_command_name(call)])}
 
 
 def _runs_some_tests(step: Step) -> bool:
@@ -79,8 +87,9 @@ def _body(steps: Sequence[Step], check: Step | None, fault: bool) -> str:
     def line(step: Step) -> str:
         return f"    (cd {step.cwd} && {step.command})" if step.cwd else f"    {step.command}"
 
+    failure = f"This failed before the steps were taken:\n\n{line(check or steps[-1])}"
     sections = {
-        "Fault": f"This failed before the steps were taken:\n\n{line(check or steps[-1])}" * fault,
+        "Fault": failure if fault else "",
         "Steps": "\n".join(map(line, steps)),
         "Validation": line(check) if check else "Each step exited with status 0.",
     }

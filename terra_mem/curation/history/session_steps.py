@@ -10,12 +10,12 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
-from terra_mem.commands.purpose import is_setup
+from terra_mem.commands.purpose import is_setup, is_test_or_lint
 from terra_mem.curation.history.sessions import SessionInfo, read_events
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
-from terra_mem.procedures.actions import Action, is_test_or_lint, parse_actions, working_calls
+from terra_mem.procedures.actions import Action, parse_actions, working_calls
 from terra_mem.store.events import Event
 from terra_mem.store.procedures import Procedure, Step, name_from_title
 from terra_mem.store.project import is_within
@@ -47,11 +47,11 @@ def record_procedure(
     procedure = Procedure(name, steps, title=session.title, source=f"session:{session.id}")
     doubtful = sum(step.unverified for step in steps)
     saved = library.create(memory, procedure, approved=not doubtful)
-    note = (
-        f"{pluralise(doubtful, 'step')} unverified, for want of an exit code; replay will ask"
-        " first."
-    )
-    return RecordResult(saved.procedure, "created", saved.notes + [note] * bool(doubtful))
+    notes = list(saved.notes)
+    if doubtful:
+        count = pluralise(doubtful, "step")
+        notes.append(f"{count} unverified, for want of an exit code; replay will ask first.")
+    return RecordResult(saved.procedure, "created", notes)
 
 
 def extract_steps(events: Sequence[Event], root: str) -> list[Step]:
