@@ -16,24 +16,27 @@ from terra_mem.commands.tools import find_tool
 
 DASHES = "---"  # stands for any text that starts so, and is taken for an option: `grep '--- FAIL'`
 _SUBCOMMAND = r"[A-Za-z][\w:-]{0,40}"
+_OLD_OPTIONS = "-C -c -R --repo --cwd --prefix --filter -F --dir --directory -f --file -n -p"
 
 
-def subcommand_words(call: Invocation, options: tuple[str, ...] | None = None) -> tuple[str, ...]:
-    """The program and its subcommand: `git push`, `npm run build`, `gh pr diff`.
+def subcommand_words(call: Invocation) -> tuple[str, ...]:
+    """The program and its subcommand: `git push`, `npm run build`, `gh pr diff`."""
+    return _subcommand_words(call.program, call.args, find_tool(call.program).options)
 
-    `options` are those that take a value, if not the tool's own.
-    """
-    return _subcommand_words(call.program, call.args, options)
+
+def old_subcommand_words(call: Invocation) -> tuple[str, ...]:
+    """The same as version 0.2.0 stored it in cards: `npm web` for `npm -w web install`."""
+    return _subcommand_words(call.program, call.args, tuple(_OLD_OPTIONS.split()))
 
 
 @lru_cache(maxsize=16)  # one command is asked about many times in a row
 def _subcommand_words(
-    program: str, rest: tuple[str, ...], options: tuple[str, ...] | None
+    program: str, rest: tuple[str, ...], options: tuple[str, ...]
 ) -> tuple[str, ...]:
     tool, words = find_tool(program), [program]
     depth = tool.subcommands
     while len(words) <= depth:
-        rest = after_global_options(rest, tool.options if options is None else options)
+        rest = after_global_options(rest, options)
         if not rest or not re.fullmatch(_SUBCOMMAND, rest[0]):
             break
         if len(words) == 1 and rest[0] in tool.groups:

@@ -1,5 +1,6 @@
 """What a few simple programs would print, worked out without running them."""
 
+import binascii
 import os
 import re
 
@@ -73,8 +74,6 @@ def _format_printf(template: str, values: list[str]) -> str:
 
 
 def _decode_base64(text: str) -> str | None:
-    import binascii
-
     try:
         return binascii.a2b_base64(text).decode()
     except ValueError:

@@ -1,12 +1,12 @@
 """Look up the pitfall cards that a command or a failure calls to mind."""
 
+from terra_mem.commands.tools import find_tool
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.text.words import command_words
 
 MAX_COMMAND_CHARS = 20_000
-_LAUNCH_WORDS = ("pnpm", "yarn", "bun", "run")  # a bad flag is bad under any launcher
 _SCOPE_ORDER = {"team": 0, "global": 1, "local": 2}
 
 
@@ -64,11 +64,10 @@ def _has_trigger_in(card: Card, words: set[str]) -> bool:
 
 
 def _is_trigger_in(trigger: str, words: set[str]) -> bool:
-    optional = _LAUNCH_WORDS if " -" in trigger else ("import",)
-    return all(
-        word in words or word in optional or word.startswith("python")
-        for word in command_words(trigger)
-    )
+    missing = (w for w in command_words(trigger) if w not in words and not w.startswith("python"))
+    if " -" in trigger:  # a bad flag is bad under any launcher
+        return all(word == "run" or find_tool(word).launches_scripts for word in missing)
+    return all(word == "import" for word in missing)
 
 
 def _pitfall_cards(cards: list[Card]) -> list[Card]:

@@ -16,8 +16,7 @@ from terra_mem.commands.errors.triggers import (
     is_verbatim_trigger,
     match_trigger,
 )
-from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.layers import source_text
+from terra_mem.commands.invocation import Invocation, source_text
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_shell_glue
 from terra_mem.context import Context

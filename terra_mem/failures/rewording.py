@@ -1,6 +1,7 @@
 """Whether a later command is the failed one with its wrong words put right."""
 
 import re
+from difflib import SequenceMatcher
 from itertools import pairwise
 
 from terra_mem.commands.arguments import flag_spelling, subcommand_words
@@ -88,8 +89,6 @@ def changes_value(subject: str, failed: Invocation, later: Invocation) -> bool:
 
 
 def is_typo(wrong: str, right: str) -> bool:
-    from difflib import SequenceMatcher
-
     return sorted(wrong) == sorted(right) or SequenceMatcher(None, wrong, right).ratio() >= 0.75
 
 

@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Sequence
 
+from terra_mem.commands.arguments import subcommand_words
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import Cause, signature_kind, signature_subject
 from terra_mem.commands.errors.outcome import has_succeeded
-from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.layers import innermost_tool, source_text, subcommand_words
+from terra_mem.commands.invocation import Invocation, source_text
+from terra_mem.commands.layers import innermost_tool
 from terra_mem.commands.parse import parse
-from terra_mem.commands.purpose import is_setup, is_shell_glue
+from terra_mem.commands.purpose import FILE_ACTIVITIES, activity, is_setup, is_shell_glue
+from terra_mem.commands.tools import CLEARING_ACTIVITIES, find_tool
 from terra_mem.store.events import Event
 from terra_mem.store.session_state import SessionState
 
@@ -18,44 +20,16 @@ MAX_STEP_CHARS = 400
 RECENT_STEPS = 40
 MAX_FIX_STEPS = 3
 
-_FILE_COMMANDS = ("mkdir", "touch", "cp", "rm", "ln", "chmod", "chown")
-_SHELL_SETTINGS = ("source", ".", "export")
-_CLEARING = ("cp", "rm", "kill", "pkill")  # set-up only for the errors that call for them
-_INSTALLING = (
-    r"\b(?:install|i|ci|add|sync|get|download|tidy|use|link"
-    r"|develop|bootstrap|setup|deps)\b|^(?:yarn|bundle)$"
-)
-_ACTIVATING = r"\bactivate\b|\b(?:venv|virtualenv)\b|PATH=|^(?:source|\.) |^corepack "
-_BUILDING = r"\b(?:build|build_ext|rebuild|generate|codegen|submodule)\b"
-# An install or a build for one of these does nothing for another.
-_ECOSYSTEMS = (
-    "python pip uv poetry pdm pytest",
-    "node npm npx pnpm yarn bun",
-    "go",
-    "cargo rustc",
-    "ruby gem bundle rake",
-    "java javac mvn gradle gradlew",
-    "timeout",
-)
-# What could cure each kind of cause even without naming its subject.
-_FIX_PATTERNS = {
-    "program": f"{_INSTALLING}|{_ACTIVATING}",
-    "module": f"{_INSTALLING}|{_ACTIVATING}|{_BUILDING}",
-    "permission": r"^(?:chown|ssh-add) |\b(?:login|auth)\b|^export \w*(?:CACHE|HOME|DIR|TOKEN)",
-    "network": r"\b(?:start|up)\b|(?i:^export \w*(?:proxy|cert|host|url|port))",
-    "setup": r"^(?!kill|pkill|.*\bbuild$|.*\bbuild )",
-    "error": r"^(?!kill|pkill)",
-    "variable": r"^(?:source|\.|direnv) ",
-}
+_INSTALLING = ("install", "add", "bootstrap")
 
 
 def setup_calls(calls: Sequence[Invocation]) -> list[Invocation]:
-    return [call for call in calls if is_setup(call) or call.program in _CLEARING]
+    return [call for call in calls if is_setup(call) or activity(call) in CLEARING_ACTIVITIES]
 
 
 def line_settings(calls: Sequence[Invocation]) -> list[Invocation]:
     """`source` and `export` ahead of other work. Agents get a new shell for every line."""
-    settings = [call for call in calls if call.program in _SHELL_SETTINGS]
+    settings = [call for call in calls if activity(call) == "set"]
     work = (c for c in calls if c not in settings and not is_shell_glue(c) and not is_setup(c))
     return settings if settings and next(work, None) is not None else []
 
@@ -95,48 +69,73 @@ def fixing_steps(
     kind = signature_kind(signature)
     named = [step for step in steps if _addresses_cause(signature, error, step)]
     if named and kind in ("program", "module"):
-        named = [s for s in steps if s in named or re.search(_ACTIVATING, _leading_words(s))]
+        named = [s for s in steps if s in named or _activates(s)]
     if kind in ("", "error") or (kind == "setup" and signature_subject(signature).isupper()):
         kind = "variable" if kind == "setup" else "error"
     built = kind in ("program", "script") and "/" in signature_subject(signature)
-    pattern = _FIX_PATTERNS.get("module" if built else kind)
-    if named or by_name or not pattern:
+    if named or by_name:
         return named[-MAX_FIX_STEPS:]
-    likely = [s for s in steps if re.search(pattern, _leading_words(s))]
+    likely = [s for s in steps if _may_cure("module" if built else kind, s)]
     if likely and kind in ("program", "module"):
         last = parse(failed).invocations[-1:]
-        ours = _ecosystem(signature_subject(signature)) if kind == "program" else None
-        ours = ours or (_ecosystem(last[0].program) if last else None)
-        likely = [s for s in likely if not ours or _ecosystem(s.program) in (None, ours)]
-    likely = [s for s in likely if s.program not in _FILE_COMMANDS or kind == "permission"]
+        ours = _ecosystem(signature_subject(signature)) if kind == "program" else ""
+        ours = ours or (_ecosystem(last[0].program) if last else "")
+        likely = [s for s in likely if not ours or _ecosystem(s.program) in ("", ours)]
     return likely[-MAX_FIX_STEPS:]
 
 
-def _ecosystem(program: str) -> str | None:
-    name = program.rstrip("0123456789.")
-    return next((names for names in _ECOSYSTEMS if name in names.split()), None)
+def _may_cure(kind: str, step: Invocation) -> bool:
+    """Whether a step is of the sort that cures this kind of cause, without naming its subject."""
+    does = activity(step)
+    if kind == "permission":
+        exports_access = _exports(step, r"\w*(?:CACHE|HOME|DIR|TOKEN)")
+        return does == "login" or step.program == "chown" or exports_access
+    if does in FILE_ACTIVITIES or does == "stop":
+        return False
+    if kind == "program":
+        return does in _INSTALLING or _activates(step)
+    if kind == "module":
+        return does in (*_INSTALLING, "build", "generate") or _activates(step)
+    if kind == "network":
+        return does == "start" or _exports(step, r"(?i)\w*(?:proxy|cert|host|url|port)")
+    if kind == "setup":
+        return "build" not in subcommand_words(innermost_tool(step))
+    if kind == "variable":
+        return step.program in ("source", ".", "direnv")
+    return kind == "error"
+
+
+def _activates(step: Invocation) -> bool:
+    """Whether it changes which programs and modules are found."""
+    if step.program == "export":
+        return any("PATH=" in arg for arg in step.args)
+    return activity(step) in ("activate", "set")
+
+
+def _exports(step: Invocation, name: str) -> bool:
+    return step.program == "export" and any(re.match(name, arg) for arg in step.args)
+
+
+def _ecosystem(program: str) -> str:
+    return find_tool(program).ecosystem
 
 
 def _addresses_cause(signature: str, error: str, step: Invocation) -> bool:
-    kind, subject, words = (
-        signature_kind(signature),
-        signature_subject(signature),
-        subcommand_words(innermost_tool(step)),
-    )
+    kind, subject = signature_kind(signature), signature_subject(signature)
+    words = subcommand_words(innermost_tool(step))
     if kind == "shell":
         return False
     if len(words) > 1 and kind not in ("flag", "usage") and " ".join(words) in error:
         return kind not in ("subcommand", "script")  # it was asked for; there it is only listed
-    if step.program in ("kill", "pkill"):
+    does = activity(step)
+    if does == "stop":
         return "in-use" in subject or "allocated" in subject
-    if step.program in _FILE_COMMANDS:
+    if does in FILE_ACTIVITIES:
         return _fixes_file(kind, subject, error, step)
     if kind in ("flag", "usage"):  # a plug-in or a newer release
         tool = signature.partition(" in ")[2].partition(" ")[0]
-        return bool(re.search(_INSTALLING + "|upgrade", _leading_words(step))) and _names_subject(
-            tool, step
-        )
-    if kind in ("subcommand", "script") and not re.search(_INSTALLING, _leading_words(step)):
+        return (does in _INSTALLING or "upgrade" in words) and _names_subject(tool, step)
+    if kind in ("subcommand", "script") and does not in _INSTALLING:
         return False
     return kind not in ("permission", "network") and _names_subject(subject, step)
 
@@ -161,14 +160,6 @@ def _names_subject(subject: str, step: Invocation) -> bool:
     """`psycopg2-binary` names psycopg2 and `pyyaml` names yaml, but `cargo` does not name go."""
     name = subject if "/" in subject else subject.partition(".")[0]
     name = re.escape(name.lower().replace("_", "-"))
-    operands = (
-        " ".join(innermost_tool(step).args[len(subcommand_words(innermost_tool(step))) - 1 :])
-        .lower()
-        .replace("_", "-")
-    )
+    tool = innermost_tool(step)
+    operands = " ".join(tool.args[len(subcommand_words(tool)) - 1 :]).lower().replace("_", "-")
     return bool(name and re.search(rf"(?<![a-z])(?:py|lib)?{name}(?![a-z])", operands))
-
-
-def _leading_words(step: Invocation) -> str:
-    inner = innermost_tool(step)
-    return " ".join([inner.program, *inner.args[:4]])

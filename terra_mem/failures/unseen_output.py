@@ -1,13 +1,19 @@
 """Learn from commands whose output was not seen, as at a prompt: only their status is known."""
 
 import os
-import re
 import shutil
 
-from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.layers import innermost_tool, source_text, subcommand_words
+from terra_mem.commands.invocation import Invocation, source_text
+from terra_mem.commands.layers import innermost_tool
 from terra_mem.commands.parse import parse
-from terra_mem.commands.purpose import is_read_only, is_shell_glue
+from terra_mem.commands.purpose import (
+    EDIT,
+    TEST,
+    activities_named,
+    is_read_only,
+    is_shell_glue,
+    purpose,
+)
 from terra_mem.context import Context
 from terra_mem.failures import drafts, lookup, setup_steps
 from terra_mem.failures.advice import known_failure_line
@@ -29,9 +35,7 @@ from terra_mem.text.words import one_line
 MAX_LINES = 2
 MAX_COMMAND_CHARS = 400
 MAX_SECONDS_TO_FIX = 1800
-_CHECKING = r"test|spec|jest|lint|check|mypy|tsc|tox"
-_SETTING_UP = r"(?<![a-z])(?:install|setup|bootstrap|init|migrate|seed|prepare|fix)(?![a-z])"
-_EDITORS = ("vi", "vim", "nvim", "nano", "emacs", "hx", "micro", "code", "subl", "sed", "patch")
+_SETTING_UP = {"install", "bootstrap", "configure", "migrate", "seed", "fix"}
 
 
 def note_failure(context: Context) -> list[Finding]:
@@ -53,7 +57,7 @@ def track_fix(context: Context) -> None:
     event, failures = context.event, context.session.unseen_failures
     calls = _commands(event.text, event.cwd)
     for key, failure in failures.items():
-        edited = any(call.program in _EDITORS for call in calls)
+        edited = any(purpose(call) == EDIT for call in calls)
         if edited or event.at - failure["at"] > MAX_SECONDS_TO_FIX:
             failures.remove(key)
         elif (fix_calls := _find_fix(context.session, failure, calls)) is not None:
@@ -84,9 +88,7 @@ def _find_fix(
         return None
     old, new = failed[0], calls[0]
     # A check that passes with more flags has mostly checked less.
-    narrowed = innermost_tool(old).args != innermost_tool(new).args and re.search(
-        _CHECKING, " ".join(subcommand_words(innermost_tool(old)))
-    )
+    narrowed = purpose(old) == TEST and innermost_tool(old).args != innermost_tool(new).args
     return calls if not narrowed and is_corrected_form("", old, new) else None
 
 
@@ -96,7 +98,7 @@ def _sole_step(failure: UnseenFailure) -> list[Invocation]:
     if len(since) != 1 or len(since[0][0]) >= MAX_COMMAND_CHARS:
         return []
     calls = _commands(*since[0])
-    named = any(re.search(_SETTING_UP, " ".join(call.words[:3])) for call in calls)
+    named = activities_named(word for call in calls for word in call.words[:3]) & _SETTING_UP
     made = any(call.program != "rm" for call in setup_steps.setup_calls(calls))
     return calls if named or made else []
 

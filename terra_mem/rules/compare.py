@@ -2,7 +2,7 @@
 
 import re
 
-from terra_mem.rules.classifier.correction import Correction
+from terra_mem.rules.classifier import Correction
 from terra_mem.text.similarity import content_words, is_paraphrase
 
 # What frames a rule without being part of it.

@@ -5,7 +5,12 @@ import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from terra_mem.commands.arguments import DASHES, flag_spelling, subcommand_words
+from terra_mem.commands.arguments import (
+    DASHES,
+    flag_spelling,
+    old_subcommand_words,
+    subcommand_words,
+)
 from terra_mem.commands.errors.cause import MISUSE_KINDS, signature_kind, signature_subject
 from terra_mem.commands.invocation import Invocation, is_glob, is_option, is_unknown, source_text
 from terra_mem.commands.layers import env_wrappers, innermost_tool, interpreter_name, layers
@@ -17,11 +22,6 @@ from terra_mem.text.words import command_words
 IMPORT = "import"  # `python import yaml`: Python, with code on the command line that names yaml
 _TAKING_A_GLOB = ("-name", "-iname", "-path", "--include", "--exclude", "--glob")
 _CODE_OPTIONS = ("-c", "-e", "-m", "--eval")
-# Version 0.2.0 knew only these to take a value, and stored `npm web` for `npm -w web install`.
-_OPTIONS_IN_OLD_TRIGGERS = (
-    *("-C", "-c", "-R", "-F", "-f", "-n", "-p"),
-    *("--repo", "--cwd", "--prefix", "--filter", "--dir", "--directory", "--file"),
-)
 
 
 def triggers_for(
@@ -118,7 +118,7 @@ def _matches_trigger(
         if kind == "module" and wanted.args[:1] == (IMPORT,):
             return references_module(layer, calls, wanted.args[-1])
         words = subcommand_words(wanted)
-        readings = subcommand_words(layer), subcommand_words(layer, _OPTIONS_IN_OLD_TRIGGERS)
+        readings = subcommand_words(layer), old_subcommand_words(layer)
         same_subcommand = any(given[1 : len(words)] == words[1:] for given in readings)
         if same_subcommand and _has_args(wanted, layer, kind):
             return True

@@ -19,9 +19,9 @@ from terra_mem.store.procedures import Step
 from terra_mem.text.words import markdown_sections
 
 MAX_STEPS = 8
-_OPERATING = {"migrate", "deploy", "bootstrap", "start", "generate"}
+_OPERATING = {"migrate", "deploy", "seed", "bootstrap", "start", "generate"}
 # Tidying belongs to one change, and a new dependency is in the repository from then on.
-_ONE_OFF = {"tidy", "add", "create", "move", "remove", "edit", "stop"}
+_ONE_OFF = {"tidy", "fix", "add", "create", "move", "remove", "edit", "stop"}
 
 
 def playbook_lessons(events: Sequence[Event], root: str, written: set[str]) -> Iterator[Lesson]:

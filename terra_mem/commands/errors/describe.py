@@ -1,0 +1,143 @@
+"""Describe a cause in full, once its message is set against the command that printed it."""
+
+import re
+
+from terra_mem.commands.arguments import subcommand_words
+from terra_mem.commands.errors.attribution import (
+    ErrorAttribution,
+    flag_as_typed,
+    operands_in_error,
+    script_as_typed,
+)
+from terra_mem.commands.errors.cause import NO_GLOB_MATCH, Cause
+from terra_mem.commands.errors.error_text import (
+    error_excerpt,
+    main_error_line,
+    normalise_error,
+    shorten_paths,
+)
+from terra_mem.commands.errors.messages import ErrorMessage
+from terra_mem.commands.errors.signatures import (
+    NAMING_KINDS,
+    mask_numbers,
+    message_family,
+    message_subject,
+)
+from terra_mem.commands.errors.triggers import shell_triggers, triggers_for
+from terra_mem.commands.invocation import Invocation, source_text
+from terra_mem.commands.layers import env_wrappers, flag_owner, innermost_tool
+from terra_mem.commands.parse import parse
+from terra_mem.commands.purpose import is_shell_glue
+from terra_mem.text.words import one_line
+
+MAX_CAUSES = 4
+MAX_TRIGGER_CHARS = 200
+PROGRAM_SCOPED_KINDS = ("script", "permission", "network")  # whatever its subcommand
+
+
+def describe_causes(
+    messages: list[ErrorMessage], command: str, exit_code: int | None, output: str
+) -> list[Cause]:
+    """The causes behind those messages that some part of the command meant."""
+    blame = ErrorAttribution(command, exit_code, output)
+    causes: dict[str, Cause] = {}
+    for message in messages:
+        if len(causes) < MAX_CAUSES and (call := blame.find_culprit(message)) is not None:
+            cause = _build_cause(message, call, blame.calls, command, output)
+            causes.setdefault(cause.signature, cause)
+    return list(causes.values())
+
+
+def blamed_words(kind: str, subject: str, call: Invocation) -> tuple[str, ...]:
+    """The program and subcommand that a cause is put down to."""
+    worker = flag_owner(call, subject) if kind == "flag" else innermost_tool(call)
+    words = subcommand_words(call if kind in ("module", "program") else worker)
+    if kind in ("subcommand", "script") and subject in words[1:]:
+        return words[: words.index(subject, 1)]
+    return words
+
+
+def generic_cause(command: str, error: str) -> Cause:
+    """A cause of kind `error`, for a failure that a person reports and no pattern knows."""
+    calls = [call for call in parse(command).invocations if not call.via]
+    call = ([c for c in calls if not is_shell_glue(c)] or calls or [Invocation("")])[-1]
+    program = one_line(" ".join(subcommand_words(innermost_tool(call))), 60)
+    part = source_text(call) or command.strip()
+    line = one_line(shorten_paths(main_error_line(error)), 300)
+    words = normalise_error(line).split()[:12] or line.split()[:12]
+    exact = len(part) <= MAX_TRIGGER_CHARS and "\n" not in part and "REDACTED" not in part
+    trigger = part if exact else " ".join(subcommand_words(call))
+    return Cause(
+        "error",
+        " ".join(words),
+        program,
+        f"{one_line(part, 60)}: {one_line(line, 120)}",
+        line,
+        part,
+        f"error/{'-'.join(words)[:120]} in {program or 'shell'}",
+        (trigger,) if trigger else (),
+    )
+
+
+def _build_cause(
+    message: ErrorMessage,
+    call: Invocation,
+    calls: tuple[Invocation, ...],
+    command: str,
+    output: str,
+) -> Cause:
+    kind, subject = message.pattern.kind, message_subject(message)
+    if kind == "flag":
+        subject = flag_as_typed(call, message.subject) or subject
+    elif kind == "script":
+        subject = script_as_typed(call, message.subject) or subject
+    words = blamed_words(kind, subject, call)
+    program = " ".join(words)
+    scope = {"flag": program, "usage": program, "subcommand": program}.get(kind, "")
+    if kind in PROGRAM_SCOPED_KINDS:
+        scope = words[0]
+    scope = f"{scope} {_variant(message)}".strip()
+    if kind == "setup" and "-m" not in call.args:  # seldom about the script that met it
+        program = " ".join(subcommand_words(call))
+    named = operands_in_error(innermost_tool(call).args, message.line, output)
+    about = subject if kind in NAMING_KINDS else message.subject
+    if kind == "shell":
+        triggers = shell_triggers(
+            about if message.pattern.name == NO_GLOB_MATCH else "", call, command
+        )
+    else:
+        triggers = (
+            () if message.pattern.is_one_off else triggers_for(kind, about, call, calls, named)
+        )
+    # `bundle exec` and `poetry run` complain of their own set-up before the program starts.
+    speaker = " ".join([*env_wrappers(call), program]) if kind in ("setup", "module") else program
+    return Cause(
+        kind,
+        subject,
+        program,
+        _title(message, "" if kind == "shell" or call.typed == message.subject else speaker),
+        one_line(shorten_paths(message.line), 300),
+        source_text(call) or command.strip(),
+        message_family(message, subject)
+        + (f" in {one_line(mask_numbers(scope), 60)}" if scope else ""),
+        tuple(t for t in triggers if len(t) <= MAX_TRIGGER_CHARS and "\n" not in t),
+        message.pattern.hint,
+    )
+
+
+def _variant(message: ErrorMessage) -> str:
+    """A word that tells apart causes which share a message but not a fix."""
+    about_socket = re.search(r"\b(?:listen|bind|socket)\b", message.line)
+    if message.pattern.kind == "permission" and about_socket:
+        return "socket"
+    if message.pattern.name == NO_GLOB_MATCH and message.subject.startswith("-"):
+        return "option"
+    if message.pattern.name == NO_GLOB_MATCH and re.search(r"\?\w+=", message.subject):
+        return "url"
+    return ""
+
+
+def _title(message: ErrorMessage, program: str) -> str:
+    said = error_excerpt(message.line, message.line[slice(*message.span)])
+    named = re.search(rf"(?<![\w-]){re.escape(program)}(?![\w-])", said)
+    return said if named or not program else f"{one_line(program, 40)}: {said}"
