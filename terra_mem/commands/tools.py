@@ -36,7 +36,8 @@ class Tool:
         self.nests: str = row.get("nests", "")
 
         self.does: str = row.get("does", "")
-        self.when = {activity: _patterns(text) for activity, text in row.get("when", {}).items()}
+        when: dict[str, str] = row.get("when", {})
+        self.when = {activity: _patterns(text) for activity, text in when.items()}
         self.writes = _patterns(row.get("writes", ""))
         self.glue: bool = row.get("glue", False)
 

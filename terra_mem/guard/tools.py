@@ -9,7 +9,7 @@ from terra_mem.commands.tools import find_tool, unversioned
 
 def tools_run_by(call: Invocation) -> list[Invocation]:
     """The command itself and then any that it launches, each under its plain name."""
-    found = []
+    found: list[Invocation] = []
     for layer in layers(_with_plain_name(call))[len(call.wrappers) :]:
         if found and _is_project_script(layer):
             break

@@ -1,6 +1,7 @@
 """Describe a cause in full, once its message is set against the command that printed it."""
 
 import re
+from collections.abc import Sequence
 
 from terra_mem.commands.arguments import subcommand_words
 from terra_mem.commands.errors.attribution import (
@@ -36,7 +37,7 @@ PROGRAM_SCOPED_KINDS = ("script", "permission", "network")  # whatever its subco
 
 
 def describe_causes(
-    messages: list[ErrorMessage], command: str, exit_code: int | None, output: str
+    messages: Sequence[ErrorMessage], command: str, exit_code: int | None, output: str
 ) -> list[Cause]:
     """The causes behind those messages that some part of the command meant."""
     blame = ErrorAttribution(command, exit_code, output)
