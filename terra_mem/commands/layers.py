@@ -37,6 +37,12 @@ def layers(call: Invocation) -> tuple[Invocation, ...]:
     return (*outer, *found)
 
 
+def wrapper_layers(call: Invocation) -> list[Invocation]:
+    """The layers around a program, without that program and its arguments."""
+    wrapped = (call.typed, *call.args)
+    return [layer.before(wrapped) for layer in layers(call)[: len(call.wrappers)]]
+
+
 def innermost_tool(call: Invocation) -> Invocation:
     """The layer that a command is named after: an interpreter's module or script, or itself.
 

@@ -13,7 +13,7 @@ from terra_mem.commands.errors.cause import (
 )
 from terra_mem.commands.errors.describe import PROGRAM_SCOPED_KINDS, blamed_words
 from terra_mem.commands.errors.signatures import mask_numbers
-from terra_mem.commands.layers import innermost_tool, layers
+from terra_mem.commands.layers import innermost_tool, wrapper_layers
 from terra_mem.commands.parse import parse
 from terra_mem.failures import lookup
 from terra_mem.memory.memory import Memory
@@ -46,7 +46,7 @@ def _signatures_today(card: Card) -> set[str]:
         return set()
     found = set()
     for call in parse(card.text("command")).invocations:
-        for layer in layers(call)[: len(call.wrappers) + 1]:
+        for layer in (*wrapper_layers(call), call):
             words = blamed_words(kind, subject, layer)
             if kind in PROGRAM_SCOPED_KINDS:  # a variant may follow: `in node socket`
                 words = (words[0], *scope.split()[1:])

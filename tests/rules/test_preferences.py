@@ -6,23 +6,23 @@ import time
 import pytest
 from support import denied, told
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.parse import parse
-from terra_mem.rules.corrections import learn_corrections
+from terra_mem.context import Context
+from terra_mem.rules.corrections import learn
 from terra_mem.rules.matching import runs_command
 from terra_mem.rules.preferences import check_preferences
 from terra_mem.store.events import Event
 
 
 def verdicts(project, command):
-    return [
-        finding.verdict for finding in check_preferences(project.memory(for_agent=True), command)
-    ]
+    findings = check_preferences(project.memory(for_agent=True), Command(command))
+    return [finding.verdict for finding in findings]
 
 
 def say(project, text):
-    learn_corrections(
-        project.memory(), Event("prompt", "s1", "claude", str(project.root), time.time(), text)
-    )
+    event = Event("prompt", "s1", "claude", str(project.root), time.time(), text)
+    learn(Context.of(project.memory(), event, {}))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_an_empty_phrase_matches_nothing():
 
 def test_a_synonym_pauses_and_a_related_term_does_not(project):
     project.write(".memory/kg/bun.md", "# bun\n\nsynonyms:: npm, yarn add\nrelated:: node\n")
-    (finding,) = check_preferences(project.memory(), "cd web && npm i && npm test")
+    (finding,) = check_preferences(project.memory(), Command("cd web && npm i && npm test"))
     assert finding.message == "this project uses bun, not npm (.memory/kg/bun.md)"
     assert (finding.verdict, finding.memory, finding.part) == ("pause", "bun", "npm i")
     assert verdicts(project, "yarn --cwd web add a") == ["pause"]
@@ -116,11 +116,11 @@ def test_an_untrusted_clone_imposes_nothing_on_an_agent_but_answers_a_person(pro
     project.ok("learn", "correct", "--avoid", "pip", "--prefer", "uv")
     project.commit()
     clone = project.clone("theirs")
-    assert check_preferences(clone.memory(for_agent=True), "npm i; pip list") == []
+    assert check_preferences(clone.memory(for_agent=True), Command("npm i; pip list")) == []
     assert not denied(clone.before("npm i; pip list"))
-    assert len(check_preferences(clone.memory(), "npm i; pip list")) == 2
+    assert len(check_preferences(clone.memory(), Command("npm i; pip list"))) == 2
     assert "this project uses bun" in clone.run("guard", "npm i").stdout
-    assert verdicts(project, "npm i; pip list") == ["pause", "pause"]
+    assert verdicts(project, Command("npm i; pip list")) == ["pause", "pause"]
 
 
 def test_a_draft_overridden_twice_only_warns_until_it_is_said_again(project):

@@ -10,7 +10,7 @@ from terra_mem.commands.errors.messages import ErrorMessage
 from terra_mem.commands.errors.test_failures import has_test_failures
 from terra_mem.commands.errors.triggers import is_stray_glob, references_module
 from terra_mem.commands.invocation import Invocation, Redirect, is_glob, is_option
-from terra_mem.commands.layers import innermost_tool, interpreter_name, layers
+from terra_mem.commands.layers import innermost_tool, interpreter_name, wrapper_layers
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only, is_setup, is_shell_glue, prints_existing_text
 
@@ -138,8 +138,7 @@ def script_as_typed(call: Invocation, path: str) -> str:
 
 def _possible_speakers(call: Invocation) -> list[Invocation]:
     """The layers that a message could come from, the likeliest first."""
-    wrappers = layers(call)[: len(call.wrappers)]
-    return list(dict.fromkeys([innermost_tool(call), call, *wrappers]))
+    return list(dict.fromkeys([innermost_tool(call), call, *wrapper_layers(call)]))
 
 
 def _is_log_redirect(call: Invocation, redirect: Redirect) -> bool:

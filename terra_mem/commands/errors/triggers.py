@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from terra_mem.commands.arguments import (
@@ -13,7 +13,13 @@ from terra_mem.commands.arguments import (
 )
 from terra_mem.commands.errors.cause import MISUSE_KINDS, signature_kind, signature_subject
 from terra_mem.commands.invocation import Invocation, is_glob, is_option, is_unknown, source_text
-from terra_mem.commands.layers import env_wrappers, innermost_tool, interpreter_name, layers
+from terra_mem.commands.layers import (
+    env_wrappers,
+    innermost_tool,
+    interpreter_name,
+    layers,
+    wrapper_layers,
+)
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only, is_shell_glue
 from terra_mem.commands.tools import find_tool
@@ -112,17 +118,25 @@ def _matches_trigger(
     if kind == "flag" and _is_same_tool(wanted, call):
         flag = wanted.args[-1]
         return flag_spelling(call, flag) == flag_spelling(wanted, flag)
-    for layer in layers(call):
+    for layer, given in _readings(call):
         if not _is_same_program(wanted, layer, kind) or not _is_same_launch(wanted, layer, kind):
             continue
         if kind == "module" and wanted.args[:1] == (IMPORT,):
             return references_module(layer, calls, wanted.args[-1])
         words = subcommand_words(wanted)
-        readings = subcommand_words(layer), old_subcommand_words(layer)
-        same_subcommand = any(given[1 : len(words)] == words[1:] for given in readings)
-        if same_subcommand and _has_args(wanted, layer, kind):
+        if given[1 : len(words)] == words[1:] and _has_args(wanted, layer, kind):
             return True
     return False
+
+
+def _readings(call: Invocation) -> Iterator[tuple[Invocation, tuple[str, ...]]]:
+    """Each layer with its subcommand, and then as a trigger stored by 0.2.0 may name it."""
+    chain = layers(call)
+    for layer in (*reversed(chain[len(call.wrappers) :]), *wrapper_layers(call)):
+        yield layer, subcommand_words(layer)
+    for layer in chain:
+        if (old := old_subcommand_words(layer))[:2] != subcommand_words(layer)[:2] or layer is call:
+            yield layer, old
 
 
 def _is_same_tool(wanted: Invocation, call: Invocation) -> bool:
