@@ -120,7 +120,7 @@ def test_an_untrusted_clone_imposes_nothing_on_an_agent_but_answers_a_person(pro
     assert not denied(clone.before("npm i; pip list"))
     assert len(check_preferences(clone.memory(), Command("npm i; pip list"))) == 2
     assert "this project uses bun" in clone.run("guard", "npm i").stdout
-    assert verdicts(project, Command("npm i; pip list")) == ["pause", "pause"]
+    assert verdicts(project, "npm i; pip list") == ["pause", "pause"]
 
 
 def test_a_draft_overridden_twice_only_warns_until_it_is_said_again(project):
