@@ -5,9 +5,10 @@ import sys
 from functools import cached_property
 from typing import NamedTuple
 
+from terra_mem.commands.git_root import find_git_root
 from terra_mem.guard.session_folders import find_created_folders
 from terra_mem.store.git import git
-from terra_mem.store.project import Project, find_git_root, is_within
+from terra_mem.store.project import Project, is_within
 
 GIT_SECONDS = 3
 DEFAULT_BRANCHES = ("main", "master", "trunk")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from terra_mem.commands.invocation import Invocation, after_options, is_unknown, producer_of
-from terra_mem.commands.nested_commands import GIT_OPTIONS
+from terra_mem.commands.tools import find_tool
 from terra_mem.guard.environment import (
     DEFAULT_BRANCHES,
     LONG_LIVED_BRANCHES,
@@ -26,7 +26,7 @@ class GitCommand:
     """One git command, past git's own options, with the checkout that it would act on."""
 
     def __init__(self, call: Invocation, command_env: CommandEnvironment) -> None:
-        rest = after_options(call.args, GIT_OPTIONS)
+        rest = after_options(call.args, find_tool("git").options)
         self.options = call.before(rest)
         for folder in self.options.values("-C") + self.options.values("--work-tree"):
             call = call._replace(cwd=call.path(folder) or "")

@@ -36,7 +36,8 @@ def invocation_may_match(call: "Invocation", programs: frozenset[str] = frozense
             return True
     if any(variable.startswith("TERRA_MEM") for variable, _ in call.assignments):
         return True
-    if name in load_triggers()["programs"] or name in _word_set("launchers") or name in programs:
+    is_launcher = not _word_set("launchers").isdisjoint((name, name.rstrip("0123456789")))
+    if is_launcher or name in load_triggers()["programs"] or name in programs:
         attached = [arg[2:] for arg in call.args if arg.startswith("-")]  # the value of `-eCODE`
         text = _CommandText(" ".join((*call.words, *attached, call.stdin or "")))
         return text.is_dangerous(programs)

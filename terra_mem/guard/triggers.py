@@ -1,4 +1,4 @@
-"""Work out from the rules and `known_names.toml` which words a command needs for either to apply.
+"""Work out which words a command needs for a rule, or a check in Python, to apply to it.
 
 A trigger is a pattern reduced to text that can be looked for without parsing. Of
 `docker volume rm|prune*` there remains ` volume & rm | prune`, filed under `docker`: each part
@@ -14,6 +14,7 @@ from typing import Any
 from terra_mem.tables import cached, load_table, table_names
 
 _KNOWN_NAMES = "guard/known_names.toml"
+_TOOLS = "commands/tools.toml"
 
 
 @cache
@@ -23,7 +24,7 @@ def load_triggers() -> dict[str, dict[str, str]]:
     Programs go by their `program_key`. Every list is one string, which JSON reads fastest:
     triggers have commas between them, and words have spaces.
     """
-    sources = [*table_names("guard/rules"), _KNOWN_NAMES, "guard/triggers.py"]
+    sources = [*table_names("guard/rules"), _KNOWN_NAMES, _TOOLS, "guard/triggers.py"]
     triggers: dict[str, dict[str, str]] = cached("guard/triggers", sources, _derive_triggers)
     return triggers
 
@@ -40,11 +41,13 @@ def _derive_triggers() -> dict[str, dict[str, str]]:
     patterns = [pattern for row in rows for pattern in row.get("match", ())]
     patterns += _check_patterns(names)
     code, phrases, shell = names["code"], names["unknown_tools"], names["shell"]
-    launchers = [*names["tools"]["launchers"], *shell["installers"], *code["awk"]]
+    launchers = [name for name, row in _tool_rows() if row.keys() & {"wraps", "launches", "code"}]
+    launchers += shell["installers"] + code["awk"]
     protected = [*_flatten(names["protected"]), ".memory", "terra-mem"]
+    named = sorted({name for pattern in patterns for name in pattern.split()[0].split("|")})
     words = {
         # Not a tool that is only known to take SQL: its other commands are still guessed at.
-        "known": _keys([*_triggers_by_program(patterns), *phrases["exempt"], *shell["run_text"]]),
+        "known": " ".join(map(program_key, named + phrases["exempt"] + shell["run_text"])),
         "launchers": _keys(launchers),
         "writers": _keys([*_flatten(names["writers"]), *code["options"]]),
         "protected": _keys(protected),
@@ -113,8 +116,19 @@ def _with_aliases(programs: Iterable[str]) -> list[str]:
 
 @cache
 def _aliases() -> dict[str, list[str]]:
-    aliases: dict[str, list[str]] = load_table(_KNOWN_NAMES)["tools"]["aliases"]
+    """The other names of each tool, from `tools.toml`."""
+    aliases: dict[str, list[str]] = {}
+    for name, row in _tool_rows():
+        if "same_as" in row:
+            aliases.setdefault(row["same_as"], []).append(name)
+    pythons = ["python", *aliases["python"]]
+    aliases["python"] += [f"{name}{version}" for name in pythons for version in "23"]
     return aliases
+
+
+def _tool_rows() -> list[tuple[str, dict[str, Any]]]:
+    rows = load_table(_TOOLS)["tools"]
+    return [(name, row) for names, row in rows.items() for name in names.split(", ")]
 
 
 def _keys(names: Iterable[str]) -> str:

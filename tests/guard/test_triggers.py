@@ -50,6 +50,7 @@ def test_a_new_rule_is_one_row(project, tmp_path):
         "npm run db_reset:all",
         "docker compose down -tv",
         "hub reset --hard",
+        "kubecolor delete ns shop",
         "python3.12 -m django flush",
     ],
 )
