@@ -1,3 +1,4 @@
+import ast
 import itertools
 import json
 import re
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import REPOSITORY
 
+from terra_mem.rules import classifier
 from terra_mem.rules.classifier import SUBTYPES, features, find_corrections
 from terra_mem.rules.classifier.cues import CUES_AGAINST, CUES_FOR
 from terra_mem.rules.classifier.lazy_regex import search_by_branch
@@ -36,6 +38,21 @@ def cases(name):
 def kept_share(name, label):
     texts = [case["text"] for case in cases(name) if case["correction"] is label]
     return sum(bool(find_corrections(extract_human_text(text))) for text in texts) / len(texts)
+
+
+def test_nothing_outside_the_classifier_imports_its_inner_modules():
+    package, inner = REPOSITORY / "terra_mem", []
+    public = {f"{classifier.__name__}.{name}" for name in classifier.__all__}
+    for path in package.rglob("*.py"):
+        if path.parent == package / "rules" / "classifier":
+            continue
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for name in {start + alias.name for alias in node.names} - public:
+                    if name.startswith(f"{classifier.__name__}."):
+                        inner.append(f"{path.relative_to(package)} imports {name}")
+    assert inner == []
 
 
 def test_the_weights_were_fitted_on_these_cues_features_and_data():
