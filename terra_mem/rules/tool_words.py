@@ -1,7 +1,6 @@
 """The words that name a program or a subcommand in a sentence.
 
-The classifier's weights were fitted on `TOOLS`, `WORDLIKE_TOOLS` and `SUBCOMMANDS`, so a change to
-one of them needs a refit: see `training/README.md`.
+The classifier's weights were fitted on them, so a change needs a refit: see `training/README.md`.
 """
 
 # Programs whose names mean nothing else.
@@ -24,19 +23,6 @@ WORDLIKE_TOOLS = frozenset(
     """make just task go black prettier poetry hatch rye find cat bat helm bundle composer rake
     mix ninja fish trash pod
     """.split()  # noqa: SIM905
-)
-# Programs that do the same job.
-EQUIVALENT_TOOLS = (
-    ("npm", "pnpm", "yarn", "bun"),
-    ("npx", "pnpx", "bunx"),
-    ("pip", "pip3", "uv", "poetry", "pipenv", "pdm", "conda"),
-    ("docker", "podman", "nerdctl"),
-    ("grep", "rg", "ag"),
-    ("find", "fd"),
-    ("black", "flake8", "ruff"),
-    ("eslint", "prettier", "biome"),
-    ("jest", "vitest", "mocha"),
-    ("terraform", "tofu"),
 )
 SUBCOMMANDS = frozenset(
     """install i ci add remove uninstall run exec test build check format fmt lint sync compose

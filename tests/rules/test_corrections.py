@@ -3,14 +3,16 @@ import time
 import pytest
 from support import denied, told
 
-from terra_mem.rules.corrections import learn_corrections
+from terra_mem.context import Context
+from terra_mem.rules.corrections import learn
 from terra_mem.rules.preferences import check_preferences
 from terra_mem.store.events import Event
 
 
 def say(project, text, ago=0, kind="prompt", refused=""):
     event = Event(kind, "s1", "claude", str(project.root), time.time() - ago, text, output=refused)
-    return learn_corrections(project.memory(for_agent=True), event)
+    findings = learn(Context.of(project.memory(for_agent=True), event, {}))
+    return [finding.message for finding in findings]
 
 
 def titles(project):

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from terra_mem.rules import command_names
 from terra_mem.rules.classifier.avoid_prefer import find_avoid_prefer
 from terra_mem.rules.classifier.features import ngram_features
 from terra_mem.rules.classifier.sentences import MAX_SENTENCE_CHARS, split_clauses
 from terra_mem.rules.classifier.weights import Features, score_features
+from terra_mem.rules.command_names import leading_command
 from terra_mem.rules.tool_words import TOOLS, WORDLIKE_TOOLS
 
 TOOL_PREFERENCE = "tool_preference"
@@ -41,7 +41,7 @@ def parse_correction(text: str) -> Correction:
     features = subtype_features(said)
     subtype = max(SUBTYPES, key=lambda subtype: score_features("subtype", features[subtype]))
     commands = [command for phrase in avoided for command in _commands_in_phrase(phrase, said)]
-    prefers_tool = bool(command_names.leading_command(preferred))
+    prefers_tool = bool(leading_command(preferred))
     # A command that is banned only on a condition must not be paused everywhere.
     if re.search(_CONDITION, said) and not (
         prefers_tool or (preferred and subtype == TOOL_PREFERENCE)
@@ -49,7 +49,7 @@ def parse_correction(text: str) -> Correction:
         commands = []
     # "No node in the renderer" is about code, but `git stash` can only be a command.
     is_run = prefers_tool or subtype == "workflow_step" or any(" " in name for name in commands)
-    if is_run and any(map(command_names.leading_command, commands)):
+    if is_run and any(map(leading_command, commands)):
         subtype = TOOL_PREFERENCE
     if subtype == TOOL_PREFERENCE:
         return Correction(text, subtype, tuple(commands), _as_typed(preferred))
@@ -71,7 +71,7 @@ def _commands_in_phrase(phrase: str, said: str) -> list[str]:
     """What a phrase names that could be run: `npm/yarn` is two, and "docker volumes" is none."""
     phrase = re.sub(r"(?i)^(?:plain|bare|raw|system|global) ", "", phrase)
     parts = [_as_typed(part) for part in phrase.split("/")]
-    if all(part and command_names.leading_command(part) == part for part in parts):
+    if all(part and leading_command(part) == part for part in parts):
         return parts
     return [phrase] if " " not in phrase or f"`{phrase}`" in said else []
 

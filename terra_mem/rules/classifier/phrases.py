@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from terra_mem.rules import command_names
 from terra_mem.rules.classifier.features import word_tags
 from terra_mem.rules.classifier.weights import Features
+from terra_mem.rules.command_names import leading_command
 from terra_mem.rules.tool_words import SUBCOMMANDS
 
 MAX_WORDS = 5
@@ -109,9 +109,8 @@ def _phrase_features(words: list[str], start: int, end: int, text: str) -> Featu
 def _is_command(text: str, next_word: str) -> bool:
     """All of one: `cargo` is none before `test`."""
     whole = f"{text} {next_word}" if next_word not in _BREAKS | {"$"} else text
-    return command_names.leading_command(whole).lower() == text.lower() or (
-        command_names.leading_command(text).lower() == text.lower()
-        and not command_names.leading_command(whole)
+    return leading_command(whole).lower() == text.lower() or (
+        leading_command(text).lower() == text.lower() and not leading_command(whole)
     )
 
 

@@ -1,10 +1,5 @@
 """The classes of word that the cues are written in, each as a regular expression."""
 
-from terra_mem.rules.tool_words import EQUIVALENT_TOOLS as EQUIVALENT_TOOLS
-from terra_mem.rules.tool_words import SUBCOMMANDS as SUBCOMMANDS
-from terra_mem.rules.tool_words import TOOLS as TOOLS
-from terra_mem.rules.tool_words import WORDLIKE_TOOLS as WORDLIKE_TOOLS
-
 
 def any_of(words: str) -> str:
     """A group that matches one of the words. An underscore stands for a space."""
