@@ -3,6 +3,7 @@ import time
 import pytest
 from support import denied, told
 
+from terra_mem.commands.command import Command
 from terra_mem.context import Context
 from terra_mem.rules.corrections import learn
 from terra_mem.rules.preferences import check_preferences
@@ -20,9 +21,8 @@ def titles(project):
 
 
 def paused(project, command):
-    return [finding.verdict for finding in check_preferences(project.memory(), command)] == [
-        "pause"
-    ]
+    findings = check_preferences(project.memory(), Command(command))
+    return [finding.verdict for finding in findings] == ["pause"]
 
 
 def test_a_rule_said_once_pauses_its_command_in_a_later_session(project):
