@@ -1,7 +1,7 @@
 """The SQLite file behind the index. It may be deleted, damaged or unwritable at any moment."""
 
+import _sqlite3 as sqlite3  # without the adapters for dates, which a hook has no time to import
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 

@@ -1,8 +1,8 @@
 """Look cards and their evidence up. The files are the truth; this only saves reading them all."""
 
+import _sqlite3 as sqlite3  # as in `cache`
 import json
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,8 +1,8 @@
 """Notice what changed on disk since the cache last looked."""
 
+import _sqlite3 as sqlite3  # as in `cache`
 import json
 import os
-import sqlite3
 import sys
 import time
 from contextlib import suppress

@@ -61,18 +61,20 @@ class Thesaurus:
 
     def synonyms_among(self, words: set[str]) -> list[ConceptMatch]:
         """Those whose words all occur, in any order: options may come between them in a command."""
-        if not (shared := words & self._by_first_word.keys()):
-            return []
-        found = (match for word in sorted(shared) for match in self._by_first_word[word])
+        found = [
+            ConceptMatch(synonym, concept)
+            for word in sorted(words & self._by_first_word.keys())
+            for synonym, concept in self._by_first_word[word]
+        ]
         return [match for match in found if words.issuperset(command_words(match.term))]
 
     @cached_property
-    def _by_first_word(self) -> dict[str, list[ConceptMatch]]:
-        table: dict[str, list[ConceptMatch]] = {}
+    def _by_first_word(self) -> dict[str, list[tuple[str, Concept]]]:
+        table: dict[str, list[tuple[str, Concept]]] = {}
         for concept in self._given:
             for synonym in concept.synonyms:
-                first = [synonym] if synonym.isalnum() else command_words(synonym)[:1]
-                table.setdefault("".join(first), []).append(ConceptMatch(synonym, concept))
+                first = synonym if synonym.isalnum() else "".join(command_words(synonym)[:1])
+                table.setdefault(first, []).append((synonym, concept))
         return table
 
     def _spans(self, text: str) -> list[tuple[int, int, ConceptMatch]]:

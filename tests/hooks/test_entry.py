@@ -19,7 +19,7 @@ from terra_mem.store.log import read_faults
 
 BLOCKED = "rm -rf src"
 # Beside what these bring with them, an ordinary command's hook may import only our own modules.
-LIGHT = "collections.abc, contextlib, gc, json, re, sqlite3, typing, zlib"
+LIGHT = "collections.abc, contextlib, gc, json, re, _sqlite3, typing, zlib"
 
 
 def hook(project, data, *args, env=None):
@@ -137,7 +137,7 @@ def test_a_hook_waits_for_the_lock_once_however_often_it_needs_it(memory, monkey
 
 
 def test_a_broken_installation_still_replies(project):
-    project.write("../broken/sqlite3.py", "raise ImportError('no _sqlite3')\n")
+    project.write("../broken/_sqlite3.py", "raise ImportError('no _sqlite3')\n")
     env = {"PYTHONPATH": str(project.root.parent / "broken")}
     assert hook(project, before("cursor", project.root, "ls"), "cursor", env=env) == [{}]
 
