@@ -4,7 +4,6 @@ import os
 import re
 
 from terra_mem.commands.arguments import after_global_options, flag_spelling
-from terra_mem.commands.arguments import subcommand_words as subcommand_words
 from terra_mem.commands.invocation import (
     Invocation,
     after_options,
@@ -14,7 +13,6 @@ from terra_mem.commands.invocation import (
     program_name,
     takes_value,
 )
-from terra_mem.commands.invocation import source_text as source_text
 from terra_mem.commands.tools import Tool, common_options, find_tool
 
 MAX_LAYERS = 20

@@ -17,7 +17,6 @@ from terra_mem.commands.predicted_output import predict_output
 from terra_mem.commands.tools import find_tool
 
 REMOTE_HOME = "/~"  # stands for the home directory on another machine
-GIT_OPTIONS = find_tool("git").options
 
 
 class NestedCommand(NamedTuple):

@@ -7,7 +7,6 @@ from terra_mem.commands.arguments import subcommand_words, tool_operands
 from terra_mem.commands.invocation import Invocation, is_option
 from terra_mem.commands.layers import innermost_tool, layers
 from terra_mem.commands.tools import activity_purposes, find_tool, verb_activities
-from terra_mem.commands.tools import may_be_setup as may_be_setup
 
 LOOK, SET_UP, TEST, EDIT, WORK = "look", "set up", "test", "edit", "work"
 FILE_ACTIVITIES = ("create", "adjust", "copy", "move", "remove")

@@ -5,12 +5,14 @@ import time
 from contextlib import suppress
 
 from terra_mem.commands.errors.cause import Cause
-from terra_mem.commands.errors.diagnose import find_cause, generic_cause
+from terra_mem.commands.errors.describe import generic_cause
+from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.commands.errors.triggers import match_trigger
 from terra_mem.commands.parse import parse
 from terra_mem.errors import Refused
 from terra_mem.failures import lookup
 from terra_mem.failures.pitfall import Pitfall
+from terra_mem.failures.same_cause import cards_for_signature, was_rejected
 from terra_mem.memory import card_writes
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card, timestamp
@@ -28,7 +30,7 @@ _FIX_HEADING = "## Fix"
 
 def draft_pitfall(memory: Memory, cause: Cause, event: Event) -> Card | None:
     """A local card for a new cause. None if review dropped it, or nothing can be written."""
-    if memory.index.was_rejected(cause.signature):
+    if was_rejected(memory, cause):
         return None
     fields = _fields(cause) | {
         "status": "draft",
@@ -121,8 +123,7 @@ def _update_captured(
 
 
 def _duplicate_of(memory: Memory, cause: Cause) -> Card | None:
-    cards = lookup.cards_by_signature(memory, cause.signature)
-    return next((card for card in cards if card.text("signature") == cause.signature), None)
+    return next(iter(cards_for_signature(memory, cause.signature)), None)
 
 
 def _merged_triggers(card: Card, cause: Cause) -> list[str]:

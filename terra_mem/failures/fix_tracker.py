@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 
+from terra_mem.commands.arguments import subcommand_words
 from terra_mem.commands.errors.cause import signature_kind
 from terra_mem.commands.errors.triggers import is_guessed_trigger
-from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.layers import innermost_tool, source_text, subcommand_words
+from terra_mem.commands.invocation import Invocation, source_text
+from terra_mem.commands.layers import innermost_tool
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only
 from terra_mem.context import Context

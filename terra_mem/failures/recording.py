@@ -5,7 +5,8 @@ import re
 from typing import NamedTuple
 
 from terra_mem.commands.errors.cause import Cause, signature_family, signature_subject
-from terra_mem.commands.errors.diagnose import INTERRUPTED, find_causes, generic_cause
+from terra_mem.commands.errors.describe import generic_cause
+from terra_mem.commands.errors.diagnose import INTERRUPTED, find_causes
 from terra_mem.commands.errors.error_text import (
     main_error_line,
     normalise_error,
@@ -26,6 +27,7 @@ from terra_mem.failures.drafts import add_triggers, draft_pitfall
 from terra_mem.failures.fix_tracker import FixTracker
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.failures.pitfall_matcher import match_card
+from terra_mem.failures.same_cause import cards_for_signature
 from terra_mem.failures.side_effects import record_side_effects, side_effects_of
 from terra_mem.findings import Finding, advice
 from terra_mem.memory.memory import Memory
@@ -104,7 +106,7 @@ def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[Matched
 def _cards_for_cause(memory: Memory, cause: Cause) -> list[Card]:
     """Disabled cards too, or the next failure would bring back what a person switched off."""
     cards = lookup.cards_by_signature(memory, signature_family(cause.signature), inactive=True)
-    exact = [card for card in cards if card.text("signature") == cause.signature]
+    exact = cards_for_signature(memory, cause.signature, inactive=True)
     if cause.kind == "flag" and cause.triggers:  # earlier releases blamed an interpreter's script
         exact = exact or [card for card in cards if card.texts("trigger") == [*cause.triggers]]
     program = cause.signature.partition(" in ")[2].partition(" ")[0]

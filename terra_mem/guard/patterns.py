@@ -6,8 +6,7 @@ words, in order. `|` separates spellings, `*` is a wildcard, `**` skips any word
 
 from fnmatch import fnmatchcase
 
-from terra_mem.commands.invocation import Invocation, is_option, producer_of
-from terra_mem.commands.wrappers import parse_assignments
+from terra_mem.commands.invocation import Invocation, is_option, parse_assignments, producer_of
 
 _MAX_WORDS = 60  # a subcommand is never further along than this
 _FILTERS = ("-f", "--filter", "-l", "--selector", "--field-selector")

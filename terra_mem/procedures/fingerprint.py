@@ -10,6 +10,7 @@ from typing import Any
 
 from terra_mem.commands.invocation import Invocation, is_glob
 from terra_mem.commands.parse import parse
+from terra_mem.commands.tools import find_tool
 from terra_mem.procedures.program_versions import program_version
 from terra_mem.store.git import git
 from terra_mem.store.procedures import Procedure, step_directory
@@ -27,22 +28,6 @@ LOCK_FILES = """
     package-lock.json packages.lock.json pdm.lock pixi.lock pnpm-lock.yaml poetry.lock pubspec.lock
     pylock.toml requirements.txt rust-toolchain.toml uv.lock yarn.lock
 """
-# What a program reads without being told to.
-_IMPLIED = {
-    "make": "Makefile makefile GNUmakefile",
-    "just": "justfile Justfile",
-    "npm npx pnpm yarn bun": "package.json",
-    "uv poetry pdm hatch pytest ruff mypy tox": "pyproject.toml setup.cfg tox.ini pytest.ini",
-    "cargo": "Cargo.toml",
-    "go": "go.mod",
-    "bundle rake": "Gemfile Rakefile",
-    "mvn mvnw": "pom.xml",
-    "gradle gradlew": "build.gradle build.gradle.kts",
-    "cmake": "CMakeLists.txt",
-    "tsc": "tsconfig.json",
-    "docker docker-compose podman": "Dockerfile compose.y*ml docker-compose.y*ml",
-    "terraform tofu": "*.tf",
-}
 
 
 def fingerprint(
@@ -102,8 +87,7 @@ def _named_paths(call: Invocation) -> Iterator[str]:
     words += [*call.args, *(redirect.target for redirect in call.redirects)]
     patterns = [word for word in words if is_glob(word) and "**" not in word]
     programs = {call.program, *(wrapper.split()[0] for wrapper in call.wrappers)}
-    for readers, names in _IMPLIED.items():
-        patterns += names.split() if programs.intersection(readers.split()) else []
+    patterns += [name for program in sorted(programs) for name in find_tool(program).reads]
     for pattern in patterns if call.cwd else ():
         words += islice(glob.iglob(pattern, root_dir=call.cwd), MAX_FILES)
     words += [f"{module.replace('.', '/')}.py" for module in call.values("-m")]

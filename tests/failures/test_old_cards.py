@@ -33,6 +33,13 @@ def test_an_old_card_is_found_and_warned_of(project, cards, command):
     assert card.id in told(project.before(command))
 
 
+@pytest.mark.parametrize("command", FAILURES)
+def test_an_old_card_is_not_duplicated(project, cards, command):
+    assert cards[command].id in told(project.after(command, 1, FAILURES[command]))
+    project.ok("learn", "capture", command, "--error", FAILURES[command])
+    assert {card.id for card in project.memory().index.cards()} == {c.id for c in cards.values()}
+
+
 def test_an_old_card_does_not_stand_for_another_subcommand(project, cards):
     assert cards_for_signature(project.memory(), "flag/--wide in kubectl logs") == []
 

@@ -36,10 +36,3 @@ def find_signatures(text: str) -> list[str]:
     return list(
         dict.fromkeys(message_family(message, message_subject(message)) for message in found)
     )
-
-
-def generic_cause(command: str, error: str) -> Cause:
-    """Former home of `describe.generic_cause`."""
-    from terra_mem.commands.errors import describe
-
-    return describe.generic_cause(command, error)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from terra_mem.curation.distilling.lessons import QUOTING_KEYS, Lesson, without_transients
 from terra_mem.curation.distilling.transients import strip_transients
 from terra_mem.failures import lookup
+from terra_mem.failures.same_cause import cards_for_signature
 from terra_mem.memory import card_writes
 from terra_mem.memory.duplicates import find_near_duplicates
 from terra_mem.memory.index import CardFilter
@@ -109,8 +110,7 @@ class DraftWriter:
         memory, signature = self.memory, lesson.fields.get("signature", "")
         cards = memory.index.cards(CardFilter(id=lesson.merges))
         if signature:
-            alike = lookup.cards_by_signature(memory, signature)
-            cards += [card for card in alike if card.text("signature") == signature]
+            cards += cards_for_signature(memory, signature)
         if lesson.type == CORRECTION:
             rule = _rule(lesson.title, lesson.fields)
             cards += [c for c in self._corrections() if repeats_rule(rule, _rule(c.title, c.meta))]
