@@ -1,7 +1,7 @@
 """Read the TOML tables that ship with the package.
 
 Importing a TOML parser and running it takes longer than a whole hook. So what a table holds is
-kept as JSON in `__pycache__` beside it, as Python keeps bytecode, and goes by the table's checksum.
+kept as JSON in `_cache/`, under the table's checksum. A wheel comes with that folder filled.
 """
 
 import json
@@ -32,13 +32,12 @@ def cached(name: str, sources: Sequence[str], compute: Callable[[], Any]) -> Any
     for source in sources:
         with open(os.path.join(PACKAGE, source), "rb") as file:
             checksum = zlib.crc32(file.read(), checksum)
-    folder, base = os.path.split(os.path.join(PACKAGE, name))
-    path = os.path.join(folder, "__pycache__", f"{base}.json")
+    path = os.path.join(PACKAGE, "_cache", name.replace("/", ".") + ".json")
     with suppress(OSError, ValueError), open(path, "rb") as file:
         if file.readline() == b"%d\n" % checksum:
             return json.loads(file.read())
     text = json.dumps(compute())
-    with suppress(OSError):  # a read-only installation is only slower
+    with suppress(OSError):  # without the cache it is only slower
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(temporary := f"{path}.{os.getpid()}", "w", encoding="ascii") as copy:
             copy.write(f"{checksum}\n{text}")

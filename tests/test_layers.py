@@ -1,6 +1,7 @@
 import ast
 import re
 
+import networkx
 import pytest
 from support import REPOSITORY
 
@@ -82,3 +83,32 @@ def test_sql_on_the_index_stays_in_its_package():
 )
 def test_sql_on_the_index_is_noticed(source):
     assert list(index_sql_in(source))
+
+
+def source_modules():
+    paths = (REPOSITORY / "terra_mem").rglob("*.py")
+    names = {path: ".".join(path.relative_to(REPOSITORY).with_suffix("").parts) for path in paths}
+    return {name.removesuffix(".__init__"): path for path, name in names.items()}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = source_modules()
+    graph = networkx.DiGraph(
+        (module, name if name in modules else name.rpartition(".")[0])
+        for module, path in modules.items()
+        for name in imported_by(path)
+        if name.startswith("terra_mem.")
+    )
+    assert [ring for ring in networkx.strongly_connected_components(graph) if len(ring) > 1] == []
+
+
+def test_few_imports_hide_inside_functions():
+    hidden = {
+        (module, node.lineno)
+        for module, path in source_modules().items()
+        for function in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    }
+    assert len(hidden) <= 62, "keep them to heavy libraries, and to a handler's heavy half"

@@ -32,6 +32,8 @@ def test_the_wheel_carries_its_data_and_plays_the_demo(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    cache = tmp_path / "site/terra_mem/_cache"
+    shipped = {path: path.stat().st_ino for path in cache.iterdir()}
     where = "from terra_mem.store.project import bundled_folder; print(bundled_folder('kg'))"
     assert installed("-c", where).strip() == str(tmp_path / "site/terra_mem/_data/kg")
     played = installed("-m", "terra_mem", "demo")
@@ -42,4 +44,5 @@ def test_the_wheel_carries_its_data_and_plays_the_demo(tmp_path):
         "(0.20, 1/5) [AUTO-DISABLED]",
     ):
         assert words in played
+    assert {path: path.stat().st_ino for path in cache.iterdir()} == shipped
     assert sorted(os.listdir(os.environ["HOME"])) == [".gitconfig"]

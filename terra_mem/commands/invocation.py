@@ -44,7 +44,7 @@ class Redirect(NamedTuple):
 
 
 class Invocation(NamedTuple):
-    program: str  # base name, wrappers peeled; "" for bare assignments and redirections
+    program: str  # base name, without wrappers; "" for bare assignments and redirections
     args: tuple[str, ...] = ()  # unquoted, with known variables and `~` filled in
     typed: str = ""  # the program as written: "./scripts/build.sh"
     wrappers: tuple[str, ...] = ()  # outermost first: ("sudo", "uv run")

@@ -166,8 +166,9 @@ def _find(call: Invocation) -> Iterator[NestedCommand]:
             words = []
             while (word := next(rest, ";")) not in (";", "+"):
                 words.append(word)
-            implied = arg in starts[4:] and not any("{}" in word for word in words)
-            yield NestedCommand(words=(*words, *[item] * implied), placeholder=item)
+            if arg in starts[4:] and not any("{}" in word for word in words):
+                words.append(item)
+            yield NestedCommand(words=tuple(words), placeholder=item)
 
 
 def _ssh(call: Invocation) -> Iterator[NestedCommand]:

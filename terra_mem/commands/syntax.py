@@ -92,13 +92,15 @@ class _Outline:
     def _punctuate(self, text: str) -> None:
         after_command = isinstance(self._last(), SyntaxNode) or self._last() in _CLOSERS
         if text in ("\n", ";"):
-            self.items += [";"] * after_command
+            if after_command:
+                self.items.append(";")
         elif text in (";;", ";&", ";;&"):
             self.items.append(";;")
             self._skip_pattern()
         else:
             self.valid &= after_command or text not in _JOINS
-            self.items += [";"] * (after_command and text in ("}", "fi", "done", "then", "do"))
+            if after_command and text in ("}", "fi", "done", "then", "do"):
+                self.items.append(";")
             self.items.append(text)
 
     def _skip_pattern(self) -> None:

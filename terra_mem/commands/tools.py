@@ -17,7 +17,7 @@ class Tool:
         def words(key: str) -> tuple[str, ...]:
             return tuple(row.get(key, "").split())
 
-        self.name, self.is_known = name, bool(row)
+        self.name = name
         self.subcommands: int = row.get("subcommands", 0)
         self.options = words("options")
         if self.subcommands:

@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import suppress
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import Cause
 from terra_mem.commands.errors.describe import generic_cause
 from terra_mem.commands.errors.diagnose import find_cause
@@ -80,10 +81,14 @@ def capture_failure(
         raise Refused(
             f"the {'error' if command else 'command'} is empty; give it as it was printed"
         )
-    cause = find_cause(command, exit_code or 1, error) or generic_cause(command, error)
+    cause = find_cause(Command(command), exit_code or 1, error) or generic_cause(
+        Command(command), error
+    )
     calls = parse(command).invocations
     if not any(match_trigger(trigger, cause.kind, calls) for trigger in cause.triggers):
-        cause = cause._replace(triggers=(*cause.triggers, *generic_cause(command, error).triggers))
+        cause = cause._replace(
+            triggers=(*cause.triggers, *generic_cause(Command(command), error).triggers)
+        )
     with memory.locked():
         if duplicate := _duplicate_of(memory, cause):
             kept = _update_captured(memory, duplicate, cause, fix, scope)

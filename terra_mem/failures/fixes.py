@@ -33,7 +33,7 @@ MAX_FIX_CHARS = 400
 
 _EVADING_FLAGS = ("--help", "--version", "--no-verify")
 _USUAL_FOLDERS = ("src", "lib", "app", "test", "tests", "docs")
-# Unrelated tools share these, so `bundle install` is no cure for a missing yarn.
+# Unrelated tools share these, so `bundle install` is no fix for a missing yarn.
 _USUAL_WORDS = (
     "add all build check clean dev fmt format get help info init install lint list login ls run "
     "start status sync test up update upgrade version"
@@ -46,7 +46,7 @@ PACKAGE_OPTIONS = ("--filter", "-F", "-w", "--workspace", "-C", "--prefix", "--c
 _ABOUT_ACCESS = (
     r"(?i)user|offline|cache|prefix|proxy|cert|registry|index|host|port|url|home|dir|token"
 )
-# The flags that could cure a kind of cause. For the other kinds any could.
+# The flags that could fix a kind of cause. For the other kinds any could.
 _FIXING_FLAGS = {
     **dict.fromkeys(TRANSIENT_KINDS, _ABOUT_ACCESS),
     "module": r"^-(?:cp$|[IL])|path$|features$|^--(?:with|extra|group)",
@@ -118,7 +118,8 @@ def fix_text(fix_calls: Sequence[Invocation], failed: Invocation, root: str) -> 
     for text, folder in dict.fromkeys((source_text(call), call.cwd) for call in fix_calls):
         if folder != here and is_within(folder, root):
             start = here if is_within(here, root) else root
-            parts += [f"cd {shlex.quote(os.path.relpath(folder, start))}"] * (folder != start)
+            if folder != start:
+                parts.append(f"cd {shlex.quote(os.path.relpath(folder, start))}")
             here = folder
         parts.append(text.replace(root + os.sep, "./") if here == root else text)
     fix = " && ".join(parts)
@@ -246,9 +247,8 @@ def _is_extended(kind: str, failed: Invocation, later: Invocation) -> bool:
         size = len(failed.args)
         handed = size > 1 and later.args[-size:] == failed.args
         return kind not in TRANSIENT_KINDS and (handed or _is_equivalent_tool(failed, later))
-    if kind == "setup" and subcommand_words(failed) != subcommand_words(
-        later
-    ):  # `npm ci`, then `npm install`
+    if kind == "setup" and subcommand_words(failed) != subcommand_words(later):
+        # `npm ci`, then `npm install`
         return are_synonyms(
             subcommand_words(failed)[-1], subcommand_words(later)[-1]
         ) and not operands(later)

@@ -15,7 +15,7 @@ def learn(context: Context) -> list[Finding]:
     event = context.event
     if event.status:  # interrupted, or still running
         return []
-    causes = find_causes(event.text, event.exit_code, event.output)
+    causes = find_causes(context.command, event.exit_code, event.output)
     if not causes and not bears_on_a_pitfall(context):
         record_side_effects(context.session, side_effects_of(event, context.command, []))
         return []

@@ -4,22 +4,9 @@ from terra_mem.commands.tools import find_tool
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card
-from terra_mem.text.words import command_words
+from terra_mem.text.words import command_words, lookup_words
 
-MAX_COMMAND_CHARS = 20_000
 _SCOPE_ORDER = {"team": 0, "global": 1, "local": 2}
-
-
-def lookup_words(command: str) -> set[str]:
-    """A command's words, and also `-p` for `-op` and `yaml` for `yaml.loader`."""
-    words = set(command_words(command[:MAX_COMMAND_CHARS]))
-    for word in [w for w in words if w[0] == "-" or "." in w or "@" in w]:
-        if word[0] == "-" and len(word) <= 8 and word[1:].isalnum():
-            words.update(f"-{letter}" for letter in word[1:])
-        elif word[0] == "-" and word[2:3] in ("-", "+"):  # `--- FAIL`, `-v-1d`
-            words.add("---" if word[1] == "-" else word[:2])
-        words.update((word.partition(".")[0], word.partition("@")[0]))
-    return words
 
 
 def triggers_of(card: Card) -> list[str]:

@@ -50,7 +50,7 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
     if causes:  # read again without secrets, since a cause holds pieces cut from the text
         event = event._replace(text=redact(event.text), output=redact(event.output))
         context = Context.of(context.memory, event, context.env)
-        causes = find_causes(event.text, event.exit_code, event.output)
+        causes = find_causes(context.command, event.exit_code, event.output)
     record_side_effects(session, side_effects_of(event, context.command, causes))
     matched, failing = _match_or_draft(context, causes)
     still_open = {key: value for key, value in session.open_failures.items() if key not in failing}
@@ -132,9 +132,9 @@ def _match_by_error_text(context: Context) -> list[tuple[Card, str]]:
         quoted = all(map(is_read_only, calls))  # `cat old.log` only shows the error
         if f" {error} " in text and ((telling and not quoted) or match_card(card, calls)):
             cards.append(card)
-    if not cards or not has_failed(event.text, event.exit_code, event.output):
+    if not cards or not has_failed(context.command, event.exit_code, event.output):
         return []
-    return [(card, generic_cause(event.text, event.output).part) for card in cards]
+    return [(card, generic_cause(context.command, event.output).part) for card in cards]
 
 
 def _record_failure(context: Context, card: Card, part: str) -> None:
@@ -145,7 +145,7 @@ def _record_failure(context: Context, card: Card, part: str) -> None:
 
 def _track_open_failures(context: Context, failures: dict[str, OpenFailure]) -> None:
     memory, event, tracker = context.memory, context.event, FixTracker(context)
-    worked = has_succeeded(event.text, event.exit_code, event.output)
+    worked = has_succeeded(context.command, event.exit_code, event.output)
     for card_id, failure in failures.items():
         if card := memory.index.get(card_id):
             [pitfall] = load_pitfalls(memory, [card])
@@ -158,7 +158,7 @@ def _credit_success(context: Context, followed: set[str]) -> None:
     """Quiet the pitfalls that a success disproves, and confirm the fixes that it used."""
     event = context.event
     warned, fixed = lookup.pitfalls_for_success(context.memory, event.text)
-    if not (warned or fixed) or not has_succeeded(event.text, event.exit_code, event.output):
+    if not (warned or fixed) or not has_succeeded(context.command, event.exit_code, event.output):
         return
     tracker = FixTracker(context)
     for pitfall in fixed:

@@ -45,7 +45,7 @@ def successful_steps(event: Event, command: Command, causes: list[Cause]) -> lis
     if not setup_calls(calls):
         return []
     passing = line_settings(calls)
-    if not has_succeeded(event.text, event.exit_code, event.output):
+    if not has_succeeded(command, event.exit_code, event.output):
         sources = [source_text(call) for call in calls]
         blamed = causes and causes[0].part in sources
         calls = calls[: sources.index(causes[0].part)] if blamed else ()
@@ -65,7 +65,7 @@ def fixing_steps(
     by_name: bool = False,
     failed: str = "",
 ) -> list[Invocation]:
-    """The steps that name what was wrong or, failing that, are of the sort that cures it."""
+    """The steps that name what was wrong or, failing that, are of the sort that fixes it."""
     kind = signature_kind(signature)
     named = [step for step in steps if _addresses_cause(signature, error, step)]
     if named and kind in ("program", "module"):
@@ -85,7 +85,7 @@ def fixing_steps(
 
 
 def _may_cure(kind: str, step: Invocation) -> bool:
-    """Whether a step is of the sort that cures this kind of cause, without naming its subject."""
+    """Whether a step is of the sort that fixes this kind of cause, without naming its subject."""
     does = activity(step)
     if kind == "permission":
         exports_access = _exports(step, r"\w*(?:CACHE|HOME|DIR|TOKEN)")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import Cause
 from terra_mem.commands.tools import may_be_setup
-from terra_mem.failures.lookup import lookup_words
 from terra_mem.store.events import Event
 from terra_mem.store.session_state import SessionState
+from terra_mem.text.words import lookup_words
 
 _WRITTEN_SCRIPT = r"(?:>|\btee) ?([\w./-]{1,200}\.(?:py|[cm]?[jt]s|rb|sh))\b"
 

@@ -30,7 +30,7 @@ from terra_mem.store.files import Json
 from terra_mem.store.project import checksum
 from terra_mem.store.session_state import SessionState, UnseenFailure
 from terra_mem.text.redaction import redact
-from terra_mem.text.words import one_line
+from terra_mem.text.words import lookup_words, one_line
 
 MAX_LINES = 2
 MAX_COMMAND_CHARS = 400
@@ -130,7 +130,7 @@ def _save_fix(
 
 def _likely_pitfalls(memory: Memory, line: str, *, inactive: bool = False) -> list[Pitfall]:
     """The pitfalls that this command is known to meet, the likeliest first."""
-    calls, words = parse(line).invocations, lookup.lookup_words(line)
+    calls, words = parse(line).invocations, lookup_words(line)
     found = [s for s in lookup.pitfalls_for_words(memory, words) if match_card(s.card, calls)]
     # Some causes foretell nothing and have no trigger, yet this very command met them.
     cards = memory.index.pitfalls_of(line, limit=MAX_LINES, inactive=inactive)

@@ -6,6 +6,7 @@ from terra_mem.failures.advice import MAX_LINES, advice_key, warning_line
 from terra_mem.findings import Finding, advice
 from terra_mem.store.project import checksum
 from terra_mem.store.session_state import SessionState
+from terra_mem.text.words import lookup_words
 
 
 def warn(context: Context) -> list[Finding]:
@@ -13,7 +14,7 @@ def warn(context: Context) -> list[Finding]:
     event, advised = context.event, context.session.advised
     candidates = [
         pitfall
-        for pitfall in lookup.pitfalls_for_words(context.memory, lookup.lookup_words(event.text))
+        for pitfall in lookup.pitfalls_for_words(context.memory, lookup_words(event.text))
         if not pitfall.quiet and advice_key(event, pitfall) not in advised
     ]
     if not candidates:

@@ -22,11 +22,8 @@ def find_created_folders(project: Project, session: str, began: float) -> Iterat
     for record in records[-_MAX_LINES:]:
         calls = parse(record["text"], record.get("cwd") or project.root).invocations
         for call in reversed(calls):
-            if call.separator not in (
-                "&&",
-                "",
-            ):  # the line's success says nothing of what is earlier
-                break
+            if call.separator not in ("&&", ""):
+                break  # the line's success says nothing of what is earlier
             yield from _folders_created_by(call) if not call.remote else ()
 
 

@@ -82,7 +82,6 @@ def _parse_tool_response(payload: Json) -> Json:
 
 
 def _parse_tool_failure(payload: Json) -> Json:
-
     end = parse_claude_outcome(get_string(payload, "error"))
     if payload.get("is_interrupt") in (True, "true"):
         return {"output": end.output, "status": "interrupted"}

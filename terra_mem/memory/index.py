@@ -4,7 +4,7 @@ import _sqlite3 as sqlite3  # as in `cache`
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -204,8 +204,10 @@ class Index:
         sql = "SELECT value FROM keys WHERE kind = ?"
         return self._memoised(kind, lambda: frozenset(v for (v,) in self._query(sql, [kind])))
 
-    def has_key(self, *kinds: str, values: Iterable[str] | None = None) -> bool:
+    def has_key(self, *kinds: str, values: Collection[str] | None = None) -> bool:
         """Whether any card, active or not, has a key of these kinds, with one of these values."""
+        if self._query_cache is not None and values is not None:  # as in `by_key`
+            return any(not self.keys(kind).isdisjoint(values) for kind in kinds)
         sql = f"SELECT 1 FROM keys WHERE kind IN ({', '.join('?' * len(kinds))})"
         parameters = list(kinds)
         if values is not None:

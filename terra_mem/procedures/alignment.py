@@ -95,9 +95,8 @@ def _align(
     changed = {index: done[at].action for index, at in places.items() if index not in exact}
     if not exact and not suspect.intersection(changed):
         return None
-    fixed_otherwise = not suspect.isdisjoint(
-        exact
-    )  # it works as written now, so something else cured it
+    # If it works as written now, something else fixed it.
+    fixed_otherwise = not suspect.isdisjoint(exact)
     return Alignment(
         changed, dropped, dict(_extra_actions(done, places, count, fixed_otherwise)), failed_first
     )

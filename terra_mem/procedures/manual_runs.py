@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
 from terra_mem.context import Context
 from terra_mem.errors import Refused
@@ -47,9 +48,10 @@ def outcome_of(event: Event) -> bool | None:
     """None when the command did not show whether it worked."""
     if event.status or event.exit_code in (130, 143):
         return None
-    if has_succeeded(event.text, event.exit_code, event.output):
+    ending = Command(event.text, event.cwd), event.exit_code, event.output
+    if has_succeeded(*ending):
         return True
-    return False if has_failed(event.text, event.exit_code, event.output) else None
+    return False if has_failed(*ending) else None
 
 
 def _advance(memory: Memory, shape: ProcedureShape, progress: Progress, event: Event) -> Progress:

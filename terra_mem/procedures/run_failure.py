@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.procedures.secret_handling import mask_secrets
 from terra_mem.store.journal import truncate_middle
@@ -26,7 +27,7 @@ def failure_details(
     part: ProcedureCommand, exit_code: int, output: str, values: Mapping[str, str]
 ) -> dict[str, Any]:
     output = mask_secrets(strip_controls(output.replace("\r", "\n")), values)
-    cause = find_cause(part.command, exit_code, output)
+    cause = find_cause(Command(part.command), exit_code, output)
     return {
         "step": part.number,
         "stage": part.stage,

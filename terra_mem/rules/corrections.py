@@ -61,9 +61,8 @@ def save_correction(
             if card.scope == scope and not card.draft and _says_the_same(card, rule):
                 memory.record_evidence(card.id, "repeated")
                 return card_writes.SaveResult(card, "duplicate")
-        reworded = memory.index.by_key(
-            "content", _content_key(rule)
-        )  # with another avoid or prefer
+        # The same words, with another avoid or prefer.
+        reworded = memory.index.by_key("content", _content_key(rule))
         replaced = contrary + [card for card in same + reworded if card.draft]
         replaced += [card for card in reworded if card.scope == scope]
         return card_writes.save_card(memory, scope, _fields(rule, replaced), _body(rule), by=by)

@@ -5,8 +5,7 @@ import sys
 import zlib
 from typing import NamedTuple
 
-from terra_mem.commands.git_root import find_git_root as find_git_root
-from terra_mem.commands.git_root import self_and_parents
+from terra_mem.commands.git_root import find_git_root, self_and_parents
 from terra_mem.errors import BadFile, Refused
 
 SCOPES = ("team", "local", "global")

@@ -5,12 +5,25 @@ import re
 _CONTROLS = dict.fromkeys(
     [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 )
+_MAX_LOOKUP_CHARS = 20_000
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\|&;()<>{}[]'\"`=,$*?!#", " "))
 
 
 def command_words(text: str) -> list[str]:
     """The words by which a command is looked up, before it is worth parsing."""
     return text.lower().translate(_SEPARATORS).split()
+
+
+def lookup_words(command: str) -> set[str]:
+    """A command's words, and also `-p` for `-op` and `yaml` for `yaml.loader`."""
+    words = set(command_words(command[:_MAX_LOOKUP_CHARS]))
+    for word in [w for w in words if w[0] == "-" or "." in w or "@" in w]:
+        if word[0] == "-" and len(word) <= 8 and word[1:].isalnum():
+            words.update(f"-{letter}" for letter in word[1:])
+        elif word[0] == "-" and word[2:3] in ("-", "+"):  # `--- FAIL`, `-v-1d`
+            words.add("---" if word[1] == "-" else word[:2])
+        words.update((word.partition(".")[0], word.partition("@")[0]))
+    return words
 
 
 def strip_controls(text: str) -> str:

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_cause, find_signatures
 from terra_mem.commands.errors.messages import all_patterns
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
@@ -292,13 +293,13 @@ ORDINARY = [
 
 @pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
 def test_a_failure_is_known_by_its_cause(command, output, signature):
-    assert find_cause(command, 1, output).signature == signature
+    assert find_cause(Command(command), 1, output).signature == signature
 
 
 @pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
 def test_colours_and_crlf_change_nothing(command, output, signature):
     noisy = "".join(f"\x1b[31m{line}\x1b[0m\r\n" for line in output.split("\n"))
-    assert find_cause(command, 1, noisy).signature == signature
+    assert find_cause(Command(command), 1, noisy).signature == signature
 
 
 @pytest.mark.parametrize(("command", "output", "signature"), LESSONS)
@@ -308,12 +309,12 @@ def test_a_pasted_error_has_the_signature_without_the_program(command, output, s
 
 @pytest.mark.parametrize(("command", "exit_code", "output"), ORDINARY)
 def test_ordinary_work_and_errors_merely_shown_are_no_lesson(command, exit_code, output):
-    assert find_cause(command, exit_code, output) is None
+    assert find_cause(Command(command), exit_code, output) is None
 
 
 def test_the_failing_part_of_a_compound_line_is_named():
     command = "cd web && git status && npm run check 2>&1 | tail -5"
-    cause = find_cause(command, 0, 'On branch main\nnpm error Missing script: "check"')
+    cause = find_cause(Command(command), 0, 'On branch main\nnpm error Missing script: "check"')
     assert (cause.part, cause.triggers) == ("npm run check", ("npm run check",))
 
 
@@ -325,24 +326,24 @@ def test_the_failing_part_of_a_compound_line_is_named():
     ],
 )
 def test_a_failure_is_believed_when_the_line_shows_its_own_output(command, output, part):
-    assert find_cause(command, 0, output).part == part
+    assert find_cause(Command(command), 0, output).part == part
 
 
 def test_a_missing_virtual_environment_is_blamed_on_the_line_that_activates_it():
     error = "bash: venv/bin/activate: No such file or directory"
-    cause = find_cause("source venv/bin/activate && tox", 1, error)
+    cause = find_cause(Command("source venv/bin/activate && tox"), 1, error)
     assert cause.triggers == ("source venv/bin/activate",)
 
 
 def test_the_program_that_spoke_is_blamed_when_two_have_the_flag():
-    cause = find_cause("ls -P src | grep -P x", 2, "grep: invalid option -- P")
+    cause = find_cause(Command("ls -P src | grep -P x"), 2, "grep: invalid option -- P")
     assert cause.signature == "flag/-P in grep"
 
 
 def test_a_signature_ignores_paths_numbers_and_times():
     def signature(home, number):
         line = f"Error: agent {number} at /home/{home}/run is not running since 12:{number}"
-        return find_cause("acme sync", 1, line).signature
+        return find_cause(Command("acme sync"), 1, line).signature
 
     assert signature("ann", 17) == signature("bo", 45)
 
@@ -358,25 +359,31 @@ def test_a_signature_ignores_paths_numbers_and_times():
 )
 def test_numbered_scripts_and_folders_share_a_signature(command, output):
     assert (
-        len({find_cause(command.format(n), 1, output.format(n)).signature for n in (7, 412)}) == 1
+        len(
+            {
+                find_cause(Command(command.format(n)), 1, output.format(n)).signature
+                for n in (7, 412)
+            }
+        )
+        == 1
     )
 
 
 def test_key_words_are_quoted_as_printed():
     line = "RuntimeError: " + "very " * 30 + "long, and Apps aren't loaded yet. Read the manual."
-    assert find_cause("python a.py", 1, line).title.endswith("Apps aren't loaded yet")
+    assert find_cause(Command("python a.py"), 1, line).title.endswith("Apps aren't loaded yet")
 
 
 def test_an_error_is_found_at_either_end_of_a_huge_output():
     noise, error = "compiling\n" * 500_000, "sh: 1: protoc: not found\n"
-    assert find_cause("make", 2, noise + error).subject == "protoc"
-    assert find_cause("make", 2, error + noise).subject == "protoc"
+    assert find_cause(Command("make"), 2, noise + error).subject == "protoc"
+    assert find_cause(Command("make"), 2, error + noise).subject == "protoc"
 
 
 def test_an_unknown_exit_code_is_judged_by_the_output_and_is_never_success():
-    assert find_cause("yq .", None, "zsh: command not found: yq").subject == "yq"
-    assert not has_failed("make", None, "done")
-    assert not has_succeeded("make", None, "done")
+    assert find_cause(Command("yq ."), None, "zsh: command not found: yq").subject == "yq"
+    assert not has_failed(Command("make"), None, "done")
+    assert not has_succeeded(Command("make"), None, "done")
 
 
 @pytest.mark.parametrize(
@@ -405,8 +412,8 @@ def test_an_unknown_exit_code_is_judged_by_the_output_and_is_never_success():
     ],
 )
 def test_a_failure_behind_a_pipe_is_noticed(command, output):
-    assert has_failed(command, 0, output)
-    assert not has_succeeded(command, 0, output)
+    assert has_failed(Command(command), 0, output)
+    assert not has_succeeded(Command(command), 0, output)
 
 
 @pytest.mark.parametrize(
@@ -421,12 +428,12 @@ def test_a_failure_behind_a_pipe_is_noticed(command, output):
     ],
 )
 def test_success_is_not_mistaken_for_a_hidden_failure(command, output):
-    assert has_succeeded(command, 0, output)
+    assert has_succeeded(Command(command), 0, output)
 
 
 def test_a_masked_command_whose_errors_were_thrown_away_is_neither():
-    assert not has_failed("yq . a.yml 2>/dev/null || true", 0, "")
-    assert not has_succeeded("yq . a.yml 2>/dev/null || true", 0, "")
+    assert not has_failed(Command("yq . a.yml 2>/dev/null || true"), 0, "")
+    assert not has_succeeded(Command("yq . a.yml 2>/dev/null || true"), 0, "")
 
 
 def test_every_gate_is_in_lower_case():
@@ -440,5 +447,5 @@ TEXTS = st.lists(st.text(max_size=12) | GATES | PIECES, max_size=5).map(" ".join
 
 @given(TEXTS, st.sampled_from([0, 1, 127, None]), TEXTS)
 def test_any_text_gives_a_one_line_cause_or_none(command, exit_code, output):
-    cause = find_cause(command, exit_code, output)
+    cause = find_cause(Command(command), exit_code, output)
     assert cause is None or (cause.title and "\n" not in cause.title + cause.signature)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from support import REPOSITORY, told
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.failures.same_cause import cards_for_signature, was_rejected
 
@@ -27,7 +28,7 @@ def cards(project):
 
 @pytest.mark.parametrize("command", FAILURES)
 def test_an_old_card_is_found_and_warned_of(project, cards, command):
-    card, cause = cards[command], find_cause(command, 1, FAILURES[command])
+    card, cause = cards[command], find_cause(Command(command), 1, FAILURES[command])
     assert cause.signature != card.text("signature")
     assert cards_for_signature(project.memory(), cause.signature) == [card]
     assert card.id in told(project.before(command))
@@ -46,7 +47,7 @@ def test_an_old_card_does_not_stand_for_another_subcommand(project, cards):
 
 def test_an_old_draft_that_was_dropped_stays_dropped(project):
     memory, command = project.memory(), "npm -w web install --frozen"
-    cause = find_cause(command, 1, FAILURES[command])
+    cause = find_cause(Command(command), 1, FAILURES[command])
     assert not was_rejected(memory, cause)
     memory.record_evidence("flag/--frozen in npm web", "rejected")
     assert was_rejected(project.memory(), cause)

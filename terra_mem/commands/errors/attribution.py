@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from terra_mem.commands.arguments import DASHES, flag_spelling, subcommand_words
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import NO_GLOB_MATCH, SANDBOX
 from terra_mem.commands.errors.hidden_exit_codes import with_hidden_exit_code
 from terra_mem.commands.errors.messages import ErrorMessage
@@ -11,7 +12,6 @@ from terra_mem.commands.errors.test_failures import has_test_failures
 from terra_mem.commands.errors.triggers import is_stray_glob, references_module
 from terra_mem.commands.invocation import Invocation, Redirect, is_glob, is_option
 from terra_mem.commands.layers import innermost_tool, interpreter_name, wrapper_layers
-from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only, is_setup, is_shell_glue, prints_existing_text
 
 LAST_LINES = 12  # where a failure is, when the same line also printed a file
@@ -21,9 +21,9 @@ _WALKERS = ("find", "fd", "grep", "rg", "du", "ls", "tree")  # they meet closed 
 
 
 class ErrorAttribution:
-    def __init__(self, command: str, exit_code: int | None, output: str) -> None:
-        self.command, self.exit_code, self.output = command, exit_code, output
-        self.calls = parse(command).invocations
+    def __init__(self, command: Command, exit_code: int | None, output: str) -> None:
+        self.command, self.exit_code, self.output = command.text, exit_code, output
+        self.calls = command.calls
         suspects = with_hidden_exit_code(self.calls) if exit_code == 0 else self.calls
         self._suspects = [*suspects[:MAX_SUSPECTS], *suspects[MAX_SUSPECTS:][-MAX_SUSPECTS:]]
         # `make > log 2>&1; tail log` shows nothing but what this line printed.

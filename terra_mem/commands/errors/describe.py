@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from terra_mem.commands.arguments import subcommand_words
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.attribution import (
     ErrorAttribution,
     flag_as_typed,
@@ -27,7 +28,6 @@ from terra_mem.commands.errors.signatures import (
 from terra_mem.commands.errors.triggers import shell_triggers, triggers_for
 from terra_mem.commands.invocation import Invocation, source_text
 from terra_mem.commands.layers import env_wrappers, flag_owner, innermost_tool
-from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_shell_glue
 from terra_mem.text.words import one_line
 
@@ -37,14 +37,14 @@ PROGRAM_SCOPED_KINDS = ("script", "permission", "network")  # whatever its subco
 
 
 def describe_causes(
-    messages: Sequence[ErrorMessage], command: str, exit_code: int | None, output: str
+    messages: Sequence[ErrorMessage], command: Command, exit_code: int | None, output: str
 ) -> list[Cause]:
     """The causes behind those messages that some part of the command meant."""
     blame = ErrorAttribution(command, exit_code, output)
     causes: dict[str, Cause] = {}
     for message in messages:
         if len(causes) < MAX_CAUSES and (call := blame.find_culprit(message)) is not None:
-            cause = _build_cause(message, call, blame.calls, command, output)
+            cause = _build_cause(message, call, command.calls, command.text, output)
             causes.setdefault(cause.signature, cause)
     return list(causes.values())
 
@@ -58,12 +58,12 @@ def blamed_words(kind: str, subject: str, call: Invocation) -> tuple[str, ...]:
     return words
 
 
-def generic_cause(command: str, error: str) -> Cause:
+def generic_cause(command: Command, error: str) -> Cause:
     """A cause of kind `error`, for a failure that a person reports and no pattern knows."""
-    calls = [call for call in parse(command).invocations if not call.via]
+    calls = [call for call in command.calls if not call.via]
     call = ([c for c in calls if not is_shell_glue(c)] or calls or [Invocation("")])[-1]
     program = one_line(" ".join(subcommand_words(innermost_tool(call))), 60)
-    part = source_text(call) or command.strip()
+    part = source_text(call) or command.text.strip()
     line = one_line(shorten_paths(main_error_line(error)), 300)
     words = normalise_error(line).split()[:12] or line.split()[:12]
     exact = len(part) <= MAX_TRIGGER_CHARS and "\n" not in part and "REDACTED" not in part

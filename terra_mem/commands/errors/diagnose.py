@@ -1,5 +1,6 @@
 """From a finished command to the cause of its failure."""
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import Cause
 from terra_mem.commands.errors.hidden_exit_codes import may_hide_exit_code
 from terra_mem.commands.errors.messages import clip_output, find_error_messages
@@ -9,18 +10,15 @@ MAX_MESSAGES = 24
 INTERRUPTED = (130, 143, -2, -15)
 
 
-def find_cause(command: str, exit_code: int | None, output: str) -> Cause | None:
+def find_cause(command: Command, exit_code: int | None, output: str) -> Cause | None:
     """The most telling cause; none for a success, or for ordinary work such as red tests."""
     return next(iter(find_causes(command, exit_code, output)), None)
 
 
-def find_causes(command: str, exit_code: int | None, output: str) -> list[Cause]:
+def find_causes(command: Command, exit_code: int | None, output: str) -> list[Cause]:
     """Every cause that the output shows, the most telling first."""
-    if (
-        not output
-        or exit_code in INTERRUPTED
-        or (exit_code == 0 and not may_hide_exit_code(command))
-    ):
+    plainly_passed = exit_code == 0 and not may_hide_exit_code(command.text)
+    if plainly_passed or not output or exit_code in INTERRUPTED:
         return []
     text = clip_output(output)
     if not (found := find_error_messages(text)):

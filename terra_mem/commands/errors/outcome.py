@@ -2,6 +2,7 @@
 
 import re
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.commands.errors.hidden_exit_codes import (
     discards_stderr,
@@ -11,39 +12,34 @@ from terra_mem.commands.errors.hidden_exit_codes import (
 from terra_mem.commands.errors.messages import clip_output
 from terra_mem.commands.errors.test_failures import has_failure_signs
 from terra_mem.commands.invocation import Invocation
-from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only, is_shell_glue
 
 
-def has_failed(command: str, exit_code: int | None, output: str) -> bool:
+def has_failed(command: Command, exit_code: int | None, output: str) -> bool:
     """A non-zero exit, or a failure that only the output shows. Red tests and lint count."""
     if exit_code:
         return True
-    if not output or (exit_code == 0 and not may_hide_exit_code(command)):
+    if not output or (exit_code == 0 and not may_hide_exit_code(command.text)):
         return False
     if has_failure_signs(text := clip_output(output)):
-        calls = parse(command).invocations
+        calls = command.calls
         doubtful = with_hidden_exit_code(calls) if exit_code == 0 else calls
         if any(_could_have_printed(call, text) for call in doubtful):
             return True
     return find_cause(command, exit_code, output) is not None
 
 
-def has_succeeded(command: str, exit_code: int | None, output: str) -> bool:
+def has_succeeded(command: Command, exit_code: int | None, output: str) -> bool:
     """Exit 0 with nothing hidden. An unknown exit code, or errors thrown away, prove nothing."""
     if exit_code != 0 or has_failed(command, exit_code, output):
         return False
-    if not may_hide_exit_code(command):
+    if not may_hide_exit_code(command.text):
         return True
-    if not output.strip() and re.search(
-        r"\| *(?:e?grep|rg) ", command
-    ):  # it may have eaten the error
-        return False
-    if "/dev/null" not in command:
+    if not output.strip() and re.search(r"\| *(?:e?grep|rg) ", command.text):
+        return False  # the filter may have eaten the error
+    if "/dev/null" not in command.text:
         return True
-    unheard = [
-        call for call in with_hidden_exit_code(parse(command).invocations) if discards_stderr(call)
-    ]
+    unheard = [call for call in with_hidden_exit_code(command.calls) if discards_stderr(call)]
     return not unheard or (bool(output.strip()) and all(call.separator == "|" for call in unheard))
 
 

@@ -18,7 +18,7 @@ class ErrorPattern(NamedTuple):
     regex: str  # its first group is the subject; without a group or a regex, the keyword is
     name: str  # the subject, where several wordings mean one thing
     hint: str
-    in_tests: bool  # believed even among failing tests, as no change of code cures it
+    in_tests: bool  # believed even among failing tests, as no change of code fixes it
     is_one_off: bool  # it says nothing of the next run, so nothing is warned of
 
 

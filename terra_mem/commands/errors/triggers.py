@@ -78,7 +78,7 @@ def is_stray_glob(word: str, call: Invocation) -> bool:
 
 
 def is_verbatim_trigger(trigger: str, signature: str) -> bool:
-    """Whether it stands only for its own text, since other quoting is all that the cure is."""
+    """Whether it stands only for its own text, since other quoting is all that the fix is."""
     return signature_kind(signature) == "shell" and not trigger.endswith("*")
 
 

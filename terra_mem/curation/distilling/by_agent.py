@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.outcome import has_failed
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_read_only
@@ -61,7 +62,7 @@ def ask_for_lessons(
 def _render_event(event: Event) -> tuple[bool, str] | None:
     """The text, and whether it is of the kind that lessons come from."""
     if event.kind == "finished":
-        wrong = bool(event.status) or has_failed(event.text, event.exit_code, event.output)
+        wrong = bool(event.status) or has_failed(Command(event.text), event.exit_code, event.output)
         if not wrong and all(map(is_read_only, parse(event.text).invocations)):
             return None
         code = "exit code unknown" if event.exit_code is None else f"exit {event.exit_code}"

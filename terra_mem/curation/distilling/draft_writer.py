@@ -67,8 +67,10 @@ class DraftWriter:
         if duplicate and duplicate not in outdated and not (outdated and lesson.supersedes):
             return self._handle_duplicate(lesson, duplicate)
         card = self._create(lesson, outdated)
-        replaced = f"in place of {', '.join(old.id for old in outdated)}" * bool(outdated)
-        return LessonResult("superseded" if outdated else "stored", card.title, card, replaced)
+        if not outdated:
+            return LessonResult("stored", card.title, card, "")
+        replaced = f"in place of {', '.join(old.id for old in outdated)}"
+        return LessonResult("superseded", card.title, card, replaced)
 
     def undo(self) -> None:
         for path, text in self._before.items():

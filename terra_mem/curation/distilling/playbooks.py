@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from terra_mem.commands.arguments import subcommand_words
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.outcome import has_failed
 from terra_mem.commands.invocation import Invocation
 from terra_mem.commands.layers import innermost_tool
@@ -80,7 +81,7 @@ def _runs_some_tests(step: Step) -> bool:
 def _failed_at_first(events: Sequence[Event], step: Step) -> bool:
     ran = (e for e in events if e.kind == "finished" and step.command in e.text)
     first = next(ran, None)
-    return first is not None and has_failed(first.text, first.exit_code, first.output)
+    return first is not None and has_failed(Command(first.text), first.exit_code, first.output)
 
 
 def _body(steps: Sequence[Step], check: Step | None, fault: bool) -> str:

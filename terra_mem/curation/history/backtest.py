@@ -106,7 +106,7 @@ class _Simulation:
         proposed = event._replace(kind="proposed", exit_code=None, output="", status="")
         context = Context.of(self.memory, proposed, os.environ)
         before = policy.decide(warn(context), proposed, context.session).to_model
-        ending = event.text, event.exit_code, event.output
+        ending = context.command, event.exit_code, event.output
         cause = None if event.status else find_cause(*ending)
         known = self.memory.index.by_key("signature", cause.signature) if cause else []
         after = self._observe(event)

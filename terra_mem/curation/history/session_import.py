@@ -53,6 +53,7 @@ _NewEventRow = tuple[str, bytes, float | None, bool]
 class TranscriptEvent(NamedTuple):
     event: Event
     family: str = ""  # where a host copies events between sessions: a name that all copies share
+    agent_is_session: bool = False  # the subagent's id is the session of its own subagents
 
 
 class ImportCounts(NamedTuple):
@@ -166,14 +167,14 @@ class SessionImport:
         self, transcript_events: Iterable[TranscriptEvent], form: str
     ) -> Iterator[tuple[Event, str]]:
         ours, repeats = set(), Counter[str]()
-        for event, family in transcript_events:
+        for event, family, agent_is_session in transcript_events:
             if event.kind == "prompt" and OWN_RUN_MARKER in event.text[:200]:
                 ours.add(event.session)
             if event.kind in ("prompt", "refusal"):
                 event = event._replace(text="" if event.agent else extract_human_text(event.text))
             if not event.session or not event.text.strip() or event.session in ours:
                 continue
-            if event.agent and event.host == "codex":
+            if event.agent and agent_is_session:
                 self._parents[event.agent] = event.session
             yield (
                 event,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
 from terra_mem.commands.purpose import is_setup, is_test_or_lint
 from terra_mem.curation.history.sessions import SessionInfo, read_events
@@ -60,7 +61,7 @@ def extract_steps(events: Sequence[Event], root: str) -> list[Step]:
     steps: list[Step] = []
     settings: dict[str, None] = {}  # each step of a replay has a shell of its own
     for event in events:
-        ending = event.text, event.exit_code, event.output
+        ending = Command(event.text, event.cwd), event.exit_code, event.output
         if event.kind != "finished" or event.status or "\n[...]\n" in event.text:
             continue
         unverified = event.exit_code is None and not has_failed(*ending)

@@ -18,9 +18,10 @@ def assess_event(event: Event) -> tuple[bool, SideEffects]:
         return bool(rules_in_event(event)), nothing
     if event.kind != "finished" or event.status or is_view_only(event):
         return False, nothing
-    if find_causes(event.text, event.exit_code, event.output):
+    command = Command(event.text, event.cwd)
+    if find_causes(command, event.exit_code, event.output):
         return True, nothing
-    return False, side_effects_of(event, Command(event.text, event.cwd), [])
+    return False, side_effects_of(event, command, [])
 
 
 def bears_on_memory(context: Context) -> bool:

@@ -162,7 +162,7 @@ class _ClaudeReader:
             self._typed_command = _transcript_event(ran)
         streams = [tag_content(text, tag) for tag in ("bash-stdout", "bash-stderr")]
         if self._typed_command and streams != [None, None]:
-            ran, family = self._typed_command
+            ran, family, _ = self._typed_command
             yield TranscriptEvent(ran._replace(output="\n".join(filter(None, streams))), family)
             self._typed_command = None
 

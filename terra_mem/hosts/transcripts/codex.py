@@ -72,14 +72,14 @@ class _CodexReader:
             at=parse_timestamp(record.get("timestamp"), self._base_event.at)
         )
         for event in self._events(record):
-            yield TranscriptEvent(event, self._fork_root)
+            yield TranscriptEvent(event, self._fork_root, agent_is_session=True)
 
     def finish(self) -> Iterator[TranscriptEvent]:
         ended = [end.to_event(self._calls[c], self._base_event.at) for c, end in self._ends.items()]
         # What the model saw holds injected text too, so it is used only for want of better.
         messages = [] if any(self._typed.values()) else self._messages
         for event in (*ended, *self._running.values(), *messages):
-            yield TranscriptEvent(event, self._fork_root)
+            yield TranscriptEvent(event, self._fork_root, agent_is_session=True)
 
     def _events(self, record: Json) -> Iterator[Event]:
         kind = record.get("type") or record.get("record_type")

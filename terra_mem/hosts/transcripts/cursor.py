@@ -63,7 +63,7 @@ def recognises_export(head: str) -> bool:
 
 def read(source: TranscriptFile) -> Iterator[TranscriptEvent]:
     return _assign_session(
-        source, (sighting.event for sighting in source.read_records(_CursorReader(source)))
+        source, (item.event for item in source.read_records(_CursorReader(source)))
     )
 
 

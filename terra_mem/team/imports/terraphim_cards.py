@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import Cause
 from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.errors import Refused
@@ -66,7 +67,7 @@ def parse_failure(text: str, source: str) -> TerraphimFailure:
     if chained:
         header["failing_subcommand"] = truncate_middle(redacted(fragment), MAX_COMMAND_CHARS)
     code, at = int(end[1]), parse_timestamp(text_field(header, "captured_at"))
-    cause = find_cause(command, code, output)
+    cause = find_cause(Command(command), code, output)
     output = truncate_middle(output, MAX_OUTPUT_CHARS)
     return TerraphimFailure(source, header, command, code, output, cause, bool(chained), at)
 
@@ -162,7 +163,7 @@ def parse_shared(text: str, source: str) -> SharedLearning:
     )
     kind = "error_resolution" if fix else "failure_scenario"
     at = parse_timestamp(text_field(header, "updated_at") or text_field(header, "captured_at"))
-    cause = find_cause(command, 1, error) if command and error else None
+    cause = find_cause(Command(command), 1, error) if command and error else None
     used = ("title", "keywords", "original_command", "error_context", "correction")
     fields: Json = {
         "type": kind if command or error else "reference_doc",
