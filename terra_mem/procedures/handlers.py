@@ -1,8 +1,14 @@
 """The handlers about procedures. A command's words rule out nearly all, before it is parsed."""
 
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
 from terra_mem.context import Context
 from terra_mem.findings import Finding
-from terra_mem.procedures.shapes import ProcedureShape, load_shapes, progress_of
+
+if TYPE_CHECKING:
+    from terra_mem.procedures.shapes import ProcedureShape
 
 
 def hint_for_command(context: Context) -> list[Finding]:
@@ -33,18 +39,28 @@ def follow(context: Context) -> list[Finding]:
     return []
 
 
-def procedures_affected(context: Context) -> list[ProcedureShape]:
+def procedures_affected(context: Context) -> "list[ProcedureShape]":
     """Those of which a finished command may be a step, or the help that a failed step needed."""
     if context.event.exit_code is None or context.event.status:
         return []
     affected = []
-    for shape in load_shapes(context.memory):
-        progress = progress_of(context.session, shape)
+    for shape in _shapes(context):
+        progress = shape.progress_in(context.session)
         if shape.may_be_in(context.command.words) or (progress["stuck"] and not progress["helped"]):
             affected.append(shape)
     return affected
 
 
-def _not_yet_hinted(context: Context) -> list[ProcedureShape]:
+def _not_yet_hinted(context: Context) -> "list[ProcedureShape]":
     hinted = context.session.hinted
-    return [shape for shape in load_shapes(context.memory) if shape.name not in hinted]
+    return [shape for shape in _shapes(context) if shape.name not in hinted]
+
+
+def _shapes(context: Context) -> "list[ProcedureShape]":
+    folder = context.memory.project.folder("team", "procedures")
+    with suppress(OSError):
+        if not os.path.isdir(folder) or not os.listdir(folder):  # the usual case
+            return []
+    from terra_mem.procedures.shapes import load_shapes
+
+    return load_shapes(context.memory)

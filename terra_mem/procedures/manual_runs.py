@@ -19,7 +19,7 @@ from terra_mem.procedures.actions import Action, parse_actions
 from terra_mem.procedures.fingerprint import fingerprint
 from terra_mem.procedures.guard_checks import default_values
 from terra_mem.procedures.run_failure import failure_details
-from terra_mem.procedures.shapes import ProcedureShape, progress_of
+from terra_mem.procedures.shapes import ProcedureShape
 from terra_mem.store.events import Event
 from terra_mem.store.procedures import ProcedureCommand, Step
 from terra_mem.store.runs import log_run, new_run
@@ -32,7 +32,7 @@ LIVE_SECONDS = 120  # an older event is imported, and the files are no longer as
 def track_progress(context: Context, shapes: list[ProcedureShape]) -> None:
     """Move each of these procedures on by a finished command."""
     for shape in shapes:
-        before = progress_of(context.session, shape)
+        before = shape.progress_in(context.session)
         with suppress(Refused):  # a run that cannot be logged must not cost the advice
             after = _advance(context.memory, shape, before.copy(), context.event)
             if after != before:

@@ -7,7 +7,7 @@ from terra_mem.findings import Finding, advice
 from terra_mem.procedures.catalogue import procedure_summaries
 from terra_mem.procedures.manual_runs import actions_of
 from terra_mem.procedures.requests import is_request_for
-from terra_mem.procedures.shapes import ProcedureShape, progress_of
+from terra_mem.procedures.shapes import ProcedureShape
 from terra_mem.store.events import memory_line
 from terra_mem.text.words import one_line, pluralise
 
@@ -27,7 +27,7 @@ def for_prompt(context: Context, shapes: list[ProcedureShape]) -> list[Finding]:
 
 def _starts_procedure(context: Context, shape: ProcedureShape) -> bool:
     """An everyday step, such as `git pull`, is a sign only after the steps before it."""
-    expected = progress_of(context.session, shape)["next"]
+    expected = shape.progress_in(context.session)["next"]
     for index, _, _ in shape.steps_in(actions_of(context.memory, context.event), expected):
         if not shape.steps[index].is_everyday or len(shape.steps) == 1 or 0 < index == expected:
             return True

@@ -1,8 +1,6 @@
 """What a procedure's steps look like when someone runs them by hand. Light enough for a hook."""
 
-import os
 from collections.abc import Sequence, Set
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from terra_mem.memory.memory import Memory
@@ -36,6 +34,11 @@ class ProcedureShape(NamedTuple):
     def key(self) -> str:
         return f"{self.name} {self.version}"
 
+    def progress_in(self, session: SessionState) -> Progress:
+        """How far a session has come through these steps by hand."""
+        fresh = Progress(next=0, stuck=False, helped=False, passes=0)
+        return session.progress.get(self.key) or fresh
+
     def may_be_in(self, words: Set[str]) -> bool:
         return any(all(word in words for word in step.probe) for step in self.steps)
 
@@ -64,20 +67,11 @@ class ProcedureShape(NamedTuple):
         )
 
 
-def progress_of(session: SessionState, shape: ProcedureShape) -> Progress:
-    """How far a session has come through these steps by hand."""
-    fresh = Progress(next=0, stuck=False, helped=False, passes=0)
-    return session.progress.get(shape.key) or fresh
-
-
 def load_shapes(memory: Memory) -> list[ProcedureShape]:
     """Of every procedure; of none, for an agent in a clone that is not trusted."""
     if memory.index.hide_team:
         return []
     folder = memory.project.folder("team", "procedures")
-    with suppress(OSError):
-        if not os.listdir(folder):  # the usual case, and far cheaper to see than the stamps
-            return []
     files, folders = stamps_in(folder, ".jsonl")
     if not files:
         return []
