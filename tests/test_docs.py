@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from support import REPOSITORY
 
+from terra_mem.engine.handlers import HANDLERS
+
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
@@ -61,3 +63,9 @@ def test_the_command_reference_is_current_and_each_command_has_an_example():
     assert [
         part.split("\n")[0] for part in reference.split("### ")[1:] if "Example" not in part
     ] == []
+
+
+def test_the_architecture_page_lists_every_handler():
+    page = (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8")
+    listed = set(re.findall(r"\| `([\w.]+:\w+)` \|", page))
+    assert listed == {name for row in HANDLERS.values() for name in row}
