@@ -136,8 +136,9 @@ def edit(card_id: str, as_json: bool) -> None:
 
 
 def edit_card(memory: Memory, card: Card) -> Card | None:
+    original = read_text(card.path)
     return edit_until_valid(
-        read_text(card.path), ".md", lambda text: card_writes.rewrite_card(memory, card, text)
+        original, ".md", lambda text: card_writes.rewrite_card(memory, card, original, text)
     )
 
 

@@ -108,12 +108,14 @@ def enable_card(memory: Memory, card: Card) -> Card:
     return card
 
 
-def rewrite_card(memory: Memory, card: Card, text: str) -> Card:
-    """Replace a card's file with text that a person edited."""
+def rewrite_card(memory: Memory, card: Card, original: str, text: str) -> Card:
+    """Replace the text that a person opened in an editor with what they made of it."""
     edited = parse_card(card.path, card.scope, text)
     refuse_failure_as_fact(edited.type, f"{edited.title}\n{edited.body}")
     changes = _entity_changes(memory, edited.meta | {"title": edited.title}, edited.body, card)
     with memory.locked():
+        if not os.path.exists(card.path) or read_text(card.path) != original:
+            raise Refused(f"{memory.project.relative(card.path)} changed while you were editing it")
         return _reindex(memory, write_card(card.path, card.scope, changes, based_on=text))
 
 

@@ -7,7 +7,7 @@ from terra_mem.errors import BadFile, Refused
 from terra_mem.store.files import read_text, redacted, write_text
 from terra_mem.store.project import Project
 from terra_mem.store.stamps import stamps_in
-from terra_mem.text.markdown import first_heading, prose_lines
+from terra_mem.text.markdown import conflict_line, first_heading, prose_lines
 from terra_mem.text.thesaurus import Concept, normalise_term
 
 _DIRECTIVE = r"\s*(?:[-*+]\s+)?(synonyms?|related)\s*(:+)(.*)"
@@ -28,6 +28,8 @@ def read_concepts(folder: str, origin: str) -> tuple[list[Concept], list[BadFile
 
 def read_concept(path: str, origin: str) -> Concept:
     text = read_text(path)
+    if conflict := conflict_line(text):
+        raise BadFile(path, conflict, "unresolved merge conflict markers")
     terms: dict[str, list[str]] = {"s": [], "r": []}
     for number, line in prose_lines(text):
         if directive := re.match(_DIRECTIVE, line, re.IGNORECASE):

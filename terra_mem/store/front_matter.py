@@ -15,6 +15,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarStri
 
 from terra_mem.errors import BadFile
 from terra_mem.store.files import Json, line_at, no_break_space_hint
+from terra_mem.text.markdown import conflict_line
 
 MAX_HEADER_CHARS = 100_000
 MAX_NESTING = 20
@@ -24,6 +25,8 @@ _TIMESTAMP = "tag:yaml.org,2002:timestamp"
 
 def split(path: str, text: str) -> tuple[str, str]:
     """The header, padded so that its lines count as the file's do, and the body."""
+    if line := conflict_line(text):
+        raise BadFile(path, line, "unresolved merge conflict markers")
     handler, trimmed = YAMLHandler(), text.lstrip()
     if not handler.detect(trimmed):
         raise BadFile(path, 1, "no front matter: start the file with `---`, `type: ...`, `---`")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+_CONFLICT_MARKERS = ("<<<<<<< ", ">>>>>>> ")
+
 
 def prose_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line outside fenced code, with its number."""
@@ -25,3 +27,19 @@ def first_heading(text: str) -> str:
             return " ".join(above.split())
         above = line.strip()
     return ""
+
+
+def conflict_line(text: str) -> int:
+    """The line of an unresolved merge's first marker, or 0. Those in fenced code are quoted."""
+    if "\n>>>>>>> " not in text or "\n<<<<<<< " not in f"\n{text}":
+        return 0
+    return next((n for n, line in prose_lines(text) if line.startswith(_CONFLICT_MARKERS)), 0)
+
+
+def indent_conflict_markers(text: str) -> str:
+    """Text that quotes markers outside fenced code, made so that it reads as no merge."""
+    lines = text.split("\n")
+    for number, line in prose_lines(text):
+        if line.startswith(_CONFLICT_MARKERS):
+            lines[number - 1] = f" {line}"
+    return "\n".join(lines)
