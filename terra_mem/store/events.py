@@ -24,7 +24,7 @@ class Event(NamedTuple):
     call_id: str = ""
     agent: str = ""  # a subagent's id; empty for the root agent
     source: str = ""  # why a session started: startup, resume, clear, compact, subagent
-    status: str = ""  # why a command has no ordinary end: interrupted, background, timeout
+    status: str = ""  # not the exit code, but why it has none: interrupted, background, timeout
 
     @property
     def text_key(self) -> str:
