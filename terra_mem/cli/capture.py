@@ -5,6 +5,7 @@ import click
 from terra_mem.cli.card_views import print_card_outcome, scope_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, text_or_stdin
+from terra_mem.curation.fix_approval import approve_fix, fix_of
 from terra_mem.failures import drafts
 from terra_mem.store.people import current_person
 
@@ -30,4 +31,7 @@ def capture(command: str, error: str, exit_code: int, fix: str, scope: str, as_j
     card, outcome = drafts.capture_failure(
         memory, command, text, exit_code, fix, scope=scope, by=by
     )
+    # A card that was there already may hold commands that this person never saw.
+    if (card.text("command"), fix_of(memory, card)) == (command.strip(), fix.strip()):
+        approve_fix(memory, card)
     print_card_outcome(memory, card, outcome, as_json)

@@ -1,13 +1,13 @@
 """Move a memory up one rung: error card, playbook, team standard. `skills` is the last."""
 
 import os
-import re
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_setup
+from terra_mem.curation.fix_approval import approve_fix, fix_of, is_own_fix
 from terra_mem.errors import Refused
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.memory import card_writes
@@ -16,7 +16,7 @@ from terra_mem.procedures import library
 from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
 from terra_mem.store.files import Json
 from terra_mem.store.procedures import Procedure, Step, name_from_title
-from terra_mem.text.words import code_block, markdown_sections
+from terra_mem.text.words import code_block, markdown_sections, strip_controls
 
 RUNGS = ("error card", "playbook", "standard", "skill")
 
@@ -74,7 +74,10 @@ def share_card(memory: Memory, card: Card, person: str) -> Card:
     changes: Json = {"status": None, **verified_fields(card, person)}
     if card.type in PITFALL_TYPES and (fix := load_pitfalls(memory, [card])[0].fix):
         changes |= {"type": "error_resolution", "fix": fix}
-    return card_writes.move_card(memory, card, "team", changes)
+    shared = card_writes.move_card(memory, card, "team", changes)
+    if is_own_fix(memory, card):
+        approve_fix(memory, shared)
+    return shared
 
 
 def verified_fields(card: Card, person: str) -> Json:
@@ -84,7 +87,8 @@ def verified_fields(card: Card, person: str) -> Json:
 def promote_to_playbook(memory: Memory, card: Card, person: str, options: PlaybookOptions) -> Card:
     procedure = _procedure_for(memory, card, options)
     # A fix from somebody else's card is shown before it first runs, like any pulled procedure.
-    own = bool(options.steps) or card.scope != "team" or _is_signed_by(memory, card, person)
+    typed = bool(options.steps) and procedure.validate == options.validate
+    own = typed or is_own_fix(memory, card)
     with memory.locked():
         procedure = library.create(memory, procedure, approved=own).procedure
         card = share_card(memory, card, person) if card.scope == "local" else card
@@ -117,18 +121,13 @@ def _create_promoted(memory: Memory, lower: Card, person: str, fields: Json, tex
     address = f"/{os.path.relpath(lower.path, memory.project.folder(lower.scope, 'learnings'))}"
     inherited = {key: lower.meta[key] for key in ("tags", "severity") if key in lower.meta}
     fields |= inherited | {
+        "title": strip_controls(fields["title"]),
         "promoted_from": lower.id,
         "sources": [{"resource": address, "id": lower.id}],
         "generated": _signed_now(person),
     }
     link = f"Promoted from [{lower.id}](<{address}>)."
-    return card_writes.create_card(memory, "team", fields, f"{text}\n\n{link}")
-
-
-def _is_signed_by(memory: Memory, card: Card, person: str) -> bool:
-    signed = [card.meta.get("generated", {}), *card.meta.get("verified", ())]
-    foreign = not memory.trusted or card.meta.keys() & {"origin", "imported"}
-    return not foreign and any(entry.get("by") == person for entry in signed)
+    return card_writes.create_card(memory, "team", fields, strip_controls(f"{text}\n\n{link}"))
 
 
 def _signed_now(person: str) -> Json:
@@ -136,8 +135,8 @@ def _signed_now(person: str) -> Json:
 
 
 def _procedure_for(memory: Memory, card: Card, options: PlaybookOptions) -> Procedure:
-    commands = list(options.steps) or _fix_commands(memory, card)
-    if not commands:
+    commands = list(options.steps) or [fix_of(memory, card)]
+    if commands == [""]:
         raise Refused(f"{card.id} has no fix to make a playbook of; give its commands with --step")
     # After a set-up step the command that failed must pass. A changed command replaces it.
     failed = card.text("command")
@@ -149,22 +148,11 @@ def _procedure_for(memory: Memory, card: Card, options: PlaybookOptions) -> Proc
             Step(command, pre="" if number else options.pre)
             for number, command in enumerate(commands)
         ],
-        title=f"Fix: {card.title}",
+        title=strip_controls(f"Fix: {card.title}"),
         validate=options.validate or retried,
         rollback=options.rollback,
         source=f"card:{card.id}",
     )
-
-
-def _fix_commands(memory: Memory, card: Card) -> list[str]:
-    if fix := load_pitfalls(memory, [card])[0].fix:
-        return [fix]
-    written = re.search(
-        r"^[#*\- ]*(?:fix|solution|resolution)\b[^`]{0,200}(?:```\w*\n(.+?)\n```|`([^`\n]+)`)",
-        card.body[:20_000],
-        re.IGNORECASE | re.MULTILINE | re.DOTALL,
-    )
-    return [written[1] or written[2]] if written else []
 
 
 def _playbook_text(card: Card, procedure: Procedure) -> str:
