@@ -1,6 +1,7 @@
 """`procedure record|add-step|edit|show|list|enable|disable|delete`."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -25,6 +26,7 @@ from terra_mem.cli.procedure_views import (
     print_saved,
     procedure_json,
 )
+from terra_mem.errors import BadFile
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
 from terra_mem.procedures.guard_checks import check_part, default_values
@@ -32,6 +34,7 @@ from terra_mem.procedures.health import health_of
 from terra_mem.store.files import read_text
 from terra_mem.store.procedure_file import name_from_path, parse_parameters
 from terra_mem.store.procedures import DEFAULT_TIMEOUT, SUFFIX, Procedure, Step
+from terra_mem.team.remote.deletions import Deletions
 
 
 @click.command()
@@ -204,6 +207,8 @@ def delete(name: str, yes: bool, as_json: bool) -> None:
     memory = open_memory()
     path = library.path_of(memory.project, name)
     require_confirmation(f"Delete {memory.project.relative(path)} and its runs?", yes=yes)
+    with suppress(BadFile):  # an unreadable file can be deleted too
+        Deletions(memory.project).record(library.find(memory.project, name))
     library.delete(memory, name)
     if as_json:
         return print_json({"name": name_from_path(path), "path": path, "action": "deleted"})

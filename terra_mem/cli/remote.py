@@ -9,11 +9,12 @@ import click
 from terra_mem.cli.card_views import type_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_line, print_note, print_table
-from terra_mem.cli.transfer_views import print_transfer, transfer_json
+from terra_mem.cli.transfer_views import MAX_ITEMS_SHOWN, print_transfer, transfer_json
 from terra_mem.store.project import require_project
 from terra_mem.team.remote import exchange, registry
 from terra_mem.team.remote.route import TransferSelection
 from terra_mem.team.transfer import TransferItem
+from terra_mem.text.words import one_line
 
 
 def _selection_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -105,7 +106,8 @@ def push(ctx: click.Context, name: str | None, dry_run: bool, as_json: bool, **c
 def pull(ctx: click.Context, name: str | None, as_json: bool, **chosen: Any) -> None:
     """Bring a remote's cards, healthy procedures and evidence into .memory/.
 
-    Without ids or filters: all that is active there. Exits 1 when something changed on both sides.
+    Without ids or filters: all that is active there. What this project deleted comes back only if
+    you name it. Exits 1 when something changed on both sides.
 
     \b
     Example:
@@ -116,7 +118,19 @@ def pull(ctx: click.Context, name: str | None, as_json: bool, **chosen: Any) -> 
     items = exchange.pull(memory, remote, selection)
     if any(item.kind == "procedure" and item.outcome in ("created", "updated") for item in items):
         print_note("A pulled procedure is shown for your approval before it runs.")
+    _note_left_out(remote, [item for item in items if item.outcome == "left_out"])
     _print_and_exit(ctx, remote, items, "From", as_json)
+
+
+def _note_left_out(remote: registry.Remote, items: list[TransferItem]) -> None:
+    for item in items[:MAX_ITEMS_SHOWN]:
+        naming = f"--procedure {item.id}" if item.kind == "procedure" else item.id
+        print_note(
+            f"left out, as this project deleted it: {one_line(item.title or item.id, 80)}"
+            f" (`terra-mem remote pull {remote.name} {naming}` brings it back)"
+        )
+    if len(items) > MAX_ITEMS_SHOWN:
+        print_note(f"left out {len(items) - MAX_ITEMS_SHOWN:,} more; --json lists them")
 
 
 def _print_remote(remote: registry.Remote, outcome: str, as_json: bool) -> None:

@@ -8,7 +8,7 @@ from terra_mem.store.files import redacted
 
 class TransferItem(NamedTuple):
     kind: str  # card, procedure, concept, prompt, evidence or file
-    outcome: str  # created, updated, merged, unchanged, skipped or conflict
+    outcome: str  # created, updated, merged, unchanged, left_out, skipped or conflict
     id: str = ""  # or name
     title: str = ""
     scope: str = ""

@@ -434,3 +434,52 @@ def test_a_remote_in_a_newer_format_is_left_alone(shop, by_hand):
     clone.git("push", "-q", "origin", "HEAD")
     for way in ("push", "pull"):
         assert "in org, format 2 is newer" in shop.run("remote", way).stderr
+
+
+def left_out(project, *options):
+    items = project.json("remote", "pull", *options)["items"]
+    return [item["id"] for item in items if item["outcome"] == "left_out"]
+
+
+def test_a_deleted_procedure_stays_away_in_every_clone_until_it_is_named(shop, blog, hub):
+    record(shop, "build", "make", "success", "success", "success")
+    send(shop, blog)
+    blog.ok("procedure", "delete", "build", "--yes")
+    blog.commit()
+    teammate = blog.clone("teammate")
+    teammate.ok("remote", "add", "org", hub.root)
+    for clone in (blog, teammate):
+        assert "pull org --procedure build`" in clone.run("remote", "pull").stderr
+        assert (clone.json("procedure", "list"), clone.git("status", "--short")) == ([], "")
+    blog.ok("check")
+    blog.ok("remote", "pull", "org", "--procedure", "build")
+    assert [procedure["name"] for procedure in blog.json("procedure", "list")] == ["build"]
+    assert list((blog.root / ".memory/deleted").iterdir()) == []
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_a_card_whose_file_was_removed_stays_away_until_it_is_named(shop, blog, hub, own):
+    card = add(shop, "The café's mirror needs the VPN", "--tag", "infra")
+    send(shop, blog)
+    project = shop if own else blog
+    project.commit()
+    Path(project.json("learn", "show", card["id"])["path"]).unlink()
+    assert left_out(project) == [card["id"]]
+    project.commit()
+    teammate = project.clone("teammate")
+    teammate.ok("remote", "add", "org", hub.root)
+    assert (left_out(teammate, "--tag", "infra"), titles(teammate)) == ([card["id"]], [])
+    assert left_out(teammate, "org", card["id"][:5]) == left_out(teammate) == []
+    assert titles(teammate) == [card["title"]]
+
+
+def test_a_pull_that_was_thrown_away_or_made_on_another_branch_is_no_deletion(shop, blog):
+    card = add(shop, "The mirror needs the VPN")
+    blog.commit()
+    send(shop, blog)
+    blog.git("stash", "-u")
+    blog.git("switch", "-c", "other")
+    assert left_out(blog) == []
+    blog.commit()
+    blog.git("switch", "main")
+    assert (left_out(blog), titles(blog)) == ([], [card["title"]])

@@ -41,7 +41,7 @@ class CardTransfer:
         for card in self.sources.values():
             try:
                 if self._is_chosen(card, named):
-                    yield from self._transfer_card(card)
+                    yield from self._transfer_card(card, named=card.id in named)
             except Refused as error:
                 cause = reason_to_skip(error)
                 yield skipped_item(self.transfer.source.project.relative(card.path), cause, "card")
@@ -75,12 +75,14 @@ class CardTransfer:
         ids = (card.id, self.aliases.get(card.id, ""), *card.texts("merged"))
         return next((self.targets[known] for known in ids if known in self.targets), None)
 
-    def _transfer_card(self, card: Card) -> Iterator[TransferItem]:
+    def _transfer_card(self, card: Card, *, named: bool) -> Iterator[TransferItem]:
         if redacted(card.id) != card.id or not card.id.isprintable() or len(card.id) > MAX_ID_CHARS:
             raise Refused("its id is not a short, plain name")
         refuse_failure_as_fact(card.type, f"{card.title}\n{card.body}")
         if other := self._counterpart(card):
             item = self._reconcile(card, other)
+        elif self.transfer.stays_deleted(card, named=named):
+            item = _item(card, "left_out", "it was deleted in this project")
         elif duplicate := self._duplicate_of(card):
             merged = {
                 "merged": [*duplicate.texts("merged"), card.id],
@@ -94,6 +96,7 @@ class CardTransfer:
             item = _item(card, "merged", f"a near duplicate of {duplicate.id}")
         else:
             item = _item(self._write(card, None), "created")
+            self.transfer.deletions.forget(card)
         yield item
         if item.outcome != "conflict" and (other := self._counterpart(card)):
             self._deprecate_what_it_replaces(other)

@@ -29,6 +29,9 @@ def transfer_procedures(transfer: Transfer) -> Iterator[TransferItem]:
             or transfer.includes_by_default(origin)
         ):
             item = TransferItem("procedure", "", procedure.name, procedure.title)
+            if not other and transfer.stays_deleted(procedure, named=procedure.name in named):
+                yield item._replace(outcome="left_out", reason="it was deleted in this project")
+                continue
             try:
                 yield from _transfer(transfer, procedure, other, item)
             except Refused as error:
@@ -84,7 +87,9 @@ def _write(transfer: Transfer, new: Procedure, old: Procedure | None) -> library
     }
     copy = new._replace(extra={key: value for key, value in extra.items() if value is not None})
     if old is None:
-        return library.create(transfer.target, copy, approved=False)
+        saved = library.create(transfer.target, copy, approved=False)
+        transfer.deletions.forget(new)
+        return saved
     copy = copy._replace(id=old.id, enabled=old.enabled)
     return library.update(transfer.target, old.name, lambda _: copy, foreign=True)
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from terra_mem.memory.memory import Memory
+from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
+from terra_mem.store.procedures import Procedure
+from terra_mem.team.remote.deletions import Deletions
 from terra_mem.team.remote.lineage import ItemVersion, compare_versions
 from terra_mem.team.transfer import TransferItem
 
@@ -48,6 +52,14 @@ class Transfer:
         """What one remote gave is not passed on to another unasked."""
         relayed = self.pushing and str(origin).startswith(REMOTE_ORIGIN_PREFIX)
         return self.selection.everything and not relayed
+
+    def stays_deleted(self, item: Card | Procedure, *, named: bool) -> bool:
+        """For what the target lacks. A pull brings back what was deleted only if it is named."""
+        return not (self.pushing or named) and self.deletions.has(item)
+
+    @cached_property
+    def deletions(self) -> Deletions:
+        return Deletions(self.target.project)
 
     def decide(self, key: str, source: ItemVersion, target: ItemVersion) -> str:
         """`same`, `send`, `keep` (the target's is the later) or `conflict`."""
