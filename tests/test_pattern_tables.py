@@ -15,6 +15,7 @@ from terra_mem.text.redaction import REDACTION_MARK, redact
 MARKED = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 KINDS = {"shell", "script", "program", "flag", "subcommand", "usage"}
 KINDS |= {"network", "module", "permission", "setup"}
+SORTS_OF_ENDING = ("verdict", "not_run", "passed")
 TYPES = {
     "keywords": list,
     "words": list,
@@ -91,7 +92,7 @@ def test_a_file_of_error_patterns_has_a_known_kind_and_no_stray_key(name):
 
 
 def test_the_other_tables_have_no_stray_section():
-    assert set(read(test_failures.TABLE)) == {"failed_test", "other"}
+    assert set(read(test_failures.TABLE)) == {"failed_test", "other", *SORTS_OF_ENDING}
     assert set(read(secret_shapes.TABLE)) == {"pieces", "token", "place"}
 
 
@@ -130,6 +131,14 @@ def test_a_sign_of_failure_finds_its_examples(table, section, row):
         assert re.search(row["regex"], example)
         assert test_failures.has_failure_signs(example)
         assert test_failures.has_test_failures(example) == (section == "failed_test")
+
+
+@pytest.mark.parametrize("table, section, row", [*rows([test_failures.TABLE], *SORTS_OF_ENDING)])
+def test_a_sign_of_how_a_run_ended_finds_its_examples(table, section, row):
+    check_keys(row, ("keywords", "regex", "examples"))
+    for example in row["examples"]:
+        assert re.search(row["regex"], example)
+        assert [s for s in SORTS_OF_ENDING if test_failures.has_sign(s, example)] == [section]
 
 
 @pytest.mark.parametrize("table, section, row", [*rows([secret_shapes.TABLE], "token", "place")])

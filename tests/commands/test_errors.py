@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_cause, find_signatures
 from terra_mem.commands.errors.messages import all_patterns
-from terra_mem.commands.errors.outcome import has_failed, has_succeeded
+from terra_mem.commands.errors.outcome import has_failed, has_succeeded, is_ordinary_failure
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "/srv/shop/app.py", line 3, in <module>\n'
 
@@ -434,6 +434,90 @@ def test_success_is_not_mistaken_for_a_hidden_failure(command, output):
 def test_a_masked_command_whose_errors_were_thrown_away_is_neither():
     assert not has_failed(Command("yq . a.yml 2>/dev/null || true"), 0, "")
     assert not has_succeeded(Command("yq . a.yml 2>/dev/null || true"), 0, "")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("make > log 2>&1; echo done", "done"),
+        ("make &> log; echo done", "done"),
+        ("make >/dev/null 2>&1; echo checked", "checked"),
+        ("make &", ""),
+        ("nohup make > log 2>&1 &\necho started", "started"),
+        ("make || true", ""),
+        ("make || true", "cc -c cart.c"),
+        ("make 2>&1 | tail -3 || :", "cc -c cart.c"),
+        ("make || echo no luck", "no luck"),
+        ("set +e; make; echo done", "done"),
+        ("make 2>&1 | wc -l", "4"),
+    ],
+)
+def test_a_hidden_status_is_no_success(command, output):
+    assert not has_succeeded(Command(command), 0, output)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("make > log 2>&1", ""),
+        ("make > log 2>&1; tail log", "cc -c cart.c"),
+        ('make > log 2>&1; echo "status $?"', "status 0"),
+        ("make > log 2>&1 && echo yes || echo no", "yes"),
+        ("make || exit 1", ""),
+        ("make || echo no luck", ""),
+        ("set -e; make > log 2>&1; echo done", "done"),
+        ("pytest || true", "9 passed in 1.2s"),
+        ("go build ./... 2>&1 | tail", ""),
+        ("cat > a.py <<EOF\nprint(1)\nEOF\npython a.py", "1"),
+    ],
+)
+def test_a_status_that_the_line_shows_is_a_success(command, output):
+    assert has_succeeded(Command(command), 0, output)
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "output"),
+    [
+        ("pytest | tail -1", 0, "1 failed, 3 passed in 0.2s"),
+        ("./gradlew test", 1, "3 tests completed, 1 failed\n\nBUILD FAILED in 2s"),
+        ("go test ./...", 1, "./a.go:3:2: undefined: x\nFAIL\tshop [build failed]"),
+        ("dotnet build", 1, "/srv/Cart.cs(3,5): error CS1002: ; expected\n\nBuild FAILED."),
+        ("ruff format --check", 1, "Would reformat: a.py"),
+        ("python a.py", 1, TRACEBACK + "KeyError: 'total'"),
+        ("node a.js", 1, "TypeError: x is not a function\n    at run (/srv/a.js:3:9)"),
+        ("cargo run", 101, "thread 'main' panicked at src/main.rs:4:5:\nno cart"),
+        ("cd src && grep -rn tax .", 1, ""),
+        ("make 2>&1 | grep warning", 1, ""),
+        ("diff a b", 1, "1c1\n< a\n---\n> b"),
+        ("which yq", 1, "yq not found"),
+        ("ls docs gone", 2, "ls: cannot access 'gone': No such file or directory\ndocs:"),
+        ("git merge tax", 1, "CONFLICT (content): Merge conflict in a.py"),
+        ("git commit -m x", 1, "On branch main\nnothing to commit, working tree clean"),
+        ("git commit -m x", 1, "ruff.....Failed\n- hook id: ruff\n- exit code: 1"),
+    ],
+)
+def test_a_verdict_on_the_code_or_data_is_an_ordinary_failure(command, exit_code, output):
+    assert is_ordinary_failure(Command(command), exit_code, output)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("go test ./e2e", "package shop/e2e: odd set-up\nFAIL\tshop/e2e [setup failed]\nFAIL"),
+        ("dotnet build", "/sdk/Sdk.targets(266,5): error NETSDK1999: odd\n\nBuild FAILED."),
+        ("./gradlew build", "> Task :a FAILED\n* What went wrong:\nodd\n\nBUILD FAILED in 1s"),
+        ("npx webpack", "Error: odd\n    at hash (/srv/node_modules/webpack/a.js:7:9)"),
+        ("tox", 'Traceback:\n  File "/v/lib/python3.12/site-packages/tox/a.py", line 3\nOdd: x'),
+        ("acme sync", "the workspace is asleep"),
+        ("acme sync", ""),
+        ("gh pr view", "no pull requests found for branch"),
+        ("cd web && ls", "bash: cd: web: No such file or directory"),
+        ("grep -E '(' a", "grep: Unmatched ( or \\("),
+        ("pytest", "E   ModuleNotFoundError: No module named 'redis'\n1 failed"),
+    ],
+)
+def test_an_error_of_set_up_or_usage_is_no_ordinary_failure(command, output):
+    assert not is_ordinary_failure(Command(command), 1, output)
 
 
 def test_every_gate_is_in_lower_case():

@@ -7,7 +7,8 @@ from terra_mem.commands.invocation import Invocation
 
 def may_hide_exit_code(command: str) -> bool:
     """A quick test, before parsing is worth it."""
-    return any(mark in command for mark in ("|", ";", "\n", "$(", "`", "& "))
+    marks = ("|", ";", "\n", "$(", "`", "& ")
+    return any(mark in command for mark in marks) or command.endswith("&")
 
 
 def with_hidden_exit_code(calls: Sequence[Invocation]) -> list[Invocation]:
@@ -20,7 +21,14 @@ def with_hidden_exit_code(calls: Sequence[Invocation]) -> list[Invocation]:
     return found[::-1]
 
 
-def discards_stderr(call: Invocation) -> bool:
-    silenced = [r.operator for r in call.redirects if r.target == "/dev/null"]
-    merged = any(r.operator == "2>&" for r in call.redirects)
-    return any(operator.startswith(("2", "&")) or merged for operator in silenced)
+def stderr_file(call: Invocation) -> str:
+    """The file that a command's errors go to, if they go to one."""
+    files = {"1": "", "2": ""}
+    for redirect in call.redirects:
+        if redirect.operator == "2>&":
+            files["2"] = files.get(redirect.target, "")
+        elif redirect.writes:
+            both = "&" in redirect.operator
+            streams = "12" if both else redirect.operator.partition(">")[0] or "1"
+            files |= dict.fromkeys(streams, redirect.target)
+    return files["2"]

@@ -7,6 +7,7 @@ from typing import Any
 from terra_mem.tables import load_table
 
 TABLE = "commands/errors/failure_signs.toml"
+MAX_LINE_CHARS = 1000
 
 
 def has_test_failures(text: str) -> bool:
@@ -15,6 +16,10 @@ def has_test_failures(text: str) -> bool:
 
 def has_failure_signs(text: str) -> bool:
     return _shows_any(_signs()["failed_test"] + _signs()["other"], text)
+
+
+def has_sign(section: str, text: str) -> bool:
+    return _shows_any(_signs()[section], text)
 
 
 @cache
@@ -28,7 +33,9 @@ def _shows_any(signs: list[dict[str, Any]], text: str) -> bool:
     for sign in signs:
         for keyword in sign["keywords"]:
             if keyword in lowered and any(
-                re.search(sign["regex"], line) for line, low in lines if keyword in low
+                re.search(sign["regex"], line[:MAX_LINE_CHARS])
+                for line, low in lines
+                if keyword in low
             ):
                 return True
     return False
