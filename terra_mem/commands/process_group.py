@@ -2,6 +2,7 @@
 
 import glob
 import os
+import select
 import signal
 import subprocess
 import threading
@@ -10,7 +11,13 @@ from contextlib import contextmanager, suppress
 
 # The group's leader. It takes the group with it if we are killed outright, and what the terminal
 # does to it (Ctrl-C, Ctrl-Z) tells us what was done to the rest, however they handle that.
-_SENTINEL = ("/bin/sh", "-c", "trap '' TERM HUP; read line || kill -KILL 0")
+# It answers a line with text in it, and leaves at an empty one.
+_SENTINEL = (
+    "/bin/sh",
+    "-c",
+    """trap '' TERM HUP PIPE; while read line; do [ "$line" ] || exit; echo; done; kill -KILL 0""",
+)
+_POLL_SECONDS = 0.05
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -18,9 +25,9 @@ class ProcessGroup:
     """Leaving its context kills every member, unless `release` was called."""
 
     def __init__(self, *, interactive: bool) -> None:
-        quiet = subprocess.DEVNULL
+        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
         self._sentinel = subprocess.Popen(
-            _SENTINEL, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+            _SENTINEL, stdin=pipe, stdout=pipe, stderr=quiet, bufsize=0, process_group=0
         )
         self.id = self._sentinel.pid
         self.child: subprocess.Popen[bytes] | None = None
@@ -60,6 +67,17 @@ class ProcessGroup:
         signal_group(self.id, signal.SIGCONT)
         self._sentinel.communicate(b"\n")
         return self.id if signal_group(self.id, 0) else 0
+
+    def settle(self) -> None:
+        """Wait until the leader has acted on its signals: a member may end on Ctrl-C sooner."""
+        leader = self._sentinel
+        assert leader.stdin and leader.stdout
+        with suppress(BrokenPipeError):
+            leader.stdin.write(b"?\n")
+        while not select.select([leader.stdout], [], [], _POLL_SECONDS)[0]:
+            signal_group(self.id, signal.SIGCONT)
+        if not leader.stdout.read(1):
+            leader.wait()
 
     def poll_job_control(self) -> int:
         """Do a shell's job control. Returns the signal if the person interrupted the group."""

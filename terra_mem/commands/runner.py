@@ -98,7 +98,8 @@ def _wait_for_exit(
     deadline: float,
 ) -> tuple[int, str]:
     while True:
-        over = child.poll() is not None
+        if over := child.poll() is not None:
+            group.settle()
         if received := (signals[0] if signals else group.poll_job_control()):
             # Ctrl-C at a terminal that the group holds has reached it already.
             _terminate(child, group, output, received if signals else 0)

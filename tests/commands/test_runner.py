@@ -157,3 +157,16 @@ def test_a_command_can_ask_at_the_terminal():
 def test_ctrl_c_is_an_interruption_even_when_the_command_turns_it_into_a_failure():
     screen = at_a_terminal("trap 'exit 2' INT; echo busy; read line", "busy", b"\x03")
     assert "ended 130 interrupted." in screen
+
+
+def test_ctrl_c_is_noticed_when_the_command_ends_before_the_groups_leader_has_run():
+    leader = "import os, signal; os.kill(os.getpgrp(), signal.SIGSTOP)"
+    command = f"trap 'exit 2' INT; {sys.executable} -c '{leader}'; kill -INT 0"
+    done = subprocess.run(
+        [sys.executable, "-c", "import signal; signal.signal(2, signal.SIG_DFL)" + DRIVER, command],
+        capture_output=True,
+        start_new_session=True,
+        timeout=60,
+        check=False,
+    )
+    assert done.stdout == b"ended 130 interrupted.\n"
