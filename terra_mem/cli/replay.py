@@ -1,7 +1,10 @@
 """`procedure replay`."""
 
 import codecs
+import os
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from typing import Any, TextIO, cast
 
 import click
 
@@ -31,6 +34,25 @@ from terra_mem.store.files import Json
 from terra_mem.store.procedure_file import parse_parameters
 from terra_mem.store.procedures import Procedure, ProcedureCommand
 from terra_mem.store.runs import COUNTED_OUTCOMES, SUCCESS_OUTCOMES
+
+
+class _OptionalReader:
+    """A stream that drops its text once nobody reads it, so that `| head` stops no replay."""
+
+    def __init__(self, stream: TextIO, gone: type[OSError]) -> None:
+        self._stream, self._gone = stream, gone
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except self._gone:
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)
 
 
 class TerminalOperator:
@@ -123,6 +145,9 @@ def replay(
     procedure = load_procedure(memory, name)
     if (last := max(allowed, default=0)) > len(procedure.steps):
         ctx.fail(f"--allow-step {last}: {procedure.name} has no step {last}.")
+    # Only the result on stdout is worth an error when its disk is full.
+    ctx.with_resource(redirect_stdout(cast(TextIO, _OptionalReader(sys.stdout, BrokenPipeError))))
+    ctx.with_resource(redirect_stderr(cast(TextIO, _OptionalReader(sys.stderr, OSError))))
     console = TerminalOperator(memory, yes=yes)
     run = Replay(memory, procedure, _parse_settings(ctx, settings), console, allowed)
     was_enabled = run.health.enabled

@@ -212,3 +212,11 @@ def test_replays_leave_git_status_clean_even_when_they_disable(book):
     book.commit()
     assert [book.outcome() for _ in range(6)] == ["failed"] * 5 + ["refused"]
     assert book.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("reader", ["2>&1 | head -2", "2>&1 | true", "--json 2>&1 | head -c1"])
+def test_a_replay_ends_and_is_recorded_though_nobody_reads_its_output(book, reader):
+    book.record("seq 200000", "touch two")
+    line = f"terra-mem procedure replay job {reader}"
+    done = subprocess.run(["bash", "-o", "pipefail", "-c", line], capture_output=True, check=False)
+    assert (done.returncode, book.has("two"), book.health("successes", "runs")) == (0, True, (1, 1))
