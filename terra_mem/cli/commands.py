@@ -41,7 +41,7 @@ PROCEDURE = CommandGroup(
         "replay": "replay:replay",
         **_commands_in("health", "health", "success", "failure", "publish"),
         **_commands_in("procedure_repair", "why", "refine"),
-        "from-session": "sessions:from_session",
+        "from-session": "from_session:from_session",
     },
 )
 SESSION = CommandGroup(

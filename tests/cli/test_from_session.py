@@ -85,3 +85,31 @@ def test_a_session_that_only_looked_gives_no_procedure(project, home):
     done = project.run("procedure", "from-session", "s1")
     assert (done.returncode, project.json("procedure", "list")) == (1, [])
     assert "no command of s1 both worked" in done.stderr
+
+
+def test_a_session_too_long_for_one_procedure_is_recorded_in_parts(project, home):
+    log = Claude()
+    for number in range(1, 502):
+        log.runs(f"touch f{number}")
+    project.ok("session", "import", log.save(home / "a.jsonl"))
+    words = ("procedure", "from-session", "s1")
+    assert "--steps 1-500" in project.run(*words).stderr
+    assert project.ok(*words, "--dry-run").endswith("501. touch f501\n")
+    for wrong in ("0-3", "5-2", "502", "502-", "x"):
+        assert project.run(*words, "--steps", wrong).returncode == 2
+    assert project.json("procedure", "list") == []
+    assert len(project.json(*words, "--steps", "1-500")["steps"]) == 500
+    assert [s["command"] for s in project.json(*words, "--steps", "501-")["steps"]] == [
+        "touch f501"
+    ]
+
+
+def test_a_variable_has_its_latest_value_and_steps_do_not_grow(steps_from):
+    log = Claude()
+    for value in "aba":
+        log.runs(f"export MODE={value}").runs("make")
+    log.runs("export OUT=$MODE").runs("export MODE=c").runs("make")
+    assert [command for command, _ in steps_from(log)] == [
+        *(f"export MODE={value} && make" for value in "aba"),
+        "export MODE=a && export OUT=$MODE && export MODE=c && make",
+    ]

@@ -1,10 +1,11 @@
 """The commands of a session that worked and changed, built or checked something."""
 
+import json
 import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -18,11 +19,15 @@ from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
 from terra_mem.procedures.actions import Action, parse_actions, working_calls
 from terra_mem.store.events import Event
+from terra_mem.store.files import MAX_FILE_BYTES
+from terra_mem.store.procedure_file import MAX_STEPS
 from terra_mem.store.procedures import Procedure, Step, name_from_title
 from terra_mem.store.project import is_within
 from terra_mem.text.words import pluralise
 
 NEAR_COPY = 0.8
+_HEADER_BYTES = 20_000  # kept free in a procedure's file
+_PLAIN_SETTING = r"((?:export )?\w+=)[^\s$`]*"
 _HOSTS_WITHOUT_CWD = ("cursor", "copilot")  # hosts whose transcripts name no directory
 
 
@@ -32,13 +37,29 @@ class RecordResult(NamedTuple):
     notes: list[str]
 
 
-def record_procedure(
-    memory: Memory, session: SessionInfo, name: str, *, force: bool = False
-) -> RecordResult:
-    project = memory.project
-    steps = extract_steps(read_events(project, session.id), project.root)
+def steps_of_session(memory: Memory, session: SessionInfo) -> list[Step]:
+    steps = extract_steps(read_events(memory.project, session.id), memory.project.root)
     if not steps:
         raise Refused(f"no command of {session.id} both worked and changed or built something")
+    return steps
+
+
+def record_procedure(
+    memory: Memory,
+    session: SessionInfo,
+    name: str,
+    *,
+    steps: Sequence[Step] = (),
+    force: bool = False,
+) -> RecordResult:
+    """Of all the session's steps, unless some are given."""
+    project, steps = memory.project, steps or steps_of_session(memory, session)
+    if (fitting := _how_many_fit(steps)) < len(steps):
+        raise Refused(
+            f"{len(steps):,} steps are too much for one procedure, which holds {fitting} of these."
+            f" `terra-mem procedure from-session {shlex.quote(session.id)} --dry-run` numbers them;"
+            f" choose a part with --steps FROM-TO, such as --steps 1-{fitting}"
+        )
     if not force and (known := find_near_copy(steps, library.load_all(project)[0])):
         note = f"These steps are a near copy of {known.name!r}; pass --force to record them anyway."
         return RecordResult(known, "duplicate", [note])
@@ -59,7 +80,7 @@ def extract_steps(events: Sequence[Event], root: str) -> list[Step]:
     """Failures, retries and looking around are left out. Directories start at the checkout."""
     root = checkout_root(events, root)
     steps: list[Step] = []
-    settings: dict[str, None] = {}  # each step of a replay has a shell of its own
+    settings: list[str] = []  # each step of a replay has a shell of its own
     for event in events:
         ending = Command(event.text, event.cwd), event.exit_code, event.output
         if event.kind != "finished" or event.status or "\n[...]\n" in event.text:
@@ -69,12 +90,14 @@ def extract_steps(events: Sequence[Event], root: str) -> list[Step]:
             continue
         actions = parse_actions(event.text, _start_directory(event, root), root)
         if {action.kind for action in actions} - {"look"} == {"setting"}:
-            settings |= {action.text: None for action in actions if action.kind == "setting"}
+            for action in actions:
+                if action.kind == "setting":
+                    _add_setting(settings, action.text)
         elif any(action.kind not in ("look", "check") for action in actions):
             for step in _event_steps(event, actions, root):
                 command = " && ".join([*settings, step.command])
-                _add_step(steps, step._replace(command=command, unverified=unverified))
-    return steps
+                steps.append(step._replace(command=command, unverified=unverified))
+    return _without_repeats(steps)
 
 
 def checkout_root(events: Sequence[Event], root: str) -> str:
@@ -109,18 +132,36 @@ def find_near_copy(steps: Sequence[Step], procedures: Sequence[Procedure]) -> Pr
     return closest if closest and likeness(closest) >= NEAR_COPY else None
 
 
-def _add_step(steps: list[Step], step: Step) -> None:
+def _how_many_fit(steps: Sequence[Step]) -> int:
+    sizes = (len(json.dumps(step._asdict(), default=dict)) for step in steps[:MAX_STEPS])
+    return sum(total <= MAX_FILE_BYTES - _HEADER_BYTES for total in accumulate(sizes))
+
+
+def _add_setting(settings: list[str], text: str) -> None:
+    """A variable's new value replaces its last, unless a setting since may have read that."""
+    if new := re.fullmatch(_PLAIN_SETTING, text):
+        for earlier in reversed(range(len(settings))):
+            if not re.fullmatch(_PLAIN_SETTING, settings[earlier]):
+                break
+            if settings[earlier].startswith(new[1]):
+                del settings[earlier]
+    if new or text not in settings:
+        settings.append(text)
+
+
+def _without_repeats(steps: Sequence[Step]) -> list[Step]:
     """Of a command that ran again, set-up keeps its first place and a check its last."""
-    same = [
-        n for n, other in enumerate(steps) if (other.command, other.cwd) == (step.command, step.cwd)
-    ]
-    calls = working_calls(step.command)
-    if same and (same[-1] == len(steps) - 1 or all(map(is_test_or_lint, calls))):
-        earlier = steps.pop(same[-1])
-        step = step._replace(unverified=step.unverified and earlier.unverified)
-    elif same and all(map(is_setup, calls)):
-        return
-    steps.append(step)
+    kept: dict[int, Step] = {}
+    places: dict[tuple[str, str], int] = {}
+    for place, step in enumerate(steps):
+        if (earlier := places.get((step.command, step.cwd))) is not None:
+            calls = working_calls(step.command)
+            if earlier == next(reversed(kept)) or all(map(is_test_or_lint, calls)):
+                step = step._replace(unverified=kept.pop(earlier).unverified and step.unverified)
+            elif all(map(is_setup, calls)):
+                continue
+        kept[place], places[step.command, step.cwd] = step, place
+    return list(kept.values())
 
 
 def _event_steps(event: Event, actions: Sequence[Action], root: str) -> Iterator[Step]:
