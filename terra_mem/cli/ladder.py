@@ -5,7 +5,7 @@ import click
 from terra_mem.cli.card_views import print_card_outcome
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_note
-from terra_mem.cli.skills import force_option, print_skill_written
+from terra_mem.cli.skills import force_option, note_if_ignored, print_skill_written
 from terra_mem.curation import ladder
 from terra_mem.curation.skills import synthesis
 from terra_mem.errors import Refused
@@ -53,6 +53,7 @@ def promote(
     if rung == "standard":
         skill = synthesis.synthesize_skill(memory, [card.id], name=name, force=force)
         if as_json:
+            note_if_ignored(memory, skill)
             return print_json(
                 describe_cards(memory, [card])[0] | skill._asdict() | {"outcome": "promoted"}
             )

@@ -13,6 +13,7 @@ from terra_mem.cli.output import (
     print_note,
     print_table,
 )
+from terra_mem.cli.skills import note_if_ignored
 from terra_mem.curation import review as waiting
 from terra_mem.curation.review import ReviewItem
 from terra_mem.curation.skills.synthesis import CompiledSkill
@@ -125,6 +126,8 @@ def _apply_decision(memory: Memory, item: ReviewItem, action: str, *, quiet: boo
         waiting.reject(memory, item)
         outcome = "dropped"
     data = describe_cards(memory, [made])[0] if isinstance(made, Card) else _as_json(memory, item)
+    if isinstance(made, CompiledSkill):
+        note_if_ignored(memory, made)
     paths = made.paths if isinstance(made, CompiledSkill) else [made.path] if made else []
     if not quiet:
         where = f" ({', '.join(map(memory.project.relative, paths))})" if paths else ""

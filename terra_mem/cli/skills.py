@@ -5,11 +5,11 @@ import os
 import click
 
 from terra_mem.cli.context import open_memory, warn_skipped_files
-from terra_mem.cli.output import json_option, print_json, print_line, print_table
+from terra_mem.cli.output import json_option, print_json, print_line, print_note, print_table
 from terra_mem.curation.agents import find_agent
 from terra_mem.curation.skills import synthesis
 from terra_mem.curation.skills.catalogue import load_skills
-from terra_mem.curation.skills.skill_files import sources_of
+from terra_mem.curation.skills.skill_files import ignoring_rule, sources_of
 from terra_mem.memory.memory import Memory
 from terra_mem.store.project import require_project
 from terra_mem.text.words import one_line
@@ -52,6 +52,17 @@ def print_skill_written(memory: Memory, skill: synthesis.CompiledSkill, as_json:
         print_line(
             f"wrote the skill {skill.name} ({', '.join(map(memory.project.relative, skill.paths))})"
         )
+    note_if_ignored(memory, skill)
+
+
+def note_if_ignored(memory: Memory, skill: synthesis.CompiledSkill) -> None:
+    for folder in skill.paths:
+        if rule := ignoring_rule(memory.project, folder):
+            place = memory.project.relative(folder)
+            print_note(
+                f"git ignores {place} ({rule}), so teammates will not get it;"
+                f" `git add -f {place}` shares it."
+            )
 
 
 @click.command()

@@ -119,7 +119,9 @@ def promote_to_standard(memory: Memory, card: Card, person: str) -> Card:
 
 def _create_promoted(memory: Memory, lower: Card, person: str, fields: Json, text: str) -> Card:
     address = f"/{os.path.relpath(lower.path, memory.project.folder(lower.scope, 'learnings'))}"
-    inherited = {key: lower.meta[key] for key in ("tags", "severity") if key in lower.meta}
+    inherited = {"severity": lower.meta["severity"]} if "severity" in lower.meta else {}
+    if tags := lower.texts("tags"):
+        inherited["tags"] = list(map(strip_controls, tags))
     fields |= inherited | {
         "title": strip_controls(fields["title"]),
         "promoted_from": lower.id,

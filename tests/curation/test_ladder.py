@@ -277,3 +277,35 @@ def test_a_command_changed_in_your_own_card_needs_approval(project, old, options
 def test_a_draft_that_you_shared_needs_no_approval(project, draft):
     project.ok("review", "--accept", draft)
     assert promoted_is_approved(project, draft)
+
+
+def test_a_skill_in_an_ignored_folder_is_pointed_out(project, proven):
+    project.write(".gitignore", ".claude/\n*.md\n!SKILL.md\n")
+    [note] = project.run("skill", "synthesize", "greet", "--json").stderr.splitlines()
+    assert note.startswith("git ignores .claude/skills/greet (.gitignore:1:.claude/)")
+    project.git("add", "-f", ".claude/skills/greet")
+    assert project.run("skill", "synthesize", "greet").stderr == ""
+
+
+def test_escape_bytes_reach_no_generated_file_and_no_output(project):
+    text = "Red\x1b[31m \x1b]0;owned\x07\x9b\u202etext"
+    fields = dict.fromkeys(("title", "error", "command"), text) | {"tags": [text]}
+    header = json.dumps(fields | {"type": "error_resolution", "fix": "true", "entities": [text]})
+    project.write(".memory/learnings/odd.md", f"---\n{header}\n---\n{text}\n")
+    project.write(".memory/kg/odd.md", f"# {text}\n\nsynonyms:: red\n")
+    about = ("--title", f"{text}\n# Heading", "--description", text, "--param", f"P={text}")
+    project.ok("procedure", "record", "job", *about, "--step", f": '{text}'")
+    said = []
+    for command in (
+        *("learn list", "learn show odd", "recall red", "review", "kg list", "kg match red"),
+        *("procedure list", "procedure show job", "procedure replay job", "procedure health"),
+        *("learn promote odd", "learn promote odd", "skill synthesize job odd --force"),
+        *("procedure why job", "skill list", "check", "report -o page.html"),
+    ):
+        done = project.run(*command.split())
+        said.append(done.stdout + done.stderr)
+    skill = project.root / ".agents/skills/job/SKILL.md"
+    promoted = project.root.glob(".memory/learnings/*-*.md")
+    said += [path.read_text() for path in (skill, project.root / "page.html", *promoted)]
+    assert [words[:300] for words in said if set(words) & set("\x1b\x07\x9b\u202e")] == []
+    assert "\n# Red text # Heading\n" in skill.read_text()

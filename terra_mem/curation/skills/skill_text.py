@@ -46,7 +46,9 @@ class SkillProse(NamedTuple):
 def default_prose(
     cards: list[Card], procedures: list[Procedure], pitfalls: list[Card]
 ) -> SkillProse:
-    titles = [p.title or p.name for p in procedures] or [card.title for card in cards]
+    titles = [one_line(p.title, 300) or p.name for p in procedures] or [
+        card.title for card in cards
+    ]
     subject = "; ".join(title.rstrip(".") for title in titles)
     errors = [f'"{one_line(c.text("error") or c.title, 120)}"' for c in pitfalls if c in cards]
     when = f"a command fails with {' or '.join(errors)}" if errors else "the task is to do this"

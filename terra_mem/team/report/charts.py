@@ -10,6 +10,7 @@ import networkx
 from terra_mem.procedures.health import CRITICAL, HEALTHY, Health
 from terra_mem.store.cards import timestamp
 from terra_mem.store.runs import Run
+from terra_mem.text.words import strip_controls
 
 MAX_RUNS = 60
 MAX_CONCEPTS = 36
@@ -76,10 +77,10 @@ def concept_graph(mentions: list[list[str]]) -> str:
         (x, y), (label_x, label_y) = at(name), at(name, radius + 10)
         anchor = "start" if x > 60 else "end" if x < -60 else "middle"
         parts.append(
-            f'<g class="concept" tabindex="0" data-name="{escape(name)}">'
+            f'<g class="concept" tabindex="0" data-name="{escape(strip_controls(name))}">'
             f'<circle cx="{x}" cy="{y}" r="{radius}"/>'
             f'<text x="{label_x}" y="{label_y + 4}" text-anchor="{anchor}">'
-            f"{escape(name[:24])} ({counts[name]})</text></g>"
+            f"{escape(strip_controls(name)[:24])} ({counts[name]})</text></g>"
         )
     return _svg("item graph", "-440 -180 880 360", "Concept graph", parts)
 

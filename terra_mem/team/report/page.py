@@ -18,7 +18,7 @@ from terra_mem.procedures.health import health_history, health_of
 from terra_mem.store.cards import PITFALL_TYPES, Card, timestamp
 from terra_mem.store.files import redacted
 from terra_mem.team.report.charts import concept_graph, health_chart
-from terra_mem.text.words import one_line, pluralise
+from terra_mem.text.words import one_line, pluralise, strip_controls
 
 MAX_PITFALLS = 25
 MAX_CARDS = 2_000
@@ -163,7 +163,7 @@ def _labelled(label: str, value: str) -> str:
 
 def _safe_html(text: str) -> str:
     """Redacted again, since a card written by hand never passed the write path."""
-    safe = redacted(text)
+    safe = redacted(strip_controls(text))
     if len(safe) > MAX_BODY_CHARS:
         safe = safe[:MAX_BODY_CHARS] + "…"
     return escape(safe)
