@@ -144,13 +144,14 @@ def _procedure_for(memory: Memory, card: Card, options: PlaybookOptions) -> Proc
     failed = card.text("command")
     last = parse(commands[-1]).invocations[-1:]
     retried = failed if failed not in commands and any(map(is_setup, last)) else ""
+    title = strip_controls(f"Fix: {card.title}")
     return Procedure(
-        options.name or library.unused_name(memory.project, name_from_title(f"fix {card.title}")),
+        options.name or library.unused_name(memory.project, name_from_title(title)),
         [
             Step(command, pre="" if number else options.pre)
             for number, command in enumerate(commands)
         ],
-        title=strip_controls(f"Fix: {card.title}"),
+        title=title,
         validate=options.validate or retried,
         rollback=options.rollback,
         source=f"card:{card.id}",

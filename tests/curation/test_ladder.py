@@ -305,7 +305,8 @@ def test_escape_bytes_reach_no_generated_file_and_no_output(project):
         done = project.run(*command.split())
         said.append(done.stdout + done.stderr)
     skill = project.root / ".agents/skills/job/SKILL.md"
-    promoted = project.root.glob(".memory/learnings/*-*.md")
-    said += [path.read_text() for path in (skill, project.root / "page.html", *promoted)]
+    said += [path.read_text() for path in (skill, project.root / "page.html")]
+    promoted = [card for card in project.json("learn", "list") if card["id"] != "odd"]
+    said += ["".join([card["title"], card["body"], *card["tags"]]) for card in promoted]
     assert [words[:300] for words in said if set(words) & set("\x1b\x07\x9b\u202e")] == []
     assert "\n# Red text # Heading\n" in skill.read_text()
