@@ -3,18 +3,36 @@
 import os
 from collections.abc import Iterable
 
+import click
+
 from terra_mem.cli.output import print_note
 from terra_mem.errors import BadFile
 from terra_mem.memory.memory import Memory
-from terra_mem.store.project import Project, require_project
+from terra_mem.store.project import Project, find_project, project_of_user, require_project
 
 _MAX_SKIPPED_SHOWN = 5
+_ON_ONE_CARD = ("show", "edit", "enable", "disable", "delete")
 
 
 def open_memory() -> Memory:
     """The memory of the caller's project, up to date, with any skipped file named on stderr."""
-    memory = Memory(require_project(os.getcwd())).refresh()
+    here = os.getcwd()
+    memory = None if find_project(here) else _global_memory(here)
+    memory = memory or Memory(require_project(here)).refresh()
     warn_skipped_files(memory.project, memory.problems())
+    return memory
+
+
+def _global_memory(directory: str) -> Memory | None:
+    """Outside a project, for a command that is given `--scope global` or a global card's id."""
+    ctx = click.get_current_context(silent=True)
+    given = ctx.params if ctx else {}
+    card_id = given.get("card_id") if ctx and ctx.info_name in _ON_ONE_CARD else None
+    if given.get("scope") != "global" and not card_id:
+        return None
+    memory = Memory(project_of_user(directory)).refresh()
+    if card_id and not any(c.id.startswith(card_id) for c in memory.index.cards(inactive=True)):
+        return None
     return memory
 
 

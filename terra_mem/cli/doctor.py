@@ -8,6 +8,7 @@ from itertools import groupby
 import click
 
 from terra_mem.cli.output import json_option, print_json, print_line, styled
+from terra_mem.errors import Refused
 from terra_mem.hosts import all_hosts
 from terra_mem.hosts.health import memory_capabilities, recent_faults
 from terra_mem.hosts.host_health import Capability, HostHealth, check_host
@@ -34,9 +35,12 @@ def doctor(ctx: click.Context, as_json: bool) -> None:
       terra-mem doctor
     """
     project = require_project(os.getcwd())
-    memory = Memory(project).refresh()
     hosts = [check_host(project, host, probing=True) for host in all_hosts()]
-    own = memory_capabilities(memory)
+    try:
+        own = memory_capabilities(Memory(project).refresh())
+    except Refused as error:
+        way = "until that is mended, only the guard's built-in rules apply"
+        own = [Capability("store", "degraded", str(error), way)]
     found = own + [item for host in hosts for item in host.capabilities]
     ok = all(item.state != "degraded" for item in found)
     if as_json:

@@ -5,7 +5,7 @@ import time
 
 from terra_mem.context import Context
 from terra_mem.engine import policy
-from terra_mem.engine.handlers import ADVICE, handle_event, run_handlers
+from terra_mem.engine.handlers import ADVICE, Errors, handle_event, run_handlers
 from terra_mem.failures.warning import forget_advice
 from terra_mem.guard.check import check_command
 from terra_mem.memory.memory import Memory
@@ -16,7 +16,7 @@ HOST = "shell"
 
 def shell_event(command: str, cwd: str, exit_code: int | None = None) -> Event:
     kind: EventKind = "proposed" if exit_code is None else "finished"
-    return Event(kind, _session_id(), HOST, cwd, time.time(), command, exit_code)
+    return Event(kind, session_id(), HOST, cwd, time.time(), command, exit_code)
 
 
 def check_before(memory: Memory | None, event: Event) -> Reply:
@@ -33,8 +33,8 @@ def advice_before(memory: Memory, event: Event) -> list[str]:
     return reply.to_model.splitlines()
 
 
-def advice_after(memory: Memory, event: Event) -> list[str]:
-    return handle_event(memory, event).to_model.splitlines()
+def advice_after(memory: Memory, event: Event, errors: Errors | None = None) -> list[str]:
+    return handle_event(memory, event, errors=errors).to_model.splitlines()
 
 
 def scroll_away(memory: Memory, event: Event) -> None:
@@ -42,7 +42,7 @@ def scroll_away(memory: Memory, event: Event) -> None:
     forget_advice(memory.session(event.session), event.agent)
 
 
-def _session_id() -> str:
+def session_id() -> str:
     """One for each terminal and day, on which `run` and the prompt hook agree unasked."""
     try:
         os.close(os.open("/dev/tty", os.O_RDONLY))

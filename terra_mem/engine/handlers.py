@@ -5,18 +5,25 @@ from collections.abc import Callable, Iterable, Mapping
 
 from terra_mem.context import Context
 from terra_mem.engine import policy
+from terra_mem.errors import CannotWrite
 from terra_mem.findings import Finding
+from terra_mem.guard.check import check_command
 from terra_mem.memory.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.events import Event, Reply
+from terra_mem.store.project import checksum
 
 Handler = Callable[[Context], list[Finding]]
+# What went wrong in an event, by the handler or other part that raised it.
+Errors = dict[str, Exception]
 
 # Each is `module:function`, and is imported on first use: a hook has no time to load them all.
-CHECKS = ("guard.check:check", "rules.preferences:check")
+GUARD = "guard.check:check"
+BRIEFING = "engine.briefing:brief"
+CHECKS = (GUARD, "rules.preferences:check")
 ADVICE = ("failures.warning:warn", "procedures.handlers:hint_for_command")
 HANDLERS = {
-    "started": ("engine.housekeeping:tidy_up", "engine.briefing:brief"),
+    "started": ("engine.housekeeping:tidy_up", BRIEFING),
     "prompt": ("procedures.handlers:hint_for_prompt", "rules.corrections:learn"),
     "refusal": ("rules.corrections:learn",),
     "proposed": (*CHECKS, *ADVICE),
@@ -31,11 +38,17 @@ HANDLERS = {
 
 
 def handle_event(
-    memory: Memory, event: Event, env: Mapping[str, str] = os.environ, *, journaled: bool = False
+    memory: Memory,
+    event: Event,
+    env: Mapping[str, str] = os.environ,
+    *,
+    journaled: bool = False,
+    errors: Errors | None = None,
 ) -> Reply:
     """Learn from an event, and say what there is to say. Refresh the memory first.
 
-    `journaled` is for an event that comes from the journal, and so is not added to it.
+    `journaled` is for an event that comes from the journal, and so is not added to it. With
+    `errors`, a part that fails is noted there and the others go on.
     """
     if event.kind not in HANDLERS:  # a later release may have written it
         return Reply()
@@ -49,12 +62,54 @@ def handle_event(
     if event.kind in ("prompt", "refusal") and not event.text:
         return Reply()
     if not journaled and _belongs_in_journal(event):
-        journal.append(memory.project, event.session, [event.record()])
-    return policy.decide(run_handlers(HANDLERS[event.kind], context), event, context.session)
+        try:
+            journal.append(memory.project, event.session, [event.record()])
+        except (CannotWrite, OSError) as error:
+            if errors is None:
+                raise
+            errors["journal"] = error
+    findings = run_handlers(HANDLERS[event.kind], context, errors)
+    reply = policy.decide(findings, event, context.session)
+    if event.kind == "started" and not journaled:
+        if memory.index.is_behind or (errors and BRIEFING in errors):
+            context.session.unbriefed.set(event.agent, checksum(reply.to_model))
+        else:
+            context.session.unbriefed.remove(event.agent)
+    return reply
 
 
-def run_handlers(names: Iterable[str], context: Context) -> list[Finding]:
-    return [finding for name in names for finding in load_handler(name)(context)]
+def brief_late(memory: Memory, event: Event, errors: Errors) -> Reply:
+    """The briefing that a session's start could not give, unless it would say nothing new."""
+    context = Context.of(memory, event, os.environ)
+    given = context.session.unbriefed.get(event.agent)
+    context.session.unbriefed.remove(event.agent)
+    text = "\n".join(finding.line for finding in run_handlers([BRIEFING], context, errors))
+    return Reply(to_model="" if checksum(text) == given else text)
+
+
+def run_handlers(
+    names: Iterable[str], context: Context, errors: Errors | None = None
+) -> list[Finding]:
+    findings = []
+    for name in names:
+        try:
+            findings += load_handler(name)(context)
+        except Exception as error:
+            if errors is None:
+                raise
+            errors[name] = error
+            if name == GUARD:
+                findings += check_built_in_rules(context.event, errors)
+    return findings
+
+
+def check_built_in_rules(event: Event, errors: Errors) -> list[Finding]:
+    """The guard without the memory, which may be what is broken."""
+    try:
+        return check_command(None, event.text, event.cwd, by_agent=True)
+    except Exception as error:
+        errors["built-in rules"] = error
+        return []
 
 
 def load_handler(name: str) -> Handler:

@@ -23,9 +23,7 @@ def main(argv: list[str]) -> NoReturn:
     except (BrokenPipeError, KeyboardInterrupt, SystemExit):
         pass
     except BaseException as error:
-        if argv[:1] != ["shell"]:
-            os.write(1, b"{}\n")  # some hosts take silence for a denial
-        _log_fault(argv[0] if argv else "", error)
+        _report_crash(argv[0] if argv else "", error)
     finally:
         os._exit(0)  # everything is written, and tearing the interpreter down takes milliseconds
 
@@ -43,8 +41,7 @@ def _serve(argv: list[str]) -> None:
         try:
             reply = responder.answer(host, _decode_payload(data), scope)
         except (ValueError, RecursionError) as error:
-            _log_fault(host, error)
-            reply = {}
+            reply = _report_fault(host, error, data)
         sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
         sys.stdout.buffer.flush()
 
@@ -57,7 +54,7 @@ def _parse_options(argv: list[str]) -> tuple[str, bool, str]:
         if word.startswith("--scope="):
             scope = word.removeprefix("--scope=")
         elif word not in (host, "--stream"):
-            _log_fault(host, ValueError(f"unknown argument {word!r}"))
+            _report_fault(host, ValueError(f"unknown argument {word!r}"))
     return host, "--stream" in argv, scope
 
 
@@ -82,7 +79,17 @@ def _decode_payload(data: bytes) -> object:
     return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
 
 
-def _log_fault(host: str, error: BaseException) -> None:
-    from terra_mem.hooks.responder import log_hook_fault
+def _report_crash(host: str, error: BaseException) -> None:
+    """For a fault beyond the responder's reach, such as a module that cannot be imported."""
+    reply = {}
+    try:
+        reply = _report_fault(host, error, None if host == "shell" else os.read(0, 1 << 16))
+    finally:
+        if host != "shell":
+            os.write(1, json.dumps(reply).encode() + b"\n")  # some hosts take silence for a denial
 
-    log_hook_fault(host, error)
+
+def _report_fault(host: str, error: BaseException, data: bytes | None = None) -> dict[str, object]:
+    from terra_mem.hooks.faults import answer_unhandled
+
+    return answer_unhandled(host, error, data)

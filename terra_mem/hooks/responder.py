@@ -3,12 +3,13 @@
 This is the error boundary that those faces share, so that a fault of ours never reaches a host.
 """
 
+import json
 import os
 from contextlib import suppress
 
 from terra_mem.engine import policy
-from terra_mem.engine.handlers import handle_event
-from terra_mem.errors import Refused
+from terra_mem.engine.handlers import Errors, brief_late, check_built_in_rules, handle_event
+from terra_mem.errors import CannotWrite, Refused
 from terra_mem.guard.check import check_command
 from terra_mem.hosts import installed, load_host
 from terra_mem.hosts.base import (
@@ -43,10 +44,11 @@ class HookResponder:
                 raise Refused("the payload is not a JSON object")
             return self._respond(host, payload, scope)
         except Exception as error:
-            log_hook_fault(
-                host, error, get_string(payload, "cwd") if isinstance(payload, dict) else ""
-            )
-            return {}
+            from terra_mem.hooks.faults import answer_unhandled
+
+            fields = payload if isinstance(payload, dict) else {}
+            known = {key: get_string(fields, key) for key in ("cwd", "session_id")}
+            return answer_unhandled(host, error, json.dumps(known).encode())
 
     def resident(self, arguments: Json) -> Json:
         """The reply to a call of the unlisted MCP tool, whose arguments `install` lays down."""
@@ -71,13 +73,15 @@ class HookResponder:
         ):
             return host.render(payload, Reply())
         if os.environ.get(QUIET_ENV_VAR) == "1":
-            replies = [_guard_without_memory(event, None) for event in events]
+            replies = [_guard_without_memory(event, None, {}) for event in events]
         else:
             _touch_host_last_seen(project, host.name, payload)
-            replies = [self._handle_event(project, host, event) for event in events]
+            replies = [self._handle_event(project, host, payload, event) for event in events]
         return host.render(payload, _merge_replies(replies))
 
-    def _handle_event(self, project: Project, host: Host, event: Event) -> Reply:
+    def _handle_event(self, project: Project, host: Host, payload: Json, event: Event) -> Reply:
+        errors: Errors = {}
+        suspect = None
         try:
             memory = self._open_memory(project).refresh(
                 full=event.kind == "started" and not event.agent
@@ -85,11 +89,28 @@ class HookResponder:
             session = memory.session(event.session)
             if event.kind == "refusal" and not session.refusals.once(event.call_id):
                 return Reply()
-            return _adapt_to_host(host, session, event, handle_event(memory, event))
+            is_opening = event.kind in ("started", "prompt") or not session.began
+            reply = _adapt_to_host(host, session, event, handle_event(memory, event, errors=errors))
+            is_owed = event.agent in session.unbriefed and not memory.index.is_behind
+            if is_owed and _reaches_model(host, payload, event, reply):
+                reply = _merge_replies([brief_late(memory, event, errors), reply])
+            if error := session.take_write_error():
+                errors["session"] = error
+            if memory.may_have_problems() or is_opening:
+                suspect = memory
         except Exception as error:
+            errors["memory"] = error
+            reply = _guard_without_memory(event, project, errors)
+        if errors or suspect:
+            from terra_mem.hooks import faults
+
+            faults.log_errors(project, host.name, errors)
+            if _reaches_user(host, payload, event, reply):
+                lines = faults.new_notices(project, event.session, errors, suspect)
+                reply = _merge_replies([reply, Reply(reply.verdict, to_user="\n".join(lines))])
+        if not all(isinstance(error, CannotWrite) for error in errors.values()):
             self._memories.pop(project, None)
-            log_hook_fault(event.host, error, project.root)
-        return _guard_without_memory(event, project)
+        return reply
 
     def _probe(self, project: Project, event: Event) -> Reply:
         """For `doctor`: go through the memory and the guard, and record nothing."""
@@ -102,16 +123,6 @@ class HookResponder:
                 self._memories.pop(next(iter(self._memories))).index.close()
             self._memories[project] = Memory(project, for_agent=True, nonblocking=True)
         return self._memories[project]
-
-
-def log_hook_fault(host: str, error: BaseException, directory: str = "") -> None:
-    """Log a fault where `doctor` finds it. Outside a project nothing is written."""
-    with suppress(Exception):
-        from terra_mem.store.log import log_fault
-
-        project = _find_hook_project(directory or os.getcwd())
-        if project and os.environ.get(QUIET_ENV_VAR) != "1":
-            log_fault(project.local, f"hook {host[:40]}", error)
 
 
 def _find_hook_project(directory: str) -> Project | None:
@@ -140,18 +151,35 @@ def _adapt_to_host(host: Host, session: SessionState, event: Event, reply: Reply
         return reply
     if reply.verdict == "warn":
         session.held_advice.set(event.text_key, reply.to_model)
-        return Reply()
+        return Reply(to_user=reply.to_user)
     if event.kind == "finished" and (held := session.held_advice.get(event.text_key)):
         session.held_advice.remove(event.text_key)
         return _merge_replies([Reply(to_model=held), reply])
     return reply
 
 
-def _guard_without_memory(event: Event, project: Project | None) -> Reply:
+def _reaches_model(host: Host, payload: Json, event: Event, reply: Reply) -> bool:
+    """Whether advice that is added to this reply would be read. A denial comes alone."""
+    kinds = ("prompt", "finished", "proposed") if host.advises_before else ("prompt", "finished")
+    if event.kind not in kinds or reply.verdict not in ("allow", "warn"):
+        return False
+    return host.render(payload, Reply(to_model="?")) != host.render(payload, Reply())
+
+
+def _reaches_user(host: Host, payload: Json, event: Event, reply: Reply) -> bool:
+    """Whether a notice on this reply would be shown. Some hosts' denials have no place for one."""
+    with_one, without = (host.render(payload, reply._replace(to_user=text)) for text in ("?", ""))
+    return event.kind not in ("compacted", "ended") and with_one != without
+
+
+def _guard_without_memory(event: Event, project: Project | None, errors: Errors) -> Reply:
     """The built-in rules, without the memory. With no project to write in, a pause only warns."""
+    if project and event.kind == "started":
+        with suppress(Exception):
+            SessionState(project, event.session).unbriefed.set(event.agent, "")
     if event.kind != "proposed":
         return Reply()
-    findings = check_command(None, event.text, event.cwd, by_agent=True)
+    findings = check_built_in_rules(event, errors)
     if project and findings:
         with suppress(Exception):  # the session's state may be what was broken
             return policy.decide(findings, event, SessionState(project, event.session).catch_up())

@@ -1,19 +1,23 @@
 """Each capability as supported, degraded or unsupported, for `doctor` and for agents."""
 
 import os
+import tempfile
 import time
 
+from terra_mem.commands.git_root import find_git_root
 from terra_mem.guard.settings import load_guard_settings
 from terra_mem.hosts import all_hosts
 from terra_mem.hosts.host_health import Capability, check_host
 from terra_mem.memory import semantic
 from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
+from terra_mem.store.git import git
 from terra_mem.store.log import read_faults
-from terra_mem.store.project import Project
+from terra_mem.store.project import TEAM_FOLDER, Project, subproject_name
 from terra_mem.text.words import one_line, pluralise
 
 RECENT_SECONDS = 86_400
+_PROBE_BYTES = 65_536
 
 
 def all_capabilities(memory: Memory) -> list[Capability]:
@@ -39,10 +43,33 @@ def recent_faults(project: Project) -> list[Json]:
 
 
 def _check_store(project: Project) -> Capability:
-    if os.path.isdir(project.local) and os.access(project.local, os.W_OK):
-        return Capability("store", "supported", f"local memory is in {project.local}")
-    detail = f"{project.local} cannot be written, so nothing is learned"
-    return Capability("store", "degraded", detail, "make that folder writable")
+    inside = (project.folder("local", name) for name in ("marks", "sessions", "learnings", "index"))
+    for folder in (project.local, *filter(os.path.lexists, inside)):
+        try:
+            with tempfile.TemporaryFile(dir=folder) as file:  # only a write shows a full disk
+                file.write(bytes(_PROBE_BYTES))
+        except OSError as error:
+            detail = f"{folder} cannot be written ({error.strerror}), so nothing is learned"
+            return Capability("store", "degraded", detail, "free some space, or make it writable")
+    detail, way = f"local memory is in {project.local}", ""
+    if orphans := _orphaned_folders(project):
+        detail += f"; no sub-project in this work tree uses {', '.join(orphans)}"
+        way = "if that is this project under its old name, move it over this one's folder"
+    return Capability("store", "supported", detail, way)
+
+
+def _orphaned_folders(project: Project) -> list[str]:
+    """The local folders of other sub-projects that are gone, perhaps renamed by a pull."""
+    parent, top = os.path.dirname(project.local), find_git_root(project.root)
+    if not (top and project.in_git and top != project.root):
+        return []
+    config = f"/{TEAM_FOLDER}/config.toml"
+    listed = git(top, "ls-files", "-zco", "--exclude-standard", f"*{config}").stdout.split("\0")
+    roots = [os.path.join(top, name.removesuffix(config)) for name in listed if name]
+    folders = (os.path.join(parent, subproject_name(root, top)) for root in [*roots, project.root])
+    used = set(map(os.path.realpath, folders))
+    found = (os.path.join(parent, name) for name in os.listdir(parent) if name != ".seen")
+    return sorted(set(map(os.path.realpath, found)) - used)
 
 
 def _check_trust(memory: Memory) -> Capability:
@@ -56,6 +83,13 @@ def _check_trust(memory: Memory) -> Capability:
 
 
 def _check_files(memory: Memory) -> Capability:
+    if memory.project.team_absent:
+        detail = (
+            f"{memory.project.team}/config.toml is not in this work tree, so team cards may be"
+            " missing too; the guard and your own cards still apply"
+        )
+        way = "bring .memory/ back with git (stash pop, merge or restore), or run `terra-mem init`"
+        return Capability("files", "degraded", detail, way)
     problems = memory.problems()
     if not problems:
         return Capability("files", "supported", "none is skipped")

@@ -119,18 +119,20 @@ class IndexCache:
                 db.execute("PRAGMA journal_mode = WAL")
             if not _inode(self.path):
                 self._remove("-wal", "-shm")  # of a deleted cache
-            with suppress(FileExistsError):
+            try:
                 os.link(aside, self.path)
+            except OSError:  # another process was first, or the disk has no hard links
+                if not _inode(self.path):
+                    os.rename(aside, self.path)
         finally:
             with suppress(OSError):
                 os.unlink(aside)
 
     def _copy_in_memory(self) -> sqlite3.Connection:
-        from urllib.parse import quote
-
         self.in_memory = True
         copy = _connection(":memory:", 0)
-        address = f"file:{quote(os.fsencode(self.path))}?immutable=1"
+        address = "file:" + "".join(f"%{byte:02x}" for byte in os.fsencode(self.path))
+        address += "?immutable=1"
         with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(address, uri=True)) as stored:
             stored.backup(copy)
             if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):

@@ -95,6 +95,7 @@ class Index:
         self._cache = IndexCache(
             project.folder("local", "index", project.worktree), nonblocking=nonblocking
         )
+        self._changes = 0
         self._derived: dict[str, tuple[str, Any]] = {}
         self._query_cache: dict[object, Any] | None = None
 
@@ -107,6 +108,11 @@ class Index:
         if self._cache.was_replaced():
             self._cache.reopen()
         self._with_recovery(lambda: self._sync(full, scopes), when_busy=self._fall_behind)
+
+    def take_changed(self) -> bool:
+        """Whether this process has put anything into the cache since it last asked."""
+        before, self._changes = self._changes, self._cache.db.total_changes
+        return before != self._changes
 
     def close(self) -> None:
         self._cache.db.close()

@@ -6,7 +6,6 @@ from typing import Any
 
 from terra_mem.errors import BadFile, Refused
 from terra_mem.memory.index import Index
-from terra_mem.store.config import NewerFormat, read_config
 from terra_mem.store.evidence import append_evidence
 from terra_mem.store.files import Json
 from terra_mem.store.lock import locked
@@ -30,7 +29,7 @@ class Memory:
         self.index = Index(project, nonblocking=nonblocking)
         self.trusted = False
         self.config: Json = {}
-        self._config_problems: list[Any] = []
+        self._config_problems: dict[str, list[Any]] = {}  # by scope
         self._concept_files = FolderWatcher(project.folder("team", "kg"), ".md")
         self._concepts: Json | None = None
         self._thesaurus: tuple[object, bool, Thesaurus] | None = None
@@ -40,14 +39,14 @@ class Memory:
         """Catch up with the disk. Without `full`, a card edited in place is not noticed."""
         self.trusted = is_trusted(self.project)
         self.index.hide_team = self.for_agent and not self.trusted
-        self.config, self._config_problems = self._settings("team")
+        self.config = self._settings("team")
         self.index.refresh(full=full)
         self._concepts = None
         return self
 
     @property
     def user_config(self) -> Json:
-        return self._settings("global")[0]
+        return self._settings("global")
 
     @property
     def thesaurus(self) -> Thesaurus:
@@ -58,11 +57,16 @@ class Memory:
             self._thesaurus = stored, hidden, Thesaurus(Concept(*fields) for fields in concepts)
         return self._thesaurus[2]
 
+    def may_have_problems(self) -> bool:
+        """Whether what was read so far is faulty or new. Unlike `problems`, it reads nothing."""
+        is_new = self.index.take_changed()
+        return is_new or self.index.is_behind or any(self._config_problems.values())
+
     def problems(self) -> list[BadFile]:
-        """The config, thesaurus and card files that were skipped."""
-        stored = (
-            self._config_problems + self._settings("global")[1] + self._stored_concepts()["bad"]
-        )
+        """The config, thesaurus and card files that were skipped, in whole or in part."""
+        self._settings("global")
+        stored = [problem for found in self._config_problems.values() for problem in found]
+        stored += self._stored_concepts()["bad"]
         return [BadFile(*problem) for problem in stored] + self.index.problems()
 
     def session(self, session_id: str) -> SessionState:
@@ -93,19 +97,24 @@ class Memory:
     def locked(self) -> AbstractContextManager[None]:
         return locked(self.project, nonblocking=self.nonblocking)
 
-    def _settings(self, scope: str) -> tuple[Json, list[Any]]:
+    def _settings(self, scope: str) -> Json:
         path = self.project.folder(scope, "config.toml")
 
         def read() -> tuple[Json, list[Any]]:
-            try:
-                return read_config(path), []
-            except NewerFormat:
-                raise
-            except BadFile as problem:
-                return {}, [_problem_fields(problem)]
+            from terra_mem.store.settings import read_settings
 
-        config, problems = self.index.derived(f"config/{scope}", (path, stamp_of(path)), read)
-        return config, problems
+            settings, problems = read_settings(self.project, scope)
+            return settings, [_problem_fields(problem) for problem in problems]
+
+        config: Json
+        if scope == "team" and self.project.team_absent:  # no file's stamp says when it changes
+            config, self._config_problems[scope] = read()
+        else:
+            stamp = path, stamp_of(path)
+            config, self._config_problems[scope] = self.index.derived(
+                f"settings/{scope}", stamp, read
+            )
+        return config
 
     def _stored_concepts(self) -> Json:
         starter, team = bundled_folder("kg"), self.project.folder("team", "kg")

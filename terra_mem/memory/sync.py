@@ -20,6 +20,8 @@ MAX_INLINE_CHANGES = 150
 MAX_INLINE_FILES = 20_000
 MAX_INLINE_EVIDENCE_BYTES = 1_000_000
 REBUILD_RETRY_SECONDS = 10
+# No other process can fill a cache that is in memory, so a session's start reads this many.
+MAX_CHANGES_IN_MEMORY = 1_000
 
 
 def sync_cards(
@@ -37,14 +39,17 @@ def sync_cards(
     if now == seen:
         return True
     changed = _changed_files(cache.db, scope, files)
-    if nonblocking and len(changed) > MAX_INLINE_CHANGES:
-        return False
+    limit = MAX_CHANGES_IN_MEMORY if full and cache.in_memory else MAX_INLINE_CHANGES
+    too_many = nonblocking and len(changed) > limit
+    if too_many:
+        changed = dict(list(changed.items())[:limit]) if full and cache.in_memory else {}
     if changed:
         from terra_mem.memory.ingest import ingest_files
 
         ingest_files(cache, scope, folder, changed)
-    write_derived(cache.db, f"folders/{scope}", now)
-    return True
+    if not too_many:
+        write_derived(cache.db, f"folders/{scope}", now)
+    return not too_many
 
 
 def sync_evidence(cache: IndexCache, project: Project, *, nonblocking: bool) -> bool:

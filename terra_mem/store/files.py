@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -15,6 +16,7 @@ from terra_mem.store.project import TEAM_FOLDER, is_within
 Json = dict[str, Any]
 
 MAX_FILE_BYTES = 1_000_000
+ABANDONED_SECONDS = 60  # no write takes this long
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _NON_SECRET_KEYS = ("", "session", "signature")  # elsewhere these would name a credential
 
@@ -105,6 +107,7 @@ def replace_file(path: str, text: str) -> None:
     folder = os.path.dirname(path) or "."
     temporary = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
     with _writing(path):
+        _sweep_once(folder)
         try:
             with open(temporary, "xb") as file:
                 file.write(text.encode(errors="replace"))
@@ -121,6 +124,19 @@ def replace_file(path: str, text: str) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def sweep_temporary_files(folder: str) -> None:
+    """Remove what a killed `replace_file` left, before git takes it for one of the team's files."""
+    with suppress(OSError):
+        for name in [] if escapes_store(folder + os.sep) else os.listdir(folder):
+            if name[0] == "." and name[13:] == ".tmp" and not name[1:13].strip("0123456789abcdef"):
+                path = os.path.join(folder, name)
+                if os.lstat(path).st_mtime < time.time() - ABANDONED_SECONDS:
+                    os.unlink(path)
+
+
+_sweep_once = lru_cache(maxsize=64)(sweep_temporary_files)  # an import writes thousands of files
 
 
 def append_records(path: str, records: Iterable[Json], *, durable: bool = False) -> int:

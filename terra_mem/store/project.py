@@ -1,8 +1,10 @@
 """Where a project's three scopes live, found afresh from the caller's directory."""
 
 import os
+import stat
 import sys
 import zlib
+from contextlib import suppress
 from typing import NamedTuple
 
 from terra_mem.commands.git_root import find_git_root, self_and_parents
@@ -20,6 +22,7 @@ class Project(NamedTuple):
     user: str
     worktree: str = "main"
     in_git: bool = False
+    team_absent: bool = False  # initialised, but its config.toml is not in the work tree now
 
     @property
     def name(self) -> str:
@@ -38,10 +41,16 @@ class Project(NamedTuple):
 
 
 def find_project(directory: str) -> Project | None:
+    """The nearest project. One that was initialised is found whatever the work tree holds."""
+    passed, found = [], None
     for folder in self_and_parents(os.path.realpath(directory)):
-        if os.path.lexists(os.path.join(folder, TEAM_FOLDER, "config.toml")):
-            return project_at(folder)
-    return None
+        if os.path.lexists(_config_path(folder)):
+            found = project_at(folder)
+            break
+        passed.append(folder)
+    absent = _find_absent(passed, found) if passed else None
+    # A worktree that lies inside its clone's checkout is better off with that one's team memory.
+    return absent if absent and not (found and found.local == absent.local) else found
 
 
 def require_project(directory: str) -> Project:
@@ -61,16 +70,41 @@ def project_at(root: str) -> Project:
     git_dir, common = _git_dirs(top)
     local = os.path.join(common, "terra-mem")
     if top != root:  # one repository can hold several projects
-        local = os.path.join(local, "projects", safe_name(os.path.relpath(root, top)))
-    if not os.path.isdir(local) and os.path.isdir(earlier := folder_without_git(root)):
-        return Project(root, team, earlier, user_folder())  # `git init` came after ours
+        local = os.path.join(local, "projects", subproject_name(root, top))
+    if not os.path.isdir(local):
+        if os.path.isdir(earlier := folder_without_git(root)):
+            return Project(root, team, earlier, user_folder())  # `git init` came after ours
+        if top != root:
+            _follow_rename(root, local)
     worktree = "main" if git_dir == common else "worktree-" + os.path.basename(git_dir)
     return Project(root, team, local, user_folder(), worktree, in_git=True)
 
 
+def project_of_user(directory: str) -> Project:
+    """Stands in for a project outside any, where there are only global cards."""
+    local = _state_path("no-project")
+    return Project(directory, os.path.join(local, "team"), local, user_folder())
+
+
+def subproject_name(root: str, top: str) -> str:
+    return safe_name(os.path.relpath(root, top))
+
+
+def note_place(project: Project) -> None:
+    """Leave a link to the local folder, for when the work tree no longer says where that is."""
+    if project != project_at(project.root):  # a scratch copy
+        return
+    with suppress(OSError):
+        if not project.in_git:
+            _link(_place_link(project.root), project.local)
+        elif project.root != find_git_root(project.root):
+            name = os.path.basename(project.local)
+            _link(_rename_link(project.root, project.local), os.path.join(os.pardir, name))
+
+
 def folder_without_git(root: str) -> str:
     folder_id = _first_line(os.path.join(root, TEAM_FOLDER, FOLDER_ID))
-    return _xdg_path("XDG_STATE_HOME", ".local/state", "projects", safe_name(folder_id or root))
+    return _state_path("projects", safe_name(folder_id or root))
 
 
 def user_folder() -> str:
@@ -102,6 +136,64 @@ def checksum(text: str) -> str:
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
+def _config_path(root: str) -> str:
+    return os.path.join(root, TEAM_FOLDER, "config.toml")
+
+
+def _find_absent(folders: list[str], above: Project | None) -> Project | None:
+    """The first of these folders that is a project though it has no config.toml."""
+    if (
+        above
+        and above.local.endswith("/terra-mem")
+        and not os.path.isdir(f"{above.local}/projects")
+    ):
+        # The usual case. With no sub-projects, only a repository inside this one could be meant.
+        folders = [folder for folder in folders if os.path.lexists(f"{folder}/.git")]
+    for folder in folders:
+        with suppress(OSError):
+            project = project_at(folder)
+            if not _was_used(project.local):
+                project = Project(
+                    folder, project.team, os.readlink(_place_link(folder)), project.user
+                )
+            if _was_used(project.local):
+                return project._replace(team_absent=True)
+    return None
+
+
+def _was_used(local: str) -> bool:
+    return any(os.path.isdir(os.path.join(local, name)) for name in ("trust", "index"))
+
+
+def _place_link(root: str) -> str:
+    """Without git. By the inode too, so that a new folder of the same name is not taken for it."""
+    return _state_path("places", safe_name(f"{root}-{os.stat(root).st_ino}"))
+
+
+def _rename_link(root: str, local: str) -> str:
+    """Named by what a move keeps of config.toml, and a copy or a checkout does not."""
+    status = os.lstat(_config_path(root))
+    return os.path.join(os.path.dirname(local), ".seen", f"{status.st_ino}-{status.st_mtime_ns}")
+
+
+def _follow_rename(root: str, local: str) -> None:
+    """Share the local folder of a sub-project's old name, which other branches may still use."""
+    with suppress(OSError):
+        if os.path.isdir(link := _rename_link(root, local)):
+            os.symlink(os.path.basename(os.readlink(link)), local)
+
+
+def _link(path: str, target: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+    os.symlink(target, path)
+
+
+def _state_path(*parts: str) -> str:
+    return _xdg_path("XDG_STATE_HOME", ".local/state", *parts)
+
+
 def _xdg_path(variable: str, default: str, *parts: str) -> str:
     # Every hook needs this, and importing platformdirs costs more than the rest of a hook.
     under_home = "Library/Application Support" if sys.platform == "darwin" else default
@@ -120,7 +212,8 @@ def _git_dirs(top: str) -> tuple[str, str]:
 
 
 def _first_line(path: str) -> str:
-    if os.path.islink(path) or not os.path.isfile(path):
-        return ""
-    with open(path, "rb") as file:
-        return os.fsdecode(file.readline(4096)).strip()
+    with suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISREG(os.lstat(path).st_mode):
+            with open(path, "rb") as file:
+                return os.fsdecode(file.readline(4096)).strip()
+    return ""

@@ -64,6 +64,8 @@ class SessionState:
         self.advised: Marks[str | bool] = Marks(log, "told")
         self.held_advice: Marks[str] = Marks(log, "held")  # by command, until its result
         self.refusals = Flags(log, "refusal")  # by tool call
+        # By agent, while a whole briefing is owed: the checksum of what it got at its start.
+        self.unbriefed: Marks[str] = Marks(log, "unbriefed")
 
         # What was done.
         self.scripts_written = Flags(log, "wrote")  # by file name
@@ -85,6 +87,11 @@ class SessionState:
 
     def begin(self, at: float) -> None:
         self._times.set("began", at)
+
+    def take_write_error(self) -> Refused | None:
+        """Why something that was set did not reach the disk, since this was last asked."""
+        error, self._log.error = self._log.error, None
+        return error
 
     def catch_up(self) -> "SessionState":
         """Read what other processes have written."""
@@ -152,12 +159,13 @@ class _Log:
         self._path, self._offset = path, 0
         self.kinds: dict[str, dict[str, Any]] = {}
         self.held: list[Json] | None = None
+        self.error: Refused | None = None
 
     def catch_up(self) -> None:
         if size_of(self._path) != self._offset:
             records, self._offset = read_records(self._path, self._offset)
             for record in records:
-                self._apply(record["kind"], record["name"], record["value"])
+                self._apply(record.get("kind", ""), record.get("name", ""), record.get("value"))
 
     def put(self, kind: str, key: str, value: Any) -> bool:
         if self.kinds[kind].get(key) == value:
@@ -172,7 +180,8 @@ class _Log:
     def write(self, records: list[Json]) -> bool:
         try:
             append_records(self._path, records)
-        except Refused:
+        except Refused as error:
+            self.error = error
             return False
         return True
 

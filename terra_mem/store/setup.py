@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.store.cards import new_id
@@ -14,6 +15,7 @@ from terra_mem.store.project import (
     find_project,
     project_at,
 )
+from terra_mem.store.settings import read_settings
 from terra_mem.store.trust import is_trusted, trust_clone
 
 
@@ -27,7 +29,9 @@ def init_project(directory: str) -> tuple[Project, bool]:
     config = os.path.join(team, "config.toml")
     read_config(config)
     if not os.path.lexists(config):
-        if top is None:
+        if found and found.root == root and not found.in_git:  # it keeps its local memory
+            replace_file(os.path.join(team, FOLDER_ID), os.path.basename(found.local) + "\n")
+        elif top is None:
             replace_file(os.path.join(team, FOLDER_ID), new_id() + new_id() + "\n")
         replace_file(config, TEMPLATE)
     for name in ("learnings", "procedures", "kg"):
@@ -36,7 +40,12 @@ def init_project(directory: str) -> tuple[Project, bool]:
     project = project_at(root)
     if created:
         trust_clone(project)
-    return _move_into_git(project) if top and not project.in_git else project, created
+    if top and not project.in_git:
+        project = _move_into_git(project)
+    with suppress(OSError):  # by this folder the clone is known as initialised
+        os.makedirs(project.folder("local", "trust"), exist_ok=True)
+    read_settings(project, "team")
+    return project, created
 
 
 def _move_into_git(project: Project) -> Project:

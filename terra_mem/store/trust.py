@@ -7,7 +7,10 @@ from terra_mem.store.project import Project
 
 
 def is_trusted(project: Project) -> bool:
-    return os.path.exists(_trust_path(project))
+    try:
+        return os.path.exists(_trust_path(project))
+    except FileNotFoundError:  # neither git nor a team folder
+        return False
 
 
 def trust_clone(project: Project) -> None:

@@ -54,10 +54,12 @@ def faults(project):
     ],
     ids=range(8),
 )
-def test_bad_input_is_logged_and_exits_0(project, data, args, cause):
-    assert hook(project, data, *args) == [{}]
+def test_bad_input_is_told_once_and_logged(project, data, args, cause):
+    (reply,) = hook(project, data, *args)
+    (notice,) = reply.values()
     (fault,) = faults(project)
-    assert cause in fault
+    assert (cause in notice, cause in fault) == (True, True)
+    assert hook(project, data, *args) == [{}]
 
 
 def test_an_unknown_event_is_passed_over(project):
@@ -139,7 +141,9 @@ def test_a_hook_waits_for_the_lock_once_however_often_it_needs_it(memory, monkey
 def test_a_broken_installation_still_replies(project):
     project.write("../broken/_sqlite3.py", "raise ImportError('no _sqlite3')\n")
     env = {"PYTHONPATH": str(project.root.parent / "broken")}
-    assert hook(project, before("cursor", project.root, "ls"), "cursor", env=env) == [{}]
+    payload = before("cursor", project.root, "ls")
+    assert "no _sqlite3" in hook(project, payload, "cursor", env=env)[0]["user_message"]
+    assert hook(project, payload, "cursor", env=env) == [{}]
 
 
 def test_text_is_utf8_whatever_the_locale(project):

@@ -106,3 +106,26 @@ def test_a_link_is_not_written_through(project, home):
     done = project.run("learn", "add", "x", "--type", "preference")
     assert (done.returncode, "a link leads outside" in done.stderr) == (1, True)
     assert list((home / "elsewhere").iterdir()) == []
+
+
+def test_global_cards_need_no_project(home):
+    nowhere = Checkout(home)
+    card = add(nowhere, "Tabs", "--scope", "global")
+    nowhere.ok("learn", "correct", "--avoid", "npm", "--prefer", "bun", "--scope", "global")
+    assert len(nowhere.json("learn", "list", "--scope", "global")) == 2
+    assert nowhere.json("recall", "tabs", "--scope", "global")[0]["id"] == card["id"]
+    for command in ("show", "disable", "enable"):
+        nowhere.ok("learn", command, card["id"])
+    nowhere.ok("learn", "delete", card["id"], "--yes")
+    for command in (["show", card["id"]], ["add", "Team", "--type", "preference"]):
+        assert "terra-mem init" in nowhere.run("learn", *command).stderr
+    assert not (home / ".memory").exists()
+
+
+def test_the_index_is_kept_on_a_disk_without_hard_links(project, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("no hard links")
+
+    monkeypatch.setattr("os.link", refuse)
+    add(project, "Team")
+    assert list((project.root / ".git/terra-mem/index").glob("*.sqlite"))
