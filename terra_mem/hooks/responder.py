@@ -65,7 +65,7 @@ class HookResponder:
         project = _find_hook_project(payload["cwd"])
         if project is None:
             return host.render(payload, Reply())
-        if events and events[0].session == PROBE_SESSION:
+        if events and PROBE_SESSION in (events[0].session, payload.get("session_id")):
             return host.render(payload, self._probe(project, events[0]))
         is_duplicate = host is not invoked_as and installed.is_installed(project, host)
         if is_duplicate or (

@@ -79,7 +79,9 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
         raise BadFile(path, 1, f"cannot be read: {error.strerror}") from None
     if "\0" in text:
         raise BadFile(path, line_at(text, text.index("\0")), "holds NUL bytes; save it as UTF-8")
-    if (conflict := f"\n{text}".find("\n<<<<<<< ")) >= 0 and "\n>>>>>>> " in text:
+    # Markdown may quote the markers in fenced code, so its readers look for them.
+    conflict = -1 if path.lower().endswith(".md") else f"\n{text}".find("\n<<<<<<< ")
+    if conflict >= 0 and "\n>>>>>>> " in text:
         raise BadFile(path, line_at(text, conflict), "unresolved merge conflict markers")
     return text
 

@@ -69,6 +69,7 @@ class SessionState:
 
         # What was done.
         self.scripts_written = Flags(log, "wrote")  # by file name
+        self.imported = Flags(log, "imported")  # by event, in the same write as what it changed
         self.setup_steps: Marks[list[str]] = Marks(log, "step")  # by number: text and directory
         self.progress: Marks[Progress] = Marks(log, "by hand")  # by procedure and version
         self.unseen_failures: Marks[UnseenFailure] = Marks(log, "unseen")  # by command
@@ -100,14 +101,14 @@ class SessionState:
 
     @contextmanager
     def batch_writes(self) -> Iterator["SessionState"]:
-        """What is set meanwhile reaches the disk in one write, at the end."""
+        """What is set meanwhile reaches the disk in one write at the end, or not at all."""
         self._log.held = []
         try:
             yield self
         finally:
             held, self._log.held = self._log.held, None
-            if held:
-                self._log.write(held)
+        if held:
+            self._log.write(held)
 
 
 class Marks(Generic[Value]):
