@@ -310,3 +310,46 @@ def test_an_untrusted_clone_gives_no_advice(project):
     for checkout, advised in ((project, True), (clone, False)):
         done = checkout.spawn("hook", "shell", "finished", stdin=f"2\0{checkout.root}\0make docs\0")
         assert ("make deps" in done.stderr) is advised
+
+
+RELOAD = "history -a; history -c; history -r"
+
+
+@pytest.mark.parametrize("place", ["before", "after"])
+@pytest.mark.parametrize(
+    ("name", "sharing"),
+    [
+        ("bash", f'PROMPT_COMMAND="{RELOAD}; $PROMPT_COMMAND"'),
+        ("bash", 'sync() { history -a; history -n; }; PROMPT_COMMAND="sync; $PROMPT_COMMAND"'),
+        ("bash", f"trap : DEBUG; HISTCONTROL+=:erasedups; PROMPT_COMMAND+=$'\\n{RELOAD}'"),
+        ("zsh", "SAVEHIST=99 HISTSIZE=99; setopt share_history hist_ignore_space"),
+        ("fish", "function sync --on-event fish_postexec; history merge; end"),
+    ],
+)
+def test_another_terminals_command_is_never_blamed(start, project, home, name, sharing, place):
+    history = home / "history"
+    history.write_text("ls\n")
+    options = {"before": "", "after": "", place: sharing}
+    if name != "fish":
+        options["before"] = f"HISTFILE={history} HISTCONTROL=ignorespace\n{options['before']}"
+    shell = start(name, **options)
+    for line in ("false", *[""] * (name == "bash"), " sh -c 'exit 5'", "sh -c 'exit 6'"):
+        with history.open("a") as file:
+            file.write("echo elsewhere\n")
+        shell.run(line)
+    assert recorded(project) == [("false", 1), ("sh -c 'exit 6'", 6)]
+
+
+def test_bash_does_not_blame_what_the_command_itself_loaded(start, project, home):
+    (home / "older").write_text("echo elsewhere\n")
+    start("bash").run("history -r ~/older; false")
+    assert "echo elsewhere" not in dict(recorded(project))
+
+
+@pytest.mark.parametrize("form", ["%F %T ", "[%s]", ""])
+def test_bash_with_a_read_only_time_format(start, project, form):
+    if not modern_bash():
+        pytest.skip("needs printf to format a time")
+    shell = start("bash", before=f"readonly HISTTIMEFORMAT='{form}'")
+    assert "readonly" not in shell.run("false")
+    assert recorded(project) == [("false", 1)]
