@@ -46,9 +46,10 @@ def ids(reply):
 
 
 @contextmanager
-def connected(directory, env=None):
+def connected(directory, env=None, args=(), **options):
     server = StdioServerParameters(
-        command=PROGRAM, args=["mcp"], cwd=str(directory), env=dict(env or os.environ)
+        command=PROGRAM, args=["mcp", *args], cwd=str(directory), env=dict(env or os.environ)
     )
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as c:
+    client = Client(server, **options)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client) as c:
         yield Agent(portal, c)

@@ -4,8 +4,12 @@ import click
 
 
 @click.command()
-def mcp() -> None:
+@click.argument("project", default="", metavar="[PROJECT]")
+def mcp(project: str) -> None:
     """Serve the memory to an agent over MCP, on stdin and stdout. `install` sets this up.
+
+    PROJECT is a folder in the project. Without it, the project is found from the client's roots,
+    or else from the current folder.
 
     \b
     Example:
@@ -13,4 +17,4 @@ def mcp() -> None:
     """
     from terra_mem.mcp.stdio import serve_stdio  # the MCP library is slow to import
 
-    serve_stdio()
+    serve_stdio(project)

@@ -12,12 +12,14 @@ from typing import Any
 import anyio
 from anyio.abc import ObjectSendStream
 from mcp import types
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from terra_mem import __version__
 from terra_mem.hooks.responder import HookResponder
 from terra_mem.hosts.base import RESIDENT_TOOL
+from terra_mem.mcp.location import ProjectLocation
 from terra_mem.mcp.tools import TOOLS, handle_tool_call
 from terra_mem.mcp.workspace import Workspace
 
@@ -32,8 +34,8 @@ SHUTDOWN_GRACE_SECONDS = 2.0
 class MemoryServer:
     """Hooks have a thread and a memory of their own, so that none waits behind a slow tool."""
 
-    def __init__(self) -> None:
-        self._workspace, self._responder = Workspace(), HookResponder()
+    def __init__(self, directory: str) -> None:
+        self._workspace, self._responder = Workspace(ProjectLocation(directory)), HookResponder()
         self._tools, self._hooks = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._calls: set[asyncio.Task[Any]] = set()
 
@@ -67,8 +69,8 @@ class MemoryServer:
         return types.ListToolsResult(tools=_tool_definitions())
 
     async def _call_tool(
-        self, context: object, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         if task := asyncio.current_task():
             self._calls.add(task)
             task.add_done_callback(self._calls.discard)
@@ -76,6 +78,8 @@ class MemoryServer:
         if params.name == RESIDENT_TOOL:
             reply = await run(self._hooks, self._responder.resident, arguments)
             text, failed = json.dumps(reply), False
+        elif question := await self._workspace.location.ask_for_roots(context.session, params):
+            return question
         else:
             text, failed = await run(
                 self._tools, handle_tool_call, self._workspace, params.name, arguments
@@ -98,7 +102,9 @@ def _tool_definitions() -> list[types.Tool]:
             description=tool.description,
             input_schema=tool.params_model.input_schema(),
             annotations=types.ToolAnnotations(
-                read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
+                read_only_hint=not tool.writes,
+                destructive_hint=tool.replaces,
+                open_world_hint=False,
             ),
         )
         for name, tool in TOOLS.items()

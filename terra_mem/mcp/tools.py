@@ -26,6 +26,7 @@ class McpTool(NamedTuple):
     params_model: type[ToolParams]
     description: str
     writes: bool = False
+    replaces: bool = False  # a call can overwrite what an earlier one saved
 
 
 TOOLS = {
@@ -35,6 +36,7 @@ TOOLS = {
         "Remember a decision, fix or discovery: what, why, where and the lesson. Saving to a"
         " topic_key again updates that card. Secrets and <private> text are removed.",
         writes=True,
+        replaces=True,
     ),
     "mem_recall": McpTool(
         mem_recall,
@@ -60,6 +62,7 @@ TOOLS = {
         "Start, checkpoint or summarise the root session, under the id that the host gave it."
         " Safe to retry. A subagent must not call this.",
         writes=True,
+        replaces=True,  # the session's summary
     ),
 }
 
@@ -73,7 +76,7 @@ def handle_tool_call(workspace: Workspace, name: str, arguments: Json) -> tuple[
     except Exception as error:
         workspace.reset()
         cause = f"this is a bug of terra-mem: {safe_echo(repr(error))}"
-        if project := find_project(os.getcwd()):
+        if project := find_project(workspace.location.directory()):
             cause += f"; the details are in {log_fault(project.local, f'mcp {name}', error)}"
         return cause, True
 

@@ -1,9 +1,9 @@
 """What the server keeps between calls. One thread uses it."""
 
-import os
 import time
 from typing import NamedTuple
 
+from terra_mem.mcp.location import ProjectLocation
 from terra_mem.memory import queries
 from terra_mem.memory.graph import Graph
 from terra_mem.memory.memory import Memory
@@ -19,14 +19,15 @@ _EMBEDDING_SECONDS = 0.25
 
 
 class Workspace:
-    def __init__(self) -> None:
+    def __init__(self, location: ProjectLocation) -> None:
+        self.location = location
         self.searcher = Searcher()
         self._memory: Memory | None = None
         self._checked_at = self._check_took = self._called_at = 0.0
         self._graph: tuple[object, Graph] | None = None
 
     def memory(self) -> Memory:
-        """The memory of the project that the server's directory is in now, up to date."""
+        """The memory of the project that is served now, up to date."""
         self._called_at = now = time.monotonic()
         overdue = now - self._checked_at > FRESH_SECONDS
         return self._refreshed(full=overdue or self._check_took < _CHEAP_SECONDS)
@@ -55,7 +56,7 @@ class Workspace:
         self._memory = self._graph = None
 
     def _refreshed(self, *, full: bool) -> Memory:
-        project = require_project(os.getcwd())
+        project = require_project(self.location.directory())
         if not (self._memory and self._memory.project == project):
             self.reset()
             self._memory, full = Memory(project, for_agent=True), True

@@ -187,3 +187,10 @@ def test_the_project_is_found_on_each_call_and_a_clone_is_hidden_until_trusted(p
         assert "local draft" in agent.call("mem_save", title="Mine", content="Text.")
         Checkout(home / "clone").ok("trust", "--yes")
         assert agent.recalled("obey") == [card["id"]]
+
+
+def test_the_tools_that_can_replace_a_card_say_so(agent):
+    hints = {tool.name: tool.annotations for tool in agent.tools()}
+    replacing = {name for name, hint in hints.items() if hint.destructive_hint}
+    assert replacing == {"mem_save", "mem_session"}
+    assert {name for name, hint in hints.items() if not hint.read_only_hint} == replacing
