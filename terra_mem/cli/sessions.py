@@ -1,4 +1,4 @@
-"""`session import|list|show`, and `procedure from-session`."""
+"""`session import|list|show`."""
 
 from collections.abc import Sequence
 
@@ -14,9 +14,7 @@ from terra_mem.cli.output import (
     print_note,
     print_table,
 )
-from terra_mem.cli.procedure_views import print_procedure, procedure_json
 from terra_mem.cli.progress import progress_bars
-from terra_mem.curation.history.session_steps import record_procedure
 from terra_mem.curation.history.sessions import SessionInfo, all_sessions, find_session, read_events
 from terra_mem.hosts.transcripts.discovery import find_transcripts
 from terra_mem.hosts.transcripts.formats import FORMAT_NAMES
@@ -33,6 +31,7 @@ from terra_mem.store.files import size_of
 from terra_mem.store.project import Project
 from terra_mem.text.words import one_line, pluralise
 
+_MAX_FILES_NAMED = 20
 _IMPORT_HELP = f"""Read agent transcripts, and learn from what is new in them.
 
 A PATH is a file or folder of {FORMAT_NAMES}
@@ -142,36 +141,6 @@ def show(session_id: str, as_json: bool) -> None:
     return None
 
 
-@click.command()
-@click.argument("session_id", metavar="SESSION")
-@click.option("--name", help="The procedure's name; by default it comes from the first prompt.")
-@click.option("--force", is_flag=True, help="Record it even if it is a near copy of another.")
-@json_option
-def from_session(session_id: str, name: str | None, force: bool, as_json: bool) -> None:
-    """Make a procedure of the commands that worked in a session.
-
-    Failures, retries and looking around are left out. Where the transcript has no exit codes, the
-    steps are marked unverified.
-
-    \b
-    Example:
-      terra-mem procedure from-session 9f8fa2aa --name set-up
-    """
-    memory = open_memory()
-    made = record_procedure(memory, find_session(memory, session_id), name or "", force=force)
-    for note in made.notes:
-        print_note(note)
-    if as_json:
-        print_json(procedure_json(memory, made.procedure) | {"outcome": made.outcome})
-    elif made.outcome == "duplicate":
-        print_line(f"already known as {made.procedure.name}")
-    else:
-        print_line(
-            f"Recorded {made.procedure.name}: {memory.project.relative(made.procedure.path)}"
-        )
-        print_procedure(memory, made.procedure)
-
-
 def _import_with_progress(
     memory: Memory, files: Sequence[str], named: Sequence[str]
 ) -> TranscriptImportResult:
@@ -179,10 +148,20 @@ def _import_with_progress(
         result = import_transcripts(memory, files, required=named, progress=progress)
     for problem in result.problems:
         print_note(f"terra-mem: {problem}")
+    if named and result.other_paths:  # a host's own folder holds much else, as a matter of course
+        _print_unknown_files(memory.project, result.other_paths)
     if result.broken_lines or result.unknown_records:
         broken = pluralise(result.broken_lines, "broken line")
         print_note(f"Skipped {broken} and {pluralise(result.unknown_records, 'unknown record')}.")
     return result
+
+
+def _print_unknown_files(project: Project, paths: list[str]) -> None:
+    print_note(f"Skipped {pluralise(len(paths), 'file')} of unknown format:")
+    for path in paths[:_MAX_FILES_NAMED]:
+        print_note(f"  {one_line(project.relative(path), 1000)}")
+    if len(paths) > _MAX_FILES_NAMED:
+        print_note(f"  and {len(paths) - _MAX_FILES_NAMED:,} more, which --json lists")
 
 
 def _import_summary(result: TranscriptImportResult) -> str:

@@ -22,7 +22,8 @@ class Subscription(NamedTuple):
     """One of a host's events that `install` puts a hook on."""
 
     event: str
-    capability: str = ""  # what `doctor` misses without it: a key of `host_health.CAPABILITIES`
+    # What it gives, for `doctor`: guard, learning, corrections, briefing, compaction or subagents.
+    capability: str = ""
     matcher: str = ""
     resident_fields: str = ""  # what the server is sent; with none, the hook is always spawned
     seconds: int = TIMEOUT_SECONDS
@@ -86,7 +87,7 @@ class Host(NamedTuple):
     subscriptions: tuple[Subscription, ...]
     events: Callable[[Json], list[Event]]  # what a payload reports; nothing, if it is unknown
     render: Callable[[Json, Reply], Json]  # the answer; `doctor` looks for `to_user` in it
-    probe: Json  # the fields of a payload that proposes the command `true`, for `doctor`
+    probe: Json  # a payload that proposes the command `true`; `doctor` adds `session_id` and `cwd`
 
     # Its files, relative to a project.
     hooks_file: str
@@ -99,16 +100,20 @@ class Host(NamedTuple):
     home_variable: str = ""  # stands in for the home folder
     folder_variable: str = ""  # names one folder that holds them all
 
-    # The form of its files.
+    # The form of its files. By default: {"hooks": {EVENT: [...]}} and {"mcpServers": {...}}.
     hook_item: Callable[[Json, Subscription], Json] = grouped_hook
     hooks_file_header: Mapping[str, Any] = {}  # keys that the file must have
+    server_arguments: tuple[str, ...] = ()  # after `mcp`
     server_fields: Mapping[str, Any] = {}  # beside `command` and `args`
+    server_keys_of_host: tuple[str, ...] = ()  # what the host itself adds to our server's entry
+    server_settings: Mapping[str, int] = {}  # top-level keys of a TOML file, unless a person's
     user_servers_by_repository: bool = False  # under `projects`, and not once for all
     approved_servers_key: str = ""  # the list, beside the hooks, of servers that may start
     rejects_comments: bool = False
     rejects_byte_order_mark: bool = False
     # Whose hooks run in a linked worktree. "both" adds the main checkout's personal ones.
     worktree_hooks: Literal["own", "main", "both"] = "own"
+    unread_in_subfolders: tuple[str, ...] = ()  # files that it looks for only where it is started
 
     # What it can do.
     advises_before: bool = False  # advice given before a command reaches the model
@@ -116,7 +121,7 @@ class Host(NamedTuple):
 
     # What only some hosts need.
     approvals: Callable[[HostSettings], Iterable[PendingApproval]] = lambda settings: ()
-    directory: Callable[[Json], str] = lambda payload: ""  # of a payload that has no `cwd`
+    directory: Callable[[Json], str] = lambda payload: ""  # finds the project if there is no `cwd`
     sender: Callable[[Json], str] = lambda payload: ""  # another host that ran this one's hook
 
     # Its past sessions.

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from terra_mem.hosts.base import (
     PROGRAM_NAME,
@@ -15,6 +16,7 @@ from terra_mem.hosts.base import (
 )
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
+    find_recent_records,
     get_object,
     get_shell_command,
     get_string,
@@ -33,6 +35,7 @@ _UNFINISHED = {
     "Command was cancelled": "interrupted",
 }
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Error")
+_SEARCHED_BYTES = 1_000_000
 
 
 def _events(payload: Json) -> list[Event]:
@@ -48,7 +51,7 @@ def _events(payload: Json) -> list[Event]:
     match name:
         case "SessionStart":
             return [make_event(payload, "gemini", "started", source=get_string(payload, "source"))]
-        case "BeforeAgent":
+        case "BeforeAgent" if not _is_hook_reason(payload):
             prompt = _strip_hook_context(get_string(payload, "prompt"))
             return [make_event(payload, "gemini", "prompt", text=prompt)]
         case "SessionEnd":
@@ -69,8 +72,46 @@ def _strip_hook_context(prompt: str) -> str:
     return prompt
 
 
-def _parse_tool_response(response: Json, command: str) -> Json:
+def _is_hook_reason(payload: Json) -> bool:
+    """Whether a prompt follows the model's answer although nobody has typed one since."""
+    chat = get_string(payload, "transcript_path")
+    typed = read_typed_times(chat, get_string(payload, "cwd"))
+    if typed is None:
+        return False
+    for record in find_recent_records(chat, "{", _SEARCHED_BYTES):
+        if record.get("type") == "user" or "sessionId" in get_object(record, "$set"):  # resumed
+            return False
+        if record.get("type") == "gemini":
+            return all(at < get_string(record, "timestamp") for at in typed)
+    return False
 
+
+def read_typed_times(chat: str, root: str) -> list[str] | None:
+    """When a person typed each prompt, or None if nothing else here sends prompts.
+
+    The reason of an `AfterAgent` hook that sends the model back arrives as a prompt, and looks like
+    one in the chat too. Only the input history beside the chats tells the two apart.
+    """
+    folder = chat.rpartition(f"{os.sep}chats{os.sep}")[0]
+    if not folder:
+        return None
+    home = os.path.dirname(os.path.dirname(folder))
+    files = [os.path.join(root, HOST.hooks_file), os.path.join(home, "settings.json")]
+    with suppress(OSError), os.scandir(os.path.join(home, "extensions")) as extensions:
+        files += [os.path.join(found.path, "hooks", "hooks.json") for found in extensions]
+    if not any(_find_in_file(r'"AfterAgent"\s*:\s*\[\s*[^\s\]]', path) for path in files):
+        return None
+    return _find_in_file(r'"timestamp":\s*"([^"]+)"', os.path.join(folder, "logs.json"))
+
+
+def _find_in_file(pattern: str, path: str) -> list[str]:
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+            return re.findall(pattern, file.read())
+    return []
+
+
+def _parse_tool_response(response: Json, command: str) -> Json:
     end = parse_gemini_outcome(get_string(response, "llmContent"), command)
     code = None if response.get("error") and not end.exit_code else end.exit_code
     return {"output": end.output, "exit_code": code, "status": end.status}
@@ -149,6 +190,7 @@ HOST = Host(
     home_variable="GEMINI_CLI_HOME",
     hook_item=_hook_item,
     rejects_byte_order_mark=True,
+    unread_in_subfolders=(".gemini/settings.json",),
     advises_before=False,  # context given before a command is dropped
     can_ask=False,  # a headless session would hang
     approvals=_approvals,

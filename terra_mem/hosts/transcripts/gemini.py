@@ -11,7 +11,7 @@ from terra_mem.curation.history.excerpts import clip_middle
 from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.errors import BadFile, Refused
 from terra_mem.hosts.base import CommandOutcome
-from terra_mem.hosts.gemini import HOST, parse_gemini_outcome
+from terra_mem.hosts.gemini import HOST, parse_gemini_outcome, read_typed_times
 from terra_mem.hosts.payloads import get_object, get_string
 from terra_mem.hosts.transcripts.folders import (
     files_under,
@@ -107,6 +107,8 @@ class _GeminiReader:
             "prompt", named, "gemini", project_root(source.path), source.modified
         )
         self._messages: dict[str, list[Event]] = {}
+        self._typed = read_typed_times(source.path, self._base_event.cwd)
+        self._last_prompt = self._answered_at = ""
 
     def read(self, record: Json) -> Iterator[TranscriptEvent]:
         self.add_record(record)
@@ -125,10 +127,12 @@ class _GeminiReader:
         elif "sessionId" in record or "$set" in record:
             if "$set" not in record:
                 self._read_header(record)
+            elif "sessionId" in record["$set"]:  # resumed, with a prompt that may be an argument
+                self._answered_at = ""
             # A compression replaces the messages, but what they told of still happened.
             for message in record.get("$set", record).get("messages", ()):
                 self.add_record(message)
-        else:
+        elif "$patch" not in record:  # it restates messages on resuming
             self._source.unknown += 1
 
     def _read_header(self, header: Json) -> None:
@@ -146,14 +150,29 @@ class _GeminiReader:
         if message["type"] == "user":
             parts = message_texts(message.get("displayContent") or message.get("content"))
             text = "\n".join(part for part in parts if not part.startswith(_INJECTED))
-            if text and not here.agent:
+            if text and not here.agent and not self._is_hook_reason(message, text):
+                self._last_prompt = text
                 yield here._replace(text=text.partition(_ATTACHED)[0].strip())
+            self._answered_at = ""
         elif message["type"] == "gemini":
+            self._answered_at = get_string(message, "timestamp")
             for call in message.get("toolCalls") or ():
                 if call.get("name") == "run_shell_command":
                     yield from _command_events(here, call)
         elif message["type"] not in ("info", "error", "warning"):
             self._source.unknown += 1
+
+    def _is_hook_reason(self, message: Json, shown: str) -> bool:
+        """Whether an end-of-turn hook sent this, and not the person."""
+        if not self._answered_at:
+            return False
+        sent = "\n".join(message_texts(message.get("content")))
+        if shown == self._last_prompt and shown not in sent:  # it is shown as the last real prompt
+            return True
+        at = get_string(message, "timestamp")
+        return self._typed is not None and not any(
+            self._answered_at <= t <= at for t in self._typed
+        )
 
 
 def _command_events(here: Event, call: Json) -> Iterator[Event]:

@@ -35,6 +35,7 @@ class TranscriptImportResult(NamedTuple):
     unknown_records: int
     session_ids: list[str]  # of every file that was read
     problems: list[str]
+    other_paths: list[str]
 
 
 def no_progress(stage: str, size: int) -> Callable[[int], None]:
@@ -84,7 +85,7 @@ def import_transcripts(
         work.ledger.note(files=reading.versions)
         session_ids = work.sessions()
     return TranscriptImportResult(
-        *(len(reading.sources), reading.unchanged, reading.others),
+        *(len(reading.sources), reading.unchanged, len(reading.others)),
         sum(size_of(source.path) for source in reading.sources),
         *learned,
         cards=max(memory.index.count() - cards, 0),
@@ -92,6 +93,7 @@ def import_transcripts(
         unknown_records=sum(source.unknown for source in reading.sources),
         session_ids=session_ids,
         problems=reading.problems,
+        other_paths=reading.others,
     )
 
 
@@ -101,7 +103,8 @@ class _TranscriptLoader:
         self.sources: list[TranscriptFile] = []
         self.versions: list[str] = []
         self.problems: list[str] = []
-        self.unchanged = self.others = 0
+        self.others: list[str] = []
+        self.unchanged = 0
 
     def load_file(self, path: str, advance: Callable[[int], None]) -> None:
         source = TranscriptFile(path, advance)
@@ -130,4 +133,4 @@ class _TranscriptLoader:
             )
             raise Refused(f"{source.path} {cause}")
         else:
-            self.others += 1
+            self.others.append(source.path)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from itertools import chain
-from typing import IO, AnyStr, NamedTuple, Protocol
+from typing import IO, Any, AnyStr, NamedTuple, Protocol
 
 import zstandard
 
@@ -30,6 +30,7 @@ MALFORMED_ERRORS = (
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _DECODING = ("utf-8-sig", "replace")
 _BUFFER_BYTES = 131_072
+_UNPACKED_BYTES = 8192  # damage can cost this much of the text before it
 _LINES_PER_REPORT = 256
 
 
@@ -80,15 +81,25 @@ class TranscriptFile:
             with open(self.path, "rb", buffering=_BUFFER_BYTES) as raw:
                 data: IO[bytes] = raw
                 if os.pread(raw.fileno(), 4, 0) == _ZSTD_MAGIC:
-                    unpacked = zstandard.ZstdDecompressor().stream_reader(
-                        raw, read_across_frames=True
-                    )
-                    data = io.BufferedReader(unpacked)
+                    data = io.BufferedReader(_Unpacked(raw), _UNPACKED_BYTES)
                 yield raw, data
         except zstandard.ZstdError:
             self.broken += 1
         except OSError as error:
             raise Refused(f"{self.path} cannot be read: {error.strerror}") from None
+
+
+class _Unpacked(io.RawIOBase):
+    """Hands text over as soon as there is some: a read that meets damage loses all that it held."""
+
+    def __init__(self, raw: IO[bytes]) -> None:
+        self._reader = zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._reader.readinto1(buffer)
 
 
 class TranscriptFormat(NamedTuple):

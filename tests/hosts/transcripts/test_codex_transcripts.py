@@ -138,10 +138,24 @@ def test_a_compressed_file_and_one_that_is_damaged(path):
     packed = zstandard.compress(Codex().runs("make", 2).save(path).read_bytes())
     path.write_bytes(packed)
     assert outcomes(path) == [("make", 2)]
-    log = Codex()
-    for _ in range(200):
-        log.runs("make")
-    path.write_bytes(zstandard.compress(log.save(path).read_bytes()) + b"not a frame")
-    events, source = read(path)
-    assert events
-    assert source.broken
+    for count in (1, 200):
+        log = Codex()
+        for _ in range(count):
+            log.runs("make")
+        path.write_bytes(zstandard.compress(log.save(path).read_bytes()) + b"not a frame")
+        events, source = read(path)
+        assert (len(events), source.broken) == (count, 1)
+
+
+def test_files_of_unknown_format_in_a_folder_are_counted_and_named(project):
+    names = [f"logs/{number:02}.txt" for number in range(21)]
+    for name in names:
+        project.write(name, "no transcript")
+    Codex().runs("make").save(project.root / "logs/good.jsonl")
+    done = project.run("session", "import", "logs")
+    assert (done.returncode, done.stdout[:18]) == (0, "Imported 1 session")
+    assert done.stderr.startswith("Skipped 21 files of unknown format:\n  logs/00.txt\n")
+    assert done.stderr.endswith("  logs/19.txt\n  and 1 more, which --json lists\n")
+    report = project.json("session", "import", "logs")
+    assert report["other_files"] == 21
+    assert report["other_paths"] == [str(project.root / name) for name in names]

@@ -1,7 +1,10 @@
 import json
 
 import pytest
+from recorded import recorded
 from transcript_writers import gemini_call, outcomes, read, said
+
+from terra_mem.hosts import load_host
 
 HEADER = {"sessionId": "g1", "projectHash": "ab12", "startTime": "2026-01-05T10:00:00Z"}
 
@@ -84,3 +87,42 @@ def test_a_subagent_is_named_by_its_folder_and_the_project_by_a_note(tmp_path):
     calls = answer("m1", gemini_call("make", "Output: ok", dir_path="web"))
     [event], _ = read(write_log(tmp_path / "chats/g1/child.jsonl", header, calls))
     assert (event.session, event.agent, event.cwd) == ("g1", "child", "/srv/shop/web")
+
+
+def message(kind, second, text, **more):
+    at = f"2026-01-05T10:00:0{second}.000Z"
+    return {"id": f"m{second}", "timestamp": at, "type": kind, "content": [{"text": text}], **more}
+
+
+@pytest.mark.parametrize(
+    ("hooked_in", "typed_at", "resumed", "is_persons"),
+    [
+        ("shop/.gemini/settings.json", None, False, False),
+        (".gemini/settings.json", 1, False, False),
+        (".gemini/extensions/lint/hooks/hooks.json", 1, False, False),
+        (".gemini/settings.json", 3, False, True),
+        (".gemini/settings.json", None, True, True),
+        ("elsewhere.json", None, False, True),
+    ],
+)
+def test_an_end_of_turn_hooks_reason_is_no_prompt(
+    tmp_path, hooked_in, typed_at, resumed, is_persons
+):
+    write_log(tmp_path / hooked_in, {"hooks": {"AfterAgent": [{"hooks": []}]}})
+    folder, root = tmp_path / ".gemini/tmp/shop", tmp_path / "shop"
+    records = [HEADER, message("user", 1, "Go"), message("gemini", 2, "Done.")]
+    records += [{"$set": {"sessionId": "g1"} if resumed else {"lastUpdated": ""}}]
+    chat = write_log(folder / "chats/session.jsonl", *records)
+    (folder / ".project_root").write_text(str(root))
+    if typed_at:
+        write_log(folder / "logs.json", [message("user", typed_at, "")])
+    payload = recorded("gemini", "BeforeAgent", root, transcript_path=str(chat))
+    assert bool(load_host("gemini").events(payload)) is is_persons
+    write_log(chat, *records, message("user", 4, "Use pnpm"))
+    assert [event.text for event in read(chat)[0]] == ["Go", *["Use pnpm"] * is_persons]
+
+
+def test_a_reason_that_is_shown_as_the_last_prompt_does_not_repeat_it(tmp_path):
+    reason = message("user", 3, "Run the tests.", displayContent=[{"text": "Go"}])
+    records = [HEADER, message("user", 1, "Go"), message("gemini", 2, "Done."), reason]
+    assert [e.text for e in read(write_log(tmp_path / "chat.jsonl", *records))[0]] == ["Go"]
