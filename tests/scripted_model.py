@@ -64,6 +64,8 @@ def _codex(number, call, answer):
     if call:
         item = {"type": "function_call", "call_id": f"call_{number:04}", "name": call[0]}
         item["arguments"] = json.dumps(call[1])
+        if "." in call[0]:  # a server's tool
+            item["namespace"], item["name"] = call[0].split(".")
     usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number:04}"}},

@@ -200,6 +200,7 @@ HOST = Host(
     approved_servers_key="enabledMcpjsonServers",
     rejects_comments=True,
     worktree_hooks="both",
+    unread_in_subfolders=(".claude/settings.json",),
     advises_before=True,
     can_ask=True,
     approvals=_approvals,

@@ -188,6 +188,9 @@ HOST = Host(
     server_fields={
         "env_vars": ["TERRA_MEM_HOME", QUIET_ENV_VAR, "XDG_DATA_HOME", "XDG_STATE_HOME"]
     },
+    server_keys_of_host=("tools",),  # "Always allow" writes a table there
+    # By default it waits 1 s for a server, and then asks the model without that server's tools.
+    server_settings={"mcp_optional_startup_grace_ms": 8000},
     rejects_comments=True,
     rejects_byte_order_mark=True,
     worktree_hooks="main",

@@ -108,6 +108,7 @@ HOST = Host(
     server_file=".cursor/mcp.json",
     hook_item=_hook_item,
     hooks_file_header={"version": 1},
+    server_arguments=("${workspaceFolder}",),  # it may start a server in the home folder
     advises_before=False,  # a permission hook has no reply that only adds context
     can_ask=False,  # `preToolUse` does not enforce it
     directory=_first_workspace_root,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from terra_mem.errors import BadFile
 from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
 from terra_mem.hosts.installed import read_last_seen
-from terra_mem.hosts.setup.approvals import pending_approvals
+from terra_mem.hosts.setup.approvals import check_start_folder, pending_approvals
 from terra_mem.hosts.setup.edits import read_part
 from terra_mem.hosts.setup.entries import is_our_server
 from terra_mem.hosts.setup.installation import Installation, read_installation
@@ -77,7 +77,7 @@ def check_host(project: Project, host: Host, *, probing: bool = False) -> HostHe
         if name not in _supported_capabilities(host)
     ]
     return HostHealth(
-        host, [*found, _check_mcp_tools(installation)], installation, approvals, probes
+        host, [*found, _check_mcp_tools(project, installation)], installation, approvals, probes
     )
 
 
@@ -110,10 +110,12 @@ def _check_capability(installation: Installation, name: str) -> Capability:
     return Capability(f"{installation.host.name} {name}", "supported", CAPABILITIES[name])
 
 
-def _check_mcp_tools(installation: Installation) -> Capability:
+def _check_mcp_tools(project: Project, installation: Installation) -> Capability:
     name = f"{installation.host.name} tools"
     if trouble := _server_problem(installation):
         return Capability(name, "degraded", trouble, installation.install_command)
+    if unread := check_start_folder(project, installation.host, installation.server_file):
+        return Capability(name, "degraded", unread[0].cause, unread[0].action)
     return Capability(name, "supported", "the MCP server is registered")
 
 

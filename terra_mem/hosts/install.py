@@ -8,12 +8,25 @@ from terra_mem.hosts import all_hosts
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import mentions_hooks
 from terra_mem.hosts.setup import edits, targets
-from terra_mem.hosts.setup.edits import SettingsChange, SettingsFile, read_part, read_verbatim
+from terra_mem.hosts.setup.edits import (
+    SettingsChange,
+    SettingsFile,
+    as_bad_file,
+    read_part,
+    read_verbatim,
+)
 from terra_mem.hosts.setup.entries import hook_groups, installed_program, server_entry
 from terra_mem.hosts.setup.installation import is_shared, read_installation
-from terra_mem.hosts.setup.parts import ServerApprovalPart, SettingsPart
+from terra_mem.hosts.setup.parts import (
+    ServerApprovalPart,
+    ServerPart,
+    SettingsPart,
+    SkillPart,
+    TomlSettingPart,
+)
 from terra_mem.hosts.setup.skill import usage_skill_text
 from terra_mem.hosts.setup.targets import InstallTarget, InstallTargets
+from terra_mem.store.files import Json
 from terra_mem.store.project import Project
 
 
@@ -45,11 +58,18 @@ def uninstall(project: Project, host: Host, *, dry_run: bool = False) -> Install
     """Take our entries out. Those that the team committed go only when no personal one is left."""
     plan = _InstallPlan(project, host)
     plan.remove()
-    return plan.execute(hide=False, dry_run=dry_run)
+    result = plan.execute(hide=False, dry_run=dry_run)
+    if result.changes and os.path.isdir(project.local):
+        result.notes.append(
+            f"The memory stays: the team's in {project.relative(project.team)}, and your drafts,"
+            f" prompts and command history in {project.relative(project.local)}."
+        )
+    return result
 
 
 class _InstallPlan:
     def __init__(self, project: Project, host: Host) -> None:
+        targets.require_working_git(project)
         self.project, self.host = project, host
         self.hooks = targets.hook_targets(project, host)
         self.server = targets.server_targets(project, host)
@@ -200,6 +220,23 @@ class _InstallPlan:
             # First, as it is known by the hooks beside it.
             wanted[ServerApprovalPart(self.host)] = approve or None
         wanted[target.part] = value
+        if isinstance(target.part, ServerPart):
+            self._set_beside_server(target, value)
+
+    def _set_beside_server(self, target: InstallTarget, entry: Json | None) -> None:
+        """Keep what the host has added to the entry, and plan the settings that go with it."""
+        wanted = self.wanted[target.file]
+        if entry:
+            found = read_part(target.file, target.part) or {}
+            added = {key: found[key] for key in self.host.server_keys_of_host if key in found}
+            wanted[target.part] = entry | added
+        files = [target.file]
+        if self.server.user and not is_shared(entry):
+            files.append(self.server.user.file)  # a value in the project would overrule theirs
+        for key, value in self.host.server_settings.items():
+            part = TomlSettingPart(key, value)
+            is_needed = entry and not any(_is_set_by_person(file, part) for file in files)
+            wanted[part] = True if is_needed else None
 
     def _note_foreign_entries(self, planned: dict[SettingsFile, edits.PlannedEdit]) -> None:
         for file, wanted in self.wanted.items():
@@ -209,11 +246,25 @@ class _InstallPlan:
                     f"{self._relative_path(file)} has a {PROGRAM_NAME} entry of yours; it is kept."
                 )
             hooks = self.hooks.shared.part
-            if hooks in wanted and mentions_hooks(hooks.remove(text).encode(), self.host):
+            if not any(wanted.values()):
+                if any(self._is_left(part, text) for part in wanted):
+                    self.notes.append(
+                        f"{self._relative_path(file)} still has a {PROGRAM_NAME} entry, which was"
+                        " written or edited by hand. Remove it there if it should go too."
+                    )
+            elif hooks in wanted and mentions_hooks(hooks.remove(text).encode(), self.host):
                 self.notes.append(
                     f"{self._relative_path(file)} also calls `{PROGRAM_NAME} hook` in a line that"
                     " `install` did not write. Remove it, or each event counts twice."
                 )
+
+    def _is_left(self, part: SettingsPart, text: str) -> bool:
+        """Whether something under our name is still there, once what we wrote is gone."""
+        if isinstance(part, ServerPart):
+            return part.entry(text) is not None
+        if isinstance(part, SkillPart):
+            return bool(text)
+        return mentions_hooks(text.encode(), self.host)
 
     def _is_team_file(self, target: InstallTarget) -> bool:
         """Whether the file is committed, or will be as part of another host's shared install."""
@@ -258,6 +309,11 @@ def _may_have_our_entry(target: InstallTarget) -> bool:
 
 def _has_our_entry(target: InstallTarget) -> bool:
     return _may_have_our_entry(target) and read_part(target.file, target.part) is not None
+
+
+def _is_set_by_person(file: SettingsFile, part: TomlSettingPart) -> bool:
+    with as_bad_file(file.path):
+        return part.is_set_by_person(read_verbatim(file.path) or "")
 
 
 def _is_committed(target: InstallTarget) -> bool:

@@ -31,6 +31,7 @@ def get_object(fields: Json, name: str) -> Json:
 
 
 def make_event(payload: Json, host: str, kind: EventKind, **fields: Any) -> Event:
+    """Reads `session_id`, `cwd`, `tool_use_id` and `agent_id`, unless `fields` has their values."""
     common: Json = {
         "session": get_string(payload, "session_id"),
         "cwd": get_string(payload, "cwd"),

@@ -193,3 +193,28 @@ def test_trust_skipped_files_and_faults_are_shown(project):
     assert ".memory/learnings/bad.md:" in found["files"].detail
     assert "hook claude: JSONDecodeError" in found["log"].detail
     assert clone.run("doctor").returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("install", "lost"),
+    [
+        ("gemini", {"gemini guard", "gemini tools"}),
+        ("claude --shared", {"claude guard"}),
+        ("claude", set()),
+    ],
+)
+def test_what_a_host_would_not_load_in_a_subfolder(project, monkeypatch, install, lost):
+    project.ok("install", *install.split())
+    assert degraded(project) == {}
+    monkeypatch.chdir(project.root / "src")
+    found = degraded(project)
+    assert {name for name in found if name.endswith(("guard", "tools"))} == lost
+    assert all(f" in {project.root}" in item.recovery for item in found.values())
+
+
+def test_hooks_in_the_users_settings_load_in_a_subfolder(project, monkeypatch):
+    project.write(".gemini/settings.json", "{}\n")
+    project.commit()
+    project.ok("install", "gemini")
+    monkeypatch.chdir(project.root / "src")
+    assert degraded(project) == {}

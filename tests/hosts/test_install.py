@@ -347,3 +347,101 @@ def test_a_strangers_server_under_our_name_is_not_approved(project):
     project.commit()
     project.ok("install", "claude")
     assert "enabledMcpjson" not in (project.root / PERSONAL_HOOKS["claude"]).read_text()
+
+
+GRACE = "mcp_optional_startup_grace_ms"
+ALWAYS_ALLOW = '\n[mcp_servers.terra-mem.tools.mem_recall]\napproval_mode = "approve"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "waits"),
+    [
+        ("", 8000),
+        ("\ufeff[tui]\r\na = 1\r\n", 8000),
+        (f"{GRACE} = 0\n", 0),
+        (f"{GRACE} = 8000", 8000),
+    ],
+)
+def test_codex_is_told_to_wait_for_the_server_unless_a_person_has_chosen(project, text, waits):
+    path = project.write(".codex/config.toml", text)
+    assert "of yours" not in project.run("install", "codex").stderr
+    assert tomllib.loads(path.read_text("utf-8-sig"))[GRACE] == waits
+    assert project.json("install", "codex")["changes"] == []
+    project.ok("uninstall", "codex")
+    assert path.read_bytes() == text.encode()
+
+
+def test_a_wait_that_the_person_set_elsewhere_or_later_is_kept(project, home):
+    path = project.root / ".codex/config.toml"
+    project.ok("install", "codex")
+    path.write_text(path.read_text().replace("8000", "3000"))
+    project.ok("install", "codex")
+    project.ok("uninstall", "codex")
+    assert tomllib.loads(path.read_text()) == {GRACE: 3000}
+    path.unlink()
+    Checkout(home).write(".codex/config.toml", f"{GRACE} = 0\n")
+    project.ok("install", "codex")
+    assert GRACE not in path.read_text()
+
+
+@pytest.mark.parametrize("added", [ALWAYS_ALLOW, 'tools.mem_recall.approval_mode = "approve"\n'])
+def test_what_codex_adds_to_our_server_survives_an_update_and_goes_with_it(project, home, added):
+    files, seen = state(home, project.root), status(project)
+    project.ok("install", "codex")
+    path = project.root / ".codex/config.toml"
+    path.write_text(path.read_text().replace(PROGRAM, "/moved/terra-mem") + added)
+    project.ok("install", "codex")
+    server = tomllib.loads(path.read_text())["mcp_servers"]["terra-mem"]
+    assert (server["command"], list(server["tools"])) == (PROGRAM, ["mem_recall"])
+    assert status(project) == seen
+    project.ok("uninstall", "codex")
+    assert state(home, project.root) == files
+
+
+def test_our_tables_go_and_those_between_them_stay(project):
+    project.ok("install", "codex")
+    path = project.root / ".codex/config.toml"
+    theirs = '# mine\n[mcp_servers.terra-mem-2]\ncommand = "x"\n'
+    path.write_text(path.read_text() + theirs + ALWAYS_ALLOW)
+    project.ok("uninstall", "codex")
+    assert path.read_text() == theirs
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "old", "new"),
+    [
+        ("codex", ".codex/config.toml", "args =", "enabled = false\nargs ="),
+        ("claude", ".mcp.json", '"args"', '"env": {}, "args"'),
+        ("gemini", ".gemini/settings.json", " 2>/dev/null", ""),
+        ("cursor", ".agents/skills/terra-mem/SKILL.md", "mem_save", "our_tool"),
+    ],
+)
+def test_uninstall_names_what_it_leaves(project, host, name, old, new):
+    project.ok("install", host)
+    path = project.root / name
+    path.write_text(path.read_text().replace(old, new))
+    edited, memory = project.json("uninstall", host)["notes"]
+    assert edited.startswith(f"{name} still has a terra-mem entry")
+    assert memory.endswith("command history in .git/terra-mem.")
+
+
+def test_cursor_names_the_project_to_the_server(project):
+    project.ok("install", "cursor")
+    servers = json.loads((project.root / ".cursor/mcp.json").read_text())["mcpServers"]
+    assert servers["terra-mem"]["args"] == ["mcp", "${workspaceFolder}"]
+
+
+@pytest.mark.parametrize("cause", ["dubious ownership", "index"])
+def test_nothing_is_changed_where_git_fails(project, home, monkeypatch, cause):
+    commit_settings(project)
+    project.ok("install", "claude", "--shared")
+    if cause == "index":
+        project.write(".git/index", "damaged")
+    else:
+        monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    files = state(home, project.root)
+    for command in ("install gemini", "install codex --shared", "uninstall claude"):
+        done = project.run(*command.split())
+        assert (done.returncode, state(home, project.root)) == (1, files)
+        assert cause in done.stderr
+    assert "Claude Code" in project.run("doctor").stdout

@@ -45,3 +45,12 @@ def test_it_is_uninstalled_exactly(project, sample):
     paths = {name: project.root / name for name in sample["after"]}
     left = {name: path.read_text() for name, path in paths.items() if path.exists()}
     assert left == sample["before"]
+
+
+def test_install_brings_it_up_to_date_and_it_still_goes_exactly(project, sample):
+    for host in HOSTS:
+        notes = project.json("install", host, *["--shared"] * sample["shared"])["notes"]
+        assert "of yours" not in " ".join(notes)
+    assert "startup_grace_ms = 8000" in (project.root / ".codex/config.toml").read_text()
+    assert "${workspaceFolder}" in (project.root / ".cursor/mcp.json").read_text()
+    test_it_is_uninstalled_exactly(project, sample)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from agent_clients import client, drive, run_beside_model
-from support import Checkout
+from support import PROGRAM, Checkout
 
 from terra_mem.hosts.health import all_capabilities
 
@@ -148,3 +148,44 @@ def test_doctor_agrees_with_codex_on_which_hooks_are_approved(project, home):
     assert (commands_heard(project), degraded(project)) == ([1], set())
     project.ok("install", "codex")
     assert "codex guard" in degraded(project)
+
+
+@pytest.mark.parametrize("install", ["claude", "claude --shared", "gemini"])
+def test_doctor_agrees_with_a_host_that_is_started_in_a_subfolder(project, monkeypatch, install):
+    host, *flags = install.split()
+    project.ok("install", host, *flags)
+    drive(host, project.root / "src", "Go on.", "true")
+    monkeypatch.chdir(project.root / "src")
+    assert (f"{host} guard" in degraded(project)) == (commands_heard(project) == [])
+
+
+def test_codex_has_the_tools_in_its_first_request_although_the_server_is_slow(project, home):
+    project.ok("install", "codex")
+    slow, config = home / "terra-mem", project.root / ".codex/config.toml"
+    slow.write_text(f'#!/bin/sh\nsleep 1.5\nexec "{PROGRAM}" "$@"\n')
+    slow.chmod(0o755)
+    config.write_text(config.read_text().replace(PROGRAM, str(slow)))
+    assert '"mem_save"' in json.dumps(drive("codex", project.root, "Go on.").requests[0]["tools"])
+
+
+def test_in_gemini_another_hooks_reason_is_no_correction(project):
+    project.ok("install", "gemini")
+    path = project.root / ".gemini/settings.json"
+    settings, block = json.loads(path.read_text()), {"decision": "block", "reason": CORRECTION}
+    line = f"if mkdir ~/once; then echo '{json.dumps(block)}'; fi"
+    settings["hooks"]["AfterAgent"] = [{"hooks": [{"type": "command", "command": line}]}]
+    path.write_text(json.dumps(settings))
+    assert CORRECTION in drive("gemini", project.root, "Go on.", "true").sent
+    project.ok("session", "import")
+    assert project.json("learn", "list") == []
+    drive("gemini", project.root, CORRECTION, flags=["--resume", "latest"])
+    assert len(project.json("learn", "list")) == 1
+
+
+def test_headless_codex_saves_once_the_tool_is_allowed(project):
+    project.ok("install", "codex")
+    with (project.root / ".codex/config.toml").open("a") as config:
+        config.write('[mcp_servers.terra-mem.tools.mem_save]\napproval_mode = "approve"\n')
+    save = ("mcp__terra_mem.mem_save", {"title": "A walrus", "content": "Text."})
+    drive("codex", project.root, "Go on.", save)
+    assert "A walrus" in project.ok("learn", "list")

@@ -1,15 +1,16 @@
 """What a host waits for a person to do or approve. We only read, and grant nothing."""
 
+import os
 import tomllib
 
 from terra_mem.errors import BadFile
-from terra_mem.hosts.base import Host, PendingApproval
+from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
 from terra_mem.hosts.setup import jsonc
-from terra_mem.hosts.setup.edits import read_verbatim
+from terra_mem.hosts.setup.edits import SettingsFile, read_verbatim
 from terra_mem.hosts.setup.installation import Installation
 from terra_mem.hosts.setup.targets import repository_path, user_settings_file
 from terra_mem.store.files import Json
-from terra_mem.store.project import Project
+from terra_mem.store.project import Project, is_within
 
 
 def pending_approvals(project: Project, installation: Installation) -> list[PendingApproval]:
@@ -17,7 +18,26 @@ def pending_approvals(project: Project, installation: Installation) -> list[Pend
         return []
     host, path = installation.host, installation.hooks_file.path
     settings = _InstalledSettings(project, installation, path)
-    return [*_check_file_readable(project, host, path), *host.approvals(settings)]
+    return [
+        *_check_file_readable(project, host, path),
+        *check_start_folder(project, host, installation.hooks_file),
+        *host.approvals(settings),
+    ]
+
+
+def check_start_folder(
+    project: Project, host: Host, file: SettingsFile | None
+) -> list[PendingApproval]:
+    """Report a file that the host would not find if it were started in the current folder."""
+    here, name = os.getcwd(), project.relative(file.path) if file else ""
+    is_below = here != project.root and is_within(here, project.root)
+    if not is_below or name not in host.unread_in_subfolders:
+        return []
+    action = f"start {host.title} in {project.root}"
+    if host.personal_hooks_file not in ("", *host.unread_in_subfolders):
+        action += f", or add personal hooks with `{PROGRAM_NAME} install {host.name}`"
+    cause = f"started in this subfolder, {host.title} does not load {name}"
+    return [PendingApproval(cause, action, True)]
 
 
 def _check_file_readable(project: Project, host: Host, path: str) -> list[PendingApproval]:

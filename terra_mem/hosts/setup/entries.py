@@ -66,13 +66,17 @@ def is_resident(hook: Any) -> bool:
 
 
 def server_entry(host: Host, program: str) -> Json:
-    return {"command": program, "args": ["mcp"], **host.server_fields}
+    return {"command": program, "args": ["mcp", *host.server_arguments], **host.server_fields}
 
 
 def is_our_server(host: Host, entry: Any) -> bool:
     """Whether `install` wrote this entry. One that a person wrote or added to is theirs."""
     program = str(entry.get("command")) if isinstance(entry, dict) else ""
-    return os.path.basename(program) == PROGRAM_NAME and entry == server_entry(host, program)
+    if os.path.basename(program) != PROGRAM_NAME:
+        return False
+    written = {key: value for key, value in entry.items() if key not in host.server_keys_of_host}
+    current = server_entry(host, program)
+    return written in (current, current | {"args": ["mcp"]})  # 0.2.0 gave no argument
 
 
 def _resident_input_template(line: HookLine, subscription: Subscription) -> Json:

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,9 +12,16 @@ import tomlkit
 
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.setup import jsonc
-from terra_mem.hosts.setup.entries import is_our_server, is_resident, parse_hook_line, server_entry
+from terra_mem.hosts.setup.entries import is_our_server, is_resident, parse_hook_line
 from terra_mem.hosts.setup.skill import is_unedited
 from terra_mem.store.files import Json
+
+# Our server's table or one below it, without the comments that follow its last key.
+_SERVER_TABLE = re.compile(
+    rf"(?:^\r?\n)?^[ \t]*\[mcp_servers\.[\"']?{PROGRAM_NAME}[\"']?[.\]].*\n?"
+    r"(?:(?:[ \t]*(?:#.*|\r)?\n)*+[ \t]*[^\s#\[].*\n?)*",
+    re.MULTILINE,
+)
 
 
 class SettingsPart(Protocol):
@@ -123,18 +131,21 @@ class TomlServerPart(ServerPart):
     """Edited as lines: a TOML library takes the comments after a table to be part of it."""
 
     def entry(self, text: str) -> Any:
-        return jsonc.get(tomllib.loads(text.removeprefix("\ufeff")), ["mcp_servers", PROGRAM_NAME])
+        return jsonc.get(_load_toml(text), ["mcp_servers", PROGRAM_NAME])
 
     def read(self, text: str) -> Any:
         entry = super().read(text)
-        return entry if self._table().search(text) else None
+        with suppress(ValueError):  # written in a form that cannot be cut out as lines
+            if entry and self.entry(self._without_tables(text)) is None:
+                return entry
+        return None
 
     def add(self, text: str, value: Json) -> str:
         if self.entry(text):
             return text
         table = tomlkit.dumps({"mcp_servers": {PROGRAM_NAME: value}})
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        text += (gap + table).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        text += (gap + table).replace("\n", _line_end(text))
         try:
             self.entry(text)
         except ValueError:
@@ -142,15 +153,35 @@ class TomlServerPart(ServerPart):
         return text
 
     def remove(self, text: str) -> str:
-        return self._table().sub("", text) if self.read(text) else text
+        return self._without_tables(text) if self.read(text) else text
 
-    def _table(self) -> re.Pattern[str]:
-        keys = list(server_entry(self.host, PROGRAM_NAME))
-        return re.compile(
-            rf'(?:^\r?\n)?^\[mcp_servers\."?{PROGRAM_NAME}"?\]\r?\n'
-            rf"(?:(?:{'|'.join(keys)}) = .*(?:\n|\Z)){{{len(keys)}}}",
-            re.MULTILINE,
-        )
+    def _without_tables(self, text: str) -> str:
+        return _SERVER_TABLE.sub("", text)
+
+
+@dataclass(frozen=True)
+class TomlSettingPart:
+    """A top-level key. It is ours only on the very line that we wrote, comment and all."""
+
+    key: str
+    value: int
+
+    def is_set_by_person(self, text: str) -> bool:
+        return self.key in _load_toml(self.remove(text))
+
+    def read(self, text: str) -> bool | None:
+        return True if self.remove(text) != text else None
+
+    def add(self, text: str, value: bool) -> str:
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        # At the top, since further down it would belong to a table.
+        return mark + self._line() + _line_end(text) + text.removeprefix(mark)
+
+    def remove(self, text: str) -> str:
+        return re.sub(rf"(?m)^(\ufeff?){re.escape(self._line())}(?:\r?\n|\Z)", r"\1", text)
+
+    def _line(self) -> str:
+        return f"{self.key} = {self.value}  # added by {PROGRAM_NAME}"
 
 
 @dataclass(frozen=True)
@@ -184,6 +215,14 @@ class GitExcludePart:
     def _block(self) -> re.Pattern[str]:
         label = re.escape(self.label)
         return re.compile(rf"^# {label}\r?\n((?:/.*\n)*)# end of {label}\r?\n", re.MULTILINE)
+
+
+def _load_toml(text: str) -> Json:
+    return tomllib.loads(text.removeprefix("\ufeff"))
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _container_at(text: str, path: list[Any], kind: type) -> Any:

@@ -7,6 +7,7 @@ import os
 from typing import NamedTuple
 
 from terra_mem.commands.runner import run_process
+from terra_mem.errors import Refused
 from terra_mem.hosts.base import (
     PROBE_REPLY,
     PROBE_SESSION,
@@ -66,7 +67,10 @@ def _may_run(project: Project, program: str, file: SettingsFile | None) -> bool:
 
 def _is_personal(project: Project, file: SettingsFile | None) -> bool:
     """Whether the file is the user's. One that came with a clone is somebody else's text."""
-    return file is not None and project.in_git and not is_visible_to_git(file)
+    try:
+        return file is not None and project.in_git and not is_visible_to_git(file)
+    except Refused:
+        return False
 
 
 def _probe_hook_line(
@@ -78,7 +82,11 @@ def _probe_hook_line(
     ended = run_process(argv, project.root, timeout=TIMEOUT_SECONDS, stdin=json.dumps(payload))
     if ended.status == "timeout":
         return f"no answer within {TIMEOUT_SECONDS} s"
-    return "" if PROBE_REPLY in ended.tail else "no answer"
+    if PROBE_REPLY in ended.tail:
+        return ""
+    if ended.tail.strip() in ("", "{}"):  # what the line prints when the program fails
+        return "no answer"
+    return "answered, but not as a probe: check Host.probe, and that render passes on to_user"
 
 
 def _call_server(

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from terra_mem.commands.git_root import find_git_root
+from terra_mem.errors import Refused
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import hooks_checkout, main_checkout, user_marker_path
 from terra_mem.hosts.setup.edits import SettingsFile
@@ -18,6 +19,7 @@ from terra_mem.hosts.setup.parts import (
 )
 from terra_mem.store.git import git
 from terra_mem.store.project import Project, checksum, safe_name
+from terra_mem.text.words import one_line
 
 
 class InstallTarget(NamedTuple):
@@ -99,8 +101,14 @@ def repository_path(project: Project) -> str:
     return find_git_root(root) or root
 
 
+def require_working_git(project: Project) -> None:
+    """Refuse a checkout in which git fails, since the team's files would pass for personal ones."""
+    if top := find_git_root(project.root):
+        _is_tracked(top, ".gitignore")
+
+
 def is_visible_to_git(file: SettingsFile) -> bool:
-    """Whether writing this file would change `git status`, whatever we exclude."""
+    """Whether writing this file would change `git status`. Raises `Refused` if git cannot say."""
     top, name = find_git_root(file.base), git_relative_path(file)
     if top is None:
         return False
@@ -133,7 +141,11 @@ def exclude_pattern(name: str) -> str:
 
 
 def _is_tracked(top: str, name: str) -> bool:
-    return name in git(top, "--literal-pathspecs", "ls-files", "-z", "--", name).stdout.split("\0")
+    listed = git(top, "--literal-pathspecs", "ls-files", "-z", "--", name)
+    if listed.returncode:
+        cause = one_line(listed.stderr, 1000)
+        raise Refused(f"git cannot say which files it tracks, so nothing was changed: {cause}")
+    return name in listed.stdout.split("\0")
 
 
 def _project_file(project: Project, name: str) -> SettingsFile:
