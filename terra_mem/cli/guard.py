@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 
 import click
 
@@ -14,6 +13,7 @@ from terra_mem.cli.output import (
     print_line,
     print_note,
     print_table,
+    read_stdin,
 )
 from terra_mem.errors import Refused
 from terra_mem.findings import Finding, strongest_verdict
@@ -111,7 +111,7 @@ def _read_command(words: tuple[str, ...]) -> str:
         return words[0]
     if is_interactive() and not words:
         raise click.UsageError("give a command, or pipe one in")
-    return sys.stdin.read().removeprefix("\ufeff")
+    return read_stdin().removeprefix("\ufeff")
 
 
 def _all_rules(memory: Memory | None) -> dict[str, GuardRule]:

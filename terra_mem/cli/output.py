@@ -14,6 +14,7 @@ from terra_mem.text.words import one_line, strip_controls
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes without asking.")
 
+MAX_STDIN_CHARS = 16_000_000
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}  # by the first character of a line
 
 
@@ -64,7 +65,17 @@ def require_confirmation(question: str, *, yes: bool) -> None:
 
 
 def text_or_stdin(value: str) -> str:
-    return sys.stdin.read() if value == "-" else value
+    return read_stdin() if value == "-" else value
+
+
+def read_stdin() -> str:
+    text = sys.stdin.read(MAX_STDIN_CHARS + 1) if sys.stdin else ""
+    if len(text) > MAX_STDIN_CHARS:
+        raise Refused(
+            f"standard input is longer than {MAX_STDIN_CHARS:,} characters;"
+            " pass only the part that matters, for example through `tail`"
+        )
+    return text
 
 
 def report_bug(error: Exception, log: str) -> None:
