@@ -1,4 +1,4 @@
-"""Cut text into what is indexed and searched. FTS5 then folds case and accents, and stems."""
+"""Cut text into what is indexed and searched. FTS5 then folds accents, and stems."""
 
 import re
 import unicodedata
@@ -30,8 +30,8 @@ _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 
 
 def to_base_forms(text: str) -> str:
-    """The text with each irregular word in its base form; cards and queries both pass through."""
-    pieces = re.split(f"({WORD}(?:['’]t\\b)?)", text.lower())
+    """Case folded, and each irregular word in its base form. Cards and queries both pass here."""
+    pieces = re.split(f"({WORD}(?:['’]t\\b)?)", text.casefold())
     return "".join(map(_BASE_FORMS.get, pieces, pieces))
 
 

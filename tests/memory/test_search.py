@@ -239,3 +239,10 @@ def test_near_duplicates_are_rewordings_not_cards_on_the_same_subject(project, c
     reworded = text.replace("The staging", "Staging")
     assert [c.id for c, _ in find_near_duplicates(memory, "Staging resets", reworded)] == ["same"]
     assert find_near_duplicates(memory, "Staging resets", reworded, CardFilter(scope="local")) == []
+
+
+def test_case_is_folded_in_full(card, found):
+    card("street", "Die Straße ist gesperrt")
+    card("size", "MASSE beachten")
+    assert found("STRASSE") == found("straße") == ["street"]
+    assert found("Maße") == ["size"]
