@@ -25,6 +25,7 @@ TYPES = {
     "kind": str,
     "name": str,
     "hint": str,
+    "needs": str,
     "in_tests": bool,
     "is_one_off": bool,
 }
@@ -143,14 +144,15 @@ def test_a_sign_of_how_a_run_ended_finds_its_examples(table, section, row):
 
 @pytest.mark.parametrize("table, section, row", [*rows([secret_shapes.TABLE], "token", "place")])
 def test_a_secret_shape_finds_its_examples(table, section, row):
-    check_keys(row, ("kind", "keywords", "regex", "examples"))
+    check_keys(row, ("kind", "keywords", "regex", "examples"), ("needs",))
     for example in map(with_fakes, row["examples"]):
         text = unmarked(example)
         keyword = next((word for word in row["keywords"] if word in text.lower()), None)
         assert keyword, f"no keyword is in {example!r}"
         regex = re.compile(secret_shapes.shape_regex(table, section, row, keyword))
-        assert "secret" in regex.groupindex, "the regex needs a group (?P<secret>...)"
-        found = [match["secret"].strip("\"'") for match in regex.finditer(text)]
+        assert {"secret", "pairs"} & set(regex.groupindex), "the regex needs (?P<secret>...)"
+        spans = [span for one in regex.finditer(text) for span in secret_shapes.secret_spans(one)]
+        found = [text[start:end] for start, end in spans]
         assert found, f"the row does not find {example!r}"
         assert found == MARKED.findall(example), f"another secret is found in {example!r}"
         assert redact(text) == MARKED.sub(REDACTION_MARK, example)

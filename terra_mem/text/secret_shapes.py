@@ -20,6 +20,10 @@ _CODE = ["text/secret_shapes.py", "text/regex_pieces.py"]  # it shapes what is c
 
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%3D)|(?<=%20)|(?<=\[0m))"
 _TAIL = r"[\w-]*+(?:\.[\w-]++)*+"  # some keys have dots: half a key is still a leak
+_PAIR_VALUE = (  # but no short word or number, which is a setting
+    r"""=(?!["']?(?:[a-z]{1,12}|[\d.]{1,5})["']?(?!\S))"""
+    r"""(?P<secret>"[^"\n]+"|'[^'\n]+'|[^\s"'@-][^\s"']*)"""
+)
 _PLACEHOLDER = (
     r"\\?\$(?:[{(]|[A-Za-z_]+\d{0,2}(?![A-Za-z0-9])|[A-Z_][A-Z0-9_]*(?![a-z])"
     r"|[\d@*]$)|`|\{\{|\{[\w.\[\]'\"]*\}"
@@ -34,29 +38,40 @@ def is_placeholder(value: str) -> bool:
 
 
 def find_secrets_by_shape(text: str, lowered: str) -> Iterator[Span]:
-    for kind, pattern in dict.fromkeys(_shape_index().candidates_for(lowered)):
+    for kind, pattern, needs in dict.fromkeys(_shape_index().candidates_for(lowered)):
+        if needs not in lowered:
+            continue
         for found in re.finditer(pattern, text):
-            start, end = found.span("secret")
-            if text[start] in "\"'":
-                start, end = start + 1, end - 1
-            if not is_placeholder(text[start:end]):
-                yield start, end, kind
+            for start, end in secret_spans(found):
+                if not is_placeholder(text[start:end]):
+                    yield start, end, kind
+
+
+def secret_spans(found: re.Match[str]) -> list[tuple[int, int]]:
+    """The group `secret`, or each value in the group `pairs`, without its quotes."""
+    text, values = found.string, [found]
+    if "pairs" in found.re.groupindex:
+        values = list(re.compile(_PAIR_VALUE).finditer(text, *found.span("pairs")))
+    spans = [value.span("secret") for value in values]
+    return [(start + 1, end - 1) if text[start] in "\"'" else (start, end) for start, end in spans]
 
 
 @cache
-def _shape_index() -> KeywordIndex[tuple[str, str]]:
+def _shape_index() -> KeywordIndex[tuple[str, ...]]:
     shapes = cached("text/secret_shapes", [TABLE, *_CODE], _read_shapes)
-    return KeywordIndex((keyword, (kind, regex)) for keyword, kind, regex in shapes)
+    return KeywordIndex((word, tuple(shape)) for shape, words in shapes for word in words)
 
 
-def _read_shapes() -> list[tuple[str, str, str]]:
+def _read_shapes() -> list[tuple[tuple[str, ...], list[str]]]:
+    """Each regex once, with its keywords: every hook reads this."""
     table = load_table(TABLE)
-    return [
-        (keyword, row["kind"], shape_regex(table, section, row, keyword))
-        for section in ("token", "place")
-        for row in table[section]
-        for keyword in row["keywords"]
-    ]
+    keywords: dict[tuple[str, ...], list[str]] = {}
+    for section in ("token", "place"):
+        for row in table[section]:
+            for keyword in row["keywords"]:
+                shape = row["kind"], shape_regex(table, section, row, keyword), row.get("needs", "")
+                keywords.setdefault(shape, []).append(keyword)
+    return list(keywords.items())
 
 
 def shape_regex(table: dict[str, Any], section: str, row: dict[str, Any], keyword: str) -> str:
