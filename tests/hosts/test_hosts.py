@@ -37,15 +37,23 @@ def test_a_host_is_one_file_and_one_name(project, with_acme):
     assert "Installed for Acme Agent" in ok("init", "--host", "acme")
 
     (line,) = command_lines(project.root / ".acme/hooks.json")
-    payload = {"event": "beforeRun", "line": "rm -rf src", "cwd": str(project.root)}
-    reply = through_sh(line, payload)
+
+    def send(event, **fields):
+        payload = {"event": event, "chat": "c1", "workdir": str(project.root), **fields}
+        return through_sh(line, payload, cwd=project.root.parent)
+
+    send("message", line="No, use pnpm instead of npm.")
+    send("afterRun", line="make", status=2, printed="No rule to make target")
+    assert [(s["id"], s["failures"]) for s in project.json("session", "list")] == [("c1", 1)]
+    assert "pnpm" in send("open", chat="c2")["model"]
+    reply = send("beforeRun", line="rm -rf src")
     assert reply["stop"]
     assert reply["model"].startswith("[terra-mem guard")
 
     report = json.loads(ok("doctor", "--json"))
     states = {item["name"]: item["state"] for item in report["capabilities"]}
     assert states["acme guard"] == states["acme tools"] == "supported"
-    assert states["acme briefing"] == "unsupported"
+    assert states["acme subagents"] == "unsupported"
     assert [probe["ok"] for probe in report["hosts"][0]["probes"]] == [True]
 
     ok("uninstall", "acme")
