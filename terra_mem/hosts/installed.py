@@ -50,7 +50,7 @@ def hooks_checkout(project: Project, host: Host) -> Project:
 def is_duplicate_hook(project: Project, host: Host, scope: str) -> bool:
     """Whether another of our hooks gets the same event. A host runs every one that it finds."""
     if scope == "user":
-        asked = os.path.exists(user_marker_path(project, f"{host.name}-hooks"))
+        asked = relies_on_user_hooks(project, host)
         return not asked or _has_hooks(hooks_checkout(project, host), host, host.hooks_file)
     if not scope or not host.personal_hooks_file:
         return False
@@ -62,8 +62,16 @@ def is_duplicate_hook(project: Project, host: Host, scope: str) -> bool:
 
 
 def is_installed(project: Project, host: Host) -> bool:
-    marker = user_marker_path(project, f"{host.name}-hooks")
-    return _has_hooks(project, host, host.hooks_file) or os.path.exists(marker)
+    return _has_hooks(project, host, host.hooks_file) or relies_on_user_hooks(project, host)
+
+
+def relies_on_user_hooks(project: Project, host: Host) -> bool:
+    """Whether this checkout, or its main one, installed the hooks in the user's own settings."""
+    name = f"{host.name}-hooks"
+    return os.path.exists(user_marker_path(project, name)) or (
+        project.worktree != "main"
+        and os.path.exists(user_marker_path(main_checkout(project), name))
+    )
 
 
 def mentions_hooks(settings: bytes, host: Host) -> bool:

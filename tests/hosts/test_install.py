@@ -445,3 +445,12 @@ def test_nothing_is_changed_where_git_fails(project, home, monkeypatch, cause):
         assert (done.returncode, state(home, project.root)) == (1, files)
         assert cause in done.stderr
     assert "Claude Code" in project.run("doctor").stdout
+
+
+def test_hooks_in_the_users_settings_guard_the_worktrees_of_a_clone(project, home):
+    project.write(".gemini/settings.json", "{}\n")
+    side = worktree_of(project)
+    project.ok("install", "gemini")
+    assert denials("gemini", side, home / ".gemini/settings.json") == 1
+    states = {item["name"]: item["state"] for item in side.json("doctor")["capabilities"]}
+    assert states["gemini guard"] == states["gemini tools"] == "supported"

@@ -4,7 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 from terra_mem.hosts.base import PROGRAM_NAME, Host
-from terra_mem.hosts.installed import main_checkout
+from terra_mem.hosts.installed import main_checkout, relies_on_user_hooks
 from terra_mem.hosts.setup import targets
 from terra_mem.hosts.setup.edits import SettingsFile, as_bad_file, read_verbatim
 from terra_mem.hosts.setup.entries import HookLine, is_resident, parse_hook_line
@@ -75,7 +75,7 @@ def _find_hooks(
         order.append(here.shared)
     if host.worktree_hooks == "both":
         order.append(targets.hook_targets(main_checkout(project), host).personal)
-    if here.user and os.path.exists(here.user.marker):
+    if here.user and relies_on_user_hooks(project, host):
         order.append(here.user)
     for target in order:
         with as_bad_file(target.file.path):
@@ -86,7 +86,8 @@ def _find_hooks(
 
 def _find_server(project: Project, host: Host) -> tuple[Json | None, SettingsFile | None]:
     here = targets.server_targets(project, host)
-    relied_on = here.user and os.path.exists(here.user.marker)
+    both = (here.user, targets.server_targets(main_checkout(project), host).user)
+    relied_on = any(user and os.path.exists(user.marker) for user in both)
     for target in (here.user if relied_on else None, here.shared):
         if target and isinstance(target.part, ServerPart):
             with as_bad_file(target.file.path):
