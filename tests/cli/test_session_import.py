@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ from agent_clients import client, drive
 from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
-from support import DATA, denied, told
+from support import DATA, Checkout, denied, told
 from transcript_writers import REFUSED, START, Claude, Codex, chunk, gemini_call, read
 
 from terra_mem.curation.history import import_workers, session_import
@@ -274,34 +275,57 @@ def test_a_long_history_is_imported_where_no_helper_can_start(project, home, mon
     assert (result["problems"], result["commands"]) == ([], len(read(path)[0]))
 
 
-KILLED_AT_THE_THIRD_LESSON = """
-import os, sys
+# Imports into one copy of the project after another, each time ending at a later write.
+ENDED_AT_EACH_WRITE = """
+import itertools, os, shutil, signal, sys
 from terra_mem.cli.main import run
-from terra_mem.engine.handlers import handle_event
+from terra_mem.store import files
 
-lessons = []
+signal.signal(signal.SIGINT, signal.default_int_handler)
+number, transcript = int(sys.argv[1]), sys.argv[2]
+writers = (files.append_lines.__code__, files.replace_file.__code__)
 
 def watch(frame, event, value):
-    if event == "return" and frame.f_code is handle_event.__code__:
-        lessons.append(value)
-        if len(lessons) == 3:
-            os.kill(os.getpid(), 9)
+    if event == "return" and frame.f_code in writers and next(writes) == last:
+        os.kill(os.getpid(), number)
 
-sys.setprofile(watch)
-run(sys.argv[1:])
+shutil.copytree(".", "../clean")
+shutil.copytree(".", "../warm")
+os.chdir("../warm")
+run(["session", "import", transcript])
+for last in itertools.count():
+    shutil.copytree("../clean", f"../ended-{last}")
+    os.chdir(f"../ended-{last}")
+    if not os.fork():
+        writes = itertools.count()
+        sys.setprofile(watch)
+        os._exit(run(["session", "import", transcript]))
+    if not os.wait()[1]:
+        break
 """
 
 
-def test_a_killed_import_counts_no_failure_twice(project, home):
-    log = Claude()
-    for _ in range(5):
-        log.runs("pyest", 127, MISSING)
-    words = ["session", "import", log.save(home / "a.jsonl")]
-    killed = subprocess.run([sys.executable, "-c", KILLED_AT_THE_THIRD_LESSON, *words], check=False)
-    assert (killed.returncode, cards(project)) == (-9, [("pyest: command not found", 3)])
-    project.ok(*words)
-    assert cards(project) == [("pyest: command not found", 5)]
-    assert counts(project) == {"s1": (5, 5)}
+def learned(checkout):
+    cards = {card["id"]: card for card in checkout.json("learn", "list")}
+    lines = (checkout.root / ".git/terra-mem/evidence.jsonl").read_text().splitlines()
+    evidence = [(cards[r["subject"]]["title"], r["kind"], r["at"]) for r in map(json.loads, lines)]
+    return sorted((c["title"], c["body"]) for c in cards.values()), evidence, counts(checkout)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_an_import_ended_at_any_write_loses_and_doubles_nothing(project, home, number):
+    rule, missing = "from now on use rg instead of grep", "bash: jq: command not found"
+    log = Claude().says(rule).runs("jq . a").runs("jq . a", 127, missing).runs("ls")
+    log.runs("brew install jq").runs("jq . a").says(rule).runs("jq . b", 127, missing)
+    path = log.save(home / "a.jsonl")
+    subprocess.run([sys.executable, "-c", ENDED_AT_EACH_WRITE, str(number), path], check=True)
+    project.ok("session", "import", path)
+    whole, ended = learned(project), list(project.root.parent.glob("ended-*"))
+    assert {kind for _, kind, _ in whole[1]} >= {"seen", "worked", "repeated"}
+    assert len(ended) > 10
+    for checkout in map(Checkout, ended):
+        checkout.ok("session", "import", path)
+        assert learned(checkout) == whole, checkout.root.name
 
 
 def test_an_import_says_that_it_waits_for_another_and_claims_none_of_its_cards(project, home):

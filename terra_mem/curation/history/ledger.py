@@ -16,6 +16,7 @@ class ImportLedger:
         records = read_records(self._path)[0]
         self.events = {key for record in records for key in record.get("events", ())}
         self.taught = {key for record in records for key in record.get("taught", ())}
+        self.begun = {record["begun"] for record in records if "begun" in record}
         self._files = {key for record in records for key in record.get("files", ())}
 
     def has_file(self, version: str) -> bool:
@@ -26,9 +27,9 @@ class ImportLedger:
         if any(record.values()):
             append_redacted(self._path, [record])
 
-    def record_learned(self, event: str) -> None:
-        """Its evidence reaches the disk before its batch does, and a kill may come in between."""
-        append_redacted(self._path, [{"taught": [event]}])
+    def begin(self, event: str, taught: list[str]) -> None:
+        """Before an event changes anything: a kill may come before its batch is in the journal."""
+        append_redacted(self._path, [{"taught": taught, "begun": event}])
 
 
 def file_version(path: str) -> str:

@@ -29,7 +29,9 @@ from terra_mem.errors import Refused
 from terra_mem.failures.side_effects import SideEffects, record_side_effects
 from terra_mem.memory.memory import Memory
 from terra_mem.store import journal
+from terra_mem.store.cards import timestamp
 from terra_mem.store.events import Event
+from terra_mem.store.evidence import Counted, evidence_of_event, logged_for_event
 from terra_mem.store.files import Json, append_redacted
 from terra_mem.text.human_text import extract_human_text
 
@@ -193,31 +195,46 @@ class SessionImport:
                 )
 
     def _learn_batch(self, rows: list[_NewEventRow]) -> list[Event]:
+        """Each event counts once, wherever a kill falls.
+
+        An event's changes to its session's state are written at once, with the mark that it is
+        done. One that was begun and has no mark is handled again, less the evidence that it left.
+        """
         done: dict[str, list[Json]] = defaultdict(list)
-        events = []
-        try:
-            for session, run in groupby(rows, lambda row: row[0]):
-                with self.memory.session(session).batch_writes() as state:
-                    for _, content, amends, judged in run:
-                        record, has_lesson, effects = marshal.loads(content)
-                        record["session"] = session
-                        done[session].append(
-                            record if amends is None else record | {"amends": amends}
-                        )
-                        events.append(event := Event.from_record(record))
-                        if not judged and (
-                            has_lesson
-                            or bears_on_memory(Context.of(self.memory, event, os.environ))
-                        ):
-                            self.ledger.record_learned(record["key"])
-                            handle_event(self.memory, event, journaled=True)
-                        elif not judged:
-                            record_side_effects(state, SideEffects(*effects))
-        finally:
-            for session, records in done.items():
-                self._journal(session, records)
-            self.ledger.note(events=(r["key"] for records in done.values() for r in records))
+        events, taught = [], list[str]()
+        for session, run in groupby(rows, lambda row: row[0]):
+            state = self.memory.session(session)
+            for _, content, amends, judged in run:
+                record, has_lesson, effects = marshal.loads(content)
+                record["session"], key = session, record["key"]
+                done[session].append(record if amends is None else record | {"amends": amends})
+                events.append(event := Event.from_record(record))
+                if judged or key in state.imported:
+                    continue
+                if has_lesson or bears_on_memory(Context.of(self.memory, event, os.environ)):
+                    self.ledger.begin(key, taught)
+                    taught.clear()
+                    with state.batch_writes(), evidence_of_event(key, self._counted(key, event)):
+                        handle_event(self.memory, event, journaled=True)
+                        state.imported.add(key)
+                elif any(effects):
+                    with state.batch_writes():
+                        record_side_effects(state, SideEffects(*effects))
+                        state.imported.add(key)
+                taught.append(key)
+        for session, records in done.items():
+            self._journal(session, records)
+        self.ledger.note(events=(r["key"] for records in done.values() for r in records))
         return events
+
+    def _counted(self, key: str, event: Event) -> Counted:
+        """What a killed import has already made of this event."""
+        if key not in self.ledger.begun:
+            return Counter()
+        # A prompt does not repeat the rule that was taken from it.
+        cards = self.memory.index.by_key("source", event.session)
+        own = [(card.id, "repeated") for card in cards if timestamp(card.at) == timestamp(event.at)]
+        return logged_for_event(self.memory.project, key) + Counter(own)
 
     def _journal(self, session: str, records: list[Json]) -> None:
         """The file takes the session's time, so that history does not pass for recent work."""
