@@ -5,10 +5,13 @@ from typing import Any, TypeVar
 
 import click
 
-from terra_mem.cli.output import print_json, print_line
+from terra_mem.cli.output import print_json, print_line, print_note
 from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.memory import Memory
-from terra_mem.store.cards import TYPES, Card
+from terra_mem.rules.effects import describe_effect, find_doubts, why_no_command
+from terra_mem.store.card_file import parse_as_written
+from terra_mem.store.cards import RULE_TYPES, TYPES, Card
+from terra_mem.store.files import read_text
 from terra_mem.store.project import SCOPES
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -42,6 +45,14 @@ def print_card_outcome(memory: Memory, card: Card, outcome: str, as_json: bool) 
         print_line(f"{word} {card.id}: {card.title} ({memory.project.relative(card.path)})")
 
 
+def print_effect(memory: Memory, card: Card) -> None:
+    """Say what a rule that was just saved will stop, and what `check` would say of it."""
+    if card.type in RULE_TYPES and card.state == "active":
+        print_note(describe_effect(card, memory.project.root))
+        for _, cause in find_doubts(parse_as_written(card.path, card.scope, read_text(card.path))):
+            print_note(f"warning: {cause}")
+
+
 def print_card(memory: Memory, card: Card) -> None:
     data = describe_cards(memory, [card])[0]
     print_line(card.title, bold=True)
@@ -57,6 +68,11 @@ def print_card(memory: Memory, card: Card) -> None:
             if (data[key] or "") not in card.body
         },
         **{key: ", ".join(data[key]) for key in ("tags", "entities")},
+        "pauses": ", ".join(
+            command
+            for command in card.paused_commands
+            if card.state == "active" and not why_no_command(command, memory.project.root)
+        ),
         "grew from": data["promoted_from"],
         "sources": ", ".join(str(s.get("resource") or s.get("id")) for s in data["sources"]),
         "seen": f"{data['repetition']}x, last on {data['last_seen'][:10]}",

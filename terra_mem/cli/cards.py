@@ -2,7 +2,13 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card, print_card_outcome, scope_option, type_option
+from terra_mem.cli.card_views import (
+    print_card,
+    print_card_outcome,
+    print_effect,
+    scope_option,
+    type_option,
+)
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.editor import edit_until_valid
 from terra_mem.cli.output import (
@@ -15,7 +21,8 @@ from terra_mem.cli.output import (
     text_or_stdin,
     yes_option,
 )
-from terra_mem.engine.prose_cards import save_prose_card
+from terra_mem.curation.fix_approval import approve_fix, is_own_fix
+from terra_mem.engine.prose_cards import save_edited_card, save_prose_card
 from terra_mem.memory import card_writes
 from terra_mem.memory.describe import count_occurrences, describe_cards
 from terra_mem.memory.index import CardFilter
@@ -23,6 +30,7 @@ from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import SEVERITIES, Card, timestamp
 from terra_mem.store.files import read_text
 from terra_mem.store.people import current_person
+from terra_mem.team.remote.deletions import Deletions
 
 card_argument = click.argument("card_id", metavar="ID")
 
@@ -52,7 +60,10 @@ def add(
     fields = {"type": kind, **given, "tags": list(dict.fromkeys(given["tags"]))}
     text = None if body is None else text_or_stdin(body)
     card, outcome = save_prose_card(memory, scope, fields, text, by=current_person(memory.project))
+    if outcome == "created":
+        approve_fix(memory, card)
     print_card_outcome(memory, card, outcome, as_json)
+    print_effect(memory, card)
 
 
 @click.command()
@@ -133,13 +144,18 @@ def edit(card_id: str, as_json: bool) -> None:
     card = memory.index.resolve(card_id)
     edited = edit_card(memory, card)
     print_card_outcome(memory, edited or card, "updated" if edited else "unchanged", as_json)
+    if edited:
+        print_effect(memory, edited._replace(superseded_by=card.superseded_by))
 
 
 def edit_card(memory: Memory, card: Card) -> Card | None:
-    original = read_text(card.path)
-    return edit_until_valid(
-        original, ".md", lambda text: card_writes.rewrite_card(memory, card, original, text)
+    original, own = read_text(card.path), is_own_fix(memory, card)
+    edited = edit_until_valid(
+        original, ".md", lambda text: save_edited_card(memory, card, original, text)
     )
+    if edited and own:
+        approve_fix(memory, edited)
+    return edited
 
 
 @click.command()
@@ -189,6 +205,7 @@ def delete(card_id: str, yes: bool, as_json: bool) -> None:
     memory = open_memory()
     card = memory.index.resolve(card_id)
     require_confirmation(f"Delete {card.id}, {card.title!r}?", yes=yes)
+    Deletions(memory.project).record(card)
     card_writes.delete_card(memory, card)
     print_card_outcome(memory, card, "deleted", as_json)
 

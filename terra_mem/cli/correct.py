@@ -2,7 +2,7 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card_outcome, scope_option
+from terra_mem.cli.card_views import print_card_outcome, print_effect, scope_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_note, text_or_stdin
 from terra_mem.rules import corrections
@@ -39,5 +39,4 @@ def correct(
     print_card_outcome(memory, card, outcome, as_json)
     if outcome == "created" and card.texts("supersedes"):
         print_note(f"It supersedes {', '.join(card.texts('supersedes'))}.")
-    if card.subtype == "tool_preference" and card.texts("avoid"):
-        print_note(f"A command that runs {' or '.join(card.texts('avoid'))} is now paused.")
+    print_effect(memory, card)

@@ -11,6 +11,7 @@ from terra_mem.cli.output import (
     print_table,
     text_or_stdin,
 )
+from terra_mem.rules.effects import describe_pauses
 from terra_mem.store.concepts import add_concept
 from terra_mem.store.files import Json
 from terra_mem.text.thesaurus import Concept
@@ -77,6 +78,8 @@ def add(concept: str, synonyms: tuple[str, ...], related: tuple[str, ...], as_js
     else:
         instead = f", used instead of {', '.join(added.synonyms)}" if added.synonyms else ""
         print_line(f"{added.name}{instead} (.memory/kg/{added.file})")
+    for line in describe_pauses(added.synonyms, memory.project.root):
+        print_note(line)
 
 
 def _as_json(concept: Concept) -> Json:

@@ -2,7 +2,7 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card
+from terra_mem.cli.card_views import print_card, print_effect
 from terra_mem.cli.cards import edit_card
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
@@ -132,6 +132,8 @@ def _apply_decision(memory: Memory, item: ReviewItem, action: str, *, quiet: boo
     if not quiet:
         where = f" ({', '.join(map(memory.project.relative, paths))})" if paths else ""
         print_line(f"{outcome}: {data['id']} {data['title']}{where}")
+        if isinstance(made, Card):
+            print_effect(memory, made)
     return data | {"outcome": outcome, "paths": paths}
 
 

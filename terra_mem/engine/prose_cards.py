@@ -2,10 +2,13 @@
 
 from terra_mem.commands.errors.diagnose import find_signatures
 from terra_mem.commands.errors.messages import find_error_messages
-from terra_mem.memory.card_writes import SaveResult, save_card, update_card
+from terra_mem.errors import Refused
+from terra_mem.memory.card_writes import SaveResult, rewrite_card, save_card, update_card
 from terra_mem.memory.memory import Memory
-from terra_mem.rules.classifier import find_corrections
-from terra_mem.store.cards import PITFALL_TYPES, Card
+from terra_mem.rules.effects import find_contradiction, read_rule
+from terra_mem.store.card_file import parse_as_written
+from terra_mem.store.card_rule import listed_commands, rule_lines, same_program, stated_rule
+from terra_mem.store.cards import PITFALL_TYPES, RULE_TYPES, Card
 from terra_mem.store.files import MAX_FILE_BYTES, Json, redacted
 
 
@@ -23,18 +26,47 @@ def save_prose_card(
         return SaveResult(update_card(memory, card, gone) if gone else card, outcome)
 
 
+def save_edited_card(memory: Memory, card: Card, original: str, text: str) -> Card:
+    """Save a person's edit. Where only a rule's words changed, its keys follow them."""
+    before, after = (parse_as_written(card.path, card.scope, each) for each in (original, text))
+    changes: Json = {}
+    if any(before.texts(key) != after.texts(key) for key in ("avoid", "prefer")):
+        if cause := find_contradiction(after):
+            raise Refused(f"{cause}; change its words too")
+    elif after.type in RULE_TYPES and before.meta.get("avoid") != []:
+        changes = _rule_changes(before, after)
+    return rewrite_card(memory, card, original, text, changes)
+
+
+def _rule_changes(before: Card, after: Card) -> Json:
+    old, new = (extract_hook_fields(after.type, card.title, card.body) for card in (before, after))
+    if old == new or not (before.texts("avoid") or "generated" in before.meta):
+        return {}  # the rule is the same, or is read from the words anyway
+    if not (after.is_about_tools or stated_rule(after.title, after.body).avoid):
+        return {}
+    was, now = old.get("avoid", []), new.get("avoid", [])
+    removed = [command for command in was if command not in now]
+    # A key that is narrower than the words, or that they never named, was set on purpose.
+    avoid = [c for c in listed_commands(before, "avoid") if not same_program(c, removed)]
+    avoid = [c for c in avoid if c != new.get("prefer")] if before.is_about_tools else []
+    avoid += [c for c in now if c not in avoid and not (c in was and same_program(c, avoid))]
+    changes: Json = {"avoid": avoid or None}
+    if old.get("prefer") != new.get("prefer") or not avoid:
+        changes["prefer"] = new.get("prefer")
+    return changes | ({} if after.is_about_tools else {"subtype": "tool_preference"})
+
+
 def hook_field_changes(card: Card, kind: str, title: str, body: str) -> Json:
     """The hook fields for a card's new text, and None for those read out of its old text."""
     old = extract_hook_fields(card.type, card.title, card.body)
-    gone = {key: None for key, value in old.items() if card.meta.get(key) == value}
+    gone = {key: None for key, value in old.items() if card.texts(key) in (value, [value])}
     return gone | extract_hook_fields(kind, title, body)
 
 
 def extract_hook_fields(kind: str, title: str, body: str) -> Json:
     """The tool that a rule avoids and prefers, or the error that a pitfall quotes."""
-    if kind in ("human_correction", "preference"):
-        for text in (title, body.strip().partition("\n")[0]):
-            [rule] = find_corrections(text, assume_rule=True)
+    if kind in RULE_TYPES:
+        for rule in map(read_rule, rule_lines(title, body)):
             if rule.subtype == "tool_preference" and rule.avoid:
                 fields: Json = {"avoid": list(rule.avoid)}
                 if rule.prefer:

@@ -21,6 +21,7 @@ from terra_mem.store.files import (
 )
 from terra_mem.store.project import safe_name
 from terra_mem.text.failure_reports import find_reported_failure
+from terra_mem.text.words import strip_controls
 
 MAX_TITLE_CHARS = 300
 MACHINE_AUTHOR = f"terra-mem/{__version__}"
@@ -108,11 +109,13 @@ def enable_card(memory: Memory, card: Card) -> Card:
     return card
 
 
-def rewrite_card(memory: Memory, card: Card, original: str, text: str) -> Card:
-    """Replace the text that a person opened in an editor with what they made of it."""
+def rewrite_card(memory: Memory, card: Card, original: str, text: str, changes: Json) -> Card:
+    """Replace the text that a person opened in an editor with their own, and set these keys."""
     edited = parse_card(card.path, card.scope, text)
     refuse_failure_as_fact(edited.type, f"{edited.title}\n{edited.body}")
-    changes = _entity_changes(memory, edited.meta | {"title": edited.title}, edited.body, card)
+    changes = changes | _entity_changes(
+        memory, edited.meta | {"title": edited.title}, edited.body, card
+    )
     with memory.locked():
         if not os.path.exists(card.path) or read_text(card.path) != original:
             raise Refused(f"{memory.project.relative(card.path)} changed while you were editing it")
@@ -181,7 +184,7 @@ def refuse_failure_as_fact(kind: str, text: str) -> None:
 
 
 def _clean_title(text: str) -> str:
-    title = " ".join(redacted(text).split())
+    title = " ".join(redacted(strip_controls(text)).split())
     if not title:
         raise Refused("a card needs a title")
     return title if len(title) <= MAX_TITLE_CHARS else title[: MAX_TITLE_CHARS - 1] + "…"

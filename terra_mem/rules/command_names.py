@@ -3,7 +3,7 @@
 import re
 
 from terra_mem.commands.tools import are_alternatives
-from terra_mem.rules.tool_words import SUBCOMMANDS, TOOLS, WORDLIKE_TOOLS
+from terra_mem.text.tool_words import SUBCOMMANDS, TOOLS, WORDLIKE_TOOLS
 
 
 def add_replaced_tool(reason: str, refused: str) -> str:

@@ -1,7 +1,5 @@
 """Keep a person's corrections as cards: one card a rule, and the newest of two that disagree."""
 
-import re
-
 from terra_mem.context import Context
 from terra_mem.errors import Refused
 from terra_mem.findings import Finding, notice
@@ -12,12 +10,14 @@ from terra_mem.memory.memory import Memory
 from terra_mem.rules.classifier import Correction, find_corrections
 from terra_mem.rules.command_names import add_replaced_tool, find_replaced_tool, leading_command
 from terra_mem.rules.compare import contradicts_rule, repeats_rule
+from terra_mem.rules.effects import describe_effect, read_rule, why_no_command
 from terra_mem.store.cards import Card, content_key
 from terra_mem.store.events import Event
 from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json
 from terra_mem.text.human_text import without_pastes
 from terra_mem.text.redaction import redact
+from terra_mem.text.term_lists import split_terms
 from terra_mem.text.words import one_line
 
 TYPE = "human_correction"
@@ -52,7 +52,7 @@ def save_correction(
     memory: Memory, scope: str, text: str, avoid: list[str], prefer: str, subtype: str, by: str
 ) -> SaveResult:
     """Keep a correction that a person states on purpose, whatever it looks like."""
-    rule = _build_rule(redact(text).strip(), avoid, prefer.strip())
+    rule = _build_rule(redact(text).strip(), avoid, prefer.strip(), memory.project.root)
     rule = rule._replace(subtype=subtype or rule.subtype)
     with memory.locked():
         memory.index.refresh()
@@ -68,21 +68,26 @@ def save_correction(
         return card_writes.save_card(memory, scope, _fields(rule, replaced), _body(rule), by=by)
 
 
-def _build_rule(text: str, avoid: list[str], prefer: str) -> Correction:
+def _build_rule(text: str, avoid: list[str], prefer: str, root: str) -> Correction:
     avoid = list(dict.fromkeys(filter(None, (" ".join(a.strip("` ").split()) for a in avoid))))
     if not (text or avoid or prefer):
         raise Refused("say what to correct: give TEXT, or --avoid and --prefer")
     if prefer.lower() in map(str.lower, avoid):
         raise Refused(f"{prefer!r} cannot be both avoided and preferred")
     if not (avoid or prefer):
-        return find_corrections(text, assume_rule=True)[0]
+        return read_rule(text)
     avoided = " or ".join(avoid)
     if not text and avoid:
         text = f"Use {prefer} instead of {avoided}" if prefer else f"Do not use {avoided}"
-    [read] = find_corrections(text or f"Use {prefer}", assume_rule=True)
+    read = read_rule(text or f"Use {prefer}")
     # It takes effect only on a command that runs it, so an unknown name may well be a program's.
-    is_program = any(re.match(r"[\w./-]+(?: |$)", phrase) for phrase in avoid)
-    subtype = "tool_preference" if is_program and _may_be_tools(read, avoid) else read.subtype
+    commands = split_terms("\n".join(avoid))
+    is_program = any(not why_no_command(phrase, root) for phrase in commands)
+    subtype = read.subtype
+    if is_program and _may_be_tools(read, commands):
+        subtype, avoid = "tool_preference", commands
+    elif avoid and subtype == "tool_preference":
+        subtype = "workflow_step"
     return Correction(read.text, subtype, tuple(avoid) or read.avoid, prefer or read.prefer)
 
 
@@ -97,7 +102,7 @@ def _save_draft(memory: Memory, rule: Correction, event: Event) -> str:
         return ""  # from an old transcript, and overruled since
     if same and not contrary:
         memory.record_evidence(same[0].id, "repeated", event.at, event.session, event.host)
-        return _saved_notice(same[0], "Already known")
+        return _saved_notice(memory, same[0], "Already known")
     if _was_rejected(memory, rule):
         return ""
     source = {"id": event.session, "resource": f"session:{event.host}/{event.session}"}
@@ -105,12 +110,13 @@ def _save_draft(memory: Memory, rule: Correction, event: Event) -> str:
     fields |= {"status": "draft", "sources": [source]}
     card = card_writes.save_card(memory, "local", fields, _body(rule), at=event.at).card
     replacing = f", in place of {', '.join(old.id for old in contrary)}" if contrary else ""
-    return _saved_notice(card, f"Kept for this clone{replacing}")
+    return _saved_notice(memory, card, f"Kept for this clone{replacing}")
 
 
-def _saved_notice(card: Card, what: str) -> str:
+def _saved_notice(memory: Memory, card: Card, what: str) -> str:
     return (
         f'[terra-mem remembered {card.id}] {what}: "{one_line(card.title, 160)}".'
+        f" {describe_effect(card, memory.project.root)}"
         f" To undo: terra-mem learn {'delete' if card.draft else 'disable'} {card.id}"
     )
 

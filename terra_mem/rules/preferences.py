@@ -14,8 +14,6 @@ from terra_mem.text.words import command_words, one_line
 PREFERENCE_RULE_ID = "project.preference"
 OVERRIDES_TO_WARN = 2
 
-_KINDS = ("human_correction", "preference")
-
 
 class _Preference(NamedTuple):
     memory: str
@@ -29,11 +27,23 @@ def check(context: Context) -> list[Finding]:
     """The handler for a proposed command. Sent again after a pause, it overrides its rules."""
     event, session = context.event, context.session
     findings = check_preferences(context.memory, context.command)
+    if any(_was_edited(context.memory, finding.memory, session.began) for finding in findings):
+        context.memory.index.refresh(full=True)
+        findings = check_preferences(context.memory, context.command)
     if findings and event.text_key in session.paused:
         for finding in findings:
             if session.overridden.once(finding.memory + checksum(event.text)):
                 context.record_evidence(finding.memory, "overridden")
     return findings
+
+
+def _was_edited(memory: Memory, card_id: str, since: float | None) -> bool:
+    """Only a session's start notices a file changed in place, and a pause must not rest on one."""
+    card = memory.index.get(card_id)
+    try:
+        return card is not None and os.stat(card.path).st_mtime >= (since or 0) - 1
+    except OSError:
+        return True
 
 
 def check_preferences(memory: Memory, command: Command) -> list[Finding]:
@@ -61,8 +71,7 @@ def _from_corrections(memory: Memory, command: str) -> list[_Preference]:
     return [
         _Preference(card.id, avoid, card.texts("prefer"), card)
         for card in memory.index.mentioned_by(" ".join(_lookup_words(command)), "avoid")
-        if _is_about_tools(card)
-        for avoid in card.texts("avoid")
+        for avoid in card.paused_commands
     ]
 
 
@@ -86,10 +95,6 @@ def _lookup_words(command: str) -> set[str]:
     return words
 
 
-def _is_about_tools(card: Card) -> bool:
-    return card.type in _KINDS and card.subtype in ("", "tool_preference")
-
-
 def _is_overruled(memory: Memory, rule: _Preference) -> bool:
     """Of two rules that would send the agent to each other's avoided tool, the later speaks."""
     rivals = [
@@ -101,7 +106,7 @@ def _is_overruled(memory: Memory, rule: _Preference) -> bool:
     if not rule.card:
         cards = memory.index.corrections_preferring(rule.avoid)
         cards += [rival.card for rival in rivals if rival.card]
-        return any(_is_about_tools(card) and _outranks(memory, card, rule) for card in cards)
+        return any(card.is_about_tools and _outranks(memory, card, rule) for card in cards)
     return any(
         (rival.card.at, rival.card.id) > (rule.card.at, rule.card.id)
         if rival.card

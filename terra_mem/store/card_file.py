@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from terra_mem.errors import BadFile, BadValue, Refused
+from terra_mem.store.card_rule import title_slug, with_settled_rule
 from terra_mem.store.cards import SEVERITIES, TYPES, Card, timestamp
 from terra_mem.store.config import FORMAT
 from terra_mem.store.files import MAX_FILE_BYTES, Json, read_text, redacted, replace_file
 from terra_mem.text.dates import parse_timestamp
-from terra_mem.text.markdown import first_heading
+from terra_mem.text.markdown import first_heading, indent_conflict_markers
 
 
 def read_card(path: str, scope: str) -> Card:
@@ -19,14 +20,24 @@ def read_card(path: str, scope: str) -> Card:
 
 
 def parse_card(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
+    return with_settled_rule(parse_as_written(path, scope, text, modified))
+
+
+def parse_as_written(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
+    """A card with only the keys that its file has."""
     from terra_mem.store import front_matter
 
     header, body = front_matter.split(path, text)
     meta: Json = {}
     for key, value in front_matter.load(path, header).items():
-        known = _keyword(key)
+        known = front_matter.usual_key(key)
         if known not in _READERS:
             meta[key] = value
+        elif known in ("avoid", "prefer") and meta.get(known):
+            line = front_matter.line_of(header, key)
+            raise BadValue(path, line, key, f"`{known}` is there twice; write one list")
+        elif known == "avoid" and value == []:  # says that the card's words pause nothing
+            meta[known] = []
         elif value not in ("", "~", "null", None, []):
             try:
                 meta[known] = _READERS[known](value)
@@ -37,7 +48,7 @@ def parse_card(path: str, scope: str, text: str, modified: float = 0.0) -> Card:
     kind, subtype = _keyword(meta["type"]), meta.get("subtype", "")
     if kind not in TYPES:
         kind, subtype = "reference_doc", subtype or meta["type"]
-    elif kind == "human_correction":
+    elif kind == "human_correction" or _keyword(subtype) == "tool_preference":
         subtype = _keyword(subtype)
     stem = os.path.splitext(os.path.basename(path))[0]
     title = " ".join((meta.get("title") or first_heading(body) or stem).split())
@@ -57,9 +68,8 @@ def write_card(
     changes = {k: safe for k, safe in redacted(kept).items() if safe != kept[k]} | redacted(changes)
     header = re.sub(r"(?<!\S)#.*", lambda comment: redacted(comment[0]), header)
     body = redacted(old_body if body is None else body)
-    # Quoted conflict markers are indented, or the card would read as an unresolved merge.
-    body = re.sub(r"^(?=<{7} |>{7} )", " ", body.replace("\0", ""), flags=re.MULTILINE)
-    body = body.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()
+    body = body.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    body = indent_conflict_markers(body).strip("\n").rstrip()
     text = front_matter.render(path, header, changes, body).encode(errors="replace")
     if len(text) > MAX_FILE_BYTES:
         raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this has {len(text):,}")
@@ -69,8 +79,7 @@ def write_card(
 
 
 def card_file_name(title: str, card_id: str) -> str:
-    words = re.findall(r"[a-z0-9]+", redacted(title).lower())
-    return f"{'-'.join(words)[:48].strip('-') or 'card'}-{card_id}.md"
+    return f"{title_slug(redacted(title))}-{card_id}.md"
 
 
 def _keyword(text: str) -> str:

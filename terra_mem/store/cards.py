@@ -16,6 +16,7 @@ TYPES = (
     "reference_doc",
 )
 PITFALL_TYPES = ("failure_scenario", "error_resolution")
+RULE_TYPES = ("human_correction", "preference")
 SEVERITIES = ("low", "medium", "high", "critical")
 RESERVED_NAMES = ("index.md", "log.md")  # OKF gives these another meaning
 ID_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"  # without the characters that look alike
@@ -45,6 +46,15 @@ class Card(NamedTuple):
     @property
     def enabled(self) -> bool:
         return self.meta.get("enabled") is not False
+
+    @property
+    def is_about_tools(self) -> bool:
+        """Whether its `avoid` and `prefer` are commands."""
+        return self.type in RULE_TYPES and self.subtype in ("", "tool_preference")
+
+    @property
+    def paused_commands(self) -> list[str]:
+        return self.texts("avoid") if self.is_about_tools else []
 
     @property
     def draft(self) -> bool:

@@ -2,15 +2,22 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from terra_mem.errors import BadFile, Refused
 from terra_mem.store.files import read_text, redacted, write_text
 from terra_mem.store.project import Project
 from terra_mem.store.stamps import stamps_in
 from terra_mem.text.markdown import conflict_line, first_heading, prose_lines
+from terra_mem.text.spelling import closest_name
+from terra_mem.text.term_lists import is_tool, program_of, split_terms
 from terra_mem.text.thesaurus import Concept, normalise_term
 
-_DIRECTIVE = r"\s*(?:[-*+]\s+)?(synonyms?|related)\s*(:+)(.*)"
+_BULLET = r"(?:[-*+•]|\d+[.)])\s+"
+_DIRECTIVE = (
+    rf"(?i)[\s>]*(?:{_BULLET}|#+ )?[*_`]*(synonyms?|related)[*_`]*\s*(:+)(?:[*_`]+(?!\S))?(.*)"
+)
 
 
 def read_concepts(folder: str, origin: str) -> tuple[list[Concept], list[BadFile]]:
@@ -27,20 +34,73 @@ def read_concepts(folder: str, origin: str) -> tuple[list[Concept], list[BadFile
 
 
 def read_concept(path: str, origin: str) -> Concept:
-    text = read_text(path)
+    text = _without_comments(read_text(path))
     if conflict := conflict_line(text):
         raise BadFile(path, conflict, "unresolved merge conflict markers")
     terms: dict[str, list[str]] = {"s": [], "r": []}
-    for number, line in prose_lines(text):
-        if directive := re.match(_DIRECTIVE, line, re.IGNORECASE):
+    lines = list(prose_lines(text))
+    for position, (number, line) in enumerate(lines):
+        if directive := re.match(_DIRECTIVE, line):
             word = directive[1].lower()
             if len(directive[2]) > 1:
-                terms[word[0]] += _terms(directive[3])
+                below = (later for _, later in islice(lines, position + 1, None))
+                terms[word[0]] += _terms(_with_following_lines(line, directive[3], below))
             elif word != "related":  # "Related:" is also plain prose
                 raise BadFile(path, number, "write `synonyms::` with two colons")
     name = first_heading(text).strip("`* ") or os.path.splitext(os.path.basename(path))[0]
     synonyms = [term for term in dict.fromkeys(terms["s"]) if term != normalise_term(name)]
     return Concept(name, synonyms, list(dict.fromkeys(terms["r"])), origin, os.path.basename(path))
+
+
+def unread_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines of a concept's file that seem to give synonyms and are not read, with the cause."""
+    for number, line in prose_lines(_without_comments(text)):
+        label = re.match(r"[\s#>*_+-]*(\w+)[*_]*\s*(?:::|=|$)", line)
+        near = label and closest_name(label[1].lower(), ["synonyms", "aliases"], cutoff=75)
+        if not re.match(_DIRECTIVE, line) and (
+            near or "synonyms::" in line.replace("`synonyms", "")
+        ):
+            yield number, "this is not read; start a line with `synonyms::`, then the commands"
+
+
+def _without_comments(text: str) -> str:
+    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), text)
+
+
+def _with_following_lines(first: str, value: str, below: Iterable[str]) -> str:
+    """A directive's value, with the bullets or wrapped lines that go on with it."""
+    value, in_list, after_gap = value.strip(), False, False
+    for line in below:
+        item = line.strip()
+        if not item:
+            after_gap = True
+            continue
+        if "::" in item or item.startswith(("#", "---")):
+            break
+        is_bullet = bool(re.match(_BULLET, item))
+        is_deeper = _indent(line) > _indent(first)
+        is_open = not value or value.endswith((*",;，、", " and", " or"))
+        are_tools = all(map(is_tool, split_terms(item)))
+        if is_bullet:
+            # A bullet beside a bulleted directive is the next point, and no item of its list.
+            is_item = (is_open or in_list) and not re.match(_BULLET, first.lstrip())
+            goes_on = is_item or is_deeper or (are_tools and not after_gap)
+        elif after_gap:
+            goes_on = is_open and are_tools
+        else:
+            goes_on = is_open or is_deeper or are_tools
+        if not goes_on or (in_list and after_gap and not are_tools and not is_deeper):
+            break
+        # A line that was wrapped may break inside a command, or inside a bullet's remark.
+        wraps = not is_bullet and (in_list or not is_tool(program_of(item).strip("`,;.")))
+        wraps = (wraps and is_deeper) or value.endswith((" and", " or"))
+        value += (" " if wraps else "\n") + item
+        in_list, after_gap = in_list or is_bullet, False
+    return value
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def add_concept(project: Project, name: str, synonyms: list[str], related: list[str]) -> Concept:
@@ -59,7 +119,7 @@ def add_concept(project: Project, name: str, synonyms: list[str], related: list[
     lines = []
     for directive, given in (("synonyms", synonyms), ("related", related)):
         have = getattr(known, directive, [])
-        terms = dict.fromkeys(_terms(",".join(redacted(given))))  # before they lose their case
+        terms = dict.fromkeys(_terms("\n".join(redacted(given))))  # before they lose their case
         if new := [term for term in terms if term not in have]:
             lines.append(f"{directive}:: {', '.join(new)}\n")
     if lines:
@@ -70,5 +130,4 @@ def add_concept(project: Project, name: str, synonyms: list[str], related: list[
 
 
 def _terms(text: str) -> list[str]:
-    terms = (normalise_term(term).strip("`\"'“”‘’[] ") for term in re.split("[,;，、]", text))
-    return [term for term in terms if term]
+    return [normalise_term(term) for term in split_terms(text)]

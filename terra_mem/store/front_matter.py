@@ -20,6 +20,13 @@ from terra_mem.text.markdown import conflict_line
 MAX_HEADER_CHARS = 100_000
 MAX_NESTING = 20
 MAX_ALIASES = 10
+_KEY_SPELLINGS = {
+    **dict.fromkeys(("avoids", "avoided"), "avoid"),
+    **dict.fromkeys(("prefers", "preferred", "prefered"), "prefer"),
+    "triggers": "trigger",
+}
+# Commands in backticks, or in quotes with commas between them, which YAML would refuse.
+_LOOSE_COMMANDS = r"""(?im)^((?:avoid|prefer)\w*: +| *- +)((?:\[ *)?`.*|["'].*["'], *["'].*)$"""
 _TIMESTAMP = "tag:yaml.org,2002:timestamp"
 
 
@@ -36,6 +43,7 @@ def split(path: str, text: str) -> tuple[str, str]:
         raise BadFile(path, 1, "the front matter has no closing `---`") from None
     if len(header) > MAX_HEADER_CHARS:
         raise BadFile(path, 1, f"front matter longer than {MAX_HEADER_CHARS:,} characters")
+    header = _quote_loose_commands(header)
     return "\n" * text.count("\n", 0, len(text) - len(trimmed)) + header, body.strip("\n").rstrip()
 
 
@@ -56,8 +64,15 @@ def load(path: str, header: str) -> Json:
     return {str(key): _restore_hash_text(header, str(key), value) for key, value in loaded.items()}
 
 
+def usual_key(key: str) -> str:
+    """A key in the spelling that we read: `avoid` for `Avoids`."""
+    word = re.sub(r"[\s-]+", "_", key.strip().lower())
+    return _KEY_SPELLINGS.get(word, word)
+
+
 def line_of(header: str, key: str) -> int:
-    found = re.search(rf"^ *{re.escape(key)} *:", header, re.IGNORECASE | re.MULTILINE)
+    keys = re.finditer(r"(?m)^ *([^\s:][^\n:]*):", header)
+    found = next((typed for typed in keys if usual_key(typed[1]) == usual_key(key)), None)
     return line_at(header, found.start()) if found else 1
 
 
@@ -71,7 +86,7 @@ def render(path: str, header: str, changes: Json, body: str) -> str:
         fields = yaml.load(header.strip("\n") + "\n") or CommentedMap()
     except YAMLError as error:
         raise BadFile(path, 1, f"front matter cannot be rewritten: {error}") from None
-    spelled = {str(key).lower(): key for key in fields}
+    spelled = {usual_key(str(key)): key for key in fields}
     for key, value in changes.items():
         if value is None:
             fields.pop(spelled.get(key, key), None)
@@ -80,6 +95,22 @@ def render(path: str, header: str, changes: Json, body: str) -> str:
     out = io.StringIO()
     yaml.dump(fields, out)
     return f"---\n{out.getvalue()}---\n" + (f"\n{body}\n" if body else "")
+
+
+def _quote_loose_commands(header: str) -> str:
+    """Only in a header that is no YAML as it stands: a block of text may hold such lines."""
+
+    def quote(found: re.Match[str]) -> str:
+        commands = found[2].strip().removeprefix("[").removesuffix("]")
+        return found[1] + "'" + commands.replace("'", "''") + "'"
+
+    quoted = re.sub(_LOOSE_COMMANDS, quote, header)
+    if quoted != header:
+        try:
+            load("", header)
+        except BadFile:
+            return quoted
+    return header
 
 
 def _parse_yaml(header: str) -> Any:

@@ -19,6 +19,7 @@ from terra_mem.store.cards import RESERVED_NAMES, TYPES, Card
 from terra_mem.store.files import escapes_store, read_text
 from terra_mem.store.project import Project
 from terra_mem.store.runs import MAX_PUBLISHED_BYTES
+from terra_mem.team.rule_checks import rule_warnings
 from terra_mem.text.redaction import find_secrets
 from terra_mem.text.spelling import closest_name
 
@@ -51,6 +52,7 @@ def check_project(project: Project) -> CheckReport:
         *own,
         *_config_problems(project, unknown),
         *_card_warnings(memory, cards),
+        *rule_warnings(memory),
         *warnings,
     ]
     return CheckReport(_sorted_unique(problems), _sorted_unique(warnings))

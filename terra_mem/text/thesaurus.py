@@ -47,6 +47,10 @@ class Thesaurus:
             by_name[normalise_term(concept.name)] = concept
         return list(by_name.values())
 
+    def files(self, origin: str) -> list[Concept]:
+        """Each concept as its own file has it, before those of one name are merged."""
+        return [concept for concept in self._given if concept.origin == origin]
+
     def matches(self, text: str) -> list[ConceptMatch]:
         """Whole-word matches, leftmost and longest first, none overlapping."""
         found, covered = [], 0
