@@ -10,7 +10,7 @@ from terra_mem.findings import Finding
 from terra_mem.guard.check import check_command
 from terra_mem.memory.memory import Memory
 from terra_mem.store import journal
-from terra_mem.store.events import Event, Reply
+from terra_mem.store.events import ACTS, Event, Reply
 from terra_mem.store.project import checksum
 
 Handler = Callable[[Context], list[Finding]]
@@ -32,6 +32,8 @@ HANDLERS = {
         "failures.learning:learn",
         "failures.learning:learn_from_exit_code",
     ),
+    "edited": (),
+    "tool_failed": (),
     "compacted": (),
     "ended": (),
 }
@@ -127,5 +129,5 @@ def _note_start(context: Context) -> None:
 
 
 def _belongs_in_journal(event: Event) -> bool:
-    """A command is kept once, when it has ended. Of a subagent nothing else is kept."""
-    return event.kind == "finished" or (event.kind != "proposed" and not event.agent)
+    """A command is kept once, when it has ended. Of a subagent only the acts are kept."""
+    return event.kind in ACTS or (event.kind != "proposed" and not event.agent)

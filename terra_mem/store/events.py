@@ -4,7 +4,18 @@ from typing import Any, Literal, NamedTuple
 
 from terra_mem.store.project import checksum
 
-EventKind = Literal["started", "prompt", "refusal", "proposed", "finished", "compacted", "ended"]
+EventKind = Literal[
+    "started",
+    "prompt",
+    "refusal",
+    "proposed",
+    "finished",
+    "edited",  # `text` has the changed paths, one a line; relative to the project if they lie in it
+    "tool_failed",  # `text` names a tool other than the shell, and `output` its error
+    "compacted",
+    "ended",
+]
+ACTS = ("finished", "edited", "tool_failed")  # what an agent has done, as against said or been told
 
 # The `source` of a finished command that is learned from, but is not counted as the agent's.
 BY_PERSON = "person"  # typed into the host's own shell mode
