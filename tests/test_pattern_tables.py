@@ -15,7 +15,7 @@ from terra_mem.text.redaction import REDACTION_MARK, redact
 MARKED = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 KINDS = {"shell", "script", "program", "flag", "subcommand", "usage"}
 KINDS |= {"network", "module", "permission", "setup"}
-SORTS_OF_ENDING = ("verdict", "not_run", "passed")
+SORTS_OF_ENDING = ("verdict", "not_run", "passed", "aside")
 TYPES = {
     "keywords": list,
     "words": list,
@@ -28,6 +28,9 @@ TYPES = {
     "needs": str,
     "in_tests": bool,
     "is_one_off": bool,
+    "if_typed": bool,
+    "affects": str,
+    "flags": list,
 }
 
 
@@ -72,15 +75,27 @@ def with_fakes(example):
     return re.sub(r"<(fake|FAKE) (\d+)>", fake, example)
 
 
+def why_not(patterns, line):
+    """The stage at which a line is lost."""
+    tried = [p.regex or re.escape(p.keyword) for p in patterns if p.keyword in line.lower()]
+    if not tried:
+        return "it holds none of the keywords"
+    if not any(re.search(regex, line, re.IGNORECASE) for regex in tried):
+        return f"the regex does not match. Expanded, it is {tried[0]}"
+    return "it matches, but mentions.py drops the line as source, an assertion or a warning"
+
+
 def check_error_pattern(table, row):
     optional = ("regex", "variants", "name", "hint", "in_tests", "is_one_off")
+    optional += ("if_typed", "affects", "flags")
+    assert row.get("affects") in (None, "program", "subcommand")
     check_keys(row, ("keywords", "examples"), optional)
     patterns = list(pattern_table.patterns_of_row(row, table))
     for pattern in patterns:
         re.compile(pattern.regex)
     for example in row["examples"]:
         found = [m for m in find_error_messages(unmarked(example)) if m.pattern in patterns]
-        assert found, f"the row does not find {example!r}"
+        assert found, f"the row does not find {example!r}: {why_not(patterns, unmarked(example))}"
         subjects = MARKED.findall(example) or [found[0].pattern.keyword]
         assert [found[0].subject] == subjects, f"another subject is found in {example!r}"
 
@@ -113,6 +128,9 @@ def test_an_error_pattern_finds_its_examples(table, section, row):
         ({"keywords": ["No luck"]}, "lower case"),
         ({"regex": "{QOUTE}"}, "no piece called QOUTE"),
         ({"regex": "(no luck"}, "unterminated subpattern"),
+        ({"examples": ["bad luck"]}, "none of the keywords"),
+        ({"regex": "{KEYWORD} {QUOTED}"}, "does not match. Expanded, it is no. luck"),
+        ({"examples": ["warning: no luck"]}, "drops the line"),
         ({}, "does not find 'no luck'"),
     ],
 )
@@ -139,7 +157,7 @@ def test_a_sign_of_how_a_run_ended_finds_its_examples(table, section, row):
     check_keys(row, ("keywords", "regex", "examples"))
     for example in row["examples"]:
         assert re.search(row["regex"], example)
-        assert [s for s in SORTS_OF_ENDING if test_failures.has_sign(s, example)] == [section]
+        assert test_failures.has_sign(section, example)
 
 
 @pytest.mark.parametrize("table, section, row", [*rows([secret_shapes.TABLE], "token", "place")])

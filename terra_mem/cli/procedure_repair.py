@@ -26,7 +26,12 @@ from terra_mem.failures.advice import describe_fix
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
-from terra_mem.procedures.diagnosis import ProcedureDiagnosis, RunDifference, diagnose_procedure
+from terra_mem.procedures.diagnosis import (
+    ProcedureDiagnosis,
+    RunDifference,
+    diagnose_procedure,
+    repeats_failed_step,
+)
 from terra_mem.procedures.health import health_of
 from terra_mem.procedures.run_failure import has_known_cause
 from terra_mem.store.cards import timestamp
@@ -146,7 +151,9 @@ def _diagnosis_lines(
         card = pitfall.card
         yield f"Card {card.id}: {one_line(card.title, 120)}"
         advice = describe_fix(pitfall, 300)
-        if not advice and not card.text("signature"):
+        if repeats_failed_step(found, pitfall.fix):
+            advice = "Its fix is the step that failed, so it does not help here."
+        elif not advice and not card.text("signature"):
             advice = one_line(card.body)
         if advice:
             yield f"  {advice}"
@@ -201,7 +208,11 @@ def _change_verb(change: RunDifference) -> str:
 
 def _why_json(memory: Memory, procedure: Procedure, found: ProcedureDiagnosis) -> Json:
     cards = [
-        {"id": s.card.id, "title": s.card.title, "fix": s.fix}
+        {
+            "id": s.card.id,
+            "title": s.card.title,
+            "fix": "" if repeats_failed_step(found, s.fix) else s.fix,
+        }
         for s in load_pitfalls(memory, found.cards)
     ]
     changes = {key: getattr(found, key) for key in ("commits", "files", "programs", "params")}

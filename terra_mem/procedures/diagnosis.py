@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_signatures
+from terra_mem.commands.purpose import is_shell_glue
 from terra_mem.memory.memory import Memory
 from terra_mem.memory.search import search
 from terra_mem.store.cards import Card
@@ -74,6 +76,18 @@ def diagnose_procedure(memory: Memory, procedure: Procedure) -> ProcedureDiagnos
     )
 
 
+def repeats_failed_step(found: ProcedureDiagnosis, fix: str) -> bool:
+    """Whether a fix starts by doing just what a failed step did, and so is no advice."""
+    calls = [call for call in Command(fix).calls if not call.via]
+    first = next((n for n, call in enumerate(calls) if not is_shell_glue(call)), len(calls))
+    start = {(call.assignments, call.words) for call in calls[: first + 1]}
+    return bool(start) and any(
+        start <= {(call.assignments, call.words) for call in Command(run.command).calls}
+        for run in (found.bad, found.latest)
+        if run and not run.succeeded
+    )
+
+
 def _turning_point(runs: list[Run]) -> tuple[Run | None, Run | None, Run | None]:
     good = bad = previous = None
     for run in runs:
@@ -130,7 +144,9 @@ def _related_cards(memory: Memory, bad: Run) -> list[Card]:
         shared = telling & _words(text)
         same_error = len(shared) >= max(0.6 * len(telling), min(len(telling), 2), 1)
         same_command = bad.command in card.texts("command") and (shared or not telling)
-        if card.type in _WITH_A_FIX and (same_error or same_command):
+        # A playbook of this very step would only say to run it.
+        same_steps = card.type == "success_playbook" and bad.command in card.body
+        if card.type in _WITH_A_FIX and (same_error or same_command) and not same_steps:
             cards.append(card)
     return list({card.id: card for card in cards}.values())[:MAX_CARDS]
 

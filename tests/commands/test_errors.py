@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from terra_mem.commands.command import Command
-from terra_mem.commands.errors.diagnose import find_cause, find_signatures
+from terra_mem.commands.errors.diagnose import find_cause, find_causes, find_signatures
+from terra_mem.commands.errors.error_text import main_error_line, normalise_error, shorten_paths
 from terra_mem.commands.errors.messages import all_patterns
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded, is_ordinary_failure
+from terra_mem.commands.errors.triggers import is_verbatim_trigger, match_trigger
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "/srv/shop/app.py", line 3, in <module>\n'
 
@@ -288,6 +292,42 @@ ORDINARY = [
     ("npm test | tail", 0, "sh: 1: Syntax error: word unexpected\nTests: 1 failed, 2 total"),
     ("cat ci.log | tail", 0, "bash: -c: line 1: syntax error near unexpected token `('"),
     ("grep sh: ci.log > a; cat a", 0, "sh: 1: yq: not found"),
+    ("sphinx-build -b linkcheck . out", 1, "(line 1) broken  http://a - Name or service not known"),
+    ("go build -o ./shop . && ./shop aaa", 1, "Error: Unknown command: shop aaa"),
+    ("python try.py", 2, "manage.py cheese: error: the following arguments are required: name"),
+    ("acme sync --all", 1, "error: unknown colour option in theme.toml"),
+    ("acme build web", 1, "error: target not found in the cache"),
+    ("grep -n -e 'unsupported' a.py | head", 0, "3:  x = unsupported cli option -n"),
+    # source that a tool quotes
+    ("golangci-lint run", 1, "a.go:4:3: QF1012: Use Fprintf\n\t\tsay(Permission denied)\n\t\t^"),
+    ("golangci-lint run", 1, "a.go:4:3: string `permission denied` has 3 occurrences (goconst)"),
+    ("ruff check", 1, '9 |     print(f"Permission denied")\n  |           ^^^\nFound 1 error.'),
+    ("tsc --pretty", 2, "3 const a: number = 'connection refused'\n        ~~~~~~\n"),
+    ("mypy --pretty .", 1, '    log.error("no module named yaml", 3)\nFound 1 error in 1 file'),
+    ("rubocop", 1, 'a.rb:1:6: C: Prefer single quotes\nputs "Access is denied"\n     ^^^^^^'),
+    ("shellcheck a.sh", 1, "In a.sh line 3:\ndie $a not a git repository\n    ^-- SC2086"),
+    ("eslint .", 1, '  3:9  error  "Permission denied" is not translated  i18n/no-literal'),
+    ("cargo clippy", 101, 'help: try\n12 +     bail!("permission denied")'),
+    ("python a.py", 1, TRACEBACK + "    stop(CONNECTION_REFUSED or econnrefused)\nNameError: stop"),
+    ("python a.py", 1, '"Permission denied" in said'),
+]
+
+# command, what it logs, its summary
+GREEN = [
+    ("go test -v ./a", 'exec: "tool": executable file not found in $PATH', "ok  \tshop/a\t0.7s"),
+    ("go test -v ./a", "unknown flag: -v", "PASS"),
+    ("npx jest", "Error: connect ECONNREFUSED 127.0.0.1:5432", "Tests:  4 passed, 4 total"),
+    ("npx mocha", "sh: 1: convert: not found", "  11 passing (48ms)"),
+    ("pytest -s", TRACEBACK + "ModuleNotFoundError: No module named 'a'", "== 9 passed in 1s =="),
+    ("python -m unittest", "fatal: not a git repository", "Ran 3 tests in 0.1s\n\nOK"),
+    ("cargo test", "Permission denied (os error 13)", "test result: ok. 5 passed; 0 failed"),
+    ("rspec", "Connection refused - connect(2)", "9 examples, 0 failures"),
+    ("./gradlew test", "java.net.ConnectException: Connection refused", "BUILD SUCCESSFUL in 4s"),
+    ("mvn test", "[ERROR] Connection refused", "[INFO] BUILD SUCCESS"),
+    ("dotnet test", "Access is denied", "Passed!  - Failed:     0, Passed:    58"),
+    ("make build; go test ./a", "dial tcp: connection refused", "ok  \tshop/a\t0.7s"),
+    ("pip install rich", "WARNING: Retrying after 'Connection refused'", "Installed rich"),
+    ("./serve", "2026-01-05 10:00:00 WARN no metrics: connection refused", "listening"),
 ]
 
 
@@ -310,6 +350,171 @@ def test_a_pasted_error_has_the_signature_without_the_program(command, output, s
 @pytest.mark.parametrize(("command", "exit_code", "output"), ORDINARY)
 def test_ordinary_work_and_errors_merely_shown_are_no_lesson(command, exit_code, output):
     assert find_cause(Command(command), exit_code, output) is None
+
+
+@pytest.mark.parametrize(("command", "logged", "summary"), GREEN)
+def test_what_a_green_run_logs_is_no_failure(command, logged, summary):
+    output = f"{logged}\n{summary}"
+    assert has_succeeded(Command(f"{command} 2>&1 | tail -30"), 0, output)
+    assert not has_failed(Command(command), None, output)
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "subject"),
+    [
+        ("ruff check; pytest", "zsh: command not found: ruff\n9 passed in 1s", "ruff"),
+        (
+            "make check | tail",
+            "9 passed\nsh: 1: mypy: not found\nmake: *** [check] Error 1",
+            "mypy",
+        ),
+        ("pytest; ./ship.sh | tail", "9 passed in 1s\n./ship.sh: 3: aws: not found", "aws"),
+        ("pytest | tail", "E   ModuleNotFoundError: No module named 'a'\n5 passed, 2 errors", "a"),
+    ],
+)
+def test_a_green_summary_speaks_only_for_its_own_run(command, output, subject):
+    assert find_cause(Command(command), 0, output).subject == subject
+
+
+@pytest.mark.parametrize(
+    ("part", "output"),
+    [
+        (
+            'git tag -m "Drop `vat` and `vatTable`" v2',
+            "zsh: command not found: vat\nzsh: command not found: vatTable",
+        ),
+        ('grep -n "call `vat first`" a', "bash: line 1: vat: command not found"),
+        ('git commit -m "Move `src/vat.py`"', "zsh: permission denied: src/vat.py"),
+        ('git commit -m "Move `src/vat.py`"', "bash: src/vat.py: Permission denied"),
+        ('git commit -m "Move `src/vat.txt`"', "bash: src/vat.txt: No such file or directory"),
+        ('gh pr create --body "Try `npm run vat`"', 'npm error Missing script: "vat"'),
+        ('echo "Use `vat(1)`"', "bash: command substitution: line 1: syntax error near `1'"),
+    ],
+)
+def test_backticks_in_double_quotes_are_a_slip_of_quoting(part, output):
+    [cause] = find_causes(Command(f"cd web && {part}"), 0, output)
+    assert (cause.kind, cause.signature) == ("shell", "shell/backticks-in-double-quotes")
+    assert (cause.part, cause.triggers) == (part, ())
+    assert "vat" not in cause.title + cause.hint + cause.error
+
+
+@pytest.mark.parametrize(
+    ("command", "signature"),
+    [
+        ("cat > a.md <<EOF\nRun `yq`\nEOF", "shell/backticks-in-a-heredoc"),
+        ('yq -i ".a = \\"`date`\\"" a.yml', "program/yq"),
+        ("v=`yq .v a.yml`", "program/yq"),
+    ],
+)
+def test_other_backticks_are_told_apart(command, signature):
+    assert find_cause(Command(command), 127, "zsh: command not found: yq").signature == signature
+
+
+@pytest.mark.parametrize(
+    ("output", "line"),
+    [
+        (
+            "Collecting psycopg2\n  error: subprocess-exited-with-error\n"
+            "  × python setup.py egg_info did not run successfully.\n  │ exit code: 1\n"
+            "  ╰─> [23 lines of output]\n      warning: no files found\n"
+            "      Error: pg_config executable not found.\nerror: metadata-generation-failed",
+            "Error: pg_config executable not found.",
+        ),
+        ("╷\n│ Error: Module not installed\n│ \n╵", "Error: Module not installed"),
+        ("    at onError (a.js:1:2)\nThe cache is stale\nBUILD FAILED", "The cache is stale"),
+        (TRACEBACK + "    load()\nOdd: no ledger here", "Odd: no ledger here"),
+        (
+            "FAILURE: Build failed with an exception.\n* What went wrong:\n"
+            "Execution failed for task ':a:jar'.\n> The licence is stale\n* Try:\n> --info",
+            "The licence is stale",
+        ),
+        (
+            "java.lang.RuntimeException: no start\n\tat a.B.c(B.java:3)\n"
+            "Caused by: a.Odd: the vault is sealed",
+            "Caused by: a.Odd: the vault is sealed",
+        ),
+        (
+            "> shop@1.0.0 fail-fast\n> acme\n\nThe workspace is asleep\nnpm error code 1",
+            "The workspace is asleep",
+        ),
+        ("BUILD FAILED", "BUILD FAILED"),
+        ("", ""),
+    ],
+)
+def test_the_main_line_of_an_error_names_its_cause(output, line):
+    assert main_error_line(output) == line
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "[ERROR] Failed to execute goal a:b:1:{0} (default) on project {0}: No licence -> [Help 1]",
+        "/sdk/Sdk.targets(266,5): error NETSDK1004: No '/srv/src/{0}/obj/a.json' [{0}.csproj]",
+        "> Task :{0}:jar FAILED\nExecution failed for task ':{0}:jar'.\nThe licence is stale",
+    ],
+)
+def test_a_sibling_command_has_the_same_main_line(output):
+    assert len({normalise_error(main_error_line(output.format(n))) for n in ("tax", "web")}) == 1
+
+
+def test_an_error_code_is_told_with_its_message():
+    output = "Error: envelope routines::unsupported\n  code: 'ERR_OSSL_EVP_UNSUPPORTED'\n}"
+    cause = find_cause(Command("npx webpack"), 1, output)
+    assert cause.signature == "setup/err_ossl_evp_unsupported"
+    assert cause.title == "npx webpack: envelope routines::unsupported (ERR_OSSL_EVP_UNSUPPORTED)"
+
+
+@pytest.mark.parametrize(
+    ("path", "short"),
+    [
+        ("/home/ann/shop/src/cart.py", "…/src/cart.py"),
+        ("/home/ann/shop/.git/worktrees/tax/index.lock", "…/.git/worktrees/tax/index.lock"),
+        ("/home/ann/.cache/uv/sdists/a/b/c", "…/.cache/uv/…/b/c"),
+        ("/srv/shop/node_modules/esbuild/bin/esbuild", "…/node_modules/esbuild/bin/esbuild"),
+        ("/usr/local/share/man/man1/a.1", "/usr/local/…/man1/a.1"),
+        ("/Users/ann/Library/Caches/go-build/ab/0123456789abcdef01-d", "…/Caches/go-build"),
+    ],
+)
+def test_a_short_path_keeps_the_part_that_tells(path, short):
+    assert shorten_paths(f"open {path}: denied") == f"open {short}: denied"
+
+
+@pytest.mark.parametrize(
+    ("command", "word", "program"),
+    [
+        ("rtk pytest -q", "pytest", "rtk"),
+        ("rtk uv run pytest", "uv", "rtk"),
+        ("hushlog dotnet build", "dotnet", "hushlog"),
+        ("rtk git checkout main", "checkout", "rtk git"),
+    ],
+)
+def test_a_wrapper_is_blamed_for_a_subcommand_that_it_lacks(command, word, program):
+    output = f"error: unrecognized subcommand '{word}'\n\nUsage: {program} [OPTIONS] <COMMAND>"
+    cause = find_cause(Command(command), 2, output)
+    assert (cause.program, cause.title) == (program, f"{program}: unrecognized subcommand '{word}'")
+    assert cause.triggers == (f"{program} {word}",)
+
+
+def everyday_failures():
+    text = Path(__file__).with_name("everyday_failures.txt").read_text(encoding="utf-8")
+    for block in text.split("\n\n$ ")[1:]:
+        command, *lines = block.split("\n")
+        others = {line[2:]: line[0] == "~" for line in lines if line[:2] in ("~ ", "! ")}
+        yield pytest.param(command, others, "\n".join(lines[len(others) :]), id=command)
+
+
+@pytest.mark.parametrize(("tail", "exit_code"), [("", 2), (" 2>&1 | tail -20", 0)])
+@pytest.mark.parametrize(("command", "others", "output"), [*everyday_failures()])
+def test_an_everyday_failure_foretells_its_siblings(command, others, output, tail, exit_code):
+    cause = find_cause(Command(command + tail), exit_code, output)
+
+    def is_foretold(line):
+        usable = (
+            t for t in cause.triggers if t in line or not is_verbatim_trigger(t, cause.signature)
+        )
+        return any(match_trigger(t, cause.kind, Command(line).calls) for t in usable)
+
+    assert {line: is_foretold(line) for line in others} == others
 
 
 def test_the_failing_part_of_a_compound_line_is_named():

@@ -129,3 +129,15 @@ def test_ordinary_output_is_not_called_a_cause(project):
     project.ok("procedure", "record", "job", "--step", "echo ok; exit 3")
     project.run("procedure", "replay", "job")
     assert "Last output: ok" in project.ok("procedure", "why", "job")
+
+
+@pytest.mark.parametrize("fix", ["sh post.sh", "sh  'post.sh' 2>&1 && echo done"])
+def test_the_step_that_failed_is_never_recommended(book, fix):
+    error = "ledger schema is out of date"
+    book.write("post.sh", f"echo '{error}'; exit 1")
+    book.ok("learn", "capture", "./post", "--error", error, "--fix", fix)
+    book.record("sh post.sh")
+    book.replay()
+    assert f"`{fix}`" not in why(book)
+    assert "Its fix is the step that failed" in why(book)
+    assert [card["fix"] for card in book.json("procedure", "why", "job")["cards"]] == [""]

@@ -9,6 +9,8 @@ MISUSE_KINDS = ("flag", "subcommand", "usage", "shell")
 # The subject of a failure that came before any command of the line could run.
 SANDBOX = "sandbox"
 NO_GLOB_MATCH = "no matches found"  # of a glob, in any shell
+BACKTICKS = "shell/backticks-in-double-quotes"
+BACKTICKS_IN_HEREDOC = "shell/backticks-in-a-heredoc"
 
 
 class Cause(NamedTuple):

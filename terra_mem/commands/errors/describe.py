@@ -7,11 +7,11 @@ from terra_mem.commands.arguments import subcommand_words
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.attribution import (
     ErrorAttribution,
-    flag_as_typed,
     operands_in_error,
     script_as_typed,
 )
-from terra_mem.commands.errors.cause import NO_GLOB_MATCH, Cause
+from terra_mem.commands.errors.backticks import backticks_cause, quoted_backticks
+from terra_mem.commands.errors.cause import MISUSE_KINDS, NO_GLOB_MATCH, Cause
 from terra_mem.commands.errors.error_text import (
     error_excerpt,
     main_error_line,
@@ -25,7 +25,13 @@ from terra_mem.commands.errors.signatures import (
     message_family,
     message_subject,
 )
-from terra_mem.commands.errors.triggers import shell_triggers, triggers_for
+from terra_mem.commands.errors.triggers import (
+    flag_triggers,
+    reach_triggers,
+    shell_triggers,
+    triggers_for,
+)
+from terra_mem.commands.errors.typed_words import flag_as_typed, refused_flags
 from terra_mem.commands.invocation import Invocation, source_text
 from terra_mem.commands.layers import env_wrappers, flag_owner, innermost_tool
 from terra_mem.commands.purpose import is_shell_glue
@@ -34,6 +40,9 @@ from terra_mem.text.words import one_line
 MAX_CAUSES = 4
 MAX_TRIGGER_CHARS = 200
 PROGRAM_SCOPED_KINDS = ("script", "permission", "network")  # whatever its subcommand
+_BARE_CODE = (
+    r"(?:npm (?:error|ERR!) )?(?:code|errno):? '?([A-Z_]+)'?,?"  # Node's, under its message
+)
 
 
 def describe_causes(
@@ -41,16 +50,28 @@ def describe_causes(
 ) -> list[Cause]:
     """The causes behind those messages that some part of the command meant."""
     blame = ErrorAttribution(command, exit_code, output)
+    backticks = quoted_backticks(command.text)
     causes: dict[str, Cause] = {}
-    for message in messages:
-        if len(causes) < MAX_CAUSES and (call := blame.find_culprit(message)) is not None:
+    explained: set[str] = set()  # a line has one cause, however many patterns fit it
+    for found in messages:
+        if len(causes) >= MAX_CAUSES or found.line in explained:
+            continue
+        if (message := blame.settle(found)) is None:
+            continue
+        call = blame.find_culprit(message)
+        cause = backticks_cause(message, call, command, backticks)
+        if cause is None and call is not None:
             cause = _build_cause(message, call, command.calls, command.text, output)
+        if cause:
+            explained.add(message.line)
             causes.setdefault(cause.signature, cause)
     return list(causes.values())
 
 
 def blamed_words(kind: str, subject: str, call: Invocation) -> tuple[str, ...]:
     """The program and subcommand that a cause is put down to."""
+    if kind == "subcommand" and subject == call.typed and call.wrappers:
+        return tuple(call.wrappers[-1].split())  # it took the program for a subcommand
     worker = flag_owner(call, subject) if kind == "flag" else innermost_tool(call)
     words = subcommand_words(call if kind in ("module", "program") else worker)
     if kind in ("subcommand", "script") and subject in words[1:]:
@@ -100,30 +121,76 @@ def _build_cause(
     scope = f"{scope} {_variant(message)}".strip()
     if kind == "setup" and "-m" not in call.args:  # seldom about the script that met it
         program = " ".join(subcommand_words(call))
-    named = operands_in_error(innermost_tool(call).args, message.line, output)
-    about = subject if kind in NAMING_KINDS else message.subject
-    if kind == "shell":
-        triggers = shell_triggers(
-            about if message.pattern.name == NO_GLOB_MATCH else "", call, command
-        )
-    else:
-        triggers = (
-            () if message.pattern.is_one_off else triggers_for(kind, about, call, calls, named)
-        )
+    triggers = _triggers(message, subject, call, calls, command, output)
+    if wrapper := _refusing_wrapper(message, call, output):
+        program = program if f"{program} ".startswith(f"{wrapper} ") else f"{wrapper} {program}"
+        triggers = tuple(t if t.startswith(f"{wrapper} ") else f"{wrapper} {t}" for t in triggers)
     # `bundle exec` and `poetry run` complain of their own set-up before the program starts.
     speaker = " ".join([*env_wrappers(call), program]) if kind in ("setup", "module") else program
+    is_named = kind == "shell" or (call.typed == message.subject and not wrapper)
+    told = _with_fuller_line(message, output)
     return Cause(
         kind,
         subject,
         program,
-        _title(message, "" if kind == "shell" or call.typed == message.subject else speaker),
-        one_line(shorten_paths(message.line), 300),
+        _title(told, "" if is_named else speaker),
+        one_line(shorten_paths(told.line), 300),
         source_text(call) or command.strip(),
         message_family(message, subject)
         + (f" in {one_line(mask_numbers(scope), 60)}" if scope else ""),
         tuple(t for t in triggers if len(t) <= MAX_TRIGGER_CHARS and "\n" not in t),
         message.pattern.hint,
     )
+
+
+def _triggers(
+    message: ErrorMessage,
+    subject: str,
+    call: Invocation,
+    calls: tuple[Invocation, ...],
+    command: str,
+    output: str,
+) -> tuple[str, ...]:
+    pattern, kind = message.pattern, message.pattern.kind
+    about = subject if kind in NAMING_KINDS else message.subject
+    if kind == "shell":
+        return shell_triggers(about if pattern.name == NO_GLOB_MATCH else "", call, command)
+    if pattern.is_one_off:
+        return ()
+    if kind == "permission" and "/" in call.typed and _is_not_executable(message, call):
+        return reach_triggers("program", call)
+    if pattern.affects:
+        return reach_triggers(pattern.affects, call)
+    by_flags = flag_triggers(kind, refused_flags(message, call), call)
+    if pattern.flags and kind == "usage":
+        return by_flags
+    if by_flags and not (kind == "flag" and subject.strip("-") and flag_as_typed(call, subject)):
+        return by_flags
+    named = operands_in_error(innermost_tool(call).args, message.line, output)
+    return (*triggers_for(kind, about, call, calls, named), *by_flags)
+
+
+def _is_not_executable(message: ErrorMessage, call: Invocation) -> bool:
+    return message.line.endswith((f"denied: {call.typed}", f": {call.typed}: Permission denied"))
+
+
+def _refusing_wrapper(message: ErrorMessage, call: Invocation, output: str) -> str:
+    """The wrapper that read the words meant for the program, and refused them."""
+    if message.pattern.kind not in MISUSE_KINDS or not call.wrappers:
+        return ""
+    if message.pattern.kind == "subcommand" and message.subject == call.typed:
+        return call.wrappers[-1]
+    return next((w for w in env_wrappers(call) if f"usage: {w} " in output.lower()), "")
+
+
+def _with_fuller_line(message: ErrorMessage, output: str) -> ErrorMessage:
+    """With the line that says what happened, where its own holds only a code."""
+    if not (code := re.fullmatch(_BARE_CODE, message.line)):
+        return message
+    line = main_error_line(output)
+    line = line if code[1] in line else f"{line} ({code[1]})"
+    start = line.index(code[1])
+    return message._replace(line=line, span=(start, start + len(code[1])))
 
 
 def _variant(message: ErrorMessage) -> str:

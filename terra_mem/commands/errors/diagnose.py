@@ -30,7 +30,7 @@ def find_causes(command: Command, exit_code: int | None, output: str) -> list[Ca
 
 def find_signatures(text: str) -> list[str]:
     """The signatures of a pasted error. With no command to blame, they name no program."""
-    found = find_error_messages(text)[:MAX_MESSAGES]
+    found = [m for m in find_error_messages(text) if not m.pattern.if_typed][:MAX_MESSAGES]
     return list(
         dict.fromkeys(message_family(message, message_subject(message)) for message in found)
     )

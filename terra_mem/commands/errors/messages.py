@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from terra_mem.commands.errors.mentions import is_excerpt, is_mention, is_warning
 from terra_mem.commands.errors.pattern_table import ErrorPattern, all_patterns
 from terra_mem.text.keyword_index import KeywordIndex
 from terra_mem.text.words import strip_controls
@@ -13,17 +14,8 @@ HEAD_CHARS, TAIL_CHARS = 6_000, 10_000
 MAX_LINE_CHARS = 500
 MAX_LINES_PER_PATTERN = 12
 
-# Source, diffs, assertions and passing tests only mention an error.
-_MENTION = (
-    r"\[terra-mem |\((?:pass|skip|fail)\) |[✓✔] |\bPASSED\b|\.\.\. ok$|\bAssertionError\b"
-    r"|^(?:\S+: )?\s*(?:[Rr]eceived|[Ee]xpected|[Aa]ctual|got|want|left|right)\b[\w ]{0,20}:"
-    r"|^(?:[>E]\s+)?(?:assert|raise|throw|return|echo|printf?|except|expect|self\.assert\w+)[ (]"
-    r"|\b(?:assert\w*|raises|expect|toThrow\w*|throw new \w+)\(|^E\s+[-+?] |^FAILED .* - assert "
-    r"|^(?:[+-]\s|>\s(?!Could not )|[+-][\w'\"]+[ (]|//|# |['\"]|--- |=== |\d+\s*[|│])"
-)
-# A task runner's label, or the carets under a compiler's excerpt. A log level stays.
-_MARGIN = r"^\[(?!WARN|DEBUG)[\w:.-]+\] |^\| +\^+ "
-_WARNING = r"(?i)^(?:\S+ ){0,2}\W{0,2}(?:\w*warn(?:ing)?|hint|note|info|debug)\b"
+# A task runner's label, a box's side, or the carets under a compiler's excerpt. A log level stays.
+_MARGIN = r"^\[(?!WARN|DEBUG|INFO)[\w:.-]+\] |^\| +\^+ |^(?:[│┃║×╰├][─▶>]* +)+| +[│║]$"
 
 
 class ErrorMessage(NamedTuple):
@@ -59,13 +51,20 @@ def _pattern_index() -> KeywordIndex[ErrorPattern]:
 
 
 def _match_lines(pattern: ErrorPattern, lines: list[tuple[str, str]]) -> Iterator[ErrorMessage]:
-    holding = {line: low.index(pattern.keyword) for line, low in lines if pattern.keyword in low}
-    for whole, position in list(holding.items())[:MAX_LINES_PER_PATTERN]:
+    holding = {line: at for at, (line, low) in enumerate(lines) if pattern.keyword in low}
+    for whole, at in list(holding.items())[:MAX_LINES_PER_PATTERN]:
+        position = lines[at][1].index(pattern.keyword)
         start = max(position - MAX_LINE_CHARS // 2, 0) if len(whole) > MAX_LINE_CHARS else 0
         line = re.sub(_MARGIN, "", whole[start : start + MAX_LINE_CHARS].strip())
+        before, after = (lines[n][0] if 0 <= n < len(lines) else "" for n in (at - 1, at + 1))
+        if pattern.if_typed and line.endswith(":"):  # the name is on the next line
+            line = f"{line} {after.strip()[:100]}"
         match = re.search(pattern.regex or re.escape(pattern.keyword), line, re.IGNORECASE)
-        if not match or "[terra-mem " in whole or re.search(_MENTION, line):
+        if not match or "[terra-mem " in whole:
             continue
-        if pattern.kind == "network" or not re.search(_WARNING, line):
+        if is_mention(line, match.span()) or is_excerpt(before, whole, after):
+            continue
+        # A client that gives up after retries may name the reason only in its warnings.
+        if pattern.kind == "network" or not is_warning(line):
             subject = next((group for group in match.groups() if group), pattern.keyword)
             yield ErrorMessage(pattern, subject, line, match.span())

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_cause
+from terra_mem.commands.errors.green_runs import after_green_summary, has_one_worker
 from terra_mem.commands.errors.hidden_exit_codes import (
     may_hide_exit_code,
     with_hidden_exit_code,
@@ -47,7 +48,8 @@ def has_failed(command: Command, exit_code: int | None, output: str) -> bool:
     if has_failure_signs(text := clip_output(output)):
         calls = command.calls
         doubtful = with_hidden_exit_code(calls) if exit_code == 0 else calls
-        if any(_could_have_printed(call, text) for call in doubtful):
+        green = has_one_worker(calls) and after_green_summary(text) is not None
+        if not green and any(_could_have_printed(call, text) for call in doubtful):
             return True
     return find_cause(command, exit_code, output) is not None
 

@@ -1,6 +1,6 @@
 """Load the error patterns from `patterns/*.toml`. The README there explains a row."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,6 +20,9 @@ class ErrorPattern(NamedTuple):
     hint: str
     in_tests: bool  # believed even among failing tests, as no change of code fixes it
     is_one_off: bool  # it says nothing of the next run, so nothing is warned of
+    if_typed: bool  # loosely worded, so believed only if it names a word of the command
+    affects: str  # "program" or "subcommand", if every use of that is sure to meet it
+    flags: Sequence[str]  # the options that bring it on
 
 
 @cache
@@ -52,4 +55,7 @@ def patterns_of_row(row: dict[str, Any], table: dict[str, Any]) -> Iterator[Erro
                 row.get("hint", ""),
                 row.get("in_tests", table.get("in_tests", False)),
                 row.get("is_one_off", False),
+                row.get("if_typed", False),
+                row.get("affects", ""),
+                row.get("flags", []),
             )

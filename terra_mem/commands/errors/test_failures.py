@@ -1,6 +1,7 @@
 """Tell from an output that tests, or anything else, failed. `failure_signs.toml` has the signs."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -22,20 +23,25 @@ def has_sign(section: str, text: str) -> bool:
     return _shows_any(_signs()[section], text)
 
 
+def last_line_with(section: str, text: str) -> int | None:
+    """The number, from 0, of the last line that shows a sign of this section."""
+    return max(_lines_showing(_signs()[section], text), default=None)
+
+
 @cache
 def _signs() -> dict[str, list[dict[str, Any]]]:
     return load_table(TABLE)
 
 
 def _shows_any(signs: list[dict[str, Any]], text: str) -> bool:
+    return next(_lines_showing(signs, text), None) is not None
+
+
+def _lines_showing(signs: list[dict[str, Any]], text: str) -> Iterator[int]:
     lowered = text.lower()
     lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True))
     for sign in signs:
         for keyword in sign["keywords"]:
-            if keyword in lowered and any(
-                re.search(sign["regex"], line[:MAX_LINE_CHARS])
-                for line, low in lines
-                if keyword in low
-            ):
-                return True
-    return False
+            for number, (line, low) in enumerate(lines if keyword in lowered else ()):
+                if keyword in low and re.search(sign["regex"], line[:MAX_LINE_CHARS]):
+                    yield number

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 
 from terra_mem.commands.arguments import (
     DASHES,
@@ -11,7 +12,15 @@ from terra_mem.commands.arguments import (
     old_subcommand_words,
     subcommand_words,
 )
-from terra_mem.commands.errors.cause import MISUSE_KINDS, signature_kind, signature_subject
+from terra_mem.commands.errors.cause import (
+    MISUSE_KINDS,
+    signature_family,
+    signature_kind,
+    signature_subject,
+)
+from terra_mem.commands.errors.messages import ErrorMessage
+from terra_mem.commands.errors.pattern_table import all_patterns
+from terra_mem.commands.errors.signatures import message_family, message_subject
 from terra_mem.commands.invocation import Invocation, is_glob, is_option, is_unknown, source_text
 from terra_mem.commands.layers import (
     env_wrappers,
@@ -26,6 +35,7 @@ from terra_mem.commands.tools import find_tool
 from terra_mem.text.words import command_words
 
 IMPORT = "import"  # `python import yaml`: Python, with code on the command line that names yaml
+ANY_PROGRAM = "*"
 _TAKING_A_GLOB = ("-name", "-iname", "-path", "--include", "--exclude", "--glob")
 _CODE_OPTIONS = ("-c", "-e", "-m", "--eval")
 
@@ -34,22 +44,26 @@ def triggers_for(
     kind: str, subject: str, call: Invocation, calls: Sequence[Invocation], named: Sequence[str]
 ) -> tuple[str, ...]:
     """The triggers of a cause. `named` holds the operands that the error singles out."""
-    if not call.program or is_unknown(call.program) or call.remote:
+    if call.remote and kind == "program" and call.typed == subject:
+        place = call.remote.split()[-1]
+        ways = (c for c in calls if not c.remote and place in c.args)
+        return tuple(_shell_join(*subcommand_words(way), place, subject) for way in ways)[:1]
+    if not _can_be_foreseen(call):
         return ()
     if kind in MISUSE_KINDS and (misused := _misuse_triggers(kind, subject, call)) is not None:
         return misused
     # `sh ship.sh`, where ship.sh spoke
     call = next((c for c in calls if innermost_tool(c) == call), call)
-    launch = " ".join(
-        [*_relevant_assignments(kind, call), *env_wrappers(call), _shell_join(call.typed)]
-    )
-    if kind == "program" and (call.typed == subject or call.program in ("source", ".")):
-        return (launch if call.typed == subject else _shell_join(*call.words),)
+    launch = _launch(kind, call)
+    if kind == "program" and call.typed == subject:
+        return (launch,)
+    if kind == "program" and call.program in ("source", "."):
+        return (_shell_join(*call.words),)
     whole = f"{launch} {_shell_join(*_identifying_args(kind, subject, call, named))}".strip()
     # Code fed to an interpreter is different each time, so `python -` foretells nothing.
     again = () if interpreter_name(call.program) and call.args in ((), ("-",)) else (whole,)
     if kind == "program" and re.fullmatch(r"[\w.+-]+", subject):
-        return (*again, subject)
+        return (*again, *_with_or_without_run(call, subject), subject)
     if kind == "script":
         return (*again, *_with_or_without_run(call, subject))
     if kind != "module" or subject.endswith(".__main__") or subject.startswith((".", "/")):
@@ -62,12 +76,33 @@ def triggers_for(
     return again
 
 
+def reach_triggers(reach: str, call: Invocation) -> tuple[str, ...]:
+    """For a cause that every use of the "program", or of its "subcommand", meets."""
+    if not _can_be_foreseen(call):
+        return ()
+    rest = _identifying_args("", "", call, ()) if reach == "subcommand" else []
+    return (f"{_launch('setup', call)} {_shell_join(*rest)}".strip(),)
+
+
+def flag_triggers(kind: str, flags: Sequence[str], call: Invocation) -> tuple[str, ...]:
+    """One for each of the flags that bring a cause on."""
+    if not _can_be_foreseen(call):
+        return ()
+    head = _shell_join(*subcommand_words(call))
+    if kind not in MISUSE_KINDS:
+        [head] = reach_triggers("subcommand", call)
+    return tuple(f"{head} {_shell_join(*flag_spelling(call, flag))}" for flag in flags)
+
+
 def shell_triggers(glob: str, call: Invocation, line: str) -> tuple[str, ...]:
     """For a line that the shell refused. `glob` is the word that matched no file, if one did."""
     if glob and not is_stray_glob(glob, call):
         return ()
     if call.program and (shape := _glob_shape(glob, call)):
         return (f"{_shell_join(*subcommand_words(call))} {shape}",)
+    # `app/[id]/page.tsx` fails for any program. The folder is the word to look it up by.
+    if call.program and (folder := re.match(r"[./]*([\w-]+)/\S*\[", glob)):
+        return (f"{ANY_PROGRAM} *{folder[1]}/*[[]*",)
     # With one word to go by, every such command would have to be parsed.
     return (source_text(call) or line.strip(),) if len(command_words(line)) > 1 else ()
 
@@ -100,21 +135,52 @@ def is_guessed_trigger(trigger: str, signature: str) -> bool:
         signature_subject(signature).removesuffix(".__main__"),
     )
     calls = parse(trigger).invocations
-    if kind in ("shell", "usage") or not calls:
-        return kind == "usage"
+    if kind == "shell" or not calls or signature_family(signature) in _certain_families():
+        return False
+    if kind == "usage":  # with an option as its subject, the trigger holds the refused value
+        return not (is_option(subject) and calls[-1].value(subject))
+    if kind == "flag" and any(map(is_option, calls[-1].args[-1:])):
+        return False
     inner = innermost_tool(calls[-1])
+    if "-".join(subcommand_words(inner)) == subject:
+        return False  # `cargo clippy` runs cargo-clippy
     if kind == "permission" and "/" in calls[-1].typed and not calls[-1].args:
         return False  # a script that may not be run
     if kind == "permission" and calls[-1].words == ("sudo",):
         return False
     if kind in ("setup", "permission"):
         return len(inner.args) < len(subcommand_words(inner))
-    return not any(w in (subject, DASHES) or w.endswith(f"/{subject}") for w in calls[-1].words)
+    return not any(
+        w in (subject, DASHES) or w.endswith((f"/{subject}", f"={subject}"))
+        for w in calls[-1].words
+    )
+
+
+@cache
+def _certain_families() -> set[str]:
+    rows = (
+        ErrorMessage(p, p.keyword, "", (0, 0))
+        for p in all_patterns()
+        if p.affects or (p.flags and p.name)
+    )
+    return {message_family(message, message_subject(message)) for message in rows}
+
+
+def _can_be_foreseen(call: Invocation) -> bool:
+    return bool(call.program) and not is_unknown(call.program) and not call.remote
+
+
+def _launch(kind: str, call: Invocation) -> str:
+    return " ".join(
+        [*_relevant_assignments(kind, call), *env_wrappers(call), _shell_join(call.typed)]
+    )
 
 
 def _matches_trigger(
     wanted: Invocation, kind: str, call: Invocation, calls: Sequence[Invocation]
 ) -> bool:
+    if wanted.program == ANY_PROGRAM:
+        return not call.remote and _has_args(wanted, call, kind)
     if kind == "flag" and _is_same_tool(wanted, call):
         flag = wanted.args[-1]
         return flag_spelling(call, flag) == flag_spelling(wanted, flag)
@@ -153,14 +219,16 @@ def _is_same_tool(wanted: Invocation, call: Invocation) -> bool:
 
 
 def _is_same_program(wanted: Invocation, call: Invocation, kind: str) -> bool:
+    if wanted.args and {wanted.program, call.program} == {"source", "."}:
+        return True
     if kind != "program" and {wanted.program, call.program} == {"python", "python3"}:
         return True
     return wanted.program == call.program
 
 
 def _is_same_launch(wanted: Invocation, call: Invocation, kind: str) -> bool:
-    if kind in MISUSE_KINDS:
-        return not call.remote
+    if kind in MISUSE_KINDS:  # a trigger names a wrapper only if that is what refused
+        return not call.remote and set(env_wrappers(wanted)) <= set(call.wrappers)
     if kind in ("", "error"):  # a person's trigger, or an error that no pattern explains
         return set(env_wrappers(wanted)) <= set(env_wrappers(call))
 
@@ -224,14 +292,23 @@ def _misuse_triggers(kind: str, subject: str, call: Invocation) -> tuple[str, ..
     """None when the wrong word is not on this command line, but in a script that it runs."""
     words = subcommand_words(call)
     if kind == "usage" and is_option(subject) and (value := call.value(subject)):
-        joined = f"{subject}={value}"
-        return (_shell_join(*words, *([joined] if joined in call.args else [subject, value])),)
+        return _value_triggers(words, subject, value)
+    joined = (arg.partition("=") for arg in call.args if is_option(arg))
+    if option := next((name for name, _, given in joined if given == subject), ""):
+        return _value_triggers(words, option, subject)
     if kind == "usage":
         flags = [arg.partition("=")[0] for arg in call.args if is_option(arg) or not arg]
         return (_shell_join(*words, *flags[:3]),) if flags else ()
+    if kind == "subcommand" and subject == call.typed:  # to the wrapper, which is put before it
+        return (_shell_join(subject),)
     if wrong := flag_spelling(call, subject):
         return (_shell_join(*words[: words.index(subject) if subject in words else None], *wrong),)
     return () if is_read_only(call) else None
+
+
+def _value_triggers(words: Sequence[str], option: str, value: str) -> tuple[str, ...]:
+    apart = _shell_join(*words, option, value)
+    return (apart, _shell_join(*words, f"{option}={value}")) if option[1] == "-" else (apart,)
 
 
 def _with_or_without_run(call: Invocation, script: str) -> tuple[str, ...]:
@@ -268,7 +345,7 @@ def _glob_shape(word: str, call: Invocation) -> str:
     """The arguments, as a pattern, of commands that slip in the same way."""
     if is_option(word) and "=" in word:
         return f"{_shell_join(word.partition('=')[0])}=*"
-    if "install" in call.args and word.endswith("]"):  # `pip install .[dev]`
+    if word.endswith("]") and "*" not in word and "/[" not in word:  # `.[dev]`, `test_tax[eu]`
         return "*[[]*"
     if option := next((o for o in _TAKING_A_GLOB if word in call.values(o)), ""):
         return f"{option} *"

@@ -49,7 +49,8 @@ def _is_reported(call: Invocation, later: Sequence[Invocation], text: str) -> bo
         return call.separator == ";"
     after, words = later[0], _echoed(later[0])
     if call.separator == "||":
-        return after.program in ("exit", "return", "false") or bool(words and words not in text)
+        heard = bool(text.strip()) or not stderr_file(call)  # a host may have kept no output
+        return after.program in ("exit", "return", "false") or (heard and words not in text)
     if call.separator == "&&":
         return bool(words) and words in text
     zero = re.escape(words.replace("$?", "0"))
