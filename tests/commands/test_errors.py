@@ -67,6 +67,7 @@ LESSONS = [
         "sed: can't read s/a/b/: No such file or directory",
         "usage/can-t-read in sed",
     ),
+    ("sed -i s/a/b/ f", 'sed: 1: "f": invalid command code f', "usage/invalid-command-code in sed"),
     ("pwd", "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted", "permission/sandbox"),
     ("ps ax", "zsh:1: operation not permitted: ps", "permission/operation-not-permitted in ps"),
     (
@@ -493,6 +494,14 @@ def test_a_wrapper_is_blamed_for_a_subcommand_that_it_lacks(command, word, progr
     cause = find_cause(Command(command), 2, output)
     assert (cause.program, cause.title) == (program, f"{program}: unrecognized subcommand '{word}'")
     assert cause.triggers == (f"{program} {word}",)
+
+
+@pytest.mark.parametrize("here", ["$PWD", "${PWD}", "$(pwd)"])
+@pytest.mark.parametrize("start", ["", "cd api && "])
+def test_a_trigger_does_not_hold_the_folder_that_pwd_stood_for(start, here):
+    command = Command(f"{start}GOCACHE={here}/.gocache go test", "/srv/shop")
+    cause = find_cause(command, 1, "go: updates to go.mod needed")
+    assert cause.triggers == ("GOCACHE=./.gocache go test",)
 
 
 def everyday_failures():

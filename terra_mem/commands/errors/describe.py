@@ -122,6 +122,8 @@ def _build_cause(
     if kind == "setup" and "-m" not in call.args:  # seldom about the script that met it
         program = " ".join(subcommand_words(call))
     triggers = _triggers(message, subject, call, calls, command, output)
+    if re.search(r"\$\{?PWD|[(`]pwd", command):
+        triggers = tuple(_from_here(trigger, calls) for trigger in triggers)
     if wrapper := _refusing_wrapper(message, call, output):
         program = program if f"{program} ".startswith(f"{wrapper} ") else f"{wrapper} {program}"
         triggers = tuple(t if t.startswith(f"{wrapper} ") else f"{wrapper} {t}" for t in triggers)
@@ -168,6 +170,13 @@ def _triggers(
         return by_flags
     named = operands_in_error(innermost_tool(call).args, message.line, output)
     return (*triggers_for(kind, about, call, calls, named), *by_flags)
+
+
+def _from_here(trigger: str, calls: Sequence[Invocation]) -> str:
+    """With `.` for what $PWD stood for, as a card goes to other machines."""
+    for folder in sorted({c.cwd for c in calls if c.cwd.startswith("/")} - {"/"}, reverse=True):
+        trigger = re.sub(rf"{re.escape(folder)}(?![\w.-])", ".", trigger)
+    return trigger
 
 
 def _is_not_executable(message: ErrorMessage, call: Invocation) -> bool:

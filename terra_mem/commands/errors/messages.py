@@ -37,10 +37,10 @@ def clip_output(output: str) -> str:
 
 @lru_cache(maxsize=2)  # the cause and the outcome are asked of the same output
 def find_error_messages(output: str) -> tuple[ErrorMessage, ...]:
-    """Every known message, the most telling kind first."""
+    """Every known message, the most telling kind first, and loose wordings last."""
     text = clip_output(output)
     lowered = text.lower()
-    present = _pattern_index().candidates_for(lowered)
+    present = sorted(_pattern_index().candidates_for(lowered), key=lambda p: p.if_typed)
     lines = list(zip(text.split("\n"), lowered.split("\n"), strict=True)) if present else []
     return tuple(found for pattern in present for found in _match_lines(pattern, lines))
 
