@@ -28,7 +28,7 @@ def main(argv: list[str]) -> None:
     if project is None or argv[:1] not in (["proposed"], ["finished"]):
         return
     is_quiet = os.environ.get(QUIET_ENV_VAR) == "1"
-    if is_quiet and argv[0] == "finished":
+    if argv[0] == "finished" and (is_quiet or not all(code.isdecimal() for code, _, _ in commands)):
         return
     errors: Errors = {}
     memory, word = None, "settled"
