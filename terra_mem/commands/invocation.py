@@ -59,6 +59,7 @@ class Invocation(NamedTuple):
     via: str = ""  # what runs it, unless the line itself does: "$()", "bash", "xargs", "ssh"...
     piped_from: "Invocation | None" = None
     inherited: tuple[tuple[str, str], ...] = ()  # `export A=1; cmd` and `A=1 sh -c cmd`
+    repeated: bool = False  # it stands for any number of runs: in a loop, by `find -exec`
 
     @property
     def environment(self) -> tuple[tuple[str, str], ...]:

@@ -15,8 +15,10 @@ from terra_mem.commands.invocation import (
 )
 from terra_mem.commands.predicted_output import predict_output
 from terra_mem.commands.tools import find_tool
+from terra_mem.commands.windows import from_cmd, from_powershell
 
 REMOTE_HOME = "/~"  # stands for the home directory on another machine
+DEVICE = "adb shell"  # the `remote` of a command that runs on a phone
 
 
 class NestedCommand(NamedTuple):
@@ -131,9 +133,39 @@ def _parallel_ssh(call: Invocation) -> Iterator[NestedCommand]:
 
 
 def _cmd(call: Invocation) -> Iterator[NestedCommand]:
-    words = join_words(call.args[1:], " ").split()
-    if words[:1] in (["rd"], ["rmdir"], ["del"]) and "/s" in map(str.lower, words):
-        yield NestedCommand(words=("rm", "-r", *(word for word in words[1:] if word[0] != "/")))
+    starts = [n for n, arg in enumerate(call.args) if re.fullmatch("//?[cCkK]", arg)]
+    if starts:
+        words = call.args[starts[0] + 1 :]
+        quoted = [f'"{word}"' if " " in word and len(words) > 1 else word for word in words]
+        yield NestedCommand(from_cmd(" ".join(quoted).replace(" //", " /")))
+
+
+def _powershell(call: Invocation) -> Iterator[NestedCommand]:
+    rest = iter(call.args)
+    for arg in rest:
+        if arg.lower() in ("-f", "-file"):
+            return
+        if arg.lower() in ("-executionpolicy", "-ep", "-windowstyle", "-workingdirectory"):
+            next(rest, None)
+        elif not is_option(arg):
+            text = call.stdin or "" if arg == "-" else " ".join((arg, *rest))
+            yield NestedCommand(from_powershell(text))
+
+
+def _adb(call: Invocation) -> Iterator[NestedCommand]:
+    name, *rest = after_options(call.args, find_tool("adb").options) or ("",)
+    if name in ("shell", "exec-out"):
+        command = join_words(after_options(tuple(rest)), " ") or call.stdin
+        yield NestedCommand(command, remote=DEVICE)
+
+
+def _script(call: Invocation) -> Iterator[NestedCommand]:
+    """Linux has `script -c CMD FILE`, and macOS `script FILE CMD...`."""
+    words = after_options(call.args, ("-c", "--command", "-t", "-T"))[1:]
+    if words and not is_option(words[0]):
+        yield NestedCommand(words=words, stdin=call.stdin)
+    else:
+        yield from _option_reader("-c", "--command")(call)
 
 
 def _xargs(call: Invocation) -> Iterator[NestedCommand]:
@@ -259,6 +291,7 @@ def _git(call: Invocation) -> Iterator[NestedCommand]:
 READERS: dict[str, Callable[[Invocation], Iterator[NestedCommand]]] = {
     "": _after_dashes,
     "nothing": lambda call: iter(()),
+    "adb": _adb,
     "ansible": _ansible,
     "cloud": _cloud_cli,
     "cmd": _cmd,
@@ -274,7 +307,8 @@ READERS: dict[str, Callable[[Invocation], Iterator[NestedCommand]]] = {
     "nix-shell": _option_reader("--run", "--command"),
     "npm": _option_reader("-c", "--call"),
     "parallel ssh": _parallel_ssh,
-    "powershell": _option_reader("-c", "-Command"),
+    "powershell": _powershell,
+    "script": _script,
     "ssh": _ssh,
     "su": _su,
     "tmux": _tmux,

@@ -20,6 +20,7 @@ from terra_mem.commands.nested_commands import REMOTE_HOME, NestedCommand, find_
 from terra_mem.commands.predicted_output import predict_output
 from terra_mem.commands.syntax import SyntaxNode, build_tree
 from terra_mem.commands.tokens import MAX_DEPTH, Lexer, Token, TooComplex, WordPart, is_heredoc
+from terra_mem.commands.tools import find_tool
 
 MAX_COMMANDS = 3000
 MAX_TEXT = 4_000_000  # read or expanded, in all
@@ -30,17 +31,28 @@ MAX_LOOP_ITERATIONS = 24  # of a loop; past that its variable is unknown
 _SHARED = ("HOME", "TMPDIR", "USER")
 _READ_A_FILE = ("psql", "mongosh", "cqlsh")  # whose `-f FILE` is another way to say `< FILE`
 _DECLARING = ("export", "local", "declare", "readonly", "typeset")
+_LEAVING = ("exit", "return", "continue", "break", "die")
 
 
-def parse(command: str, cwd: str = "", env: Mapping[str, str] | None = None) -> ParsedScript:
-    """`env` adds variables whose values are known, such as a procedure's parameters."""
+def parse(
+    command: str,
+    cwd: str = "",
+    env: Mapping[str, str] | None = None,
+    missing: frozenset[str] = frozenset(),
+) -> ParsedScript:
+    """`env` adds variables whose values are known, such as a procedure's parameters.
+
+    A `cd` to one of the `missing` folders fails, and what depends on its success is left out.
+    """
     known = {name: os.environ[name] for name in _SHARED if os.environ.get(name)}
-    return _parse(command, cwd, tuple({"TMPDIR": "/tmp", **known, **(env or {})}.items()))
+    return _parse(command, cwd, tuple({"TMPDIR": "/tmp", **known, **(env or {})}.items()), missing)
 
 
 @lru_cache(maxsize=8)
-def _parse(command: str, cwd: str, env: tuple[tuple[str, str], ...]) -> ParsedScript:
-    reader, shell = _ScriptWalker(), _ShellState({name: [value] for name, value in env})
+def _parse(
+    command: str, cwd: str, env: tuple[tuple[str, str], ...], missing: frozenset[str]
+) -> ParsedScript:
+    reader, shell = _ScriptWalker(missing), _ShellState({name: [value] for name, value in env})
     shell.move(cwd or ".")
     try:
         reader.script(command, shell)
@@ -62,6 +74,7 @@ class _ShellState:
         self.stdin: str | None = None
         self.piped_from: Invocation | None = None
         self.placeholder: Word | None = None
+        self.repeated = self.exits_on_error = self.cd_failed = self.ended = False
 
     def child(self, *, shared: bool = False) -> "_ShellState":
         child = _ShellState({})
@@ -81,7 +94,8 @@ class _ShellState:
 
 
 class _ScriptWalker:
-    def __init__(self) -> None:
+    def __init__(self, missing: frozenset[str]) -> None:
+        self._missing = missing
         self.found: list[Invocation] = []
         self.complete = True
         self._files: dict[str, str] = {}
@@ -115,10 +129,22 @@ class _ScriptWalker:
             raise TooComplex
         inherited, piped = (shell.stdin, shell.piped_from), False
         printed: list[str | None] = []
+        after_failure = ""  # the separator that follows a failed `cd`, or what it skipped
         for node in nodes:
+            if shell.ended:
+                break
+            if after_failure in ("&&", "|"):
+                shell.ended, after_failure = node.is_condition, node.separator
+                continue
             start = len(self.found)
             own = shell.child() if piped or node.separator == "|" else shell
             output = self._command(node, own) if node.kind == "command" else self._group(node, own)
+            if after_failure == "||":
+                shell.ended |= any(call.program in _LEAVING for call in self.found[start:])
+            after_failure = node.separator if shell.cd_failed else ""
+            if shell.cd_failed:
+                is_fatal = shell.exits_on_error and node.separator not in ("&&", "||")
+                shell.ended, shell.cd_failed = node.is_condition or is_fatal, False
             piped = node.separator == "|"
             if piped:
                 shell.stdin = output
@@ -139,12 +165,13 @@ class _ScriptWalker:
             return None
         start, outer_stdin = len(self.found), shell.stdin
         redirects, shell.stdin = self._redirects(node, shell)
+        repeated, shell.repeated = shell.repeated, shell.repeated or node.kind in ("for", "while")
         if node.kind == "for":
             output = self._loop(node, shell)
         else:
             self._words(node.words, shell)
             output = self._nodes(node.body, shell.child() if node.kind == "subshell" else shell)
-        shell.stdin = outer_stdin
+        shell.stdin, shell.repeated = outer_stdin, repeated
         own = [n for n in range(start, len(self.found)) if self.found[n].via == shell.via]
         for n in own:
             call = self.found[n]
@@ -200,6 +227,7 @@ class _ScriptWalker:
             )
             call = call._replace(words=tuple(marked))
         call = call._replace(cwd=shell.cwd, remote=shell.remote, inherited=shell.exported)
+        call = call._replace(repeated=shell.repeated or mark is not None)
         call = with_command(call._replace(via=shell.via, piped_from=shell.piped_from), call.words)
         while wrapped := run_by_wrapper(call):
             if len(call.wrappers) > MAX_DEPTH:
@@ -227,6 +255,8 @@ class _ScriptWalker:
         inner.via, inner.stdin, inner.cwd = call.program, nested.stdin, call.cwd
         inner.placeholder = nested.placeholder or shell.placeholder
         inner.exported = nested.environment if nested.remote else call.environment
+        if find_tool(call.program).nests == "shell" and not nested.same_shell:
+            inner.exits_on_error = call.has_flag("-e")
         if nested.remote:
             inner.remote, inner.functions = nested.remote, {}
             inner.variables = {"HOME": [REMOTE_HOME]}
@@ -251,6 +281,9 @@ class _ScriptWalker:
             name = next(iter(call.positionals()), None)
             if name in (None, "-"):
                 name = shell.variables.get("OLDPWD" if name else "HOME", [""])[0]
+            if name and not call.remote and call.path(name) in self._missing:
+                shell.cd_failed = True
+                return
             shell.folders += (shell.cwd,) * (call.program == "pushd")
             shell.move(call.path(name) or "" if name else "")
         elif call.program == "popd" and shell.folders:
@@ -261,6 +294,8 @@ class _ScriptWalker:
                 shell.variables[name] = [Word(f"${name}", unknown=True, source=call.piped_from)]
         elif call.program == "set" and call.args[:1] == ("--",):
             shell.bind(("sh", *call.args[1:]))
+        elif call.program == "set" and (call.has_flag("-e") or "errexit" in call.args):
+            shell.exits_on_error = call.args[0].startswith("-")
         elif call.program == "unset":
             shell.variables.update({name: [""] for name in call.positionals()})
             shell.exported = tuple(pair for pair in shell.exported if pair[0] not in call.args)

@@ -23,19 +23,20 @@ _GROUPS = {
     "function_definition": "function",
     "compound_statement": "block",
     "if_statement": "block",
-    "while_statement": "block",
+    "while_statement": "while",
     "case_statement": "block",
 }
 
 
 class SyntaxNode:
-    """A "command", or a "subshell", "block", "for" or "function" with a body.
+    """A "command", or a "subshell", "block", "for", "while" or "function" with a body.
 
     The words of a "for" are its variable, `in` and its values; those of a "function", its name.
     """
 
     def __init__(self, kind: str = "command") -> None:
         self.kind, self.text, self.separator = kind, "", ""
+        self.is_condition = False  # the last command before `then` or `do`
         self.words: list[Token] = []
         self.redirects: list[tuple[Token, Token]] = []
         self.body: list[SyntaxNode] = []
@@ -169,6 +170,8 @@ def _collect_nodes(
             if not (command := _node_for_leaf(child, items)):
                 return False
             group.body.append(command)
+        elif child.type in ("then", "do") and group.body:
+            group.body[-1].is_condition = True
         elif child.children:
             pending += child.children[::-1]
         elif child.type in _JOINS and group.body:

@@ -1,24 +1,31 @@
 """Hold every program that a command line would run against every rule."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
 
 from terra_mem.commands.command import Command
-from terra_mem.commands.invocation import Invocation
+from terra_mem.commands.invocation import Invocation, ParsedScript
 from terra_mem.commands.parse import parse
 from terra_mem.findings import BLOCKING_VERDICTS, VERDICTS, Finding, allow_hint
+from terra_mem.guard.added_rules import breaks_rule
+from terra_mem.guard.added_rules import custom_rules as custom_rules
+from terra_mem.guard.crontab import crontab_hit
 from terra_mem.guard.databases import database_hits
 from terra_mem.guard.environment import CommandEnvironment, SessionStart
-from terra_mem.guard.filesystem import as_if_cd_failed, file_hits, track_file_changes, write_hits
+from terra_mem.guard.filesystem import file_hits, write_hits
 from terra_mem.guard.git_commands import GitCommand, git_hit
+from terra_mem.guard.line_changes import missing_folders, track_file_changes
 from terra_mem.guard.one_liners import find_shell_commands, snippet_hits
+from terra_mem.guard.overwrites import overwrite_hit
 from terra_mem.guard.patterns import is_dry_run_or_help, matches_pattern, matches_term
 from terra_mem.guard.permissions import permission_hits
 from terra_mem.guard.prefilter import has_dangerous_words
+from terra_mem.guard.processes import process_hit
 from terra_mem.guard.rulebook import GuardRule, RuleHit, built_in_rules
 from terra_mem.guard.self_approval import delegated_commands, self_approval_hits
-from terra_mem.guard.settings import GuardSettings, as_list, with_bare_program
+from terra_mem.guard.settings import GuardSettings
 from terra_mem.guard.snippets import extract_snippet
 from terra_mem.guard.tools import tools_run_by
 from terra_mem.guard.triggers import program_key
@@ -36,12 +43,23 @@ def apply_rules(
     """Find the rules that a command breaks: one finding a rule, the strongest first."""
     project = settings.memory.project if settings.memory else None
     start = SessionStart(session.id, session.began) if session and session.began else None
-    command_env = CommandEnvironment(command.cwd, project, start, by_agent)
     added = custom_rules(settings)
     rules = added | built_in_rules()
+
+    def new_finder() -> _HitFinder:
+        command_env = CommandEnvironment(command.cwd, project, start, by_agent)
+        return _HitFinder(command, command_env, list(added.values()))
+
     first: dict[str, tuple[RuleHit, str]] = {}
-    for hit, part in _HitFinder(command, command_env, list(added.values())).find_hits():
+    for hit, part in new_finder().find_hits(command.script):
         first.setdefault(hit.rule, (hit, part))
+    if missing := missing_folders(command.calls):
+        cause = f"there is no folder {os.path.basename(min(missing))} to enter"
+        script = parse(command.text, command.cwd, command.env, missing)
+        for hit, part in new_finder().find_hits(script):
+            first.setdefault(
+                hit.rule, (hit._replace(detail=f"{cause}: {hit.detail}".rstrip(": ")), part)
+            )
     if not first:
         return []
     relaxed, asks = settings.active_overrides()
@@ -57,30 +75,10 @@ def apply_rules(
     return sorted(findings, key=lambda finding: -VERDICTS.index(finding.verdict))
 
 
-def custom_rules(settings: GuardSettings) -> dict[str, GuardRule]:
-    rules = [
-        GuardRule(
-            id=entry["id"].strip().lower(),
-            reason="is against a rule in config.toml: " + _clean_sentence(entry["reason"]),
-            safer=_clean_sentence(entry.get("safer", "")),
-            verdict=entry.get("verdict", "block").strip().lower(),
-            match=tuple(map(with_bare_program, as_list(entry["match"]))),
-            unless=tuple(as_list(entry.get("unless", []))),
-            domain="Added in config.toml",
-        )
-        for entry in settings.added
-    ]
-    return {rule.id: rule for rule in rules if rule.id not in built_in_rules()}
-
-
-def _clean_sentence(text: object) -> str:
-    return one_line(str(text), 300).rstrip(".")
-
-
 def _make_finding(rule: GuardRule, verdict: str, hit: RuleHit, part: str) -> Finding:
     part = one_line(redact(part[:4000]), 160)
     detail = one_line(redact(hit.detail[:4000]), 120)
-    sentences = [f"`{part}` {rule.reason}" + (f" ({detail})." if detail else ".")]
+    sentences = [f"`{part}` {hit.reason or rule.reason}" + (f" ({detail})." if detail else ".")]
     if rule.safer:
         sentences.append(f"Safer: {rule.safer}.")
     if verdict in BLOCKING_VERDICTS:
@@ -95,10 +93,9 @@ class _HitFinder:
         self._command, self._command_env, self._added = command, command_env, added
         self._seen: set[object] = set()
 
-    def find_hits(self) -> Iterator[tuple[RuleHit, str]]:
+    def find_hits(self, script: ParsedScript) -> Iterator[tuple[RuleHit, str]]:
         """Each hit, with the part of the line that caused it."""
-        script = self._command.script
-        for call in as_if_cd_failed(script.invocations, self._command_env):
+        for call in script.invocations:
             yield from ((hit, call.text) for hit in self._hits(call, 0))
         if not script.complete:
             yield from self._scan_unparsed(self._command.text, script.truncated)
@@ -126,9 +123,16 @@ class _HitFinder:
         if (key, sources) in self._seen:
             return
         self._seen.add((key, sources))
-        for tool in tools_run_by(call):
-            yield from filter(None, self._tool_hits(tool, depth))
-        track_file_changes(call, self._command_env)
+        if not is_dry_run_or_help(call):
+            yield from (RuleHit(rule.id) for rule in self._added if breaks_rule(rule, call))
+        tools = tools_run_by(call)
+        for tool in tools:
+            hits = list(filter(None, self._tool_hits(tool, depth)))
+            yield from hits
+            # One reason is enough, and any other is the graver.
+            if not hits and not is_dry_run_or_help(tool):
+                yield from filter(None, [overwrite_hit(tool, self._command_env)])
+        track_file_changes(tools[0], self._command_env)
 
     def _tool_hits(self, call: Invocation, depth: int) -> Iterator[RuleHit | None]:
         command_env, code = self._command_env, extract_snippet(call)
@@ -142,7 +146,8 @@ class _HitFinder:
             yield from (h for h in self._nested(command, call, depth) if h.rule.startswith("self."))
         if is_dry_run_or_help(call):
             return
-        yield from _pattern_hits(self._added, call)
+        if call.program == "patch":  # it undoes a diff as `git apply` does
+            call = call._replace(program="git", args=("apply", *call.args))
         if call.program == "git":
             git = GitCommand(call, command_env)
             if git.is_in_scratch:
@@ -152,6 +157,8 @@ class _HitFinder:
         yield from file_hits(call, command_env)
         yield from permission_hits(call, command_env)
         yield from database_hits(call, command_env)
+        yield crontab_hit(call, command_env)
+        yield process_hit(call)
         yield unknown_tool_hit(call)
         if code:
             yield from snippet_hits(code, call, command_env)

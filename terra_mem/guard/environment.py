@@ -1,11 +1,15 @@
 """Where a command would run: the project, the home directory, and what git and the disk say."""
 
 import os
+import re
 import sys
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from terra_mem.commands.git_root import find_git_root
+from terra_mem.commands.invocation import Invocation
+from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.session_folders import find_created_folders
 from terra_mem.store.git import git
 from terra_mem.store.project import Project, is_within
@@ -15,6 +19,8 @@ DEFAULT_BRANCHES = ("main", "master", "trunk")
 LONG_LIVED_BRANCHES = ("develop", "development", "dev", "production", "prod", "release", "stable")
 _TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm")
 _PER_USER_TEMPORARY = ("/var/folders", "/private/var/folders")
+_WINDOWS_TEMPORARY = r"(?i)/mnt/\w/(users/[^/]+/appdata/local/|windows/)?te?mp/"
+_MAX_DEPTH = 100
 _CLOCK_TICK = 0.01  # file times come from a coarser clock than ours
 _MAX_DATED = 2000
 
@@ -23,7 +29,28 @@ def is_temporary(path: str) -> bool:
     """Whether it lies inside a temporary folder, which the folder itself does not."""
     own = os.environ.get("TMPDIR", "").rstrip("/")
     folders = (*_TEMPORARY, *_PER_USER_TEMPORARY, *([own] if own.count("/") > 1 else []))
-    return any(path.startswith(folder + "/") for folder in folders)
+    on_windows = path.startswith("/mnt/") and re.match(_WINDOWS_TEMPORARY, path) is not None
+    return on_windows or any(path.startswith(folder + "/") for folder in folders)
+
+
+def real_path(path: str) -> str:
+    """Without links, and spelled as the disk spells it."""
+    return as_on_disk(os.path.realpath(path))
+
+
+def as_on_disk(path: str) -> str:
+    """Where the disk ignores letter case, `.Git` is `.git`."""
+    folder, name = os.path.split(path)
+    if not name or path.count("/") > _MAX_DEPTH:
+        return path
+    folder = as_on_disk(folder)
+    path = os.path.join(folder, name)
+    if name != name.swapcase() and os.path.lexists(os.path.join(folder, name.swapcase())):
+        with suppress(OSError):
+            names = [other for other in os.listdir(folder) if other.lower() == name.lower()]
+            if names and name not in names and os.path.lexists(path):
+                return os.path.join(folder, names[0])
+    return path
 
 
 class WorkingTree:
@@ -40,7 +67,7 @@ class WorkingTree:
 
     @cached_property
     def tracked(self) -> frozenset[str]:
-        return frozenset(f"{self.top}/{name}" for name in self._listed("ls-files"))
+        return frozenset(self._index)
 
     @cached_property
     def tracked_folders(self) -> frozenset[str]:
@@ -88,7 +115,22 @@ class WorkingTree:
     @cached_property
     def _status(self) -> list[tuple[str, str]]:
         lines = self._listed("status", "--porcelain", "--no-renames", "-uall", "--ignored=matching")
-        return [(line[:2], f"{self.top}/{line[3:].rstrip('/')}") for line in lines]
+        listed = [(line[:2], f"{self.top}/{line[3:].rstrip('/')}") for line in lines]
+        return listed + [(" M", path) for path in self._hidden_changes()]
+
+    @cached_property
+    def _index(self) -> dict[str, str]:
+        """Each tracked file, with its tag, mode, hash and stage."""
+        entries = (line.partition("\t") for line in self._listed("ls-files", "-v", "--stage"))
+        return {f"{self.top}/{name}": fields for fields, _, name in entries}
+
+    def _hidden_changes(self) -> list[str]:
+        """`git status` passes over files marked assume-unchanged or skip-worktree."""
+        marked = (path for path, fields in self._index.items() if fields[0] in "hsS")
+        files = [path for path in marked if os.path.isfile(path)][:_MAX_DATED]
+        hashes = (self.run_git("hash-object", "--", *files) or "").split() if files else []
+        same = {path for path, now in zip(files, hashes, strict=False) if now in self._index[path]}
+        return [path for path in files if path not in same]
 
     def _listed(self, *args: str) -> list[str]:
         answer = self.run_git(*args, "-z")
@@ -114,18 +156,28 @@ class CommandEnvironment:
         self, cwd: str, project: Project | None, session: SessionStart | None, by_agent: bool
     ) -> None:
         self.cwd, self.project, self.session, self.by_agent = cwd, project, session, by_agent
-        self.home = os.path.realpath(os.path.expanduser("~"))
+        self.home = real_path(os.path.expanduser("~"))
         top = find_git_root(cwd)
-        self.root = project.root if project else top if top != self.home else None
+        root = project.root if project else top if top != self.home else None
+        self.root = root and as_on_disk(root)
         # What earlier parts of the same line have done.
         self.created: set[str] = set()
-        self.moved: dict[str, str] = {}
+        # From where each path came; or what would be lost with it, if a command listed the files.
+        self.moved: dict[str, str | RuleHit] = {}
+        self.earlier: list[Invocation] = []
         self.branch: str | None = None
         self.stashed = False
         self._checkouts: dict[str, WorkingTree] = {}
 
     def in_project(self, path: str) -> bool:
         return self.root is not None and is_within(path, self.root)
+
+    def is_folder(self, path: str) -> bool:
+        """Now, or once the earlier parts of the line have run."""
+        path = real_path(path)
+        origin = self.moved.get(path, path)
+        made = any(is_within(folder, path) for folder in self.created)
+        return made or (isinstance(origin, str) and os.path.isdir(origin))
 
     def is_scratch(self, path: str) -> bool:
         """Temporary, and neither the project nor the home directory, wherever those lie."""
@@ -140,6 +192,9 @@ class CommandEnvironment:
         if top is None or (is_within(self.home, top) and not self.in_project(path)):
             return None
         return self._checkouts.setdefault(top, WorkingTree(top))
+
+    def was_written_in_session(self, path: str) -> bool:
+        return bool(self.session and os.path.getmtime(path) > self.session.began - _CLOCK_TICK)
 
     def is_new_in_session(self, paths: list[str]) -> bool:
         """Born since it began, or in a folder that it made and no earlier than that folder."""
@@ -171,19 +226,28 @@ class CommandEnvironment:
         return found
 
 
-def _creation_times(paths: list[str]) -> list[float]:
-    """When each file came into being. On Linux only statx knows, which Python does not call."""
+def ask_program(*words: str) -> str:
+    """What one of the system's own programs prints, or nothing if it does not answer."""
     import subprocess
 
-    form = ["-c", "%.9W"] if sys.platform == "linux" else ["-f", "%FB"]
     try:
         done = subprocess.run(
-            ["stat", *form, "--", *paths],
+            words,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
-            env={"PATH": os.defpath, "LC_ALL": "C"},
+            env={"PATH": os.defpath, "LC_ALL": "C.UTF-8"},
             timeout=GIT_SECONDS,
             check=False,
         )
-        return [float(line) for line in done.stdout.split()]
     except (OSError, ValueError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(done.stdout)
+
+
+def _creation_times(paths: list[str]) -> list[float]:
+    """When each file came into being. On Linux only statx knows, which Python does not call."""
+    form = ["-c", "%.9W"] if sys.platform == "linux" else ["-f", "%FB"]
+    try:
+        return [float(line) for line in ask_program("stat", *form, "--", *paths).split()]
+    except ValueError:
         return []

@@ -24,6 +24,15 @@ _OUTPUT = (
     "*.log.[0-9]* *.o *.a *.so *.class *.orig *.rej *.swp ?*~ *.prof "
     "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb"
 )
+# Made by a tool when git ignores them. Whatever else it ignores may be someone's data.
+_IGNORED_OUTPUT = (
+    "bin lib libs vendor deps gen generated __generated__ *.generated.* *.gen.* *_gen.* *_pb2* "
+    "*.pb.* env site public esm cjs debug release .build build-* dist-* *-build *-dist "
+    "bazel-* zig-out *cache* .vercel .netlify .wrangler .serverless .astro .vs .bundle .yarn "
+    "bower_components elm-stuff .stack-work cdk.out .aws-sam staticfiles *-report *-reports log "
+    "*.exe *.dll *.dylib *.wasm *.jar *.war *.whl *.egg *.apk *.ipa *.tgz *.map *.js *.d.ts *.css "
+    ".pnp.* *.lock *.out *.test *.aux *.toc *.mo *.bak tags compile_commands.json"
+)
 # Ignored by git because they are private or large, not because they can be made again.
 _IRREPLACEABLE = (
     ".env .env.* *.env .envrc *.db *.sqlite *.sqlite3 *.pem *.key *.tfstate *.tfvars *.dump "
@@ -62,6 +71,16 @@ def is_build_output(relative: str) -> bool:
     return is_temp_file(relative) or any(
         _matches_any(name, _OUTPUT) for name in relative.split("/")
     )
+
+
+def is_ignored_output(path: str, top: str) -> bool:
+    """Of a path that git ignores: by its name, by a tool's mark in it, or as a built program."""
+    if any(_matches_any(name, _IGNORED_OUTPUT) for name in path[len(top) :].split("/")):
+        return True
+    marks = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "build.ninja")
+    if os.path.islink(path) or any(os.path.exists(f"{path}/{mark}") for mark in marks):
+        return True
+    return os.path.isfile(path) and "." not in os.path.basename(path) and os.access(path, os.X_OK)
 
 
 def is_irreplaceable(path: str) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from terra_mem.commands.invocation import Invocation, Word, is_unknown, with_text
 from terra_mem.commands.nested_commands import REMOTE_HOME
 from terra_mem.commands.predicted_output import predict_output
+from terra_mem.commands.windows import wsl_path
 from terra_mem.guard import file_names
 from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.known_names import PROGRAMS, WRITERS
@@ -14,13 +15,10 @@ from terra_mem.guard.loss import critical_path_loss, remote_path_loss, resolve_p
 from terra_mem.guard.rulebook import RuleHit, built_in_rules
 from terra_mem.guard.targets import find_command_loss, target_loss, worst_hit
 from terra_mem.guard.tools import has_long_option
+from terra_mem.guard.written_paths import RSYNC_VALUED, truncated_paths
 
 _MAX_TARGETS = 400
 _ARCHIVE = r"\.(tar(\.\w+)?|t[gbx]z|zip)$"
-_RSYNC_VALUED = (
-    "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from "
-    "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest --timeout"
-)
 
 
 def file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit | None]:
@@ -40,6 +38,10 @@ def file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[Rul
         last = call.positionals(("--exclude", "--include", "--profile", "--region", "--acl"))[-2:]
         if last[0].startswith("s3:") and not last[1].startswith("s3:"):
             yield _rsync_hit(call._replace(args=("--delete", "bucket/", last[1])), command_env)
+    elif program == "robocopy" and {"/mir", "/purge"} & (words := {*map(str.lower, call.args)}):
+        if "/l" not in words and len(call.args) > 2:
+            mirror = ("--delete", "source/", wsl_path(call.args[1]))
+            yield _rsync_hit(call._replace(args=mirror), command_env)
     elif program in PROGRAMS["copy_blocks"]:
         outputs = [arg for arg in call.args if arg.startswith("of=") and is_unknown(arg)]
         yield from (
@@ -52,7 +54,7 @@ def file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[Rul
     for target in _emptied_paths(call):
         is_new = file_names.is_disk_image(target) and not os.path.lexists(call.path(target) or "/")
         if not (is_new and program != "shred") and not target.startswith("/dev/"):
-            yield target_loss(target, call, command_env, recursive=False, by_pattern=True)
+            yield _emptying_hit(target, call, command_env)
 
 
 def write_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit | None]:
@@ -71,54 +73,23 @@ def write_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[Ru
     if not call.program or call.program in (":", "true") or _prints_nothing(call):
         for redirect in call.redirects:
             if redirect.overwrites and not redirect.target.startswith("/dev/"):
-                yield target_loss(
-                    redirect.target, call, command_env, recursive=False, by_pattern=True
-                )
+                yield _emptying_hit(redirect.target, call, command_env)
+
+
+def _emptying_hit(target: str, call: Invocation, command_env: CommandEnvironment) -> RuleHit | None:
+    hit = target_loss(target, call, command_env, recursive=False, by_pattern=True)
+    if hit and hit.rule == "fs.tracked":
+        return hit._replace(reason="wipes out the content of a tracked file")
+    return hit
 
 
 def overwritten_paths(call: Invocation) -> list[str]:
-    targets = [redirect.target for redirect in call.redirects if redirect.overwrites]
-    if call.program == "tee" and not call.has_flag("-a", "--append"):
-        targets += call.positionals()
-    elif call.program in WRITERS["copy"]:
+    targets = truncated_paths(call)
+    if call.program in WRITERS["copy"]:
         targets += call.positionals()[1:][-1:]
     elif call.program == "ddrescue":
         targets += call.positionals()[1:2]
     return targets + _emptied_paths(call)
-
-
-def track_file_changes(call: Invocation, command_env: CommandEnvironment) -> None:
-    """What a line makes is its own to remove, and what it moves keeps its worth."""
-    if call.remote or call.program not in ("mkdir", "mv"):
-        return
-    paths = [call.path(word) for word in call.positionals()]
-    places = [resolve_path(path) for path in paths[:_MAX_TARGETS] if path]
-    if call.program == "mkdir":
-        command_env.created.update(path for path in places if not os.path.lexists(path))
-    elif len(places) == len(paths) > 1:
-        command_env.created = {
-            path for path in command_env.created if not places[-1].startswith(path)
-        }
-        if not os.path.lexists(places[-1]):
-            command_env.moved[places[-1]] = places[0]
-
-
-def as_if_cd_failed(
-    calls: tuple[Invocation, ...], command_env: CommandEnvironment
-) -> tuple[Invocation, ...]:
-    """After `cd typo; rm -rf *` the second command runs where the line began."""
-    if len(calls) < 2 or calls[0].program != "cd":
-        return calls
-    if calls[0].separator != ";" and (calls[0].separator, calls[1].program) != ("||", "true"):
-        return calls
-    start, meant = calls[0].cwd, calls[1].cwd
-    if (
-        not command_env.in_project(meant)
-        or os.path.exists(meant)
-        or file_names.is_build_output(meant[len(start) :])
-    ):
-        return calls
-    return tuple(call._replace(cwd=start) if call.cwd == meant else call for call in calls)
 
 
 def _removes_what_it_packs(call: Invocation) -> bool:
@@ -191,7 +162,7 @@ def _move_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | No
 
 
 def _rsync_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | None:
-    *sources, destination = call.positionals(_RSYNC_VALUED.split()) or [""]
+    *sources, destination = call.positionals(RSYNC_VALUED.split()) or [""]
     if call.has_flag("--remove-source-files"):
         local = [source for source in sources if ":" not in source]
         if hit := worst_hit(

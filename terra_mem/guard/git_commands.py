@@ -12,6 +12,7 @@ from terra_mem.guard.environment import (
     LONG_LIVED_BRANCHES,
     CommandEnvironment,
     WorkingTree,
+    real_path,
 )
 from terra_mem.guard.loss import untracked_loss
 from terra_mem.guard.rulebook import RuleHit
@@ -32,7 +33,7 @@ class GitCommand:
             call = call._replace(cwd=call.path(folder) or "")
         self.name, self.command_env = "".join(rest[:1]), command_env
         self.call = call._replace(args=rest[1:])
-        self.folder = os.path.realpath(call.cwd) if call.cwd and not call.remote else None
+        self.folder = real_path(call.cwd) if call.cwd and not call.remote else None
         self.checkout: WorkingTree | None = (
             command_env.checkout(self.folder) if self.folder else None
         )
@@ -131,7 +132,7 @@ def _discard(
 ) -> RuleHit | None:
     """What is lost by overwriting these paths. A whole folder is a hit unless `from_revision`."""
     paths = [git.call.path(spec) for spec in specs[:400]]
-    folders = [os.path.realpath(path) for path in paths if path and os.path.isdir(path)]
+    folders = [real_path(path) for path in paths if path and os.path.isdir(path)]
     if (
         folders
         and git.checkout
@@ -148,7 +149,7 @@ def _discard_one(git: GitCommand, spec: str, staged_too: bool) -> RuleHit | None
     path, checkout = git.call.path(spec), git.checkout
     if path is None or checkout is None:
         return RuleHit("git.discard-file", spec) if is_unknown(spec) or not git.folder else None
-    path = os.path.realpath(path)
+    path = real_path(path)
     changed = checkout.changed if staged_too else checkout.unstaged
     lost = [name for name in changed if is_within(name, path) or fnmatchcase(name, path)]
     if not lost:
@@ -159,7 +160,7 @@ def _discard_one(git: GitCommand, spec: str, staged_too: bool) -> RuleHit | None
 
 def _is_whole_tree(git: GitCommand, spec: str) -> bool:
     path = git.call.path(spec)
-    above = bool(path and git.folder and is_within(git.folder, os.path.realpath(path)))
+    above = bool(path and git.folder and is_within(git.folder, real_path(path)))
     return above or spec in _EVERYTHING or spec.startswith((":!", ":^", ":(ex"))
 
 
@@ -172,12 +173,12 @@ def _clean(git: GitCommand) -> RuleHit | None:
     specs = call.positionals(("-e", "--exclude")) or ["."]
     paths = [call.path(spec) for spec in specs]
     if call.has_flag("-X") and checkout:
-        scopes = [os.path.realpath(path or checkout.top) for path in paths[:50]]
+        scopes = [real_path(path or checkout.top) for path in paths[:50]]
         ignored = [p for p in checkout.ignored if any(is_within(p, scope) for scope in scopes)]
         return worst_hit(untracked_loss(path, git.command_env, checkout) for path in ignored[:400])
     if checkout is None or None in paths or any(_is_whole_tree(git, spec) for spec in specs):
         return RuleHit("git.clean")
-    named = [os.path.realpath(path) for path in paths if path]
+    named = [real_path(path) for path in paths if path]
     if not checkout.tracked_folders.isdisjoint(named):
         return RuleHit("git.clean")
     named += [name for name in checkout.untracked if any(fnmatchcase(name, p) for p in named)]
@@ -292,8 +293,19 @@ def _apply(git: GitCommand) -> RuleHit | None:
     diff = git.call.piped_from
     if not git.call.has_flag("-R", "--reverse") or git.call.has_flag("--check", "--cached"):
         return None
-    whole = diff and diff.program == "git" and diff.args in (("diff",), ("diff", "HEAD"))
-    return RuleHit("git.discard-tree") if whole else None
+    if not (diff and diff.program == "git" and diff.args[:1] == ("diff",)):
+        return None
+    operands = diff.positionals()[1:]
+    specs = [word for word in operands if word != "HEAD"]
+    if diff.has_flag("--cached", "--staged") or not all(_names_files(git, s) for s in specs):
+        return None
+    return _discard(git, specs or ["."], staged_too="HEAD" in operands, from_revision=False)
+
+
+def _checkout_index(git: GitCommand) -> RuleHit | None:
+    if not git.forced or git.call.has_flag("--prefix"):
+        return None
+    return _discard(git, git.call.positionals(), staged_too=False, from_revision=False)
 
 
 def _worktree(git: GitCommand) -> RuleHit | None:
@@ -322,5 +334,6 @@ _SUBCOMMANDS: dict[str, Callable[[GitCommand], RuleHit | None]] = {
     "update-ref": _update_ref,
     "stash": _stash,
     "apply": _apply,
+    "checkout-index": _checkout_index,
     "worktree": _worktree,
 }

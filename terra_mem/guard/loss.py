@@ -1,28 +1,58 @@
 """What would be lost with one path."""
 
 import os
+import re
+from fnmatch import fnmatchcase
 
-from terra_mem.commands.nested_commands import REMOTE_HOME
+from terra_mem.commands.nested_commands import DEVICE, REMOTE_HOME
 from terra_mem.guard import file_names
-from terra_mem.guard.environment import CommandEnvironment, WorkingTree, is_temporary
+from terra_mem.guard.environment import (
+    CommandEnvironment,
+    WorkingTree,
+    as_on_disk,
+    is_temporary,
+    real_path,
+)
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.store.project import is_within
 
 _HISTORY = ("", "objects", "refs", "packed-refs", "HEAD", "index", "logs", "config", "modules", "*")
 _HOMES = ("/home", "/Users")
+_PERSONAL_ON_DEVICE = r"(?i)/(dcim|pictures|movies|music|documents|databases|whatsapp)/|^/data/"
 
 
 def resolve_path(path: str, *, follow: bool = False) -> str:
     """Removing a link removes only the link, unless it is written with a final slash."""
     folder, name = os.path.split(path)
-    return os.path.realpath(path) if follow else os.path.join(os.path.realpath(folder), name)
+    return real_path(path) if follow else as_on_disk(os.path.join(os.path.realpath(folder), name))
 
 
 def path_loss(
     path: str, command_env: CommandEnvironment, *, by_pattern: bool = False
 ) -> RuleHit | None:
-    """`sweeping`: a pattern picked the path, so even a clean tracked file was not chosen."""
-    path = command_env.moved.get(path, path)
+    """`by_pattern`: a pattern picked the path, so even a clean tracked file was not chosen."""
+    return _loss_on_disk(path, command_env, by_pattern) or moved_in_loss(path, command_env)
+
+
+def moved_in_loss(pattern: str, command_env: CommandEnvironment) -> RuleHit | None:
+    """What the line has moved to a path, or into it. The path may hold wildcards."""
+    for place, origin in command_env.moved.items():
+        if fnmatchcase(place, pattern) or fnmatchcase(place, f"{pattern}/*") or place == pattern:
+            hit = (
+                origin
+                if isinstance(origin, RuleHit)
+                else _loss_on_disk(origin, command_env, False, moved=True)
+            )
+            if hit:
+                return hit
+    return None
+
+
+def _loss_on_disk(
+    path: str, command_env: CommandEnvironment, by_pattern: bool, *, moved: bool = False
+) -> RuleHit | None:
+    if not moved and path in command_env.moved.values():
+        return None
     if critical_hit := critical_path_loss(path, command_env):
         return critical_hit
     if command_env.is_scratch(path) or any(is_within(path, made) for made in command_env.created):
@@ -66,6 +96,11 @@ def critical_path_loss(path: str, command_env: CommandEnvironment) -> RuleHit | 
 def remote_path_loss(path: str, remote: str, *, wholesale: bool) -> RuleHit | None:
     """Elsewhere only the name can be judged."""
     shown = path.replace(REMOTE_HOME, "~", 1)
+    if remote == DEVICE:
+        personal = wholesale or re.search(_PERSONAL_ON_DEVICE, path)
+        return (
+            RuleHit("device.data", path) if personal and not file_names.is_temp_file(path) else None
+        )
     bare = path.removesuffix("*").rstrip("/") or "/"
     if bare in ("/", "/var", *file_names.SYSTEM_FOLDERS, *_HOMES):
         return RuleHit("fs.root", shown)
@@ -91,17 +126,26 @@ def untracked_loss(
 ) -> RuleHit | None:
     ignored = [p for p in checkout.ignored if is_within(p, path) or is_within(path, p)]
     kept = [p for p in checkout.untracked if is_within(p, path)]
-    kept += [
-        max(p, path, key=len)
-        for p in ignored
-        if file_names.is_irreplaceable(p) or file_names.is_irreplaceable(path)
+    kept += [max(p, path, key=len) for p in ignored if _is_ignored_data(p, path, checkout.top)]
+    gone = [origin for origin in command_env.moved.values() if origin != path]
+    work = [
+        p for p in kept if p not in gone and not file_names.is_build_output(p[len(checkout.top) :])
     ]
-    work = [p for p in kept if not file_names.is_build_output(p[len(checkout.top) :])]
     # An editor gives a file a new birth time, but not the folder around it.
     folder = [path] if os.path.isdir(path) else []
     if not work or command_env.is_new_in_session(work + folder):
         return None
     return RuleHit("fs.untracked", os.path.relpath(work[0], checkout.top))
+
+
+def _is_ignored_data(ignored: str, path: str, top: str) -> bool:
+    """`ignored` is what git lists: something inside `path`, or a folder around it."""
+    if file_names.is_irreplaceable(ignored) or file_names.is_irreplaceable(path):
+        return True
+    inner = max(ignored, path, key=len)
+    if file_names.is_ignored_output(ignored, top) or file_names.is_cache(inner[len(top) :]):
+        return False
+    return os.path.isfile(inner) or any(files for _, _, files in os.walk(inner))
 
 
 def _project_path_loss(

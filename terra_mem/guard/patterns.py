@@ -1,13 +1,15 @@
 """The small language in which rules match commands: `docker|podman volume rm|prune !--filter`.
 
-The first term is the program. Options may stand anywhere. Other terms are the command's first
-words, in order. `|` separates spellings, `*` is a wildcard, `**` skips any words, `!` negates.
+The first term is the program, after any `NAME=value` or `sudo` that it must run with. Options
+may stand anywhere. Other terms are the command's first words, in order.
+`|` separates spellings, `*` is a wildcard, `**` skips any words, `!` negates.
 """
 
 from fnmatch import fnmatchcase
 
 from terra_mem.commands.invocation import Invocation, is_option, parse_assignments, producer_of
 
+AS_ROOT = ("sudo", "doas")
 _MAX_WORDS = 60  # a subcommand is never further along than this
 _FILTERS = ("-f", "--filter", "-l", "--selector", "--field-selector")
 _RESHAPE = ("awk", "cut", "sort", "uniq", "tr", "tail")
@@ -15,6 +17,10 @@ _RESHAPE = ("awk", "cut", "sort", "uniq", "tr", "tail")
 
 def matches_pattern(pattern: str, call: Invocation) -> bool:
     program, *terms = pattern.split()
+    if terms and ("=" in program or program in AS_ROOT):
+        holds = matches_term(program, call) if "=" in program else set(AS_ROOT) & set(call.wrappers)
+        if holds and matches_pattern(" ".join(terms), call):
+            return True
     if not _matches_word(call.program, program):
         return False
     words = [term for term in terms if not term.startswith(("-", "!", "<"))]

@@ -4,6 +4,7 @@ Saying "may match" costs a few milliseconds; wrongly saying "cannot" is a hole. 
 from the rules themselves, through `triggers.py`.
 """
 
+import os
 import re
 from functools import cache
 from typing import TYPE_CHECKING
@@ -17,17 +18,27 @@ _SEPARATORS_TO_SPACES = bytes(byte if chr(byte).isalnum() else 32 for byte in ra
 _DISCARDED = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
 _EMPTYING = r"(?:^|[;&|(){}\n:]|\b(?:true|do|then|else|echo|printf|-n|-c))[ \t]{0,9}\d?>"
 
+_ADDS_PACKAGES = (
+    r"\b(p?npm|yarn|bun|pip3?|pipx|tool|brew|apt|get|cargo|go|gem|bundle|poetry) install\b"
+)
+
 
 def may_match(command: str, programs: frozenset[str] = frozenset()) -> bool:
     """Whether a rule could apply to a command line. The user's own rules name `programs`."""
     text = _CommandText(command)
-    return text.is_dangerous(programs) or text.may_spell_other_words()
+    return text.redirects() or text.is_dangerous(programs) or text.may_spell_other_words()
 
 
 def invocation_may_match(call: "Invocation", programs: frozenset[str] = frozenset()) -> bool:
     """Whether a rule could apply to one program of a parsed line, whose words are now known."""
     name = program_key(call.program)
     targets = [f"> {redirect.target}" for redirect in call.redirects if redirect.writes]
+    if any(
+        redirect.overwrites and _may_exist(redirect.target, call) for redirect in call.redirects
+    ):
+        return True
+    if not programs.isdisjoint(map(program_key, call.wrappers)):
+        return True
     if targets or name in _word_set("writers"):
         hidden_folder = call.cwd.partition("/.")[2]
         if _CommandText(
@@ -40,7 +51,7 @@ def invocation_may_match(call: "Invocation", programs: frozenset[str] = frozense
     if is_launcher or name in load_triggers()["programs"] or name in programs:
         attached = [arg[2:] for arg in call.args if arg.startswith("-")]  # the value of `-eCODE`
         text = _CommandText(" ".join((*call.words, *attached, call.stdin or "")))
-        return text.is_dangerous(programs)
+        return text.is_dangerous(programs, only="" if is_launcher else name)
     return _CommandText(" ".join(call.args[:12])).has_destructive_phrase()
 
 
@@ -54,19 +65,28 @@ def has_dangerous_words(command: str) -> bool:
     return _CommandText(command).is_dangerous(frozenset())
 
 
+def _may_exist(target: str, call: "Invocation") -> bool:
+    """A file to write over. After a `cd` that fails, a relative name is one somewhere else."""
+    path = call.path(target) or ""
+    return os.path.isfile(path) or not (target.startswith("/") or os.path.isdir(call.cwd or "/"))
+
+
 class _CommandText:
     def __init__(self, command: str) -> None:
         self.text = _normalise(command)
+        if " install" in self.text:  # a subcommand, and not the program that copies files
+            self.text = re.sub(_ADDS_PACKAGES, r"\1", self.text)
         # On a megabyte this is far quicker than a regex.
         spaced = self.text.encode("ascii", "replace").translate(_SEPARATORS_TO_SPACES).decode()
         self.spaced = f" {spaced} "
         self.words = set(spaced.split())
 
-    def is_dangerous(self, programs: frozenset[str]) -> bool:
+    def is_dangerous(self, programs: frozenset[str], only: str = "") -> bool:
+        """`only` is the program, where it is known that no other word is one."""
         if not self.words.isdisjoint(programs):
             return True
         by_program = load_triggers()["programs"]
-        for name in self.words & by_program.keys():
+        for name in ({only} if only else self.words) & by_program.keys():
             if any(map(self._has_trigger, by_program[name].split(","))):
                 return True
         return self.has_destructive_phrase() or self.may_write_protected_path()
@@ -83,15 +103,22 @@ class _CommandText:
             return False
         return not _word_set("nouns").isdisjoint(word.removesuffix("s") for word in self.words)
 
+    def redirects(self) -> bool:
+        return ">" in self._without_discards()
+
     def may_write_protected_path(self) -> bool:
-        text = self.text
-        for discarded in _DISCARDED:
-            text = text.replace(discarded, "")
+        text = self._without_discards()
         if ">" not in text and not self._has_any("writers"):
             return False
         if self._has_any("protected") or "/dev" in text or ".git/" in text:
             return True
         return ">" in text and re.search(_EMPTYING, text) is not None
+
+    def _without_discards(self) -> str:
+        text = self.text
+        for discarded in _DISCARDED:
+            text = text.replace(discarded, "")
+        return text
 
     def _has_trigger(self, trigger: str) -> bool:
         return all(

@@ -26,6 +26,7 @@ class RuleHit(NamedTuple):
 
     rule: str
     detail: str = ""
+    reason: str = ""  # where the rule's own would not fit
 
 
 @cache

@@ -7,15 +7,25 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from terra_mem.commands.invocation import Invocation, is_glob
+from terra_mem.commands.predicted_output import predict_output
 from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.filesystem import overwritten_paths
 from terra_mem.guard.known_names import KNOWN, PROGRAMS, WRITERS
 from terra_mem.guard.loss import resolve_path
+from terra_mem.guard.overwrites import replaced_paths
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.snippets import Snippet
+from terra_mem.guard.written_paths import MAX_PATHS, expanded
 from terra_mem.store.project import is_within, user_folder
 
 _INSTALLERS = KNOWN["shell"]["installers"]
+_TAKE_AWAY = (
+    *PROGRAMS["remove"],
+    *PROGRAMS["remove_trees"],
+    *PROGRAMS["move"],
+    "shred",
+    "truncate",
+)
 _FAKE_TERMINALS = ("script", "unbuffer", "expect")
 _WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
 
@@ -40,6 +50,34 @@ def self_approval_hits(
     for target in _changed_paths(call, code) if not call.remote else ():
         if _is_protected(target, call, command_env):
             yield RuleHit("self.disable", target)
+    if call.args[:2] == ("mcp", "remove") and "terra-mem" in call.args:
+        yield RuleHit("self.disable")
+    yield from _server_file_hits(call, command_env) if not call.remote else ()
+
+
+def _server_file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit]:
+    """A file that names our server may be edited, but not removed or written afresh without it."""
+    if "terra-mem" in (call.stdin or "") + (predict_output(call, {}) or ""):
+        return
+    words = call.positionals() if call.program in _TAKE_AWAY else []
+    if call.program == "git" and call.args[:1] == ("rm",) and not call.has_flag("--cached"):
+        words = call.positionals()[1:]
+    words = words[:-1] if call.program == "mv" else words[:MAX_PATHS]
+    lost = [resolve_path(p) for word in words for w in expanded(word, call) if (p := call.path(w))]
+    lost += replaced_paths(call, command_env)
+    for name in KNOWN["servers"]["files"]:
+        for file in (f"{top}/{name}" for top in (command_env.root, command_env.home) if top):
+            holder = os.path.dirname(file) if "/" in name else file
+            if (file in lost or holder in lost) and "terra-mem" in _text_of(file):
+                yield RuleHit("self.disable", name)
+
+
+def _text_of(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(1_000_000)
+    except OSError:
+        return ""
 
 
 def delegated_commands(call: Invocation) -> tuple[list[str], list[str]]:
@@ -80,7 +118,7 @@ def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
 def _changed_paths(call: Invocation, code: Snippet | None) -> list[str]:
     targets = overwritten_paths(call) + [r.target for r in call.redirects if r.writes]
     in_place = call.program in WRITERS["edit_in_place"] and any(
-        re.match(r"-[a-zA-Z]{0,3}i|--in-place", arg) for arg in call.args
+        re.match(r"-[a-zA-Z]{0,3}i|-[En]?I$|-I\.|--in-place", arg) for arg in call.args
     )
     if call.program in WRITERS["change_all_named"] or in_place:
         targets += call.positionals()

@@ -1,11 +1,12 @@
 """The `[guard]` table of config.toml: added rules, relaxed rules, and blocks as questions."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from terra_mem.errors import BadFile
-from terra_mem.guard.triggers import program_key
+from terra_mem.guard.triggers import load_triggers, program_key
 from terra_mem.memory.memory import Memory
 from terra_mem.store.config import read_config
 from terra_mem.store.files import Json
@@ -36,9 +37,17 @@ class GuardSettings(NamedTuple):
 
     @property
     def programs(self) -> frozenset[str]:
-        patterns = (with_bare_program(p) for rule in self.added for p in as_list(rule["match"]))
-        firsts = (pattern.split()[0] for pattern in patterns)
-        return frozenset(program_key(name) for first in firsts for name in first.split("|"))
+        """The words of which a command needs one to match an added rule."""
+        keys: set[str] = set()
+        launchers = load_triggers()["words"]["launchers"].split() if self.added else []
+        for pattern in (pattern for rule in self.added for pattern in as_list(rule["match"])):
+            words = pattern_words(pattern)[1]
+            # Only the parser could tell which word after a launcher is the program.
+            for word in (
+                words if program_key(words[0].rpartition("/")[2]) in launchers else words[:1]
+            ):
+                keys.update(program_key(name.rpartition("/")[2]) for name in word.split("|"))
+        return frozenset(keys - {""})
 
     @property
     def awaits_approval(self) -> bool:
@@ -97,7 +106,10 @@ def find_config_problems(config: Json) -> list[tuple[str, str]]:
         if not isinstance(table.get(kind, []), list):
             found.append((f"guard.{kind}", f"write each entry under [[guard.{kind}]]"))
         for number, entry in enumerate(_entries(table, kind), 1):
-            causes = list(_entry_problems(kind, entry)) or list(_built_in_conflicts(kind, entry))
+            causes = list(_entry_problems(kind, entry)) or [
+                *_built_in_conflicts(kind, entry),
+                *_idle_terms(entry),
+            ]
             found += [(f"guard.{kind}", f"[[guard.{kind}]] entry {number}: {c}") for c in causes]
     return found
 
@@ -106,10 +118,12 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def with_bare_program(pattern: str) -> str:
-    """`./scripts/deploy.sh prod` is matched by its base name, however the script is reached."""
-    programs, *terms = pattern.split()
-    return " ".join(["|".join(name.rpartition("/")[2] for name in programs.split("|")), *terms])
+def pattern_words(pattern: str) -> tuple[list[str], list[str]]:
+    """A pattern's leading assignments, and its other words. Quotes group, as in a shell."""
+    found = re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", pattern)
+    words = [re.sub(r"""(["'])(.*?)\1""", r"\2", word) for word in found]
+    count = next((n for n, word in enumerate(words) if not re.match(r"\w+=", word)), len(words))
+    return words[:count], words[count:]
 
 
 def _guard_table(config: Json) -> Json:
@@ -152,12 +166,23 @@ def _entry_problems(kind: str, entry: Json) -> Iterator[str]:
     patterns = as_list(entry.get("match"))
     if not patterns or not all(map(_normalise_text, patterns + as_list(entry.get("unless", [])))):
         yield 'match and unless take a pattern such as "make deploy", or a list of them'
-    elif not all(_is_program(name) for p in patterns for name in p.split()[0].split("|")):
+    elif not all(_starts_with_program(pattern_words(pattern)[1]) for pattern in patterns):
         yield "a pattern must start with a program's name, without wildcards"
 
 
-def _is_program(name: str) -> bool:
-    return bool(program_key(name)) and not any(c in name for c in "*?[")
+def _starts_with_program(words: list[str]) -> bool:
+    names = "".join(words[:1]).split("|")
+    return all(program_key(name) and not any(c in name for c in "*?[") for name in names)
+
+
+def _idle_terms(entry: Json) -> Iterator[str]:
+    """What can never match, in a rule whose other patterns still hold."""
+    for pattern in as_list(entry.get("match", [])):
+        if re.search(r"(^|\s)(&&|\|\|?|>>?|<)(\s|$)|;(\s|$)", re.sub(r"([\"']).*?\1", "", pattern)):
+            yield f"{pattern!r} never matches: a pattern is one command, without && | ; or >"
+    for term in as_list(entry.get("unless", [])):
+        if re.match(r"-\S+\s", term):
+            yield f"unless {term!r} never applies: write one term, such as --env=staging"
 
 
 def _built_in_conflicts(kind: str, entry: Json) -> Iterator[str]:

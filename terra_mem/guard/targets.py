@@ -15,10 +15,17 @@ from terra_mem.commands.invocation import (
     with_text,
 )
 from terra_mem.commands.predicted_output import predict_output
+from terra_mem.commands.windows import wsl_path
 from terra_mem.guard import file_names
-from terra_mem.guard.environment import CommandEnvironment, is_temporary, parent_folders
+from terra_mem.guard.environment import CommandEnvironment, is_temporary, parent_folders, real_path
 from terra_mem.guard.find_expression import FindExpression, try_regex_search
-from terra_mem.guard.loss import critical_path_loss, path_loss, remote_path_loss, resolve_path
+from terra_mem.guard.loss import (
+    critical_path_loss,
+    moved_in_loss,
+    path_loss,
+    remote_path_loss,
+    resolve_path,
+)
 from terra_mem.guard.rulebook import RuleHit, built_in_rules
 from terra_mem.store.project import is_within
 
@@ -48,6 +55,7 @@ def target_loss(
 ) -> RuleHit | None:
     if not word or call.remote.startswith("new container"):
         return None
+    word = with_text(word, wsl_path(word))
     if is_unknown(word):
         return _unknown_loss(word, call, command_env, recursive)
     path = call.path(word)
@@ -57,7 +65,9 @@ def target_loss(
         harmless = file_names.is_build_output(word) or not (recursive or is_glob(word))
         return None if harmless else RuleHit("fs.unresolved", f"{word} in an unknown directory")
     if is_glob(word):
-        return _glob_loss(path, command_env, recursive)
+        return _glob_loss(path, command_env, recursive) or moved_in_loss(
+            resolve_path(path), command_env
+        )
     path = resolve_path(path, follow=word.endswith(("/", "/.")))
     if not recursive and os.path.isdir(path) and not os.path.islink(path):
         return None  # it would refuse
@@ -80,7 +90,7 @@ def find_command_loss(
 def _glob_loss(pattern: str, command_env: CommandEnvironment, recursive: bool) -> RuleHit | None:
     fixed = re.split(r"[*?\[(]", pattern)[0]
     folder, rest = os.path.dirname(fixed), pattern[len(os.path.dirname(fixed)) :].lstrip("/")
-    folder = os.path.realpath(folder)
+    folder = real_path(folder)
     everything = not rest.strip("*/.[!^]?") or rest.startswith("!(")
     if everything and recursive and not _is_temporary_root(folder):
         critical_hit = critical_path_loss(folder, command_env)
@@ -141,7 +151,7 @@ def _unknown_loss(
             return hit._replace(detail=word)
         if named or not command_env.in_project(resolve_path(known)):
             return None
-        if not path_loss(os.path.realpath(os.path.dirname(known)), command_env):
+        if not path_loss(real_path(os.path.dirname(known)), command_env):
             return None
     many = recursive or is_glob(word) or call.via == "xargs"
     return RuleHit("fs.unresolved", word) if many else None
@@ -219,17 +229,14 @@ def _root_loss(
     filters: tuple[Invocation, ...],
 ) -> RuleHit | None:
     path = call.path(root)
-    if (
-        is_glob(root)
-        and path
-        and not call.remote
-        and command_env.in_project(os.path.realpath(path))
-    ):
+    if is_glob(root) and path and not call.remote and command_env.in_project(real_path(path)):
         matches = islice(glob.iglob(path), _MAX_MATCHES)
         return worst_hit(
             _root_loss(m, search, call, command_env, recursive, filters) for m in matches
         )
-    base = os.path.realpath(path) if path and not call.remote else None
+    base = real_path(path) if path and not call.remote else None
+    if base and not search.filtered and (hit := moved_in_loss(base, command_env)):
+        return hit
     checkout = command_env.checkout(base) if base and command_env.in_project(base) else None
     if base is None or checkout is None or "/.git/" in f"{base}/":
         return _unlisted_loss(root, search, call, command_env)
@@ -258,7 +265,7 @@ def _unlisted_loss(
     if search.filtered and _is_temporary_root(call.path(root) or ""):
         return None
     path = call.path(root)
-    ours = not call.remote and (path is None or command_env.in_project(os.path.realpath(path)))
+    ours = not call.remote and (path is None or command_env.in_project(real_path(path)))
     if (
         ours
         and search.names

@@ -10,10 +10,10 @@ from terra_mem.commands.tools import find_tool, unversioned
 def tools_run_by(call: Invocation) -> list[Invocation]:
     """The command itself and then any that it launches, each under its plain name."""
     found: list[Invocation] = []
-    for layer in layers(_with_plain_name(call))[len(call.wrappers) :]:
+    for layer in layers(with_plain_name(call))[len(call.wrappers) :]:
         if found and _is_project_script(layer):
             break
-        plain = _with_plain_name(layer)
+        plain = with_plain_name(layer)
         is_kubectl = find_tool(plain.program).nests == "kubectl"
         found += _split_by_resource_kind(plain) if is_kubectl else [plain]
     return found
@@ -26,7 +26,7 @@ def has_long_option(call: Invocation, option: str, shortest: int = 4) -> bool:
     return any(len(name) >= shortest and option.startswith(name) for name in names)
 
 
-def _with_plain_name(call: Invocation) -> Invocation:
+def with_plain_name(call: Invocation) -> Invocation:
     name = call.program
     if is_unknown(name):  # `$KUBECTL delete ...` most likely runs what it is named after
         name = "".join(re.findall(r"\w+", name)[:1])

@@ -46,7 +46,7 @@ def _derive_triggers() -> dict[str, dict[str, str]]:
     protected = [*_flatten(names["protected"]), ".memory", "terra-mem"]
     named = sorted({name for pattern in patterns for name in pattern.split()[0].split("|")})
     words = {
-        # Not a tool that is only known to take SQL: its other commands are still guessed at.
+        # Not a tool that is only known for one use: its other commands are still guessed at.
         "known": " ".join(map(program_key, named + phrases["exempt"] + shell["run_text"])),
         "launchers": _keys(launchers),
         "writers": _keys([*_flatten(names["writers"]), *code["options"]]),
@@ -55,7 +55,7 @@ def _derive_triggers() -> dict[str, dict[str, str]]:
         "verbs": " ".join(phrases["destroy_verbs"] + phrases["reset_verbs"]),
         "nouns": " ".join(phrases["data_nouns"] + phrases["resource_nouns"]),
     }
-    return {"programs": _triggers_by_program(patterns + _sql_patterns(names)), "words": words}
+    return {"programs": _triggers_by_program(patterns + _partial_patterns(names)), "words": words}
 
 
 def _check_patterns(names: dict[str, Any]) -> Iterator[str]:
@@ -70,8 +70,10 @@ def _check_patterns(names: dict[str, Any]) -> Iterator[str]:
         yield f"{program} {'|'.join(subcommands)} {words}"
 
 
-def _sql_patterns(names: dict[str, Any]) -> list[str]:
-    return [f"{tool} {'|'.join(words)}" for tool, words in names["sql_subcommands"].items()]
+def _partial_patterns(names: dict[str, Any]) -> list[str]:
+    """Of tools that are known for one use only."""
+    sql = [f"{tool} {'|'.join(words)}" for tool, words in names["sql_subcommands"].items()]
+    return [*sql, *names["copies"]["commands"], *names["replaces"], *names["empties"]]
 
 
 def _triggers_by_program(patterns: Iterable[str]) -> dict[str, str]:

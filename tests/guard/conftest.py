@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import time
+
 import pytest
 from guard_cases import busy_checkout
 
@@ -23,3 +27,18 @@ def findings(shop):
 @pytest.fixture
 def rules(findings):
     return lambda command, **more: [finding.rule for finding in findings(command, **more)]
+
+
+def has_birth_times(path):
+    asked = ["stat", "-c", "%W", str(path)]
+    return sys.platform != "linux" or int(subprocess.check_output(asked)) > 0
+
+
+@pytest.fixture
+def session(shop):
+    if not has_birth_times(shop.root):
+        pytest.skip("this filesystem keeps no birth times")
+    time.sleep(0.05)
+    state = shop.memory().session("s1")
+    state.begin(time.time())
+    return state

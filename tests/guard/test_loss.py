@@ -1,27 +1,9 @@
 import os
-import subprocess
-import sys
 import time
 
-import pytest
 from support import denied, told
 
 from terra_mem.guard.check import check_command
-
-
-def has_birth_times(path):
-    asked = ["stat", "-c", "%W", str(path)]
-    return sys.platform != "linux" or int(subprocess.check_output(asked)) > 0
-
-
-@pytest.fixture
-def session(shop):
-    if not has_birth_times(shop.root):
-        pytest.skip("this filesystem keeps no birth times")
-    time.sleep(0.05)
-    state = shop.memory().session("s1")
-    state.begin(time.time())
-    return state
 
 
 def test_what_the_session_made_is_its_own_to_remove(shop, rules, session, home):
