@@ -4,8 +4,9 @@ from terra_mem.commands.invocation import Invocation, parse_assignments, program
 from terra_mem.commands.layers import innermost_tool, layers, run_by_wrapper, with_command
 from terra_mem.guard.patterns import AS_ROOT, matches_pattern, matches_term
 from terra_mem.guard.rulebook import GuardRule, built_in_rules
-from terra_mem.guard.settings import GuardSettings, as_list, pattern_words
+from terra_mem.guard.settings import GuardSettings, pattern_words
 from terra_mem.guard.tools import tools_run_by, with_plain_name
+from terra_mem.store.config import as_list
 from terra_mem.text.words import one_line
 
 

@@ -17,6 +17,9 @@ def crontab_hit(call: Invocation, command_env: CommandEnvironment) -> RuleHit | 
     ]
     if any(not path.startswith("/dev/") for one in listings for path in truncated_paths(one)):
         return None
+    if call.positionals(("-u",)) not in ([], ["-"], ["/dev/stdin"]):
+        # A listing that was only shown did not reach the file.
+        listings = [one for one in listings if one.separator == "|" or one.via == "$()"]
     spelled_out = call.stdin is not None and not is_unknown(call.stdin)
     if listings and not spelled_out and not any(map(_keeps_only_some, pipeline(call))):
         return None

@@ -290,14 +290,17 @@ def _stash(git: GitCommand) -> RuleHit | None:
 
 def _apply(git: GitCommand) -> RuleHit | None:
     """`git diff | git apply -R` is a discard of what the diff shows."""
-    diff = git.call.piped_from
+    source = git.call.piped_from
     if not git.call.has_flag("-R", "--reverse") or git.call.has_flag("--check", "--cached"):
         return None
-    if not (diff and diff.program == "git" and diff.args[:1] == ("diff",)):
+    if not (source and source.program == "git"):
         return None
-    operands = diff.positionals()[1:]
+    git = GitCommand(source, git.command_env)
+    operands = git.call.positionals()
     specs = [word for word in operands if word != "HEAD"]
-    if diff.has_flag("--cached", "--staged") or not all(_names_files(git, s) for s in specs):
+    if git.name != "diff" or git.call.has_flag("--cached", "--staged"):
+        return None
+    if not all(_names_files(git, spec) for spec in specs):
         return None
     return _discard(git, specs or ["."], staged_too="HEAD" in operands, from_revision=False)
 

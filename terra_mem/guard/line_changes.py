@@ -106,7 +106,8 @@ def _may_make(call: Invocation, folder: str) -> bool:
     # `git clone URL/tool.git; cd tool/src` makes what it names, with all that is inside.
     while not os.path.isdir(os.path.dirname(folder)) and folder.count("/") > 1:
         folder = os.path.dirname(folder)
-    return call.program in _UNPACKERS or any(os.path.basename(folder) in arg for arg in call.args)
+    named = any(os.path.basename(folder) in arg and " " not in arg for arg in call.args)
+    return named or call.program in _UNPACKERS
 
 
 def _copies_out(call: Invocation, path: str) -> bool:

@@ -33,31 +33,32 @@ def replaced_paths(call: Invocation, command_env: CommandEnvironment) -> list[st
     """What exists now, or was moved there by the line, and would be replaced."""
     words = truncated_paths(call) + listed_paths("replaces", call)
     files = [path for path in map(call.path, words) if path]
-    files = [real_path(path) for path in files if not os.path.isdir(path)]
+    files = [real_path(path) for path in files if os.path.isfile(path) or path in command_env.moved]
     if call.program == "sponge":  # it waits for the end of its input
         files = [
             path for path in files if not any(reads(p, path) for p in pipeline(call.piped_from))
         ]
     if not any(matches_pattern(pattern, call) for pattern in KNOWN["copies"]["careful"]):
-        brought = unpacked_paths(call)
+        brought = unpacked_paths(call, command_env)
         for source, target in copies(call, command_env):
             if not _have_same_content(call.path(source), target):
                 brought += copied_over(source, target, call)
         there = (path for path in brought if os.path.lexists(path) or path in command_env.moved)
         files += [resolve_path(os.path.normpath(p), follow=call.program == "cp") for p in there]
-    return [path for path in files if not has_kept(path, command_env)][:MAX_PATHS]
+    return files[:MAX_PATHS]
 
 
 def _hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit]:
     for word in truncated_paths(call):
-        path = real_path(call.path(word) or "/")
-        if _has_content(path, command_env) and any(reads(part, path) for part in pipeline(call)):
+        # In `for f in *.txt`, the variable stands for the pattern and so for any of its files.
+        path, first = (real_path(call.path(w) or "/") for w in (word, expanded(word, call)[0]))
+        if _has_content(first, command_env) and any(reads(part, path) for part in pipeline(call)):
             yield RuleHit("fs.own-input", word)
     if name := _one_name_for_many(call, command_env):
         yield RuleHit("fs.one-name", name)
     for word in listed_paths("empties", call):
         path = real_path(call.path(word) or "/dev/null")
-        if os.path.isdir(path) and os.listdir(path) and path_loss(path, command_env):
+        if len(command_env.files_under(path)) > 1 and path_loss(path, command_env):
             yield RuleHit("fs.scaffold", word)
     for path in replaced_paths(call, command_env):
         for file in _work_in(path, call, command_env) if os.path.isdir(path) else [path]:
@@ -81,6 +82,8 @@ def _is_only_copy(path: str, call: Invocation, command_env: CommandEnvironment) 
         # A session may redo its own writing. Going back to a commit discards it, as checkout does.
         if origin == path and not _is_from_git(call) and command_env.was_written_in_session(path):
             return False
+    if has_kept(path, command_env):
+        return False
     checkout = command_env.checkout(os.path.dirname(origin))
     if checkout and origin in checkout.tracked:
         return origin in checkout.changed
@@ -114,8 +117,7 @@ def _work_in(folder: str, call: Invocation, command_env: CommandEnvironment) -> 
     if checkout is None:
         return []
     files = checkout.changed + ([] if _is_from_git(call) else checkout.untracked)
-    inside = [path for path in files if is_within(path, folder)][:MAX_PATHS]
-    return [path for path in inside if not has_kept(path, command_env)]
+    return [path for path in files if is_within(path, folder)][:MAX_PATHS]
 
 
 def _one_name_for_many(call: Invocation, command_env: CommandEnvironment) -> str | None:
@@ -133,4 +135,5 @@ def _one_name_for_many(call: Invocation, command_env: CommandEnvironment) -> str
     ):
         return None
     several = is_unknown(source) or (is_glob(source) and is_glob(expanded(source, call)[0]))
+    several |= resolve_path(path) in command_env.moved
     return name if several or len(expanded(source, call)) > 1 else None

@@ -68,7 +68,9 @@ def has_dangerous_words(command: str) -> bool:
 def _may_exist(target: str, call: "Invocation") -> bool:
     """A file to write over. After a `cd` that fails, a relative name is one somewhere else."""
     path = call.path(target) or ""
-    return os.path.isfile(path) or not (target.startswith("/") or os.path.isdir(call.cwd or "/"))
+    if "*" in target or os.path.isfile(path):
+        return True
+    return not (target.startswith("/") or os.path.isdir(call.cwd or "/"))
 
 
 class _CommandText:

@@ -11,6 +11,7 @@ from terra_mem.commands.predicted_output import predict_output
 from terra_mem.guard.environment import CommandEnvironment
 from terra_mem.guard.filesystem import overwritten_paths
 from terra_mem.guard.known_names import KNOWN, PROGRAMS, WRITERS
+from terra_mem.guard.line_changes import has_kept
 from terra_mem.guard.loss import resolve_path
 from terra_mem.guard.overwrites import replaced_paths
 from terra_mem.guard.rulebook import RuleHit
@@ -64,11 +65,12 @@ def _server_file_hits(call: Invocation, command_env: CommandEnvironment) -> Iter
         words = call.positionals()[1:]
     words = words[:-1] if call.program == "mv" else words[:MAX_PATHS]
     lost = [resolve_path(p) for word in words for w in expanded(word, call) if (p := call.path(w))]
-    lost += replaced_paths(call, command_env)
+    replaced = replaced_paths(call, command_env)
     for name in KNOWN["servers"]["files"]:
         for file in (f"{top}/{name}" for top in (command_env.root, command_env.home) if top):
             holder = os.path.dirname(file) if "/" in name else file
-            if (file in lost or holder in lost) and "terra-mem" in _text_of(file):
+            rewritten = file in replaced and not has_kept(file, command_env)
+            if (rewritten or file in lost or holder in lost) and "terra-mem" in _text_of(file):
                 yield RuleHit("self.disable", name)
 
 
@@ -150,7 +152,7 @@ def _is_protected(target: str, call: Invocation, command_env: CommandEnvironment
         if top
         for name in KNOWN["protected"]["hooks"]
     ]
-    files.append(f"{user_folder()}/config.toml")
+    files += [f"{user_folder()}/{name}" for name in ("config.toml", "last-good.rules.jsonl")]
     if command_env.project:
         files.append(command_env.project.folder("team", "config.toml"))
         # Approvals, the runs that earn trust, and the record of what was already paused.

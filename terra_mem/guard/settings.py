@@ -3,23 +3,27 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from terra_mem.errors import BadFile
 from terra_mem.guard.triggers import load_triggers, program_key
 from terra_mem.memory.memory import Memory
-from terra_mem.store.config import read_config
+from terra_mem.store.config import (
+    GUARD_ENTRY_KEYS,
+    as_list,
+    entry_problems,
+    guard_entries,
+    guard_problems,
+    lowercase_keys,
+    normalise_text,
+    read_config,
+    valid_entries,
+)
 from terra_mem.store.files import Json
 from terra_mem.store.project import user_folder
 from terra_mem.store.trust import is_approved
 
 GUARD_APPROVAL = "guard"
-_RELAXED_TO = ("allow", "warn", "pause")
-_ADDED_AS = ("warn", "pause", "block")
-_KEYS = {
-    "rules": ("id", "match", "unless", "verdict", "reason", "safer"),
-    "relax": ("rule", "to", "reason"),
-}
 
 
 class GuardSettings(NamedTuple):
@@ -31,8 +35,8 @@ class GuardSettings(NamedTuple):
     def added(self) -> list[Json]:
         """An untrusted clone's rules are somebody else's text, and do not reach an agent."""
         hidden = self.memory is not None and self.memory.index.hide_team
-        return _valid_entries(self.user, "rules") + (
-            [] if hidden else _valid_entries(self.team, "rules")
+        return valid_entries(self.user, "rules") + (
+            [] if hidden else valid_entries(self.team, "rules")
         )
 
     @property
@@ -41,11 +45,10 @@ class GuardSettings(NamedTuple):
         keys: set[str] = set()
         launchers = load_triggers()["words"]["launchers"].split() if self.added else []
         for pattern in (pattern for rule in self.added for pattern in as_list(rule["match"])):
-            words = pattern_words(pattern)[1]
+            words = pattern_words(pattern)[1] or [""]
             # Only the parser could tell which word after a launcher is the program.
-            for word in (
-                words if program_key(words[0].rpartition("/")[2]) in launchers else words[:1]
-            ):
+            is_launched = program_key(words[0].rpartition("/")[2]) in launchers
+            for word in words if is_launched else words[:1]:
                 keys.update(program_key(name.rpartition("/")[2]) for name in word.split("|"))
         return frozenset(keys - {""})
 
@@ -62,11 +65,11 @@ class GuardSettings(NamedTuple):
         """The verdicts of relaxed rules by id, and whether blocks become questions."""
         tables = [self.user] if self.awaits_approval else [self.team, self.user]
         relaxed = {
-            _normalise_text(entry["rule"]): _normalise_text(entry.get("to", "allow"))
+            normalise_text(entry["rule"]): normalise_text(entry.get("to", "allow"))
             for table in tables
-            for entry in _valid_entries(table, "relax")
+            for entry in valid_entries(table, "relax")
         }
-        choices = [_normalise_text(table["blocks"]) for table in tables if "blocks" in table]
+        choices = [normalise_text(table["blocks"]) for table in tables if "blocks" in table]
         return relaxed, choices[-1:] == ["ask"]
 
 
@@ -83,39 +86,27 @@ def describe_relaxations(config: Json) -> str:
     """What in a config weakens the guard, as the text that a person reads and approves."""
     table = _guard_table(config)
     lines = [
-        f"{_normalise_text(entry['rule'])} is relaxed to"
-        f" {_normalise_text(entry.get('to', 'allow'))}: "
+        f"{normalise_text(entry['rule'])} is relaxed to"
+        f" {normalise_text(entry.get('to', 'allow'))}: "
         + json.dumps(entry["reason"], ensure_ascii=False)
-        for entry in _valid_entries(table, "relax")
+        for entry in valid_entries(table, "relax")
     ]
-    if _normalise_text(table.get("blocks")) == "ask":
+    if normalise_text(table.get("blocks")) == "ask":
         lines.append("blocks become questions to the user")
     return "\n".join(lines)
 
 
 def find_config_problems(config: Json) -> list[tuple[str, str]]:
     """What is wrong with the table, as a key to find the line by, and a cause."""
-    if not isinstance(config.get("guard", {}), dict):
-        return [("guard", "guard must be a table: [guard]")]
-    table, found = _guard_table(config), []
-    for key in table.keys() - {"blocks", *_KEYS}:
-        found.append((key, f"[guard] has no setting {key!r}; it has blocks, rules and relax"))
-    if _normalise_text(table.get("blocks", "deny")) not in ("deny", "ask"):
-        found.append(("blocks", 'blocks must be "deny" or "ask"'))
-    for kind in _KEYS:
-        if not isinstance(table.get(kind, []), list):
-            found.append((f"guard.{kind}", f"write each entry under [[guard.{kind}]]"))
-        for number, entry in enumerate(_entries(table, kind), 1):
-            causes = list(_entry_problems(kind, entry)) or [
-                *_built_in_conflicts(kind, entry),
-                *_idle_terms(entry),
-            ]
-            found += [(f"guard.{kind}", f"[[guard.{kind}]] entry {number}: {c}") for c in causes]
+    found = list(guard_problems(config))
+    for kind in GUARD_ENTRY_KEYS:
+        for number, entry in enumerate(guard_entries(_guard_table(config), kind), 1):
+            if not any(entry_problems(kind, entry)):
+                causes = [*_built_in_conflicts(kind, entry), *_idle_terms(entry)]
+                found += [
+                    (f"guard.{kind}", f"[[guard.{kind}]] entry {number}: {c}") for c in causes
+                ]
     return found
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def pattern_words(pattern: str) -> tuple[list[str], list[str]]:
@@ -127,57 +118,14 @@ def pattern_words(pattern: str) -> tuple[list[str], list[str]]:
 
 
 def _guard_table(config: Json) -> Json:
-    return _lowercase_keys(config.get("guard"))
-
-
-def _lowercase_keys(table: Any) -> Json:
-    return {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
-
-
-def _normalise_text(value: Any) -> str:
-    return value.strip().lower() if isinstance(value, str) else ""
-
-
-def _entries(table: Json, kind: str) -> list[Json]:
-    entries = table.get(kind)
-    return [_lowercase_keys(entry) for entry in entries] if isinstance(entries, list) else []
-
-
-def _valid_entries(table: Json, kind: str) -> list[Json]:
-    return [entry for entry in _entries(table, kind) if not any(_entry_problems(kind, entry))]
-
-
-def _entry_problems(kind: str, entry: Json) -> Iterator[str]:
-    for key in sorted(entry.keys() - set(_KEYS[kind])):
-        yield f"unknown key {key!r}; the keys are {', '.join(_KEYS[kind])}"
-    if not _normalise_text(entry.get("reason")):
-        yield "needs a reason"
-    if kind == "relax":
-        if not _normalise_text(entry.get("rule")):
-            yield "needs the id of a rule"
-        if _normalise_text(entry.get("to", "allow")) not in _RELAXED_TO:
-            yield f"to must be one of {', '.join(_RELAXED_TO)}"
-        return
-    name = _normalise_text(entry.get("id"))
-    if not (name and name.isascii() and all(c.isalnum() or c in ".-_" for c in name)):
-        yield "needs an id of letters, digits, dots and dashes"
-    if _normalise_text(entry.get("verdict", "block")) not in _ADDED_AS:
-        yield f"verdict must be one of {', '.join(_ADDED_AS)}"
-    patterns = as_list(entry.get("match"))
-    if not patterns or not all(map(_normalise_text, patterns + as_list(entry.get("unless", [])))):
-        yield 'match and unless take a pattern such as "make deploy", or a list of them'
-    elif not all(_starts_with_program(pattern_words(pattern)[1]) for pattern in patterns):
-        yield "a pattern must start with a program's name, without wildcards"
-
-
-def _starts_with_program(words: list[str]) -> bool:
-    names = "".join(words[:1]).split("|")
-    return all(program_key(name) and not any(c in name for c in "*?[") for name in names)
+    return lowercase_keys(config.get("guard"))
 
 
 def _idle_terms(entry: Json) -> Iterator[str]:
     """What can never match, in a rule whose other patterns still hold."""
     for pattern in as_list(entry.get("match", [])):
+        if not program_key("".join(pattern_words(pattern)[1][:1])):
+            yield f"{pattern!r} never matches: it names no program"
         if re.search(r"(^|\s)(&&|\|\|?|>>?|<)(\s|$)|;(\s|$)", re.sub(r"([\"']).*?\1", "", pattern)):
             yield f"{pattern!r} never matches: a pattern is one command, without && | ; or >"
     for term in as_list(entry.get("unless", [])):
@@ -188,7 +136,7 @@ def _idle_terms(entry: Json) -> Iterator[str]:
 def _built_in_conflicts(kind: str, entry: Json) -> Iterator[str]:
     from terra_mem.guard.rulebook import built_in_rules  # a hook has no need of it
 
-    name = _normalise_text(entry.get("id" if kind == "rules" else "rule"))
+    name = normalise_text(entry.get("id" if kind == "rules" else "rule"))
     rule = built_in_rules().get(name)
     if kind == "rules" and rule:
         yield f"{name} is a built-in rule; choose another id"

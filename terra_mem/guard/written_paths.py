@@ -77,7 +77,7 @@ def copied_over(source: str, target: str, call: Invocation) -> list[str]:
     return [] if is_unknown(target) else expanded(target, call)
 
 
-def unpacked_paths(call: Invocation) -> list[str]:
+def unpacked_paths(call: Invocation, command_env: CommandEnvironment) -> list[str]:
     """What tar or unzip would write. A folder stands for an archive that cannot be listed."""
     if call.program == "unzip" and call.has_flag("-o") and not call.has_flag("-l", "-p", "-t"):
         folder, operands = call.value("-d"), call.positionals(("-d", "-P"))
@@ -94,13 +94,15 @@ def unpacked_paths(call: Invocation) -> list[str]:
     if (top := call.path(folder or ".")) is None or not os.path.isdir(top):
         return []
     strip = call.value("--strip-components", "--strip") or "0"
-    path, maker = call.path(archive) or "", call.piped_from
+    path = call.path(archive) or ""
+    makers = (c for c in command_env.earlier if archive in (c.value("-o"), *truncated_paths(c)))
+    maker = next(makers, call.piped_from)
     if members:
         names = members
     elif os.path.isfile(path) and (listing := ask_program(*lister, path)):
         names = [name for name in listing.splitlines() if not name.endswith("/")]
     elif maker and maker.program == "git" and "archive" in maker.args:
-        specs = maker.positionals(("--format", *find_tool("git").options))[2:]
+        specs = maker.positionals(("--format", "-o", *find_tool("git").options))[2:]
         names = [] if maker.has_flag("--prefix") else specs or ["."]
     else:
         # Most archives bring a folder of their own, unless the command says otherwise.
