@@ -38,7 +38,7 @@ def from_session(
     if dry_run:
         _print_steps(chosen, as_json)
         return
-    made = record_procedure(memory, session, name or "", steps=list(chosen.values()), force=force)
+    made = record_procedure(memory, session, list(chosen.values()), name or "", force=force)
     for note in made.notes:
         print_note(note)
     if as_json:

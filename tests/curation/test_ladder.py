@@ -310,3 +310,11 @@ def test_escape_bytes_reach_no_generated_file_and_no_output(project):
     said += ["".join([card["title"], card["body"], *card["tags"]]) for card in promoted]
     assert [words[:300] for words in said if set(words) & set("\x1b\x07\x9b\u202e")] == []
     assert "\n# Red text # Heading\n" in skill.read_text()
+
+
+def test_a_fix_that_you_added_and_edited_here_needs_no_approval(project, monkeypatch):
+    body = "## Fix\n\n`make clean`"
+    card = project.json("learn", "add", "Stale cache", "--type", "error_resolution", "--body", body)
+    monkeypatch.setenv("EDITOR", "perl -pi -e s/clean/tidy/")
+    assert "make tidy" in project.json("learn", "edit", card["id"])["body"]
+    assert promoted_is_approved(project, card["id"])

@@ -483,3 +483,17 @@ def test_a_pull_that_was_thrown_away_or_made_on_another_branch_is_no_deletion(sh
     blog.commit()
     blog.git("switch", "main")
     assert (left_out(blog), titles(blog)) == ([], [card["title"]])
+
+
+def test_a_card_deleted_before_any_commit_stays_away_in_every_clone(shop, blog, hub):
+    card = add(shop, "The mirror needs the VPN")
+    send(shop, blog)
+    for project in (shop, blog):
+        project.ok("learn", "delete", card["id"], "--yes")
+        assert (left_out(project), titles(project)) == ([card["id"]], [])
+    blog.commit()
+    teammate = blog.clone("teammate")
+    teammate.ok("remote", "add", "org", hub.root)
+    assert f"pull org {card['id']}`" in teammate.run("remote", "pull").stderr
+    teammate.ok("remote", "pull", "org", card["id"])
+    assert titles(teammate) == [card["title"]]

@@ -45,15 +45,9 @@ def steps_of_session(memory: Memory, session: SessionInfo) -> list[Step]:
 
 
 def record_procedure(
-    memory: Memory,
-    session: SessionInfo,
-    name: str,
-    *,
-    steps: Sequence[Step] = (),
-    force: bool = False,
+    memory: Memory, session: SessionInfo, steps: Sequence[Step], name: str, *, force: bool = False
 ) -> RecordResult:
-    """Of all the session's steps, unless some are given."""
-    project, steps = memory.project, steps or steps_of_session(memory, session)
+    project = memory.project
     if (fitting := _how_many_fit(steps)) < len(steps):
         raise Refused(
             f"{len(steps):,} steps are too much for one procedure, which holds {fitting} of these."
