@@ -15,12 +15,13 @@ from terra_mem.store.project import is_within
 _TESTS = ("test", "[", "[[")
 _READ_NO_FILE = ("print", "list", "probe", "shell", "remove", "create", "adjust")
 _UNPACKERS = ("tar", "unzip", "7z")
-_MAX_EARLIER = 100
+_MAX_EARLIER = 60
+_MAX_MISSING = 10
 
 
 def track_file_changes(call: Invocation, command_env: CommandEnvironment) -> None:
     """What a line makes is its own to remove, and what it moves keeps its worth."""
-    command_env.earlier = [*command_env.earlier[-_MAX_EARLIER:], call]
+    command_env.earlier.append(call)
     if call.remote:
         return
     if call.program == "mkdir":
@@ -51,13 +52,13 @@ def has_kept(path: str, command_env: CommandEnvironment) -> bool:
     """Whether the line has put a file's content elsewhere, or made sure that there is none."""
     if path in command_env.moved:
         return False
-    earlier = command_env.earlier
+    earlier = command_env.earlier[-_MAX_EARLIER:]
     for number, call in enumerate(earlier):
         if call.program in _TESTS or call.separator == "||":
             goes_on_if_there = "!" not in call.args and all(
                 later.separator == "&&" for later in earlier[number:]
             )
-            if path in _named_paths(call) and not goes_on_if_there:
+            if _names(call, path) and not goes_on_if_there:
                 return True
         if _stores_in_git(call, path, command_env) or _copies_out(call, path):
             return True
@@ -68,7 +69,7 @@ def reads(call: Invocation, path: str) -> bool:
     fed = [redirect.target for redirect in call.redirects if redirect.operator in ("<", "0<")]
     tool = find_tool(call.program)
     takes_files = not (tool.subcommands or tool.does in _READ_NO_FILE or call.program == "tee")
-    return path in _real_paths(fed, call) or (takes_files and path in _named_paths(call))
+    return _names(call, path, fed) or (takes_files and _names(call, path))
 
 
 def pipeline(call: Invocation | None) -> Iterator[Invocation]:
@@ -80,9 +81,9 @@ def pipeline(call: Invocation | None) -> Iterator[Invocation]:
 
 def missing_folders(calls: tuple[Invocation, ...]) -> frozenset[str]:
     """The folders that the line enters although they are not there, and it does not make them."""
-    missing = set()
+    missing: set[str] = set()
     for number, call in enumerate(calls):
-        if call.program in ("cd", "pushd") and not call.remote:
+        if call.program in ("cd", "pushd") and not call.remote and len(missing) < _MAX_MISSING:
             word = "".join(call.positionals()[:1])
             path = call.path(word)
             if path is None or word == "-" or is_glob(word) or TEMPORARY_NAME in path:
@@ -95,11 +96,11 @@ def missing_folders(calls: tuple[Invocation, ...]) -> frozenset[str]:
 
 def _may_make(call: Invocation, folder: str) -> bool:
     if call.program in _TESTS:  # `if [ -d x ]; then cd x` asks first; `[ -d x ] && cd x;` goes on
-        return call.separator != "&&" and real_path(folder) in _named_paths(call)
+        return call.separator != "&&" and _names(call, folder)
     if call.program == "mkdir":
         words = call.positionals()
         return any(map(is_unknown, words)) or any(
-            is_within(path, real_path(folder)) for path in _named_paths(call)
+            is_within(path, folder) for path in _paths(words, call)
         )
     if find_tool(call.program).does in (*_READ_NO_FILE, "show"):
         return False
@@ -120,13 +121,13 @@ def _copies_out(call: Invocation, path: str) -> bool:
     if call.program in ("cp", "mv", "rsync", "tar", "zip"):
         operands = call.positionals()
         sources = operands[1:] if call.program in ("tar", "zip") else operands[:-1]
-        return any(is_within(path, source) for source in _real_paths(sources, call))
+        return _covers(call, path, sources)
     # `convert a.png small.png && mv small.png a.png` is an edit.
     return find_tool(call.program).does != "show" and len(call.args) > 2 and reads(call, path)
 
 
 def _diffs(call: Invocation, path: str) -> bool:
-    return call.args[:1] == ("diff",) and (len(call.args) == 1 or path in _named_paths(call))
+    return call.args[:1] == ("diff",) and (len(call.args) == 1 or _names(call, path))
 
 
 def _stores_in_git(call: Invocation, path: str, command_env: CommandEnvironment) -> bool:
@@ -134,7 +135,7 @@ def _stores_in_git(call: Invocation, path: str, command_env: CommandEnvironment)
     stashes = name == "stash" and rest[:1] in ([], ["push"], ["save"])
     if not (stashes or name in ("add", "commit")) or not (checkout := command_env.checkout(path)):
         return False
-    if any(is_within(path, named) for named in _real_paths(rest, call)):
+    if _covers(call, path, rest):
         return path not in checkout.ignored
     if call.has_flag("-A", "--all", "--include-untracked") or (stashes and call.has_flag("-u")):
         return path not in checkout.ignored
@@ -143,10 +144,17 @@ def _stores_in_git(call: Invocation, path: str, command_env: CommandEnvironment)
     )
 
 
-def _named_paths(call: Invocation) -> list[str]:
-    return _real_paths(call.positionals(), call)
+def _names(call: Invocation, path: str, words: list[str] | None = None) -> bool:
+    """Whether an operand is this path. Links are slow to follow, so the name is compared first."""
+    name = os.path.basename(path)
+    paths = _paths(call.positionals() if words is None else words, call)
+    return any(p == path or (p.endswith(f"/{name}") and real_path(p) == path) for p in paths)
 
 
-def _real_paths(words: list[str], call: Invocation) -> list[str]:
-    short = [word for word in words[:50] if len(word) < 300]
-    return [real_path(path) for path in map(call.path, short) if path]
+def _covers(call: Invocation, path: str, words: list[str]) -> bool:
+    """Whether one of the words is this path, or a folder around it."""
+    return any(is_within(path, p) for p in _paths(words, call)) or _names(call, path, words)
+
+
+def _paths(words: list[str], call: Invocation) -> list[str]:
+    return [path for word in words[:50] if len(word) < 300 and (path := call.path(word))]

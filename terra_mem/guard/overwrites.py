@@ -82,12 +82,12 @@ def _is_only_copy(path: str, call: Invocation, command_env: CommandEnvironment) 
         # A session may redo its own writing. Going back to a commit discards it, as checkout does.
         if origin == path and not _is_from_git(call) and command_env.was_written_in_session(path):
             return False
-    if has_kept(path, command_env):
-        return False
     checkout = command_env.checkout(os.path.dirname(origin))
     if checkout and origin in checkout.tracked:
-        return origin in checkout.changed
-    return path_loss(path, command_env) is not None
+        is_work = origin in checkout.changed
+    else:
+        is_work = path_loss(path, command_env) is not None
+    return is_work and not has_kept(path, command_env)
 
 
 def _has_content(path: str, command_env: CommandEnvironment) -> bool:

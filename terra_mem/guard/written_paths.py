@@ -16,6 +16,7 @@ RSYNC_VALUED = (
     "-e --rsh --exclude --include -f --filter --exclude-from --include-from --files-from "
     "--chmod --chown --port --bwlimit --rsync-path --log-file --link-dest --timeout"
 )
+_MAX_FOLLOWED = 200  # commands of one line; a hook that runs out of time stops nothing
 _INTO = ("-t", "--target-directory")
 _COREUTILS = ("cp", "mv", "install", "ln")
 
@@ -42,6 +43,8 @@ def listed_paths(table: str, call: Invocation) -> list[str]:
 
 def copies(call: Invocation, command_env: CommandEnvironment) -> list[tuple[str, str]]:
     """Each source of a copy or move, with the path that it will have."""
+    if len(command_env.earlier) > _MAX_FOLLOWED:
+        return []
     pattern = next((p for p in KNOWN["copies"]["commands"] if matches_pattern(p, call)), None)
     if pattern is None:
         return []
