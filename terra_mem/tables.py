@@ -9,11 +9,13 @@ import os
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 PACKAGE = os.path.dirname(__file__)
 
 
+@cache
 def load_table(name: str) -> dict[str, Any]:
     """The table at a path below the package, such as `commands/tools.toml`."""
     table: dict[str, Any] = cached(name, [name], lambda: _parse(name))

@@ -1,4 +1,4 @@
-"""Feed the learner a session's events in this process, as a hook would."""
+"""Feed the handlers a session's events in this process, as a hook would."""
 
 import time
 
@@ -20,6 +20,9 @@ class Session:
 
     def run(self, command, exit_code=0, output="", **fields):
         return self._send("finished", text=command, exit_code=exit_code, output=output, **fields)
+
+    def edit(self, path):
+        return self._send("edited", text=path)
 
     def _send(self, kind, **fields):
         root, at = str(self.checkout.root), self.at or time.time()

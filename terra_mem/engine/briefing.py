@@ -12,6 +12,7 @@ from terra_mem.commands.errors.cause import (
     signature_kind,
 )
 from terra_mem.context import Context
+from terra_mem.failures import lookup
 from terra_mem.failures.advice import card_line, describe_failure, describe_fix
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
 from terra_mem.findings import Finding, advice
@@ -57,7 +58,7 @@ def brief(context: Context) -> list[Finding]:
 def briefing_text(memory: Memory, event: Event) -> str:
     """The briefing, or nothing when there is nothing to tell."""
     known = _known_pitfalls(memory)
-    live = [pitfall for pitfall in known if not _is_disproved(pitfall)]
+    live = [pitfall for pitfall in known if _is_worth_telling(pitfall)]
     today, earlier = _corrections(memory, event.at)
     procedures = _procedure_items(memory)
     facts = _by_importance(memory, _newest_cards(memory, "environment_fact"), event.at)
@@ -68,7 +69,7 @@ def briefing_text(memory: Memory, event: Event) -> str:
         ),
         BriefingSection("Facts:", 250, [_card_item(card) for card in facts]),
         BriefingSection(
-            "Known pitfalls:", 650, [_pitfall_item(s) for s in _by_likelihood(live, event.at)]
+            "Lessons:", 650, [_pitfall_item(s) for s in _by_likelihood(live, event.at)]
         ),
         BriefingSection("Healthy procedures:", 220, procedures),
     ]
@@ -76,8 +77,8 @@ def briefing_text(memory: Memory, event: Event) -> str:
     sections = [*of_cards, BriefingSection("Last session:", 300, _summary_items(memory, event))]
     room = MAX_CHARS - _CLOSING_CHARS - sum(len(line) + 1 for line in (OPENING, *notice))
     chosen = _fit_sections(sections, room)
-    disproved = len(known) - len(live)
-    held = memory.index.count(CardFilter(except_subtype="session_summary")) - disproved
+    untold = len(known) - len(live)
+    held = memory.index.count(CardFilter(except_subtype="session_summary")) - untold
     left_out = held + len(procedures) - sum(map(len, chosen[: len(of_cards)]))
     lines = [
         line
@@ -145,10 +146,16 @@ def _known_pitfalls(memory: Memory) -> list[Pitfall]:
     return load_pitfalls(memory, list({card.id: card for card in cards}.values()))
 
 
-def _is_disproved(pitfall: Pitfall) -> bool:
-    """Quiet, and not one of those that come and go."""
-    transient = signature_kind(pitfall.card.text("signature")) in TRANSIENT_KINDS
-    return pitfall.quiet and not transient and pitfall.passed.times < 2
+def _is_worth_telling(pitfall: Pitfall) -> bool:
+    """Whether it has a fix or has come back, and has not been disproved since."""
+    card = pitfall.card
+    if pitfall.quiet:  # only an error that comes and goes outlives a pass
+        transient = signature_kind(card.text("signature")) in TRANSIENT_KINDS
+        return pitfall.seen.sessions > 1 and (transient or pitfall.passed.times >= 2)
+    programs = lookup.programs_of(card)
+    if programs and all(map(pitfall.is_quiet_for, programs)):
+        return False
+    return bool(pitfall.fix) or not card.draft or pitfall.seen.sessions > 1
 
 
 def _by_likelihood(pitfalls: list[Pitfall], now: float) -> list[Pitfall]:
@@ -164,6 +171,7 @@ def _by_likelihood(pitfalls: list[Pitfall], now: float) -> list[Pitfall]:
             * (0.25 + math.pow(0.5, days / HALF_LIFE_DAYS))
             * importance(card, pitfall.tallies, now - now % DAY)
             * (0.7 if pitfall.quiet else 1)
+            * (2 if pitfall.fix and not pitfall.fix_broken else 1)
             * (0.2 if is_missing_source(card.text("signature")) and not pitfall.fix else 1)
         )
 
@@ -182,7 +190,9 @@ def _pitfall_item(pitfall: Pitfall) -> BriefingItem:
     fix = describe_fix(pitfall, 120) or one_line(card.text("hint"), 80)
     if not fix and not card.text("signature"):
         fix = one_line(card.body, 120)
-    return BriefingItem(card_line(card, f"{text}. {fix}" if fix else text), card_line(card, text))
+    # Where room is scarce, the error's words give way, and never what to do about it.
+    short = f"{describe_failure(card, 50)}. {fix}" if pitfall.fix else text
+    return BriefingItem(card_line(card, f"{text}. {fix}" if fix else text), card_line(card, short))
 
 
 def _card_item(card: Card) -> BriefingItem:

@@ -30,9 +30,8 @@ HANDLERS = {
     "finished": (
         "procedures.handlers:follow",
         "failures.learning:learn",
-        "failures.learning:learn_from_exit_code",
     ),
-    "edited": (),
+    "edited": ("failures.learning:note_edit",),
     "tool_failed": (),
     "compacted": (),
     "ended": (),

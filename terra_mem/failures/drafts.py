@@ -2,18 +2,27 @@
 
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from terra_mem.commands.command import Command
-from terra_mem.commands.errors.cause import Cause
+from terra_mem.commands.errors.cause import Cause, signature_kind
 from terra_mem.commands.errors.describe import generic_cause
 from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.commands.errors.triggers import match_trigger
 from terra_mem.commands.parse import parse
+from terra_mem.context import Context
 from terra_mem.errors import Refused
 from terra_mem.failures import lookup
-from terra_mem.failures.pitfall import Pitfall
-from terra_mem.failures.same_cause import cards_for_signature, was_rejected
+from terra_mem.failures.lessons.lesson import (
+    SHARED_CHANGES,
+    Lesson,
+    is_shared,
+    last_command,
+    lesson_of,
+)
+from terra_mem.failures.pitfall import Pitfall, load_pitfalls
+from terra_mem.failures.same_cause import cards_for_signature, cards_with_change, was_rejected
 from terra_mem.memory import card_writes
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card, timestamp
@@ -21,9 +30,10 @@ from terra_mem.store.events import Event
 from terra_mem.store.files import Json
 from terra_mem.store.journal import truncate_middle
 from terra_mem.text.redaction import redact
-from terra_mem.text.words import strip_controls
+from terra_mem.text.words import one_line, strip_controls
 
 MAX_TRIGGERS = 8
+MAX_SHARED_TRIGGERS = 40  # on a card for all the programs of one launcher
 MAX_COMMAND_CHARS = 600
 MAX_ERROR_CHARS = 4000
 _FIX_HEADING = "## Fix"
@@ -46,30 +56,93 @@ def draft_pitfall(memory: Memory, cause: Cause, event: Event) -> Card | None:
     return None
 
 
-def add_triggers(memory: Memory, card: Card, cause: Cause) -> None:
+def draft_lesson(
+    context: Context, cause: Cause, lesson: Lesson, fix: str, said: str
+) -> Card | None:
+    """The card for a cause that no pattern knows, now that its fix is known."""
+    memory = context.memory
+    known = cards_for_signature(memory, cause.signature, inactive=True)
+    card = known[0] if known else draft_pitfall(memory, cause, context.event)
+    if card is None or card.state != "active":
+        return None
+    [pitfall] = load_pitfalls(memory, [card])
+    if pitfall.fix and not pitfall.fix_broken:
+        return card if pitfall.fix == fix else None
+    return save_fix(context, pitfall, lesson, cause.part, fix, said)
+
+
+def add_triggers(memory: Memory, card: Card, cause: Cause) -> Card:
     """Let a draft warn of a further command that met its cause."""
-    triggers = _merged_triggers(card, cause)
+    triggers = _merged_triggers(card, cause.triggers)
     if card.draft and triggers != card.texts("trigger"):
         with suppress(Refused):
-            card_writes.update_card(memory, card, {"trigger": triggers})
+            return card_writes.update_card(memory, card, _covering(card, triggers))
+    return card
 
 
 def save_fix(
-    memory: Memory, pitfall: Pitfall, fix: str, event: Event, *, command: str = ""
-) -> None:
-    """Hooks change only local files, so the fix for any other card is kept as evidence.
+    context: Context, pitfall: Pitfall, lesson: Lesson, command: str, fix: str, said: str
+) -> Card:
+    """Keep a fix, and return the card that now holds it: one launcher's programs share a card.
 
     `command` is the one that was fixed, which may not be the first that met this cause.
     """
-    card, fix = pitfall.card, redact(fix)
-    if card.scope != "local":
-        memory.record_evidence(card.id, "fix_found", event.at, event.session, event.host, fix)
-        return
-    changes = _fix_fields(fix)
-    if command and card.draft:
+    memory, card, fix = context.memory, pitfall.card, redact(fix)
+    if card.scope != "local":  # hooks change only local files
+        own = lesson.correct(card.text("command"), [last_command(card.text("command"))])
+        context.record_evidence(card.id, "fix_found", own if own and lesson.alters_command else fix)
+        return card
+    changes: Json = _fix_fields(fix) | {"change": list(dict.fromkeys(lesson.kinds))}
+    if card.draft:
         changes["command"] = truncate_middle(redact(command), MAX_COMMAND_CHARS)
+        changes["trigger"] = (
+            _merged_triggers(card, lesson.triggers(card.text("signature"), said)) or None
+        )
     with suppress(Refused):
-        card_writes.update_card(memory, card, changes, _with_fix(card.body, fix))
+        if sibling := _sharing_launcher(memory, card, lesson):
+            return _merge(context, card, sibling)
+        body = _body(changes["command"], card.text("error")) if card.draft else card.body
+        return card_writes.update_card(memory, card, changes, _with_fix(body, fix))
+    return card
+
+
+def discard(memory: Memory, card: Card) -> None:
+    with suppress(Refused):
+        card_writes.delete_card(memory, card)
+
+
+def _sharing_launcher(memory: Memory, card: Card, lesson: Lesson) -> Card | None:
+    kind = signature_kind(card.text("signature"))
+    if not card.draft or lesson.kinds != SHARED_CHANGES.get(kind):
+        return None
+    for other in load_pitfalls(memory, cards_with_change(memory, lesson.kinds)):
+        theirs, ours = lesson_of(other).launcher, lesson.changes[0]
+        same = theirs and (theirs.old[:1], theirs.new) == (ours.old[:1], ours.new)
+        if same and other.card.draft and other.card.id != card.id and is_shared(other):
+            return other.card
+    return None
+
+
+def _merge(context: Context, card: Card, into: Card) -> Card:
+    triggers = _merged_triggers(into, card.texts("trigger"))
+    merged = card_writes.update_card(context.memory, into, _covering(into, triggers))
+    card_writes.delete_card(context.memory, card)
+    context.record_evidence(into.id, "seen")
+    return merged
+
+
+def _covering(card: Card, triggers: list[str]) -> Json:
+    """A card's new triggers and, if it now stands for several programs, a title that names them."""
+    kind = signature_kind(card.text("signature"))
+    if card.texts("change") != SHARED_CHANGES.get(kind):
+        return {"trigger": triggers}
+    programs = lookup.programs_of(card._replace(meta={"trigger": triggers}))
+    names = ", ".join(dict.fromkeys(programs))
+    launcher = card.text("signature").partition(" in ")[2]
+    title = (
+        f"{launcher}: no such subcommand: {names}" if launcher else f"{names}: command not found"
+    )
+    return {"trigger": triggers, "title": one_line(title, 200)}
 
 
 def capture_failure(
@@ -112,14 +185,14 @@ def _update_captured(
         scope = card.scope
     if card.draft or card.scope != scope:
         card = card_writes.move_card(memory, card, scope, {"status": None})
-    if (triggers := _merged_triggers(card, cause)) != lookup.triggers_of(card):
+    if (triggers := _merged_triggers(card, cause.triggers)) != lookup.triggers_of(card):
         changes["trigger"] = triggers
     if fix and fix != card.text("fix"):
         generated = card.meta.get("generated", {}) | {"at": timestamp(time.time())}
         card = card_writes.update_card(
             memory,
             card,
-            changes | _fix_fields(fix) | {"generated": generated},
+            changes | _fix_fields(fix) | {"change": None, "generated": generated},
             _with_fix(card.body, fix),
         )
     elif changes:
@@ -131,9 +204,10 @@ def _duplicate_of(memory: Memory, cause: Cause) -> Card | None:
     return next(iter(cards_for_signature(memory, cause.signature)), None)
 
 
-def _merged_triggers(card: Card, cause: Cause) -> list[str]:
+def _merged_triggers(card: Card, more: Sequence[str]) -> list[str]:
     old = lookup.triggers_of(card)
-    return list(dict.fromkeys([*old, *cause.triggers]))[: max(MAX_TRIGGERS, len(old))]
+    most = MAX_SHARED_TRIGGERS if card.texts("change") in SHARED_CHANGES.values() else MAX_TRIGGERS
+    return list(dict.fromkeys([*old, *more]))[: max(most, len(old))]
 
 
 def _fields(cause: Cause) -> Json:
@@ -155,7 +229,8 @@ def _fix_fields(fix: str) -> Json:
 
 def _body(command: str, error: str) -> str:
     command = truncate_middle(command, MAX_COMMAND_CHARS)
-    return f"## Command\n\n{_code_block(command)}\n\n## Error\n\n{_code_block(error)}"
+    said = f"\n\n## Error\n\n{_code_block(error)}" if error else ""
+    return f"## Command\n\n{_code_block(command)}{said}"
 
 
 def _with_fix(body: str, fix: str) -> str:

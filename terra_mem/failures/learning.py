@@ -1,22 +1,24 @@
-"""The handlers for a finished command. Most commands teach nothing, and get no further."""
+"""The handlers for what has happened. Most commands teach nothing, and get no further."""
 
-from terra_mem.commands.errors.diagnose import find_causes
+from terra_mem.commands.errors.diagnose import INTERRUPTED, find_causes
 from terra_mem.commands.errors.error_text import normalise_error, without_our_advice
 from terra_mem.commands.errors.hidden_exit_codes import may_hide_exit_code
+from terra_mem.commands.errors.messages import clip_output
+from terra_mem.commands.errors.test_failures import has_failure_signs
 from terra_mem.context import Context
 from terra_mem.failures import lookup
 from terra_mem.failures.side_effects import record_side_effects, side_effects_of
 from terra_mem.findings import Finding
-from terra_mem.store.events import AT_PROMPT
+from terra_mem.store.events import AT_PROMPT, Event
 
 
 def learn(context: Context) -> list[Finding]:
-    """Learn from a command, and say what is known of its failure."""
+    """Learn from a finished command, and say what is known of its failure."""
     event = context.event
     if event.status:  # interrupted, or still running
         return []
     causes = find_causes(context.command, event.exit_code, event.output)
-    if not causes and not bears_on_a_pitfall(context):
+    if not (causes or may_have_failed(event) or bears_on_a_pitfall(context)):
         record_side_effects(context.session, side_effects_of(event, context.command, []))
         return []
     from terra_mem.failures.recording import learn_from_command
@@ -24,30 +26,37 @@ def learn(context: Context) -> list[Finding]:
     return learn_from_command(context, causes)
 
 
-def learn_from_exit_code(context: Context) -> list[Finding]:
-    """The same for a failure at a prompt, whose output nobody showed us, and for its fix."""
-    event = context.event
-    failed_unseen = event.source == AT_PROMPT and event.exit_code and not event.output
-    may_be_fix = event.exit_code == 0 and not event.status and context.session.unseen_failures
-    if not (failed_unseen or may_be_fix):
-        return []
-    from terra_mem.failures import unseen_output
-
-    if failed_unseen:
-        return unseen_output.note_failure(context)
-    unseen_output.track_fix(context)
+def note_edit(context: Context) -> list[Finding]:
+    """Stop looking for fixes: after an edit, no command can be shown to have been the fix."""
+    session = context.session
+    for card_id, _ in session.open_failures.items():
+        session.open_failures.remove(card_id)
+    for card_id, _ in session.failed_at_step.items():
+        session.edited_after.add(card_id)
+    for key, _ in session.unexplained_failures.items():
+        session.unexplained_failures.remove(key)
     return []
+
+
+def may_have_failed(event: Event) -> bool:
+    """Whether a command shows any sign of failure, known or not."""
+    if event.exit_code:
+        return event.exit_code not in INTERRUPTED and bool(
+            event.output or event.source == AT_PROMPT
+        )
+    hidden = event.exit_code is None or may_hide_exit_code(event.text)
+    return hidden and bool(event.output) and has_failure_signs(clip_output(event.output))
 
 
 def bears_on_a_pitfall(context: Context) -> bool:
     """Whether a command that shows no known cause may still fix, disprove or meet a pitfall."""
-    memory, event = context.memory, context.event
-    if context.session.open_failures:
+    memory, event, session = context.memory, context.event, context.session
+    if session.open_failures or session.unexplained_failures:
         return True
     if event.exit_code == 0 and any(lookup.pitfalls_for_success(memory, event.text)):
         return True
-    may_have_failed = event.exit_code != 0 or may_hide_exit_code(event.text)
-    if not (may_have_failed and event.output and lookup.has_error_text_cards(memory)):
+    in_doubt = event.exit_code != 0 or may_hide_exit_code(event.text)
+    if not (in_doubt and event.output and lookup.has_error_text_cards(memory)):
         return False
     output = normalise_error(without_our_advice(event.output))
     return bool(lookup.cards_by_error_words(memory, output))

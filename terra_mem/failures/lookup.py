@@ -6,6 +6,10 @@ from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.text.words import command_words, lookup_words
 
+# Triggers that stand for commands which no words can list.
+ANY_PROJECT_TOOL = "@project-tool"  # a tool that only the fix's launcher finds
+ANY_UNQUOTED = "@unquoted"  # a command with an argument of the sort that the fix quotes
+
 _SCOPE_ORDER = {"team": 0, "global": 1, "local": 2}
 
 
@@ -13,10 +17,21 @@ def triggers_of(card: Card) -> list[str]:
     return card.texts("trigger") or ([] if card.text("signature") else card.texts("command"))
 
 
-def pitfalls_for_words(memory: Memory, words: set[str]) -> list[Pitfall]:
-    """Those with a trigger that these words could spell. No parser is needed to tell."""
+def programs_of(card: Card) -> list[str]:
+    """The programs that a card for several of them has been met by."""
+    return [trigger.split()[-1] for trigger in card.texts("trigger") if trigger[0] != "@"]
+
+
+def covers_project_tools(card: Card) -> bool:
+    return ANY_PROJECT_TOOL in card.texts("trigger")
+
+
+def pitfalls_for_command(memory: Memory, command: str) -> list[Pitfall]:
+    """Those with a trigger that its words could spell. No parser is needed to tell."""
+    words = _trigger_words(command)
     cards = _pitfall_cards(memory.index.by_key("trigger", *words))
-    return load_pitfalls(memory, [card for card in cards if _has_trigger_in(card, words)])
+    root = memory.project.root
+    return load_pitfalls(memory, [c for c in cards if _may_apply(c, command, words, root)])
 
 
 def cards_by_signature(memory: Memory, signature: str, *, inactive: bool = False) -> list[Card]:
@@ -36,18 +51,29 @@ def cards_by_error_words(memory: Memory, normalised_output: str) -> list[Card]:
 
 def pitfalls_for_success(memory: Memory, command: str) -> tuple[list[Pitfall], list[Pitfall]]:
     """Those that a command may disprove by succeeding, and those whose fix it spells out."""
-    words = lookup_words(command)
+    words = _trigger_words(command)
     if not memory.index.has_key("trigger", "fix", values=words):  # true of nearly every command
         return [], []
-    warned = [pitfall for pitfall in pitfalls_for_words(memory, words) if not pitfall.quiet]
+    warned = [pitfall for pitfall in pitfalls_for_command(memory, command) if not pitfall.quiet]
     fixed = [
         c for c in _pitfall_cards(memory.index.by_key("fix", *words)) if c.text("fix") in command
     ]
     return warned, load_pitfalls(memory, fixed)
 
 
-def _has_trigger_in(card: Card, words: set[str]) -> bool:
-    return any(_is_trigger_in(trigger, words) for trigger in triggers_of(card))
+def _trigger_words(command: str) -> set[str]:
+    return lookup_words(command) | {ANY_PROJECT_TOOL, ANY_UNQUOTED}
+
+
+def _may_apply(card: Card, command: str, words: set[str], root: str) -> bool:
+    triggers = triggers_of(card)
+    if any(_is_trigger_in(trigger, words) for trigger in triggers if trigger[0] != "@"):
+        return True
+    if not any(trigger[0] == "@" for trigger in triggers):
+        return False
+    from terra_mem.failures.lessons.open_triggers import words_at_fault
+
+    return bool(words_at_fault(card, command, root))
 
 
 def _is_trigger_in(trigger: str, words: set[str]) -> bool:

@@ -23,6 +23,22 @@ class Pitfall(NamedTuple):
         return _is_later(self.passed, self.seen)
 
     @property
+    def wrong_guesses(self) -> int:
+        """How often a command that it stands for has passed all the same."""
+        return self.passed.times + self.tallies.get("wrong_guess", EvidenceTally()).times
+
+    def is_quiet_for(self, program: str) -> bool:
+        """Of a card for several programs: whether this one has passed, and not failed since."""
+        passed, failed = (
+            self.tallies.get(f"{kind}:{program}", EvidenceTally()) for kind in ("passed", "failed")
+        )
+        return _is_later(passed, failed)
+
+    def advice_key(self, agent: str) -> str:
+        """Its key in `advised`. A subagent has not heard what its parent was told."""
+        return f"{self.card.id} {agent}".strip()
+
+    @property
     def fix_broken(self) -> bool:
         """The fix did not help when it was last tried."""
         return _is_later(self.fix_failed, self.worked)

@@ -21,7 +21,9 @@ from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_shell_glue
 from terra_mem.context import Context
 from terra_mem.failures import lookup, setup_steps
-from terra_mem.failures.fixes import PACKAGE_OPTIONS, is_corrected_form
+from terra_mem.failures.lessons.explain import Retry, explain
+from terra_mem.failures.lessons.lesson import is_shared, last_command, lesson_of
+from terra_mem.failures.lessons.open_triggers import words_at_fault
 from terra_mem.failures.pitfall import Pitfall
 from terra_mem.store.cards import Card
 from terra_mem.store.project import checksum, is_within
@@ -30,6 +32,8 @@ from terra_mem.text.words import command_words
 
 # A trigger that does not hold the cause's subject is a guess, dropped once it is often wrong.
 MAX_WRONG_GUESSES = 2
+MAX_HITS = 8
+PACKAGE_OPTIONS = ("--filter", "-F", "-w", "--workspace", "-C", "--prefix", "--cwd", "--dir")
 # The signatures of what one folder lacks, and the next may have.
 _FOLDER_SIGNATURES = (
     r"^script/|^setup/.*(?:(?:make|gem|rake)file|-toml|package-json|go-mod-file|main-module"
@@ -44,24 +48,59 @@ class PitfallMatcher:
 
     def match_trigger(self, card: Card) -> tuple[str, Invocation] | None:
         """The trigger of this card that fires on this line, and the command that it fires on."""
-        signature, triggers = card.text("signature"), lookup.triggers_of(card)
-        possible = [t for t in triggers if t in self.line or not is_verbatim_trigger(t, signature)]
-        return match_card(card, self.calls, possible) if possible else None
+        return next(iter(self._hits(card)), None)
 
-    def would_recur(self, pitfall: Pitfall) -> bool:
-        """Whether this line is likely to meet the pitfall."""
-        hit = self.match_trigger(pitfall.card)
-        if hit is None or self.avoids(pitfall, hit[1]):
+    def would_meet(self, pitfall: Pitfall) -> list[Invocation]:
+        """The commands of this line that are likely to meet the pitfall."""
+        hits = self._hits(pitfall.card)
+        calls = [call for trigger, call in hits if self._would_meet(pitfall, trigger, call)]
+        return list(dict.fromkeys(calls))
+
+    def _hits(self, card: Card) -> list[tuple[str, Invocation]]:
+        signature, hits = card.text("signature"), []
+        # What a launcher or another program fixes does not hang on the variables that are set.
+        relaunched = {"drop launcher", "program"} >= {*card.texts("change")} > set()
+        kind = (
+            "error" if relaunched and signature.startswith("setup/") else signature_kind(signature)
+        )
+        for trigger in lookup.triggers_of(card):
+            if trigger.startswith("@"):
+                hits += [(trigger, call) for call in self._calls_at_fault(card)]
+            elif trigger in self.line or not is_verbatim_trigger(trigger, signature):
+                calls = list(self.calls)
+                while len(hits) < MAX_HITS and (call := match_trigger(trigger, kind, calls)):
+                    hits.append((trigger, call))
+                    calls.remove(call)
+        return hits
+
+    def _calls_at_fault(self, card: Card) -> list[Invocation]:
+        words = words_at_fault(card, self.line, self.root)
+        if lookup.covers_project_tools(card):
+            return [c for c in self.calls if c.typed in words and not c.wrappers and not c.remote]
+        # A line that the shell would refuse may have no command that holds the whole word.
+        holders = [call for call in self.calls if any(word in call.text for word in words)]
+        return (holders or list(self.calls[:1])) if words else []
+
+    def _would_meet(self, pitfall: Pitfall, trigger: str, call: Invocation) -> bool:
+        if self.avoids(pitfall, call) or pitfall.is_quiet_for(call.program):
             return False
+        if lesson_of(pitfall).alters_command and not pitfall.fix_broken:
+            if lesson_of(pitfall).applies_to(call, self.line):
+                guessed = is_guessed_trigger(trigger, pitfall.card.text("signature"))
+                return (
+                    not guessed or trigger.startswith("@") or self._is_worth_a_guess(pitfall, call)
+                )
+            if trigger.startswith("@") or self.has_fix(pitfall):
+                return False
         signature = pitfall.card.text("signature")
         if pitfall.card.draft and is_missing_source(signature):
             return bool(pitfall.fix)
-        if is_guessed_trigger(hit[0], signature):
-            return self._is_good_guess(pitfall, hit[1])
+        if is_guessed_trigger(trigger, signature):
+            return self._is_good_guess(pitfall, call)
         if signature_kind(signature) == "shell":
             # It hangs on which shell runs, and shows afterwards.
-            verbatim = is_verbatim_trigger(hit[0], signature)
-            return not hit[1].via if verbatim else hit[1] not in with_hidden_exit_code(self.calls)
+            verbatim = is_verbatim_trigger(trigger, signature)
+            return not call.via if verbatim else call not in with_hidden_exit_code(self.calls)
         # A flag or script of the project's own is often what the session went on to write.
         unwritten = signature_kind(signature) in (*MISUSE_KINDS, "script") and not pitfall.fix
         return not (unwritten and self._has_moved_on(pitfall))
@@ -72,32 +111,32 @@ class PitfallMatcher:
         position = self.calls.index(call)
         in_line = self._untried(pitfall, setup_steps.setup_calls(self.calls[:position]))
         pipeline_end = next((c for c in self.calls[position:] if c.separator != "|"), call)
-        failure = self.session.open_failures.get(card.id)
+        failure, lesson = self.session.open_failures.get(card.id), lesson_of(pitfall)
         return bool(
             card.id in self.session.fixed
             or pipeline_end.separator == "||"  # it brings its own fallback
             or ("gitignore" in signature and call.has_flag("-f", "--force"))
             or self._checks_program_first(signature)
             or self._is_elsewhere(pitfall, call)
-            or self.has_fix(pitfall)
+            or (self.has_fix(pitfall) and not lesson.applies_to(call, self.line))
             or _fixing_steps(pitfall, in_line)
-            or (failure and is_corrected_form(signature, failed_call(failure), call))
+            or (failure and explain(Retry(signature, "", _failed_call(failure), call)))
             or any(
                 s != call
                 for s in self.fixing_steps(pitfall, by_name=not self._has_failed_here(pitfall))
             )
         )
 
-    def has_fix(self, pitfall: Pitfall, *, since: int | None = None) -> bool:
-        """Whether the fix is in this line, or a step since the last failure or a given step."""
+    def has_fix(self, pitfall: Pitfall, *, since: int | None = None, part: str = "") -> bool:
+        """Whether the fix is in this line or part of it, or is a step since the last failure."""
         if not pitfall.fix:
             return False
         if signature_kind(pitfall.card.text("signature")) == "shell":
             return pitfall.fix in self.line
-        if fix_replaces_command(pitfall):
-            if pitfall.fix in map(source_text, self.calls):
+        if lesson_of(pitfall).alters_command:
+            if pitfall.fix in ([part] if part else map(source_text, self.calls)):
                 return True
-            return _has_change(pitfall.card.text("command"), pitfall.fix, self.line)
+            return _has_change(pitfall.card.text("command"), pitfall.fix, part or self.line)
         done = (
             self._steps(pitfall) if since is None else setup_steps.steps_since(self.session, since)
         )
@@ -119,17 +158,27 @@ class PitfallMatcher:
         before = setup_steps.setup_calls(self.calls[: self.calls.index(call)])
         kinds = [_despite_key(step) for step in before[-setup_steps.MAX_FIX_STEPS :]]
         if re.search(_FOLDER_SIGNATURES, pitfall.card.text("signature")):
-            kinds.append(self._place(call))
-        return [kind for kind in kinds if kind and kind not in pitfall.tallies]
+            kinds.append(self.place(call))
+        kinds = [kind for kind in kinds if kind and kind not in pitfall.tallies]
+        if is_shared(pitfall) and pitfall.is_quiet_for(call.program):
+            kinds.append(f"failed:{call.program}")
+        return kinds
 
     def is_certain(self) -> bool:
         """Past `||` or `if`, a line's success does not say which of its commands ran."""
         branching = re.search(r"(?:^|[;\n] {0,20})if ", self.line) and "fi" in self.line.split()
         return not branching and not any(call.separator == "||" for call in self.calls)
 
+    def _is_worth_a_guess(self, pitfall: Pitfall, call: Invocation) -> bool:
+        """Whether to correct a command that only resembles the one that failed."""
+        wrong = pitfall.wrong_guesses
+        if wrong and checksum(source_text(call)) != pitfall.seen.detail:
+            return pitfall.seen.sessions > 3 * wrong
+        return not call.has_flag("--help", "--version")
+
     def _is_good_guess(self, pitfall: Pitfall, call: Invocation) -> bool:
         """A draft's guess covers the very command that failed, and more once it has earned it."""
-        card, seen, wrong = pitfall.card, pitfall.seen, pitfall.passed.times
+        card, seen, wrong = pitfall.card, pitfall.seen, pitfall.wrong_guesses
         if wrong >= MAX_WRONG_GUESSES and seen.sessions <= 3 * wrong:
             return False
         if not card.draft:
@@ -146,7 +195,7 @@ class PitfallMatcher:
             return True
         if kind in TRANSIENT_KINDS or wrong or hidden or call.has_flag("--help"):
             return False
-        replaced = fix_replaces_command(pitfall)
+        replaced = lesson_of(pitfall).alters_command
         if pitfall.fix and kind in (("setup", "usage") if replaced else ("module",)):
             return True
         return not changeable and seen.sessions > 1
@@ -169,9 +218,10 @@ class PitfallMatcher:
     def _is_elsewhere(self, pitfall: Pitfall, call: Invocation) -> bool:
         """A script that one package lacks says nothing of the next package."""
         places = [kind for kind in pitfall.tallies if kind.startswith("met_in:")]
-        return bool(places) and self._place(call) not in ("", *places)
+        return bool(places) and self.place(call) not in ("", *places)
 
-    def _place(self, call: Invocation) -> str:
+    def place(self, call: Invocation) -> str:
+        """The kind of evidence that says in which folder and package a command ran."""
         if not is_within(call.cwd, self.root):
             return ""
         where = [call.cwd.removeprefix(self.root), *call.values(*PACKAGE_OPTIONS)]
@@ -196,18 +246,8 @@ def match_card(
     return None
 
 
-def fix_replaces_command(pitfall: Pitfall) -> bool:
-    """Whether the fix is run instead of the failing command, rather than before it."""
-    fix, signature = _commands(pitfall.fix), pitfall.card.text("signature")
-    failed = _commands(pitfall.card.text("command"))
-    if signature_kind(signature) == "shell":
-        return True
-    return not fix or any(is_corrected_form(signature, call, fix[-1]) for call in failed)
-
-
-def failed_call(failure: OpenFailure) -> Invocation:
-    calls = [call for call in parse(failure["part"], failure["cwd"]).invocations if not call.via]
-    return calls[-1] if calls else Invocation("")
+def _failed_call(failure: OpenFailure) -> Invocation:
+    return last_command(failure["part"], failure["cwd"])
 
 
 def _fixing_steps(

@@ -1,7 +1,6 @@
 """Learn from one finished command: its failure, its set-up steps, or the failure that it ends."""
 
 import os
-import re
 from typing import NamedTuple
 
 from terra_mem.commands.errors.cause import Cause, signature_family, signature_subject
@@ -12,35 +11,36 @@ from terra_mem.commands.errors.error_text import (
     normalise_error,
     without_our_advice,
 )
-from terra_mem.commands.errors.messages import clip_output
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
+from terra_mem.commands.invocation import source_text
 from terra_mem.commands.purpose import is_read_only
 from terra_mem.context import Context
-from terra_mem.failures import lookup
+from terra_mem.failures import lookup, unexplained
 from terra_mem.failures.advice import (
     MAX_LINES,
-    advice_key,
-    known_failure_line,
-    related_failure_line,
+    failure_line,
 )
 from terra_mem.failures.drafts import add_triggers, draft_pitfall
 from terra_mem.failures.fix_tracker import FixTracker
+from terra_mem.failures.lessons.lesson import own_commands
 from terra_mem.failures.pitfall import load_pitfalls
-from terra_mem.failures.pitfall_matcher import match_card
-from terra_mem.failures.same_cause import cards_for_signature
+from terra_mem.failures.pitfall_matcher import PitfallMatcher, match_card
+from terra_mem.failures.same_cause import cards_for_signature, cards_with_lesson
 from terra_mem.failures.side_effects import record_side_effects, side_effects_of
 from terra_mem.findings import Finding, advice
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
+from terra_mem.store.events import AT_PROMPT
 from terra_mem.store.project import checksum
 from terra_mem.store.session_state import OpenFailure, SessionState
 from terra_mem.text.redaction import redact
 
-_SUGGESTION = r"(?im)(?:`|\b(?:run|try):? ['\"]?|^\t)([a-z][\w .-]{3,40})"
+MAX_GUESSES = 2
 
 
 class MatchedCard(NamedTuple):
     card: Card
+    part: str  # the command that failed, out of its line
     related: bool = False  # the same error, but from another program
 
 
@@ -56,6 +56,12 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
     still_open = {key: value for key, value in session.open_failures.items() if key not in failing}
     if still_open:
         _track_open_failures(context, still_open)
+    if session.unexplained_failures:
+        unexplained.follow_failures(context)
+    if not causes and not failing:
+        unexplained.note_failure(context)
+    if event.source == AT_PROMPT and event.exit_code and not event.output:
+        return _guesses(context)
     if event.exit_code == 0 and not causes and not failing:
         _credit_success(context, set(still_open))
     return _advice(context, matched[:MAX_LINES], command_key)
@@ -63,16 +69,31 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
 
 def _advice(context: Context, matched: list[MatchedCard], command_key: str) -> list[Finding]:
     findings, advised = [], context.session.advised
-    for card, related in matched:
+    for card, part, related in matched:
         [pitfall] = load_pitfalls(context.memory, [card])
-        key = advice_key(context.event, pitfall)
+        key = pitfall.advice_key(context.event.agent)
         if advised.get(key) in (True, command_key):
             advised.set(key, True)
         else:
             advised.remove(key)  # a warning before some other command was not about this failure
-            line = related_failure_line(pitfall) if related else known_failure_line(pitfall)
+            calls = [call for call in context.command.calls if source_text(call) == part]
+            lead = "Another command met the same error" if related else "Known failure"
+            line = failure_line(pitfall, context.command.text, calls, lead)
             findings.append(advice(line, once=(advised, key, True)))
     return findings
+
+
+def _guesses(context: Context) -> list[Finding]:
+    """What is known of a command whose output was not seen. It is told, but not counted."""
+    memory, text, matcher = context.memory, context.event.text, PitfallMatcher(context)
+    known = [p for p in lookup.pitfalls_for_command(memory, text) if matcher.match_trigger(p.card)]
+    # Some causes foretell nothing and have no trigger, yet this very command met them.
+    cards = memory.index.pitfalls_of(text, limit=MAX_LINES, inactive=False)
+    known += load_pitfalls(memory, [card for card in cards if all(p.card != card for p in known)])
+    known.sort(key=lambda pitfall: (pitfall.fix_broken, not pitfall.fix, -pitfall.seen.last_at))
+    calls = own_commands(context.command)[-1:]
+    lead = "This may be a known failure"
+    return [advice(failure_line(pitfall, text, calls, lead)) for pitfall in known[:MAX_GUESSES]]
 
 
 def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[MatchedCard], set[str]]:
@@ -80,26 +101,27 @@ def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[Matched
     memory, session, event = context.memory, context.session, context.event
     matched, failing = [], {}
     for card, part in _match_by_error_text(context):
-        matched.append(MatchedCard(card))
+        matched.append(MatchedCard(card, part))
         failing[card.id] = card, part
     for cause in causes:
         cause = _without_scratch_triggers(session, cause)
-        cards = _cards_for_cause(memory, cause)
+        cards = _cards_for_cause(memory, cause) or cards_with_lesson(context, cause)
         # Further messages mostly echo the first, but each missing program is its own lesson.
         is_lesson = not matched and cause.signature == causes[0].signature
         if active := next((card for card in cards if card.state == "active"), None):
             if not set(cause.triggers) <= set(active.texts("trigger")):
-                add_triggers(memory, active, cause)
-            matched += [] if active.id in failing else [MatchedCard(active)]
+                active = add_triggers(memory, active, cause)
+            matched += [] if active.id in failing else [MatchedCard(active, cause.part)]
             failing[active.id] = active, cause.part
         elif not cards and (is_lesson or cause.kind == "program"):
             relatives = lookup.cards_by_signature(memory, signature_family(cause.signature))
             if new := draft_pitfall(memory, cause, event):
                 failing[new.id] = new, cause.part
                 if relatives and len(signature_subject(cause.signature)) > 2:
-                    matched.append(MatchedCard(relatives[0], related=True))
+                    matched.append(MatchedCard(relatives[0], cause.part, related=True))
     for card, part in failing.values():
-        _record_failure(context, card, part)
+        [pitfall] = load_pitfalls(memory, [card])
+        FixTracker(context).record_failure(pitfall, part)
     return matched, set(failing)
 
 
@@ -137,12 +159,6 @@ def _match_by_error_text(context: Context) -> list[tuple[Card, str]]:
     return [(card, generic_cause(context.command, event.output).part) for card in cards]
 
 
-def _record_failure(context: Context, card: Card, part: str) -> None:
-    suggested = re.findall(_SUGGESTION, clip_output(redact(context.event.output)))
-    [pitfall] = load_pitfalls(context.memory, [card])
-    FixTracker(context).record_failure(pitfall, part, "\n".join(suggested[:8]))
-
-
 def _track_open_failures(context: Context, failures: dict[str, OpenFailure]) -> None:
     memory, event, tracker = context.memory, context.event, FixTracker(context)
     worked = has_succeeded(context.command, event.exit_code, event.output)
@@ -165,7 +181,7 @@ def _credit_success(context: Context, followed: set[str]) -> None:
         tracker.record_fix_run(pitfall)
     for pitfall in warned:
         if pitfall.card.id not in followed and (hit := tracker.matcher.match_trigger(pitfall.card)):
-            tracker.record_success(pitfall, hit[1])
+            tracker.record_success(pitfall, *hit)
 
 
 def _without_scratch_triggers(session: SessionState, cause: Cause) -> Cause:

@@ -15,9 +15,16 @@ from terra_mem.commands.errors.describe import PROGRAM_SCOPED_KINDS, blamed_word
 from terra_mem.commands.errors.signatures import mask_numbers
 from terra_mem.commands.layers import innermost_tool, wrapper_layers
 from terra_mem.commands.parse import parse
+from terra_mem.context import Context
 from terra_mem.failures import lookup
+from terra_mem.failures.lessons.lesson import SHARED_CHANGES, is_shared, last_command, lesson_of
+from terra_mem.failures.lessons.open_triggers import words_at_fault
+from terra_mem.failures.pitfall import load_pitfalls
+from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
+
+MAX_CARDS = 300  # of the newest, that are looked through for a lesson
 
 
 def cards_for_signature(memory: Memory, signature: str, *, inactive: bool = False) -> list[Card]:
@@ -25,6 +32,36 @@ def cards_for_signature(memory: Memory, signature: str, *, inactive: bool = Fals
     family = lookup.cards_by_signature(memory, signature_family(signature), inactive=inactive)
     exact = [card for card in family if card.text("signature") == signature]
     return exact or [card for card in family if signature in _signatures_today(card)]
+
+
+def cards_with_lesson(context: Context, cause: Cause) -> list[Card]:
+    """The card of another program or subcommand whose lesson fixes this cause as well."""
+    memory, call = context.memory, last_command(cause.part)
+    cards = lookup.cards_by_signature(memory, signature_family(cause.signature))
+    if cause.kind in SHARED_CHANGES:
+        cards = cards_with_change(memory, SHARED_CHANGES[cause.kind])
+    for pitfall in load_pitfalls(memory, cards):
+        lesson = lesson_of(pitfall)
+        if pitfall.fix_broken or not lesson.applies_to(call, cause.part):
+            continue
+        if is_shared(pitfall) and signature_kind(pitfall.card.text("signature")) == cause.kind:
+            dropped = cause.kind == "subcommand" and cause.subject in call.words[1:]
+            named = cause.subject == call.typed and call.typed in (
+                *lookup.programs_of(pitfall.card),
+                *words_at_fault(pitfall.card, cause.part, memory.project.root),
+            )
+            if dropped or named:
+                return [pitfall.card]
+        elif lesson.failed.program == call.program and {*lesson.kinds} <= {"variable", "folder"}:
+            return [pitfall.card]
+    return []
+
+
+def cards_with_change(memory: Memory, kinds: list[str]) -> list[Card]:
+    fixed = memory.index.cards(
+        CardFilter(type="error_resolution"), order="last_added", limit=MAX_CARDS
+    )
+    return [card for card in fixed if card.texts("change") == kinds]
 
 
 def was_rejected(memory: Memory, cause: Cause) -> bool:

@@ -13,6 +13,7 @@ from terra_mem.commands.layers import innermost_tool
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import FILE_ACTIVITIES, activity, is_setup, is_shell_glue
 from terra_mem.commands.tools import CLEARING_ACTIVITIES, find_tool
+from terra_mem.failures.lessons.explain import switches_off_a_safeguard
 from terra_mem.store.events import Event
 from terra_mem.store.session_state import SessionState
 
@@ -67,6 +68,7 @@ def fixing_steps(
 ) -> list[Invocation]:
     """The steps that name what was wrong or, failing that, are of the sort that fixes it."""
     kind = signature_kind(signature)
+    steps = [step for step in steps if not switches_off_a_safeguard(step, step.args)]
     named = [step for step in steps if _addresses_cause(signature, error, step)]
     if named and kind in ("program", "module"):
         named = [s for s in steps if s in named or _activates(s)]

@@ -21,21 +21,15 @@ class OpenFailure(TypedDict):
     part: str  # the command that failed, out of its line
     cwd: str
     asked: str  # commands that the error suggested
+    said: str  # the start and the end of its output
     left: int  # how many more commands may hold the fix
     line: NotRequired[str]  # the whole line, when the shell itself refused it
     edited: NotRequired[bool]  # the script that failed was rewritten since
     busy: NotRequired[bool]  # the session has done more than look around since
-
-
-class UnseenFailure(TypedDict):
-    """A failure at a prompt, of which only the exit code is known."""
-
-    line: str
-    cwd: str
-    at: float
-    code: int
-    step: int  # how many set-up steps came before it
-    since: NotRequired[list[list[str]]]  # the last commands after it: text and directory
+    # Only for a failure that has no card yet.
+    at: NotRequired[float]
+    code: NotRequired[int]
+    since: NotRequired[list[list[str]]]  # the work that has come after it: text and directory
 
 
 class Progress(TypedDict):
@@ -72,13 +66,14 @@ class SessionState:
         self.imported = Flags(log, "imported")  # by event, in the same write as what it changed
         self.setup_steps: Marks[list[str]] = Marks(log, "step")  # by number: text and directory
         self.progress: Marks[Progress] = Marks(log, "by hand")  # by procedure and version
-        self.unseen_failures: Marks[UnseenFailure] = Marks(log, "unseen")  # by command
+        self.unexplained_failures: Marks[OpenFailure] = Marks(log, "unexplained")  # by command
 
         # How each pitfall stands, by its card. A step is a count of `setup_steps`.
         self.open_failures: Marks[OpenFailure] = Marks(log, "open")
         self.failed_at_step: Marks[int] = Marks(log, "failed_at_step")
         self.worked_at_step: Marks[int] = Marks(log, "worked_at_step")
         self.fix_credited = Flags(log, "worked")
+        self.edited_after = Flags(log, "edited after")  # a file was changed since it failed
         self.fixed = Flags(log, "cured")  # by a step that lasts
 
     @property

@@ -51,7 +51,6 @@ def standing_of(project):
         (NOT_RUNNABLE, ["chmod +x ship.sh", "./ship.sh"], "chmod +x ship.sh"),
         (NOT_RUNNABLE, ["bash ship.sh"], "bash ship.sh"),
         (NO_SCRIPT, ["cat package.json", "npx vitest run"], "npx vitest run"),
-        (("gti status", 127, "bash: gti: command not found"), ["git status"], "git status"),
         (("acme ship", 127, "bash: acme: command not found"), ["zeta ship"], "zeta ship"),
         (
             ("cargo nextest run", 101, "error: no such command: `nextest`"),
@@ -95,7 +94,8 @@ def test_what_made_a_failure_go_away_is_its_fix(project, failure, then, fix):
     play(project, "s1", failure, *then)
     card = only_card(project)
     assert (card.type, card.text("fix")) == ("error_resolution", fix)
-    assert f"Fix that worked: `{fix}`" in Session(project, "s2").before(failure[0])
+    told = Session(project, "s2").before(failure[0])
+    assert f"Fix: `{fix}`" in told or f"Fix: `{fix} && {failure[0]}`" in told
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,6 @@ def test_retries_looking_around_and_hidden_failures_are_not_fixes(project, failu
         ("java -v", "Unrecognized option: -v", "java -version"),
         ("node --fast a.js", "node: bad option: --fast", "node a.js"),
         ("git log --no-pager", "fatal: unrecognized argument: --no-pager", "git --no-pager log"),
-        ("git stauts", "git: 'stauts' is not a git command.", "git status"),
         ("acme ls --as yml", "error: invalid value 'yml' for '--as <AS>'", "acme ls --as json"),
         ("git log main..", "fatal: ambiguous argument 'main..': unknown", "git log master.."),
         ("git pull", "There is no tracking information for the current branch.", "git pull up tax"),
@@ -191,7 +190,7 @@ def test_retries_looking_around_and_hidden_failures_are_not_fixes(project, failu
         (
             "python -c 'import shop'",
             "No module named 'shop'",
-            "PYTHONPATH=src python -c 'import shop.a'",
+            "PYTHONPATH=src python -c 'import shop'",
         ),
         ("python3 app.py", NO_REDIS[2], "source .venv/bin/activate && python app.py"),
         (
@@ -207,7 +206,7 @@ def test_a_mended_command_is_the_fix_and_only_the_faulty_one_is_warned_of(
     play(project, "s1", (failed, 2, error), mended)
     assert Session(project, "s2").before(mended) == ""
     play(project, "s2", mended)
-    assert f"Fix that worked: `{mended}`" in Session(project, "s3").before(failed)
+    assert f"Fix: `{mended}`" in Session(project, "s3").before(failed)
 
 
 @pytest.mark.parametrize(
@@ -239,12 +238,24 @@ def test_a_failure_behind_a_pipe_is_warned_of_once_it_has_a_fix(project):
     assert Session(project, "s2").before(line) == ""
     session.run("npm ci")
     session.run(line, 0, "3 passed")
-    assert "`npm ci`" in Session(project, "s3").before(line)
+    assert f"Fix: `npm ci && {line}`" in Session(project, "s3").before(line)
 
 
 def test_a_stale_lock_is_linked_to_its_removal_although_it_is_never_warned_of(project):
     play(project, "s1", LOCKED, *UNLOCKING)
-    assert "`rm -f .git/index.lock`" in Session(project, "s2").run(*LOCKED)
+    assert "`rm -f .git/index.lock && git add a`" in Session(project, "s2").run(*LOCKED)
+
+
+@pytest.mark.parametrize(
+    ("failure", "meant"),
+    [
+        (("gti status", 127, "bash: gti: command not found"), "git status"),
+        (("git stauts", 1, "git: 'stauts' is not a git command."), "git status"),
+    ],
+)
+def test_a_typing_slip_leaves_no_card(project, failure, meant):
+    play(project, "s1", failure, meant)
+    assert project.json("learn", "list") == []
 
 
 def test_another_session_does_not_supply_the_fix(project):
@@ -324,4 +335,4 @@ def test_a_fix_for_a_team_card_is_kept_locally_and_advised(project):
     project.commit()
     play(project, "s1", NO_REDIS, "pip install redis", "python app.py")
     assert project.git("status", "--porcelain") == ""
-    assert "`pip install redis`" in Session(project, "s2").before("python app.py")
+    assert "`pip install redis && python app.py`" in Session(project, "s2").before("python app.py")

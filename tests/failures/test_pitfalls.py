@@ -30,7 +30,7 @@ def test_a_recorded_failure_payload_and_a_success_make_one_linked_pair(project):
     project.after(command)
     card = only_card(project)
     assert (card.type, card.text("fix")) == ("error_resolution", install)
-    assert f"Fix that worked: `{install}`" in told(project.before(command, session="s2"))
+    assert f"Fix: `{install} && {command}`" in told(project.before(command, session="s2"))
 
 
 def test_one_error_fifty_times_is_one_card_and_noise_makes_none(project):
@@ -167,7 +167,7 @@ def test_passing_by_another_way_does_not_quiet_a_pitfall(project):
     session = Session(project, "s1")
     session.run("git commit", 1, ".git/hooks/pre-commit: 2: yq: not found")
     session.run("git commit --no-verify")
-    assert "yq: not found" in Session(project, "s2").start()
+    assert "yq: not found" in Session(project, "s2").before("git commit")
 
 
 def test_advice_lost_in_a_compaction_is_given_again(project):
@@ -305,7 +305,7 @@ def test_a_card_written_by_hand_advises_before_and_after(project, key):
     assert Session(project, "s1").before("make test") == ""
     assert Session(project, "s1").before("sudo make seed") == (
         "[terra-mem memory seed] Known pitfall: The seed needs an empty database (`make seed`:"
-        " duplicate key value violates unique constraint). Recorded fix: `./scripts/wipe.sh`."
+        " duplicate key value violates unique constraint). Fix: `./scripts/wipe.sh`."
         " (recorded note, from team memory)"
     )
     error = 'ERROR:  duplicate key value violates unique constraint "users_pkey"'

@@ -34,6 +34,7 @@ _COPIED_KEYS = (
     "error",
     "hint",
     "fix",
+    "change",
 )
 # A change to the surroundings, which the next script will need as well.
 _LASTING_FIX = r"\b(?:install|activate|export|add|sync|run|exec)\b|^(?!PYTHONPATH)[A-Z_]+="
