@@ -108,7 +108,9 @@ def _warning_line(pitfall: Pitfall, line: str, calls: list[Invocation]) -> str:
 def _wrong_part(lesson: Lesson, call: Invocation) -> str:
     change = next(change for change in lesson.changes if change.kind != "step")
     if change.kind == "quote":
-        return f"An unquoted `{change.old[0]}`" if change.old[0] != "`" else 'A backtick inside "..."'
+        return (
+            f"An unquoted `{change.old[0]}`" if change.old[0] != "`" else 'A backtick inside "..."'
+        )
     if change.kind == "add launcher":
         return f"`{call.typed}`"
     if change.kind in ("drop launcher", "program"):

@@ -124,7 +124,12 @@ def read_lesson(
     failed, calls = last_command(command), own_commands(Command(fix)) or [last_command(fix)]
     if quoting := find_quoting(command, fix):
         return Lesson(failed, [Change("quote", quoting[:1], quoting[1:])])
-    if not calls[-1].program or not failed.program or "\n" in fix or not Command(fix).script.complete:
+    if (
+        not calls[-1].program
+        or not failed.program
+        or "\n" in fix
+        or not Command(fix).script.complete
+    ):
         return Lesson(failed, [])
     if "rewrite" in kinds:
         changes = [Change("rewrite", Form.of(failed).words, Form.of(calls[-1]).words)]
