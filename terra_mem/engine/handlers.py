@@ -31,8 +31,10 @@ HANDLERS = {
         "procedures.handlers:follow",
         "failures.learning:learn",
     ),
+    "editing": (),
     "edited": ("failures.learning:note_edit",),
     "tool_failed": (),
+    "stopping": (),
     "compacted": (),
     "ended": (),
 }
@@ -129,4 +131,5 @@ def _note_start(context: Context) -> None:
 
 def _belongs_in_journal(event: Event) -> bool:
     """A command is kept once, when it has ended. Of a subagent only the acts are kept."""
-    return event.kind in ACTS or (event.kind != "proposed" and not event.agent)
+    is_ahead = event.kind in ("proposed", "editing", "stopping")
+    return event.kind in ACTS or not (is_ahead or event.agent)

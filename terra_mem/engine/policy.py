@@ -3,10 +3,13 @@
 from terra_mem.findings import BLOCKING_VERDICTS, Finding, strongest_verdict
 from terra_mem.guard.allow_once import use_allow_once
 from terra_mem.store.events import Event, Reply
-from terra_mem.store.project import Project
+from terra_mem.store.project import Project, checksum
 from terra_mem.store.session_state import SessionState
 
 RETRY_NOTE = "If this is really intended, send the same command again and it will run."
+EDIT_RETRY_NOTE = "If this is really intended, send the same edit again and it will be made."
+# Ends the reason for sending an agent back. Some hosts feed that reason to the prompt hook.
+SENT_BACK_NOTE = "[terra-mem] Put this right before you finish, or tell the user why you did not."
 
 
 def decide(findings: list[Finding], event: Event, session: SessionState | None) -> Reply:
@@ -17,20 +20,25 @@ def decide(findings: list[Finding], event: Event, session: SessionState | None) 
     broken = [finding for finding in findings if finding.rule]
     advice = [finding for finding in findings if not finding.rule]
     verdict = strongest_verdict(broken)
+    if event.kind == "stopping" and verdict not in ("allow", "warn"):
+        # The handler counts how often, since only it knows when a breach is a new one.
+        return Reply("pause", f"{_text(broken)}\n{SENT_BACK_NOTE}")
     if verdict in BLOCKING_VERDICTS:
         if not (session and use_allow_once(session.project, broken)):
             return Reply(verdict, _text(_with_verdict(broken, verdict)))
         warnings = []
-    elif verdict == "pause" and not (session and event.text_key in session.paused):
+    elif verdict == "pause" and not (session and _act_key(event) in session.paused):
         warnings = _with_verdict(broken, "pause")
-        if session and session.paused.add(event.text_key):
-            return Reply("pause", f"{_text(warnings)}\n{RETRY_NOTE}")
+        if session and session.paused.add(_act_key(event)):
+            note = EDIT_RETRY_NOTE if event.changes else RETRY_NOTE
+            return Reply("pause", f"{_text(warnings)}\n{note}")
     else:
         warnings = [f for f in _with_verdict(broken, "warn") if _is_new_warning(f, session)]
     said = warnings + [finding for finding in advice if _is_new_advice(finding)]
     to_model = _text([finding for finding in said if not finding.to_user])
     to_user = _text([finding for finding in said if finding.to_user])
-    return Reply("warn" if to_model and event.kind == "proposed" else "allow", to_model, to_user)
+    is_before_act = event.kind in ("proposed", "editing")
+    return Reply("warn" if to_model and is_before_act else "allow", to_model, to_user)
 
 
 def decide_for_person(findings: list[Finding], project: Project | None) -> Reply:
@@ -39,6 +47,13 @@ def decide_for_person(findings: list[Finding], project: Project | None) -> Reply
         return Reply()
     verdict = strongest_verdict(findings)
     return Reply(verdict, _text(_with_verdict(findings, verdict)))
+
+
+def _act_key(event: Event) -> str:
+    """The same for an act that is sent again."""
+    if not event.changes:
+        return event.text_key
+    return checksum("\0".join(f"{change.path}\0{change.after}" for change in event.changes))
 
 
 def _is_new_warning(finding: Finding, session: SessionState | None) -> bool:

@@ -1,8 +1,11 @@
 """The few things that happen in a session, whichever host, shell or transcript reports them."""
 
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from terra_mem.store.project import checksum
+
+if TYPE_CHECKING:
+    from terra_mem.store.file_change import FileChange
 
 EventKind = Literal[
     "started",
@@ -10,8 +13,10 @@ EventKind = Literal[
     "refusal",
     "proposed",
     "finished",
+    "editing",  # a file tool is about to make `changes`; `text` is as for `edited`
     "edited",  # `text` has the changed paths, one a line; relative to the project if they lie in it
     "tool_failed",  # `text` names a tool other than the shell, and `output` its error
+    "stopping",  # the agent is about to end its turn
     "compacted",
     "ended",
 ]
@@ -36,6 +41,7 @@ class Event(NamedTuple):
     agent: str = ""  # a subagent's id; empty for the root agent
     source: str = ""  # why a session started: startup, resume, clear, compact, subagent
     status: str = ""  # not the exit code, but why it has none: interrupted, background, timeout
+    changes: "tuple[FileChange, ...]" = ()
 
     @property
     def text_key(self) -> str:
@@ -44,7 +50,9 @@ class Event(NamedTuple):
 
     def record(self) -> dict[str, Any]:
         """The journal's form, without the fields that say nothing."""
-        return {k: v for k, v in self._asdict().items() if v is not None and v != ""}
+        fields = self._asdict()
+        del fields["changes"]  # no file's contents may be kept
+        return {k: v for k, v in fields.items() if v is not None and v != ""}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Event":
