@@ -20,6 +20,8 @@ from terra_mem.store.files import (
     remove_file,
 )
 from terra_mem.store.project import safe_name
+from terra_mem.store.rule_format import written_rules
+from terra_mem.store.rule_validation import validate_rules
 from terra_mem.text.failure_reports import find_reported_failure
 from terra_mem.text.words import strip_controls
 
@@ -49,6 +51,7 @@ def save_card(
         raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this one is larger")
     fields = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
     fields["title"] = _clean_title(fields.get("title", ""))
+    refuse_invalid_rules(fields)
     fields.setdefault("generated", {"by": by, "at": timestamp(at or time.time())})
     with memory.locked():
         memory.index.refresh()
@@ -79,6 +82,7 @@ def create_card(memory: Memory, scope: str, fields: Json, body: str) -> Card:
     if fields.get("type") not in TYPES:
         raise Refused(f"{fields.get('type')!r} is not a card type; use one of {', '.join(TYPES)}")
     refuse_failure_as_fact(fields["type"], f"{fields['title']}\n{body}")
+    refuse_invalid_rules(fields)
     card_id = fields.get("id") or new_id()
     leading = {"type": fields["type"], "id": card_id, "title": fields["title"]}
     fields = leading | fields | _entity_changes(memory, fields, body)
@@ -89,6 +93,7 @@ def create_card(memory: Memory, scope: str, fields: Json, body: str) -> Card:
 
 def update_card(memory: Memory, card: Card, changes: Json, body: str | None = None) -> Card:
     """Set keys, or remove those given as None. Other keys, their order and comments stay."""
+    refuse_invalid_rules(changes)
     with memory.locked():
         if body is not None or changes.keys() & {"type", "title"}:
             fields = card.meta | {"title": card.title} | changes
@@ -113,6 +118,7 @@ def rewrite_card(memory: Memory, card: Card, original: str, text: str, changes: 
     """Replace the text that a person opened in an editor with their own, and set these keys."""
     edited = parse_card(card.path, card.scope, text)
     refuse_failure_as_fact(edited.type, f"{edited.title}\n{edited.body}")
+    refuse_invalid_rules(edited.meta)
     changes = changes | _entity_changes(
         memory, edited.meta | {"title": edited.title}, edited.body, card
     )
@@ -183,6 +189,15 @@ def refuse_failure_as_fact(kind: str, text: str) -> None:
         )
 
 
+def refuse_invalid_rules(fields: Json) -> None:
+    for rule in validate_rules(fields.get("rules")):
+        if redacted(rule.as_json()) != rule.as_json():
+            raise Refused(
+                "a rule holds what looks like a secret, and would be saved without it; describe"
+                " the text with a pattern, such as `[a-z]{20}`"
+            )
+
+
 def _clean_title(text: str) -> str:
     title = " ".join(redacted(strip_controls(text)).split())
     if not title:
@@ -196,6 +211,8 @@ def _duplicate_of(memory: Memory, scope: str, fields: Json, body: str) -> Card |
     )
     topic = fields.get("topic_key", "")
     same = [card for card in same if topic in ("", card.text("topic_key"))]
+    if rules := validate_rules(fields.get("rules")):
+        same = [card for card in same if written_rules(card) == rules]
     return next((card for card in same if scope in ("local", card.scope)), None)
 
 

@@ -151,4 +151,5 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "verified": _mappings("by"),
     "sources": _mappings("resource"),
     "format": _format,
+    "rules": lambda value: value,  # a bad rule costs only itself, so `rule_format` reads them
 }

@@ -1,0 +1,127 @@
+"""Whether an act breaks a rule. Nothing here looks at a session, at git or at the disk."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from terra_mem.commands.invocation import Invocation
+from terra_mem.rules.matching import runs_command
+from terra_mem.store.rule_format import Rule
+from terra_mem.text.comments import MAX_LEXED_CHARS, lines_without_comments
+from terra_mem.text.path_patterns import fits, fitting
+from terra_mem.text.safe_patterns import is_found, matching_lines
+
+SEARCH_SECONDS = 2.0
+
+
+class Step(NamedTuple):
+    """Something that a session did: it changed files, or a command succeeded, or both."""
+
+    changed: Sequence[str] = ()
+    passed: Sequence[Invocation] = ()
+
+
+class Act(NamedTuple):
+    """One moment of docs/rules.md. Paths are relative to the project's root."""
+
+    moment: str
+    paths: Sequence[str] = ()  # one file at `edit` and `delete`; at `run` the folder, as "web/"
+    text: str | None = None  # what `matches` is searched in; None if there is none, or unknown
+    new: bool = False
+    call: Invocation | None = None  # at `run`
+    branches: Sequence[str] = ()
+    changed: Sequence[str] = ()  # other files that count for `unless_changed`
+    history: Sequence[Step] | None = None  # oldest first; None leaves `unless_ran` unbroken
+
+
+class Breach(NamedTuple):
+    path: str = ""  # the first file that fits
+    lines: tuple[int, ...] = ()  # at `edit`: the lines of the act's text that match, from 0
+    missing: tuple[str, ...] = ()  # the commands that `unless_ran` still asks for
+
+
+def is_broken(rule: Rule, act: Act) -> bool:
+    return find_breach(rule, act) is not None
+
+
+def find_breach(rule: Rule, act: Act, *, deadline: float = 0, most_lines: int = 1) -> Breach | None:
+    """Where an act breaks a rule. Raises `Refused` for a bad pattern, or when time runs out."""
+    if act.moment not in rule.when or rule.procedure:
+        return None
+    if rule.command and not (
+        act.call and any(runs_command(act.call, name, rule.preferred) for name in rule.command)
+    ):
+        return None
+    if rule.new is not None and (act.moment != "edit" or rule.new != act.new):
+        return None
+    if rule.branches and not any(fnmatchcase(b, p) for b in act.branches for p in rule.branches):
+        return None
+    path = next(_covered(rule, act.paths), None)
+    if path is None and (rule.paths or rule.except_paths or act.moment == "finish"):
+        return None
+    if rule.unless_changed and any(fitting(rule.unless_changed, [*act.paths, *act.changed])):
+        return None
+    missing = _missing_commands(rule, act) if rule.unless_ran else ()
+    if rule.unless_ran and not missing:
+        return None
+    lines = _matched_lines(rule, act, deadline or time.monotonic() + SEARCH_SECONDS, most_lines)
+    return None if lines is None else Breach(path or "", lines, missing)
+
+
+def _covered(rule: Rule, paths: Iterable[str]) -> Iterator[str]:
+    inside = fitting(rule.paths, paths) if rule.paths else paths
+    return (path for path in inside if not (rule.except_paths and fits(rule.except_paths, path)))
+
+
+def _missing_commands(rule: Rule, act: Act) -> tuple[str, ...]:
+    """Walks back to the last change that counts. Without one, nothing is missing."""
+    missing = list(rule.unless_ran)
+    for step in reversed(act.history or ()):
+        ran = [
+            group
+            for group in rule.unless_ran
+            if any(runs_command(call, name) for name in group for call in step.passed)
+        ]
+        missing = [group for group in missing if group not in ran]
+        if not missing:
+            break
+        if not ran and any(step.changed if act.moment == "run" else _covered(rule, step.changed)):
+            return tuple(group[0] for group in missing)
+    return ()
+
+
+def _matched_lines(rule: Rule, act: Act, deadline: float, most: int) -> tuple[int, ...] | None:
+    """None when `matches` and `unless_matches` do not agree."""
+    if not (rule.matches or rule.unless_matches):
+        return ()
+    if act.text is None:
+        return None
+    if act.moment != "edit":
+        agrees = not rule.matches or is_found(rule.matches, act.text, deadline)
+        return () if agrees and not is_found(rule.unless_matches, act.text, deadline) else None
+    if not rule.matches:  # such as a header that every new file must have
+        return None if any(_lines_with(rule.unless_matches, rule, act, deadline)) else ()
+    found: set[int] = set()
+    for index, line in _lines_with(rule.matches, rule, act, deadline):
+        if not is_found(rule.unless_matches, line, deadline):
+            found.add(index)
+            if len(found) >= most:
+                break
+    return tuple(sorted(found)) or None
+
+
+def _lines_with(
+    patterns: Sequence[str], rule: Rule, act: Act, deadline: float
+) -> Iterator[tuple[int, str]]:
+    text, path = act.text or "", "".join(act.paths[:1])
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff").removesuffix("\n")
+    for pattern in patterns if act.text else ():
+        for index, line in matching_lines(pattern, text, deadline):
+            if rule.skip_comments:  # the lexer is slow, so it is asked only about a match
+                source, at = (text, index) if len(text) <= MAX_LEXED_CHARS else (line, 0)
+                if not is_found([pattern], lines_without_comments(path, source)[at], deadline):
+                    continue
+            yield index, line
