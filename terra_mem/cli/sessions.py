@@ -175,6 +175,9 @@ def _import_summary(result: TranscriptImportResult) -> str:
 
 
 def _print_event(event: Event) -> None:
+    if event.kind == "tool_failed":
+        print_line(f"{'failed':<12} {one_line(f'{event.text}: {event.output}', 300)}", fg="red")
+        return
     if event.kind != "finished":
         print_line(f"{event.kind:<12} {one_line(event.text, 300)}", fg="cyan")
         return

@@ -19,16 +19,18 @@ from terra_mem.hosts.base import (
     QUIET_ENV_VAR,
     Host,
 )
-from terra_mem.hosts.payloads import get_string
+from terra_mem.hosts.payloads import TAIL_BYTES, find_recent_records, get_string
 from terra_mem.memory.memory import Memory
-from terra_mem.store.events import Event, Reply
+from terra_mem.store.events import ACTS, LATE, Event, Reply
 from terra_mem.store.files import Json
+from terra_mem.store.journal import session_path
 from terra_mem.store.project import Project, find_project
 from terra_mem.store.session_state import SessionState
 
 MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
 
 _MAX_OPEN_PROJECTS = 4
+_NEXT_PROMPT = "prompt"  # the key of advice that is held until then
 
 
 class HookResponder:
@@ -76,7 +78,9 @@ class HookResponder:
             replies = [_guard_without_memory(event, None, {}) for event in events]
         else:
             _touch_host_last_seen(project, host.name, payload)
-            replies = [self._handle_event(project, host, payload, event) for event in events]
+            # Lazily: each is compared with a journal that has those before it.
+            news = filter(None, (_if_new(project, event) for event in events))
+            replies = [self._handle_event(project, host, payload, event) for event in news]
         return host.render(payload, _merge_replies(replies))
 
     def _handle_event(self, project: Project, host: Host, payload: Json, event: Event) -> Reply:
@@ -91,6 +95,7 @@ class HookResponder:
                 return Reply()
             is_opening = event.kind in ("started", "prompt") or not session.began
             reply = _adapt_to_host(host, session, event, handle_event(memory, event, errors=errors))
+            reply = _hold_if_unheard(host, payload, session, event, reply)
             is_owed = event.agent in session.unbriefed and not memory.index.is_behind
             if is_owed and _reaches_model(host, payload, event, reply):
                 reply = _merge_replies([brief_late(memory, event, errors), reply])
@@ -143,6 +148,38 @@ def _touch_host_last_seen(project: Project, host: str, payload: Json) -> None:
         installed.touch_last_seen(project, f"{host}.start")
 
 
+def _if_new(project: Project, event: Event) -> Event | None:
+    """The event as the handlers take it, unless the journal has it already."""
+    if event.kind not in ("finished", "tool_failed"):
+        return event.placed_in(project.root)
+    if not event.call_id:
+        return None if event.source == LATE else event
+    path, name = session_path(project, event.session), json.dumps(event.call_id)
+    records = find_recent_records(path, f'"call_id": {name}', TAIL_BYTES)
+    known = next((Event.from_record(r) for r in records if r.get("kind") == event.kind), None)
+    if known and known.source == LATE and not event.status:
+        return None
+    if event.source != LATE:
+        return event
+    if known and known.status in ("background", "timeout") and not event.status:
+        return event._replace(text=known.text, cwd=known.cwd, agent=known.agent)
+    return event if event.text and not known else None
+
+
+def _hold_if_unheard(
+    host: Host, payload: Json, session: SessionState, event: Event, reply: Reply
+) -> Reply:
+    """Advice on what is heard of at the end of a turn waits for the next prompt."""
+    held = session.held_advice.get(_NEXT_PROMPT)
+    if event.kind == "prompt" and held and not event.agent:
+        session.held_advice.remove(_NEXT_PROMPT)
+        return _merge_replies([Reply(to_model=held), reply])
+    if event.source == LATE and reply.to_model and not _reaches_model(host, payload, event, reply):
+        session.held_advice.set(_NEXT_PROMPT, f"{held or ''}\n{reply.to_model}".strip())
+        return reply._replace(to_model="")
+    return reply
+
+
 def _adapt_to_host(host: Host, session: SessionState, event: Event, reply: Reply) -> Reply:
     """Fit a reply to what the host can do with it."""
     if reply.verdict == "ask" and not host.can_ask:
@@ -160,7 +197,7 @@ def _adapt_to_host(host: Host, session: SessionState, event: Event, reply: Reply
 
 def _reaches_model(host: Host, payload: Json, event: Event, reply: Reply) -> bool:
     """Whether advice that is added to this reply would be read. A denial comes alone."""
-    kinds = ("prompt", "finished", "proposed") if host.advises_before else ("prompt", "finished")
+    kinds = ("prompt", *ACTS, "proposed") if host.advises_before else ("prompt", *ACTS)
     if event.kind not in kinds or reply.verdict not in ("allow", "warn"):
         return False
     return host.render(payload, Reply(to_model="?")) != host.render(payload, Reply())

@@ -22,7 +22,7 @@ class Subscription(NamedTuple):
     """One of a host's events that `install` puts a hook on."""
 
     event: str
-    # What it gives, for `doctor`: guard, learning, corrections, briefing, compaction or subagents.
+    # What it gives, for `doctor`: a name among `CAPABILITIES` in `host_health.py`.
     capability: str = ""
     matcher: str = ""
     resident_fields: str = ""  # what the server is sent; with none, the hook is always spawned
@@ -106,6 +106,7 @@ class Host(NamedTuple):
     server_arguments: tuple[str, ...] = ()  # after `mcp`
     server_fields: Mapping[str, Any] = {}  # beside `command` and `args`
     server_keys_of_host: tuple[str, ...] = ()  # what the host itself adds to our server's entry
+    server_tools: Mapping[str, Json] = {}  # settings under `tools` there, unless a person's differ
     server_settings: Mapping[str, int] = {}  # top-level keys of a TOML file, unless a person's
     user_servers_by_repository: bool = False  # under `projects`, and not once for all
     approved_servers_key: str = ""  # the list, beside the hooks, of servers that may start

@@ -13,27 +13,51 @@ from terra_mem.hosts.base import (
     Subscription,
 )
 from terra_mem.hosts.payloads import (
+    TAIL_BYTES,
+    TAIL_BYTES_AT_EDIT,
+    as_edit,
+    as_tool_failure,
     find_recent_records,
     get_object,
     get_shell_command,
     get_string,
     make_event,
+    message_texts,
+    read_log_tail,
     render_hook_output,
     session_events,
+    tag_content,
 )
-from terra_mem.store.events import Event
+from terra_mem.store.events import LATE, Event
 from terra_mem.store.files import Json
 
+EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _CALL_FIELDS = "agent_id tool_name tool_input tool_use_id"
+_EDIT_ERROR_FIELD = "tool_response.error"  # the rest of the response holds whole files
 _REFUSAL_MARKER = "the user said:"
-_SEARCHED_BYTES = 1_000_000
+_ERROR_TAG = "tool_use_error"  # around the error of a call that was turned down before any hook
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
-_NEVER_RAN = (
-    r"<tool_use_error>|\[Request interrupted|Permission (?:to use|for this)|Claude requested perm"
-    r"|The user doesn't want to|Sibling tool call|Cancelled: parallel|Interrupted by user"
-    r"|(?:Error: )?(?:PreToolUse|Hook |Blocked|Bash operation blocked|Operation stopped by hook)"
-    r"|This (?:Bash )?command (?:requires|contains|uses)|InputValidationError|\[terra-mem "
-    r"|Tool permission request|Tool use was"
+# How the text of a call that somebody stopped begins. A regex would cost a hook more to compile.
+_STOPPED = (
+    *("[Request interrupted", "Interrupted by user", "The user doesn't want to", "Tool use was"),
+    *(
+        "Permission to use",
+        "Permission for this",
+        "Claude requested perm",
+        "Tool permission request",
+    ),
+    *("Sibling tool call", "Cancelled: parallel", "[terra-mem "),
+    *("This command requires", "This command contains", "This command uses", "This Bash command "),
+)
+_STOPPED_BY_HOOK = (
+    *("PreToolUse", "Hook ", "Blocked", "Bash operation blocked", "Operation stopped by hook"),
+)
+_DENIALS = (
+    "has been denied",
+    "operation blocked",
+    "by your permission",
+    "rejected by the user",
+    "User rejected",
 )
 _BACKGROUND = (
     "Command running in background",
@@ -55,8 +79,20 @@ def _events(payload: Json) -> list[Event]:
                 else _parse_tool_failure(payload)
             )
             return [make_event(payload, "claude", "finished", text=command, **end)]
-    refusals = _refusal_events(payload) if name in ("UserPromptSubmit", "Stop") else []
-    return refusals + session_events(payload, "claude")
+    call, tool = make_event(payload, "claude", "finished"), get_string(payload, "tool_name")
+    if name == "PostToolUse" and tool in EDIT_TOOLS:
+        error = get_string(get_object(payload, "tool_response"), "error")
+        if error := error or get_string(payload, _EDIT_ERROR_FIELD):
+            return claude_tool_failure(call, tool, error)
+        edit = as_edit(call, [claude_edited_path(get_object(payload, "tool_input"))])
+        return _unhooked_failures(payload, TAIL_BYTES_AT_EDIT) + edit
+    if name == "PostToolUseFailure" and payload.get("is_interrupt") not in (True, "true"):
+        return claude_tool_failure(call, tool, get_string(payload, "error"))
+    late = []
+    if name in ("UserPromptSubmit", "Stop"):
+        late = _refusal_events(payload) + _unhooked_failures(payload, TAIL_BYTES)
+        late += _background_ends(call, get_string(payload, "prompt"))
+    return late + session_events(payload, "claude")
 
 
 def _sender(payload: Json) -> str:
@@ -94,24 +130,68 @@ def _refusal_events(payload: Json) -> list[Event]:
     for block in _recent_blocks_containing(path, _REFUSAL_MARKER):
         if block.get("is_error") and (reason := parse_claude_refusal(get_string(block, "content"))):
             call = get_string(block, "tool_use_id")
-            said = {"text": reason, "call_id": call, "output": _find_call_command(path, call)}
+            # Without the command, "use pnpm" does not say instead of what.
+            command = get_string(get_object(_find_call(path, call), "input"), "command")
+            said = {"text": reason, "call_id": call, "output": command}
             found.append(make_event(payload, "claude", "refusal", **said))
     return found[::-1]
 
 
-def _find_call_command(path: str, call: str) -> str:
-    """The command that was refused. Without it, "use pnpm" does not say instead of what."""
-    uses = (
-        block for block in _recent_blocks_containing(path, f'"{call}"') if block.get("id") == call
-    )
-    return get_string(get_object(next(uses, {}), "input"), "command")
+def _unhooked_failures(payload: Json, last_bytes: int) -> list[Event]:
+    """Calls that failed with no hook, such as an edit whose old text is not in the file."""
+    found, path = [], get_string(payload, "transcript_path")
+    if agent := get_string(payload, "agent_id"):
+        path = os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{agent}.jsonl")
+    for block in _recent_blocks_containing(path, f"<{_ERROR_TAG}>", last_bytes):
+        if block.get("is_error") and (name := get_string(block, "tool_use_id")):
+            call = make_event(payload, "claude", "finished", call_id=name, source=LATE)
+            tool = get_string(_find_call(path, name, last_bytes), "name")
+            found += claude_tool_failure(call, tool, "\n".join(message_texts(block.get("content"))))
+    return found[::-1]
 
 
-def _recent_blocks_containing(path: str, text: str) -> Iterator[Json]:
+def _background_ends(here: Event, prompt: str) -> list[Event]:
+    """A notice of a command's end arrives as a prompt. The journal knows which command it was."""
+    found = []
+    for notice, code in parse_task_notices(prompt):
+        log = tag_content(notice, "output-file") or ""
+        is_its_log = log.endswith(f"tasks{os.sep}{tag_content(notice, 'task-id')}.output")
+        end = CommandOutcome(code, read_log_tail(log) if is_its_log else "", source=LATE)
+        call = here._replace(call_id=tag_content(notice, "tool-use-id") or "")
+        found.append(end.to_event(call, here.at))
+    return found
+
+
+def parse_task_notices(text: str) -> Iterator[tuple[str, int]]:
+    """Each notice that a background command has exited, with the exit code."""
+    opening, *notices = text.split("<task-notification>")
+    for notice in () if opening.strip() else notices:
+        if code := re.search(r"exit code (\d{1,10})\)?$", tag_content(notice, "summary") or ""):
+            yield notice, int(code[1])
+
+
+def claude_edited_path(arguments: Json) -> str:
+    return get_string(arguments, "file_path") or get_string(arguments, "notebook_path")
+
+
+def claude_tool_failure(call: Event, tool: str, text: str) -> list[Event]:
+    """The failure of a tool other than the shell. A call that somebody stopped is none."""
+    error = text.removeprefix(f"<{_ERROR_TAG}>").removesuffix(f"</{_ERROR_TAG}>")
+    if tool == "Bash" or _is_stopped(error) or any(words in error[:200] for words in _DENIALS):
+        return []
+    return as_tool_failure(call, tool, error)
+
+
+def _find_call(path: str, call: str, last_bytes: int = TAIL_BYTES) -> Json:
+    blocks = _recent_blocks_containing(path, f'"{call}"', last_bytes)
+    return next((block for block in blocks if block.get("id") == call), {})
+
+
+def _recent_blocks_containing(path: str, text: str, last_bytes: int = TAIL_BYTES) -> Iterator[Json]:
     """The blocks of the recent messages that hold a text, the newest message first."""
-    for record in find_recent_records(path, text, _SEARCHED_BYTES):
+    for record in find_recent_records(path, text, last_bytes):
         blocks = get_object(record, "message").get("content")
-        if isinstance(blocks, list):
+        if isinstance(blocks, list) and "forkedFrom" not in record:  # that was another session's
             yield from (block for block in blocks if isinstance(block, dict))
 
 
@@ -123,7 +203,11 @@ def parse_claude_refusal(text: str) -> str | None:
 
 
 def claude_never_ran(text: str) -> bool:
-    return bool(re.match(_NEVER_RAN, text))
+    return text.startswith((f"<{_ERROR_TAG}>", "InputValidationError")) or _is_stopped(text)
+
+
+def _is_stopped(text: str) -> bool:
+    return text.startswith(_STOPPED) or text.removeprefix("Error: ").startswith(_STOPPED_BY_HOOK)
 
 
 def parse_claude_outcome(text: str) -> CommandOutcome:
@@ -182,6 +266,15 @@ HOST = Host(
         Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
         Subscription(
             "PostToolUseFailure", "learning", "Bash", f"{_CALL_FIELDS} error is_interrupt"
+        ),
+        Subscription(
+            "PostToolUse", "edits", "|".join(EDIT_TOOLS), f"{_CALL_FIELDS} {_EDIT_ERROR_FIELD}"
+        ),
+        Subscription(
+            "PostToolUseFailure",
+            "errors",
+            "^(?!Bash$)",
+            "agent_id tool_name tool_use_id error is_interrupt",
         ),
         Subscription("PostCompact", "compaction"),
         Subscription("Stop"),

@@ -13,18 +13,27 @@ from terra_mem.hosts.base import (
     Subscription,
 )
 from terra_mem.hosts.payloads import (
+    TAIL_BYTES,
+    TAIL_BYTES_AT_EDIT,
+    as_edit,
+    as_tool_failure,
     find_recent_records,
     get_object,
     get_shell_command,
     get_string,
     make_event,
+    message_texts,
     render_hook_output,
     session_events,
 )
-from terra_mem.store.events import BY_SANDBOX, Event
+from terra_mem.store.events import BY_SANDBOX, LATE, Event
 from terra_mem.store.files import Json
 from terra_mem.store.trust import content_hash
 
+PATCH_APPLIED = "Success. Updated the following files"
+_PATCH_REJECTED = "apply_patch verification failed"
+_PATCH_HEADERS = ("Add File: ", "Update File: ", "Delete File: ", "Move to: ")
+_STILL_RUNNING = "Process running with session ID"
 _CALL_FIELDS = "tool_name tool_input tool_use_id"
 _SEARCHED_BYTES = (64_000, 8_000_000)  # the record is nearly always last, but holds the output
 _ID_CHARS = 36
@@ -49,26 +58,88 @@ def _events(payload: Json) -> list[Event]:
                 **_find_exit_in_transcript(payload),
             }
             return [make_event(payload, "codex", "finished", text=command, **end)]
-    return session_events(payload, "codex")
+    if name == "PostToolUse" and (patch := get_shell_command(payload, "apply_patch")):
+        # The transcript knows a patch that went through the shell by the shell's call.
+        call = get_string(payload, "parent_tool_use_id") or get_string(payload, "tool_use_id")
+        paths = patch_paths(patch) if PATCH_APPLIED in get_string(payload, "tool_response") else []
+        edit = as_edit(make_event(payload, "codex", "edited", call_id=call), paths)
+        return _unhooked_events(payload, TAIL_BYTES_AT_EDIT) + edit
+    late = _unhooked_events(payload, TAIL_BYTES) if name in ("UserPromptSubmit", "Stop") else []
+    return late + session_events(payload, "codex")
+
+
+def _unhooked_events(payload: Json, last_bytes: int) -> list[Event]:
+    """No hook is told of a tool that fails, nor of a command's end that nobody waited for."""
+    path, found = get_string(payload, "transcript_path"), list[Event]()
+    here = make_event(payload, "codex", "finished", source=LATE)
+    for needle in (_PATCH_REJECTED, '"failed"'):
+        for record in find_recent_records(path, needle, last_bytes):
+            found += codex_tool_failure(here, get_object(record, "payload"))
+    for record in find_recent_records(path, _STILL_RUNNING, last_bytes):
+        call = get_string(get_object(record, "payload"), "call_id")
+        item = _find_command_end(path, call, last_bytes)
+        if command := message_texts(item.get("command")):
+            end = codex_exit_outcome(item["exit_code"], get_string(item, "aggregated_output"))
+            ran = {"text": command[-1], "cwd": _directory(item) or here.cwd, "output": end.output}
+            ended = {"exit_code": end.exit_code, "status": end.status, "source": LATE}
+            found.append(make_event(payload, "codex", "finished", call_id=call, **ran, **ended))
+    return found[::-1]
+
+
+def patch_paths(patch: str) -> list[str]:
+    headers = (part.partition("\n")[0] for part in patch.split("\n*** "))
+    return [line.partition(": ")[2].strip() for line in headers if line.startswith(_PATCH_HEADERS)]
+
+
+def codex_tool_failure(here: Event, entry: Json) -> list[Event]:
+    """The failure of a patch or of a server's tool, if a transcript's entry tells of one."""
+    item = get_object(entry, "item") or entry
+    kind, failed = item.get("type"), item.get("status") == "failed"
+    call = here._replace(call_id=get_string(item, "call_id") or get_string(item, "id"))
+    if kind in ("function_call_output", "custom_tool_call_output"):
+        text = "\n".join(message_texts(item.get("output")))
+        # A command may only have printed those words.
+        if text.startswith((_PATCH_REJECTED, "Script failed")) and _PATCH_REJECTED in text:
+            return as_tool_failure(call, "apply_patch", text[text.index(_PATCH_REJECTED) :])
+    elif kind in ("FileChange", "patch_apply_end") and failed:
+        return as_tool_failure(call, "apply_patch", get_string(item, "stderr"))
+    elif kind in ("McpToolCall", "mcp_tool_call_end"):
+        named, result = get_object(item, "invocation") or item, get_object(item, "result")
+        answer = get_object(result, "Ok") or result
+        error = get_string(get_object(item, "error"), "message") or get_string(result, "Err")
+        is_denial = any(words in error for words in ("user ", "approval", "blocked"))
+        if (error or failed or answer.get("isError")) and not is_denial:
+            tool = f"mcp__{named.get('server')}__{named.get('tool')}"
+            text = error or "\n".join(message_texts(answer.get("content")))
+            return as_tool_failure(call, tool, text)
+    return []
 
 
 def _find_exit_in_transcript(payload: Json) -> Json:
     """The exit code and the directory, which are in no payload. Not found, they stay unknown."""
     path, call = get_string(payload, "transcript_path"), get_string(payload, "tool_use_id")
-    for last_bytes in _SEARCHED_BYTES if call else ():
-        for record in find_recent_records(path, f'"{call}"', last_bytes):
-            item = get_object(get_object(record, "payload"), "item")
-            if item.get("id") == call and type(item.get("exit_code")) is int:
-                directory = get_string(item, "cwd").removeprefix("file://")
-                if "%" in directory:
-                    from urllib.parse import unquote
-
-                    directory = unquote(directory)
-                return {
-                    "exit_code": item["exit_code"],
-                    "cwd": directory or get_string(payload, "cwd"),
-                }
+    for last_bytes in _SEARCHED_BYTES:
+        if item := _find_command_end(path, call, last_bytes):
+            directory = _directory(item) or get_string(payload, "cwd")
+            return {"exit_code": item["exit_code"], "cwd": directory}
     return {}
+
+
+def _find_command_end(path: str, call: str, last_bytes: int) -> Json:
+    for record in find_recent_records(path, f'"{call}"', last_bytes) if call else ():
+        item = get_object(get_object(record, "payload"), "item")
+        if item.get("id") == call and type(item.get("exit_code")) is int:
+            return item
+    return {}
+
+
+def _directory(item: Json) -> str:
+    directory = get_string(item, "cwd").removeprefix("file://")
+    if "%" in directory:
+        from urllib.parse import unquote
+
+        return unquote(directory)
+    return directory
 
 
 def _subagent_id(payload: Json) -> str:
@@ -175,6 +246,8 @@ HOST = Host(
         Subscription("UserPromptSubmit", "corrections", resident_fields="prompt"),
         Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS),
         Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
+        Subscription("PostToolUse", "edits", "apply_patch", f"{_CALL_FIELDS} tool_response"),
+        Subscription("Stop", "errors"),
         Subscription("PostCompact", "compaction"),
         Subscription("SessionEnd", seconds=3),
     ),
@@ -189,6 +262,8 @@ HOST = Host(
         "env_vars": ["TERRA_MEM_HOME", QUIET_ENV_VAR, "XDG_DATA_HOME", "XDG_STATE_HOME"]
     },
     server_keys_of_host=("tools",),  # "Always allow" writes a table there
+    # Headless, it cancels a tool that can replace something. These write only our local drafts.
+    server_tools={tool: {"approval_mode": "approve"} for tool in ("mem_save", "mem_session")},
     # By default it waits 1 s for a server, and then asks the model without that server's tools.
     server_settings={"mcp_optional_startup_grace_ms": 8000},
     rejects_comments=True,

@@ -5,6 +5,8 @@ import os
 from terra_mem.hosts.base import Host, Subscription
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
+    as_edit,
+    as_tool_failure,
     get_object,
     get_shell_command,
     get_string,
@@ -27,7 +29,13 @@ def _events(payload: Json) -> list[Event]:
         if name == "postToolUseFailure" and payload.get("failure_type") != "permission_denied":
             end = _parse_tool_failure(payload)
             return [make_event(payload, "cursor", "finished", text=command, **end)]
+    call, tool = make_event(payload, "cursor", "finished"), get_string(payload, "tool_name")
+    is_stopped = payload.get("is_interrupt") or payload.get("failure_type") == "permission_denied"
     match name:
+        case "afterFileEdit":
+            return as_edit(call, [get_string(payload, "file_path")])
+        case "postToolUseFailure" if tool != "Shell" and not is_stopped:
+            return as_tool_failure(call, tool, get_string(payload, "error_message"))
         case "beforeShellExecution":
             return [make_event(payload, "cursor", "proposed", text=get_string(payload, "command"))]
         case "sessionStart":
@@ -43,8 +51,10 @@ def _events(payload: Json) -> list[Event]:
 
 def _render(payload: Json, reply: Reply) -> Json:
     if reply.verdict in DENY_VERDICTS:
-        said = reply.to_model
-        return {"permission": "deny", "user_message": said, "agent_message": said}
+        shown = "\n".join(filter(None, (reply.to_model, reply.to_user)))
+        return {"permission": "deny", "user_message": shown, "agent_message": reply.to_model}
+    if payload.get("hook_event_name") == "afterFileEdit":
+        return {}  # it only observes
     if payload.get("hook_event_name") == "beforeSubmitPrompt":
         return {"continue": True} | ({"user_message": reply.to_user} if reply.to_user else {})
     answer = {"additional_context": reply.to_model} if reply.to_model else {}
@@ -98,6 +108,8 @@ HOST = Host(
         Subscription("beforeShellExecution", "guard"),
         Subscription("postToolUse", "learning", "Shell"),
         Subscription("postToolUseFailure", "learning", "Shell"),
+        Subscription("afterFileEdit", "edits"),
+        Subscription("postToolUseFailure", "errors", "^(?!Shell$)"),
         Subscription("preCompact", "compaction"),
         Subscription("sessionEnd", seconds=3),
     ),

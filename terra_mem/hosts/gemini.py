@@ -16,18 +16,28 @@ from terra_mem.hosts.base import (
 )
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
+    TAIL_BYTES,
+    TAIL_BYTES_AT_EDIT,
+    as_edit,
+    as_tool_failure,
     find_recent_records,
     get_object,
     get_shell_command,
     get_string,
     make_event,
+    message_texts,
+    read_log_tail,
     render_hook_output,
 )
-from terra_mem.store.events import Event, Reply
+from terra_mem.store.events import LATE, Event, Reply
 from terra_mem.store.files import Json
 from terra_mem.store.project import is_within
 
+EDIT_TOOLS = ("write_file", "replace")
+LISTING_TOOL = "list_background_processes"
 _SHELL_TOOL = "run_shell_command"
+_SERVER_TOOLS = "mcp_"  # how their names begin
+_DENIALS = ("Tool execution ", "[Operation Cancelled]", "Agent execution stopped", "User denied")
 _UNFINISHED = {
     "Command moved to background": "background",
     "Command is running in background": "background",
@@ -35,7 +45,6 @@ _UNFINISHED = {
     "Command was cancelled": "interrupted",
 }
 _TRAILERS = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code", "Error")
-_SEARCHED_BYTES = 1_000_000
 
 
 def _events(payload: Json) -> list[Event]:
@@ -49,19 +58,97 @@ def _events(payload: Json) -> list[Event]:
             end = _parse_tool_response(get_object(payload, "tool_response"), command)
             return [make_event(payload, "gemini", "finished", text=command, cwd=cwd, **end)]
     match name:
+        case "AfterTool":
+            return _other_tool_events(payload)
         case "SessionStart":
             return [make_event(payload, "gemini", "started", source=get_string(payload, "source"))]
         case "BeforeAgent" if not _is_hook_reason(payload):
             prompt = _strip_hook_context(get_string(payload, "prompt"))
-            return [make_event(payload, "gemini", "prompt", text=prompt)]
+            late = _unhooked_failures(payload, TAIL_BYTES)
+            return [*late, make_event(payload, "gemini", "prompt", text=prompt)]
         case "SessionEnd":
-            return [make_event(payload, "gemini", "ended")]
+            return [
+                *_unhooked_failures(payload, TAIL_BYTES),
+                make_event(payload, "gemini", "ended"),
+            ]
     return []  # `PreCompress` too: it fires before every request, compaction or not
+
+
+def _other_tool_events(payload: Json) -> list[Event]:
+    call, tool = make_event(payload, "gemini", "finished"), get_string(payload, "tool_name")
+    response = get_object(payload, "tool_response")
+    if response.get("error"):
+        error = get_string(get_object(response, "error"), "message")
+        return gemini_tool_failure(call, tool, error) if _has_hook(tool) else []
+    if tool == LISTING_TOOL:
+        return _background_ends(call, payload, get_string(response, "llmContent"))
+    if tool in EDIT_TOOLS:
+        path = get_string(get_object(payload, "tool_input"), "file_path")
+        return _unhooked_failures(payload, TAIL_BYTES_AT_EDIT) + as_edit(call, [path])
+    return []
+
+
+def _has_hook(tool: str) -> bool:
+    """One event follows success and failure alike, so tools that only look are given no hook."""
+    return tool in (_SHELL_TOOL, *EDIT_TOOLS) or tool.startswith(_SERVER_TOOLS)
+
+
+def _unhooked_failures(payload: Json, last_bytes: int) -> list[Event]:
+    found = []
+    for record in find_recent_records(
+        get_string(payload, "transcript_path"), '"error"', last_bytes
+    ):
+        calls = record.get("toolCalls")
+        for call in reversed(calls) if isinstance(calls, list) else ():
+            is_failure = isinstance(call, dict) and call.get("status") == "error"
+            if is_failure and not _has_hook(tool := get_string(call, "name")):
+                name, error = get_string(call, "id"), get_string(recorded_response(call), "error")
+                here = make_event(payload, "gemini", "finished", call_id=name, source=LATE)
+                found += gemini_tool_failure(here, tool, error)
+    return found[::-1]
+
+
+def _background_ends(here: Event, payload: Json, listing: str) -> list[Event]:
+    projects = os.path.dirname(get_string(payload, "transcript_path").rpartition("chats")[0][:-1])
+    found = []
+    for process, code in parse_exited_processes(listing):
+        log = os.path.join(projects, "background-processes", f"background-{process}.log")
+        end = CommandOutcome(code, read_log_tail(log), source=LATE)
+        found.append(end.to_event(here._replace(call_id=f"pid {process}"), here.at))
+    return found
+
+
+def parse_exited_processes(listing: str) -> list[tuple[str, int]]:
+    """The process id and exit code of each background command that has ended by itself."""
+    pattern = r"(?s)(\d+)\] EXITED: .* \(Exit Code: (\d{1,10})\)$"
+    rows = listing.partition("\n\n<hook_context>")[0].split("- [PID ")
+    return [(row[1], int(row[2])) for row in (re.match(pattern, row) for row in rows) if row]
+
+
+def recorded_response(call: Json) -> Json:
+    """What the model was told of a call that is in the chat."""
+    result = call.get("result") or [{}]
+    answer = result[0] if isinstance(result, list) else result
+    part = get_object(answer, "functionResponse") if isinstance(answer, dict) else {}
+    return get_object(part, "response")
+
+
+def gemini_tool_failure(call: Event, tool: str, error: str) -> list[Event]:
+    """The failure of a tool other than the shell. A call that somebody stopped is none."""
+    if error.startswith(_DENIALS):
+        return []
+    if error.startswith("MCP tool "):  # it repeats all the arguments, and then the server's answer
+        heading, _, rest = error.partition(" for function call: ")
+        answer = get_object({"call": rest.rpartition(" with response: [")[2][:-1]}, "call")
+        content = recorded_response({"result": answer}).get("content")
+        error = "\n".join(message_texts(content)) or heading
+    return as_tool_failure(call, tool, error)
 
 
 def _render(payload: Json, reply: Reply) -> Json:
     if reply.verdict in DENY_VERDICTS:
-        return {"decision": "deny", "reason": reply.to_model}
+        notice = render_hook_output(payload, Reply(to_user=reply.to_user))
+        return {"decision": "deny", "reason": reply.to_model} | notice
     return render_hook_output(payload, reply)
 
 
@@ -78,7 +165,7 @@ def _is_hook_reason(payload: Json) -> bool:
     typed = read_typed_times(chat, get_string(payload, "cwd"))
     if typed is None:
         return False
-    for record in find_recent_records(chat, "{", _SEARCHED_BYTES):
+    for record in find_recent_records(chat, "{", TAIL_BYTES):
         if record.get("type") == "user" or "sessionId" in get_object(record, "$set"):  # resumed
             return False
         if record.get("type") == "gemini":
@@ -114,7 +201,8 @@ def _find_in_file(pattern: str, path: str) -> list[str]:
 def _parse_tool_response(response: Json, command: str) -> Json:
     end = parse_gemini_outcome(get_string(response, "llmContent"), command)
     code = None if response.get("error") and not end.exit_code else end.exit_code
-    return {"output": end.output, "exit_code": code, "status": end.status}
+    call = f"pid {end.process}" if end.process else ""  # by which its end will be known
+    return {"output": end.output, "exit_code": code, "status": end.status, "call_id": call}
 
 
 def parse_gemini_outcome(text: str, command: str) -> CommandOutcome:
@@ -125,7 +213,8 @@ def parse_gemini_outcome(text: str, command: str) -> CommandOutcome:
         text = text.partition("\n")[2].rpartition("\n</untrusted_context>")[0]
     for opening, status in _UNFINISHED.items():
         if text.startswith(opening):
-            return CommandOutcome(status=status)
+            process = re.search(r"PID: (\d+)", text[:200])
+            return CommandOutcome(status=status, process=process[1] if process else "")
     text, trailers = text.rstrip("\n"), {}
     for label in _TRAILERS:
         before, _, last = text.rpartition("\n")
@@ -176,6 +265,10 @@ HOST = Host(
         Subscription("BeforeAgent", "corrections"),
         Subscription("BeforeTool", "guard", _SHELL_TOOL),
         Subscription("AfterTool", "learning", _SHELL_TOOL),
+        Subscription("AfterTool", "edits", f"^({'|'.join(EDIT_TOOLS)})$"),
+        Subscription(
+            "AfterTool", "errors", f"^({LISTING_TOOL}$|{_SERVER_TOOLS}(?!{PROGRAM_NAME}_))"
+        ),
         Subscription("SessionEnd", seconds=3),
     ),
     events=_events,

@@ -2,17 +2,20 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from terra_mem.errors import BadFile
-from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
+from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval, Subscription
 from terra_mem.hosts.installed import read_last_seen
 from terra_mem.hosts.setup.approvals import check_start_folder, pending_approvals
 from terra_mem.hosts.setup.edits import read_part
-from terra_mem.hosts.setup.entries import is_our_server
-from terra_mem.hosts.setup.installation import Installation, read_installation
+from terra_mem.hosts.setup.entries import is_our_server, unset_tools
+from terra_mem.hosts.setup.installation import Installation, read_installation, read_user_server
+from terra_mem.hosts.setup.parts import HooksPart
 from terra_mem.hosts.setup.probes import ProbeResult, probe_hooks
 from terra_mem.hosts.setup.targets import skill_targets
+from terra_mem.store.files import Json
 from terra_mem.store.project import Project
 
 
@@ -35,14 +38,23 @@ class HostHealth(NamedTuple):
 CAPABILITIES = {
     "guard": "commands are vetted before they run",
     "learning": "failures are kept, and known fixes told",
+    "edits": "changed files are noted, so that an edit is not taken for a command's fix",
+    "errors": "failures of tools other than the shell are kept",
     "corrections": "kept from prompts",
     "briefing": "at session start",
     "compaction": "checkpointed",
     "subagents": "briefed when they start",
 }
+# What an install by an earlier release goes without.
+_LOSSES = {
+    "edits": " for file edits, so a command may be taken for the fix when an edit was",
+    "errors": " for tools other than the shell, so their failures are missed",
+}
 _WORKAROUNDS = {
     "guard": "use the host's own permission rules",
     "learning": "have the agent call mem_save and mem_recall",
+    "edits": "look over the drafts in `terra-mem review`",
+    "errors": "have the agent call mem_save",
     "corrections": "have the agent call mem_save",
     "briefing": "have the agent call mem_context",
     "compaction": "have the agent call mem_session and mem_context",
@@ -91,41 +103,69 @@ def _check_missing_hooks(project: Project, installation: Installation) -> Capabi
 
 
 def _supported_capabilities(host: Host) -> list[str]:
-    return [name for name in CAPABILITIES if _required_events(host, name)]
+    return [name for name in CAPABILITIES if _subscriptions(host, name)]
 
 
-def _required_events(host: Host, name: str) -> set[str]:
-    return {wanted.event for wanted in host.subscriptions if wanted.capability == name}
+def _subscriptions(host: Host, name: str) -> list[Subscription]:
+    return [wanted for wanted in host.subscriptions if wanted.capability == name]
 
 
 def _check_capability(installation: Installation, name: str) -> Capability:
-    missing = _required_events(installation.host, name) - {
-        path[1] for path, _ in installation.hooks
-    }
+    host, file = installation.host, installation.hooks_file
+    groups = (file and read_part(file, HooksPart(host))) or {}
+    missing = [
+        wanted.event
+        for wanted in _subscriptions(host, name)
+        if not any(_selects(group, wanted) for group in groups.get(wanted.event, ()))
+    ]
     if missing:
-        detail = f"no hook on {', '.join(sorted(missing))}"
-        return Capability(
-            f"{installation.host.name} {name}", "degraded", detail, installation.install_command
-        )
-    return Capability(f"{installation.host.name} {name}", "supported", CAPABILITIES[name])
+        detail = f"no hook on {', '.join(sorted(missing))}{_LOSSES.get(name, '')}"
+        return Capability(f"{host.name} {name}", "degraded", detail, installation.install_command)
+    return Capability(f"{host.name} {name}", "supported", CAPABILITIES[name])
+
+
+def _selects(group: Json, wanted: Subscription) -> bool:
+    """Whether a group's matcher is ours, or one that a person has widened."""
+    matcher = str(group.get("matcher") or "*")
+    return matcher in ("*", ".*") or f"|{wanted.matcher}|" in f"|{matcher}|" or not wanted.matcher
+
+
+def _server_layers(project: Project, installation: Installation) -> list[Json]:
+    """Our server's entry and, for a host with settings on tools, the user's own beneath it."""
+    layers = [installation.server or {}]
+    if installation.host.server_tools:
+        with suppress(BadFile):
+            layers.append(read_user_server(project, installation.host))
+    return layers
 
 
 def _check_mcp_tools(project: Project, installation: Installation) -> Capability:
-    name = f"{installation.host.name} tools"
-    if trouble := _server_problem(installation):
-        return Capability(name, "degraded", trouble, installation.install_command)
-    if unread := check_start_folder(project, installation.host, installation.server_file):
+    host, name = installation.host, f"{installation.host.name} tools"
+    if problem := _server_problem(project, installation):
+        return Capability(name, "degraded", *problem)
+    if unread := check_start_folder(project, host, installation.server_file):
         return Capability(name, "degraded", unread[0].cause, unread[0].action)
+    unset = unset_tools(host, *_server_layers(project, installation))
+    if unset and is_our_server(host, installation.server):
+        detail = f"{host.title} asks before {' and '.join(unset)}, and headless it cancels the call"
+        return Capability(name, "degraded", detail, installation.install_command)
     return Capability(name, "supported", "the MCP server is registered")
 
 
-def _server_problem(installation: Installation) -> str:
+def _server_problem(project: Project, installation: Installation) -> tuple[str, str] | None:
+    """Why the server does not start, and the way out."""
     if not installation.server:
-        return "the MCP server is not registered"
+        return "the MCP server is not registered", installation.install_command
+    layers = _server_layers(project, installation)
+    if next((layer["enabled"] for layer in layers if "enabled" in layer), True) is False:
+        way = (
+            f"remove `enabled = false` from {PROGRAM_NAME} in {installation.host.title}'s settings"
+        )
+        return "the MCP server is switched off", way
     program = installation.server.get("command")
     if program and not shutil.which(str(program)):
-        return f"the MCP server's program {program} is missing"
-    return ""
+        return f"the MCP server's program {program} is missing", installation.install_command
+    return None
 
 
 def _blocking_problem(
@@ -144,8 +184,8 @@ def _blocking_problem(
             )
             return f"the hooks' program {line.program} is missing, so the guard is off", way
     spawned = installation.install_command.removesuffix(" --resident")
-    if installation.resident and (trouble := _server_problem(installation)):
-        return f"{trouble}, so the guard is off", installation.install_command
+    if installation.resident and (problem := _server_problem(project, installation)):
+        return f"{problem[0]}, so the guard is off", problem[1]
     for target, trouble in probes:
         if trouble:
             return (

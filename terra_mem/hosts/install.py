@@ -7,6 +7,7 @@ from terra_mem.errors import BadFile, Refused
 from terra_mem.hosts import all_hosts
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import mentions_hooks
+from terra_mem.hosts.payloads import get_object
 from terra_mem.hosts.setup import edits, targets
 from terra_mem.hosts.setup.edits import (
     SettingsChange,
@@ -15,8 +16,8 @@ from terra_mem.hosts.setup.edits import (
     read_part,
     read_verbatim,
 )
-from terra_mem.hosts.setup.entries import hook_groups, installed_program, server_entry
-from terra_mem.hosts.setup.installation import is_shared, read_installation
+from terra_mem.hosts.setup.entries import hook_groups, installed_program, server_entry, unset_tools
+from terra_mem.hosts.setup.installation import is_shared, read_installation, read_user_server
 from terra_mem.hosts.setup.parts import (
     ServerApprovalPart,
     ServerPart,
@@ -229,7 +230,7 @@ class _InstallPlan:
         if entry:
             found = read_part(target.file, target.part) or {}
             added = {key: found[key] for key in self.host.server_keys_of_host if key in found}
-            wanted[target.part] = entry | added
+            wanted[target.part] = self._with_tool_settings(target, entry | added)
         files = [target.file]
         if self.server.user and not is_shared(entry):
             files.append(self.server.user.file)  # a value in the project would overrule theirs
@@ -237,6 +238,28 @@ class _InstallPlan:
             part = TomlSettingPart(key, value)
             is_needed = entry and not any(_is_set_by_person(file, part) for file in files)
             wanted[part] = True if is_needed else None
+
+    def _with_tool_settings(self, target: InstallTarget, entry: Json) -> Json:
+        """Let the host run our tools unasked, except where a person has chosen for one."""
+        if not self.host.server_tools or self._is_foreign(target):
+            return entry
+        own = {} if is_shared(entry) else read_user_server(self.project, self.host)
+        tools = dict(get_object(entry, "tools"))
+        if not (unset := unset_tools(self.host, entry, own)):
+            return entry
+        for tool, settings in unset.items():
+            tools[tool] = get_object(tools, tool) | settings
+        self.notes.append(
+            f"{self.host.title} may now run {' and '.join(unset)} without asking, as set in"
+            f" {self._relative_path(target.file)}. Only terra-mem's local drafts are written so."
+        )
+        return entry | {"tools": tools}
+
+    def _is_foreign(self, target: InstallTarget) -> bool:
+        """Whether a person wrote or changed the entry that has our name."""
+        if read_part(target.file, target.part):
+            return False
+        return self._is_left(target.part, read_verbatim(target.file.path) or "")
 
     def _note_foreign_entries(self, planned: dict[SettingsFile, edits.PlannedEdit]) -> None:
         for file, wanted in self.wanted.items():

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from terra_mem.store.events import Event, EventKind, Reply
@@ -12,6 +13,19 @@ from terra_mem.store.journal import truncate_middle
 
 MAX_OUTPUT_CHARS = 200_000
 DENY_VERDICTS = ("pause", "block")
+# How much of a transcript's end is searched for what no hook was told. Edits are frequent.
+TAIL_BYTES, TAIL_BYTES_AT_EDIT = 1_000_000, 128_000
+
+_MAX_ERROR_CHARS = 400
+_LOG_TAIL_BYTES = 16_000
+_OUR_TOOLS = ("mem_save", "mem_recall", "mem_context", "mem_get", "mem_project", "mem_session")
+_WRITING_WORDS = ("edit", "write", "patch", "replace", "insert", "create", "update", "append")
+# Where the error of a tool that writes goes on to quote what it was given, or what it found.
+_QUOTATION = (
+    r"""(?<!\w)['"`“‘](?!(?:old_string|new_string|file_path)\W)"""
+    r"|\b(?:found|find|match\w*|string|text|content|got|explanation)\b[^:'\"`]{0,40}:"
+)
+_PARAMETER_ERRORS = ("The required parameter", "An unexpected parameter", "The parameter")
 
 
 def get_string(fields: Json, name: str) -> str:
@@ -77,6 +91,51 @@ def get_shell_command(payload: Json, tool: str) -> str:
     return get_string(get_object(payload, "tool_input"), "command")
 
 
+def as_edit(call: Event, paths: Iterable[str]) -> list[Event]:
+    """The event for a call that has changed some files."""
+    text = "\n".join(filter(None, paths))
+    return [call._replace(kind="edited", text=text)] if text else []
+
+
+def as_tool_failure(call: Event, tool: str, error: str) -> list[Event]:
+    """The event for a call that failed, unless the tool is one of ours."""
+    is_ours = "terra_mem_" in tool.replace("-", "_") or tool.removeprefix("MCP:") in _OUR_TOOLS
+    if not tool or is_ours:
+        return []
+    return [call._replace(kind="tool_failed", text=tool, output=_error_lines(tool, error))]
+
+
+def _error_lines(tool: str, error: str) -> str:
+    """What names an error. The rest may quote a file, and no file's contents may be kept."""
+    lines = [line.strip() for line in error.strip().split("\n")]
+    if lines[0].startswith("Traceback "):
+        lines = lines[-1:]
+    writes = any(word in tool.lower() for word in _WRITING_WORDS)
+    # A bare heading or bracket names nothing.
+    named = (line for line in lines[:3] if writes or " " in line.strip("#*{[ "))
+    first = next(named, lines[0]).partition("\\n")[0]
+    if len(first) > _MAX_ERROR_CHARS:  # between words, since redaction cannot know half a secret
+        first = first[:_MAX_ERROR_CHARS].rpartition(" ")[0]
+    if writes and (quoted := re.search(_QUOTATION, first, re.IGNORECASE)):
+        first = first[: quoted.end() - 1].rstrip()
+    if first.startswith("InputValidationError"):
+        return "\n".join([first, *(line for line in lines if line.startswith(_PARAMETER_ERRORS))])
+    return first
+
+
+def message_texts(content: object) -> list[str]:
+    """The text of a message, which is a string or a list of parts."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return [text for text in texts if isinstance(text, str)]
+
+
+def tag_content(text: str, tag: str) -> str | None:
+    """What the first element with this tag holds."""
+    _, found, rest = text.partition(f"<{tag}>")
+    return rest.partition(f"</{tag}>")[0] if found else None
+
+
 def render_hook_output(payload: Json, reply: Reply) -> Json:
     """The reply form that Claude Code and Codex share. Codex runs the command on any other key."""
     event_name = get_string(payload, "hook_event_name")
@@ -84,7 +143,7 @@ def render_hook_output(payload: Json, reply: Reply) -> Json:
     if reply.verdict in (*DENY_VERDICTS, "ask"):
         decision = "ask" if reply.verdict == "ask" else "deny"
         said = {"permissionDecision": decision, "permissionDecisionReason": reply.to_model}
-    elif reply.to_model:
+    elif reply.to_model and event_name not in ("Stop", "SessionEnd"):  # it would force a turn
         said = {"additionalContext": reply.to_model}
     answer: Json = {"hookSpecificOutput": {"hookEventName": event_name, **said}} if said else {}
     return answer | ({"systemMessage": reply.to_user} if reply.to_user else {})
@@ -92,14 +151,7 @@ def render_hook_output(payload: Json, reply: Reply) -> Json:
 
 def find_recent_records(path: str, needle: str, last_bytes: int) -> Iterator[Json]:
     """The records near the end of a JSONL transcript that hold a text, the newest first."""
-    if not os.path.isfile(path):
-        return
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(os.fstat(file.fileno()).st_size - last_bytes, 0))
-            data = file.read(last_bytes)
-    except OSError:
-        return
+    data = _read_tail(path, last_bytes)
     start = len(data)
     while (found := data.rfind(needle.encode(errors="replace"), 0, start)) >= 0:
         start, end = data.rfind(b"\n", 0, found) + 1, data.find(b"\n", found)
@@ -109,3 +161,21 @@ def find_recent_records(path: str, needle: str, last_bytes: int) -> Iterator[Jso
             continue
         if isinstance(record, dict):
             yield record
+
+
+def read_log_tail(path: str) -> str:
+    """The last whole lines that a background command wrote."""
+    data = _read_tail(path, _LOG_TAIL_BYTES)
+    whole = data if len(data) < _LOG_TAIL_BYTES else data.partition(b"\n")[2]
+    return whole.decode(errors="replace")
+
+
+def _read_tail(path: str, last_bytes: int) -> bytes:
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(os.fstat(file.fileno()).st_size - last_bytes, 0))
+            return file.read(last_bytes)
+    except OSError:
+        return b""

@@ -1,5 +1,6 @@
 """The few things that happen in a session, whichever host, shell or transcript reports them."""
 
+import os
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from terra_mem.store.project import checksum
@@ -26,6 +27,9 @@ ACTS = ("finished", "edited", "tool_failed")  # what an agent has done, as again
 BY_PERSON = "person"  # typed into the host's own shell mode
 BY_SANDBOX = "sandbox"  # the host's sandbox stopped it
 AT_PROMPT = "prompt"  # reported by a shell's prompt hook, which sees no output
+# The `source` of an act that is heard of some time after it: the end of a background command, or a
+# failure that only the transcript shows. A host may report it many times, and it counts once.
+LATE = "late"
 
 
 class Event(NamedTuple):
@@ -48,6 +52,13 @@ class Event(NamedTuple):
         """Stands for its text in the session's state."""
         return checksum(self.text.strip())
 
+    def placed_in(self, root: str) -> "Event":
+        """With the paths of an edit named from the project's root, where they lie below it."""
+        if self.kind != "edited":
+            return self
+        paths = {_name_from(root, os.path.join(root, self.cwd, p)) for p in self.text.split("\n")}
+        return self._replace(text="\n".join(sorted(paths)))
+
     def record(self) -> dict[str, Any]:
         """The journal's form, without the fields that say nothing."""
         fields = self._asdict()
@@ -63,6 +74,14 @@ class Reply(NamedTuple):
     verdict: str = "allow"  # allow, warn, pause, block; or ask, where config wants a question
     to_model: str = ""
     to_user: str = ""
+
+
+def _name_from(root: str, path: str) -> str:
+    path, top = os.path.normpath(path), os.path.join(root, "")
+    if not path.startswith(top) and path.isprintable():  # the project may be reached by a link
+        real = os.path.realpath(path)
+        path = real if real.startswith(top) else path
+    return path.removeprefix(top)
 
 
 def memory_line(memory_id: str, text: str) -> str:

@@ -218,3 +218,11 @@ def test_hooks_in_the_users_settings_load_in_a_subfolder(project, monkeypatch):
     project.ok("install", "gemini")
     monkeypatch.chdir(project.root / "src")
     assert degraded(project) == {}
+
+
+def test_a_server_that_a_person_switched_off_gives_no_tools(project):
+    project.ok("install", "codex")
+    path, table = project.root / ".codex/config.toml", "[mcp_servers.terra-mem]\n"
+    path.write_text(path.read_text().replace(table, f"{table}enabled = false\n"))
+    (tools,) = (c for c in project.json("doctor")["capabilities"] if c["name"] == "codex tools")
+    assert (tools["state"], tools["detail"]) == ("degraded", "the MCP server is switched off")

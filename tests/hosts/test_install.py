@@ -454,3 +454,25 @@ def test_hooks_in_the_users_settings_guard_the_worktrees_of_a_clone(project, hom
     assert denials("gemini", side, home / ".gemini/settings.json") == 1
     states = {item["name"]: item["state"] for item in side.json("doctor")["capabilities"]}
     assert states["gemini guard"] == states["gemini tools"] == "supported"
+
+
+def test_codex_may_run_our_two_writing_tools_unless_a_person_chose_otherwise(project, home):
+    path = project.root / ".codex/config.toml"
+
+    def modes():
+        tools = tomllib.loads(path.read_text())["mcp_servers"]["terra-mem"]["tools"]
+        return {name: tool["approval_mode"] for name, tool in tools.items()}
+
+    assert "mem_save and mem_session without asking" in str(project.json("install", "codex"))
+    assert modes() == {"mem_save": "approve", "mem_session": "approve"}
+    path.write_text(path.read_text().replace('"approve"', '"prompt"', 1))
+    assert "without asking" not in str(project.json("install", "codex"))
+    assert modes() == {"mem_save": "prompt", "mem_session": "approve"}
+    project.ok("uninstall", "codex")
+    assert not path.exists()
+
+    (home / ".codex").mkdir(exist_ok=True)
+    choice = '[mcp_servers.terra-mem.tools.mem_save]\napproval_mode = "prompt"\n'
+    (home / ".codex/config.toml").write_text(choice)
+    project.ok("install", "codex")
+    assert modes() == {"mem_session": "approve"}

@@ -54,3 +54,20 @@ def test_install_brings_it_up_to_date_and_it_still_goes_exactly(project, sample)
     assert "startup_grace_ms = 8000" in (project.root / ".codex/config.toml").read_text()
     assert "${workspaceFolder}" in (project.root / ".cursor/mcp.json").read_text()
     test_it_is_uninstalled_exactly(project, sample)
+
+
+def test_doctor_names_what_it_lacks_until_it_is_installed_again(project, sample):
+    def degraded():
+        found = project.json("doctor")["capabilities"]
+        return {item["name"]: item["detail"] for item in found if item["state"] == "degraded"}
+
+    lacks = degraded()
+    assert "mem_save and mem_session" in lacks["codex tools"]
+    for host in ("claude", "gemini", "cursor"):  # Codex's hooks wait for approval
+        assert "when an edit was" in lacks[f"{host} edits"]
+        assert "failures are missed" in lacks[f"{host} errors"]
+        assert f"{host} learning" not in lacks
+    for host in HOSTS:
+        project.ok("install", host, *["--shared"] * sample["shared"])
+    assert [name for name in degraded() if not name.startswith("codex")] == []
+    assert "codex tools" not in degraded()

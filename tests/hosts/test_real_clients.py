@@ -182,10 +182,48 @@ def test_in_gemini_another_hooks_reason_is_no_correction(project):
     assert len(project.json("learn", "list")) == 1
 
 
-def test_headless_codex_saves_once_the_tool_is_allowed(project):
+@pytest.mark.parametrize("install", INSTALLS)
+def test_edits_failures_and_background_ends_reach_the_journal_once(project, home, install):
+    host, *flags = install.split()
+    client(host)
+    project.write("a.txt", "one\n")
+    project.ok("install", host, *flags)
+    path, slow = str(project.root / "a.txt"), "sleep 0.5; echo boom; exit 3"
+    edits = [{"file_path": path, "old_string": old, "new_string": "2"} for old in ("walrus", "one")]
+    if host == "claude":
+        script = [("Edit", edit) for edit in edits] + [("Read", {"file_path": f"{path}.gone"})]
+        script += [("Bash", {"command": slow, "run_in_background": True}), "sleep 2"]
+        failed = ["Edit", "Read"]
+    elif host == "codex":
+        patch = "apply_patch <<'E'\n*** Begin Patch\n*** Update File: a.txt\n@@\n-{}\n+2\n*** End Patch\nE"  # noqa: E501
+        script = [patch.format(edit["old_string"]) for edit in edits]
+        script += [("exec_command", {"cmd": slow, "yield_time_ms": 250}), "sleep 2"]
+        failed = ["apply_patch"]
+    else:
+        (home / ".gemini/policies").mkdir(parents=True)
+        rule = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 99\n'
+        (home / ".gemini/policies/all.toml").write_text(rule)
+        script = [("read_file", {"file_path": "gone"})]
+        script += [("replace", edit | {"instruction": "Edit."}) for edit in edits]
+        script += [("run_shell_command", {"command": slow, "is_background": True}), "sleep 2"]
+        script += [("list_background_processes", {})] * 2
+        failed = ["read_file", "replace"]
+    drive(host, project.root, "Go on.", *script, flags=["--allowedTools=Edit"] * (host == "claude"))
+    assert (project.root / "a.txt").read_text() == "2\n"
+
+    for _ in ("as the hooks heard it", "and after an import"):
+        (session,) = project.json("session", "list")
+        events = project.json("session", "show", session["id"])["events"]
+        assert [e["text"] for e in events if e["kind"] == "edited"] == ["a.txt"]
+        assert sorted(e["text"] for e in events if e["kind"] == "tool_failed") == failed
+        ends = [(e["exit_code"], e["output"].split()[:1]) for e in events if e["text"] == slow]
+        assert ends == [(3, ["boom"])]
+        assert "walrus" not in json.dumps(events)
+        project.ok("session", "import")
+
+
+def test_headless_codex_saves_unasked(project):
     project.ok("install", "codex")
-    with (project.root / ".codex/config.toml").open("a") as config:
-        config.write('[mcp_servers.terra-mem.tools.mem_save]\napproval_mode = "approve"\n')
     save = ("mcp__terra_mem.mem_save", {"title": "A walrus", "content": "Text."})
     drive("codex", project.root, "Go on.", save)
     assert "A walrus" in project.ok("learn", "list")

@@ -12,6 +12,7 @@ from terra_mem.commands.errors.hidden_exit_codes import may_hide_exit_code
 from terra_mem.store import journal
 from terra_mem.store.events import Event
 from terra_mem.store.files import Json
+from terra_mem.store.project import find_project
 from terra_mem.text.redaction import redact
 
 HEAD_CHARS, TAIL_CHARS = 700, 1400  # a little more than the journal keeps
@@ -30,6 +31,8 @@ def trim_output(event: Event) -> Event:
 
 def journal_record(event: Event, root: str) -> Json:
     """Redacted and bounded. A directory that the transcript does not name is the project's."""
+    if event.kind == "edited":
+        event = event.placed_in(_checkout(root, event.cwd))
     placed = event._replace(
         session=_redact_name(event.session),
         host=_redact_name(event.host),
@@ -67,6 +70,13 @@ def _excerpt(event: Event) -> str:
     if not may_hide_exit_code(event.text) or is_view_only(event):
         return clip_middle(event.output, PREVIEW_CHARS, PREVIEW_CHARS)
     return clip_middle(event.output, HEAD_CHARS // 2, TAIL_CHARS // 2)
+
+
+@lru_cache(256)
+def _checkout(root: str, cwd: str) -> str:
+    """The root that a hook would have found, which may be another worktree's."""
+    project = find_project(cwd) if os.path.isabs(cwd) and os.path.isdir(cwd) else None
+    return project.root if project else root
 
 
 @lru_cache(256)

@@ -10,7 +10,7 @@ from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import timestamp
-from terra_mem.store.events import BY_PERSON, BY_SANDBOX, Event
+from terra_mem.store.events import BY_PERSON, BY_SANDBOX, LATE, Event
 from terra_mem.store.files import Json, append_records, read_records, read_rotated
 from terra_mem.store.project import Project
 from terra_mem.store.stamps import stamp_of
@@ -70,15 +70,18 @@ def read_events(project: Project, session: str) -> list[Event]:
 
 
 def without_amended(records: Iterable[Json]) -> list[Json]:
-    """The journal's records, less those whose outcome an import has since filled in."""
+    """The journal's records, less those whose outcome has since become known."""
     records = [r for r in records if {"kind", "session", "host", "at"} <= r.keys()]
     amended = Counter((r["amends"], r.get("text")) for r in records if "amends" in r)
+    ended = {r.get("call_id") for r in records if r.get("source") == LATE} - {None}
     kept = []
     for record in records:
         name = (record["at"], record.get("text"))
         if amended[name] and "exit_code" not in record:
             amended[name] -= 1
-        else:
+        elif not (
+            record.get("status") and record.get("call_id") in ended and "source" not in record
+        ):
             kept.append(record)
     return kept
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.hosts.base import PROGRAM_NAME, RESIDENT_TOOL, Host, Subscription
+from terra_mem.hosts.setup import jsonc
 from terra_mem.store.files import Json
 
 # Some hosts deny every command when a hook's program is missing, or when it is silent.
@@ -38,16 +39,16 @@ def installed_program() -> str:
     raise Refused(f"the {PROGRAM_NAME} command is not installed, so a host could not call it")
 
 
-def hook_groups(host: Host, program: str, scope: str, *, resident: bool) -> dict[str, Json]:
-    """For each event, the item that goes into the host's list for it."""
-    line, groups = HookLine(program, host.name, scope), {}
+def hook_groups(host: Host, program: str, scope: str, *, resident: bool) -> dict[str, list[Json]]:
+    """For each event, the items that go into the host's list for it."""
+    line, groups = HookLine(program, host.name, scope), dict[str, list[Json]]()
     for subscription in host.subscriptions:
         hook: Json = {"type": "command", "command": str(line)}
         if resident and subscription.resident_fields:
             hook = {"type": "mcp_tool", "server": PROGRAM_NAME, "tool": RESIDENT_TOOL}
             hook["input"] = _resident_input_template(line, subscription)
         hook["timeout"] = subscription.seconds
-        groups[subscription.event] = host.hook_item(hook, subscription)
+        groups.setdefault(subscription.event, []).append(host.hook_item(hook, subscription))
     return groups
 
 
@@ -67,6 +68,15 @@ def is_resident(hook: Any) -> bool:
 
 def server_entry(host: Host, program: str) -> Json:
     return {"command": program, "args": ["mcp", *host.server_arguments], **host.server_fields}
+
+
+def unset_tools(host: Host, *entries: Any) -> dict[str, Json]:
+    """Those of the settings that we give our server's tools which none of some entries has."""
+    return {
+        tool: settings
+        for tool, settings in host.server_tools.items()
+        if all(jsonc.get(e, ["tools", tool, key]) is None for e in entries for key in settings)
+    }
 
 
 def is_our_server(host: Host, entry: Any) -> bool:

@@ -47,11 +47,22 @@ def read_installation(project: Project, host: Host) -> Installation:
     return Installation(host, *_find_hooks(project, host), *_find_server(project, host))
 
 
+def read_user_server(project: Project, host: Host) -> Json:
+    """What the user's own settings say of our server. A host may lay a project's over them."""
+    target = targets.server_targets(project, host).user
+    if not target or not isinstance(target.part, ServerPart):
+        return {}
+    with as_bad_file(target.file.path):
+        entry = target.part.entry(read_verbatim(target.file.path) or "")
+    return entry if isinstance(entry, dict) else {}
+
+
 def is_shared(found: Any) -> bool:
     """Whether hooks or a server that a part has read name the program without a path."""
     if not found:
         return False
-    hooks = [hook for group in found.values() for hook in _hooks_in(group)]
+    groups = [group for value in found.values() if isinstance(value, list) for group in value]
+    hooks = [hook for group in groups for hook in _hooks_in(group)]
     lines = filter(None, map(parse_hook_line, hooks))
     return found.get("command") == PROGRAM_NAME or any(
         line.program == PROGRAM_NAME for line in lines

@@ -39,20 +39,21 @@ class SettingsPart(Protocol):
 class HooksPart:
     host: Host
 
-    def read(self, text: str) -> dict[str, Json] | None:
-        groups: dict[str, Json] = {}
+    def read(self, text: str) -> dict[str, list[Json]] | None:
+        groups: dict[str, list[Json]] = {}
         for (_, event, number, *_), _ in self.find_hooks(text):
             group = _container_at(text, ["hooks", event], list)[number]
-            groups[f"{event} again" if event in groups else event] = group
+            groups.setdefault(event, []).append(group)
         return groups or None
 
-    def add(self, text: str, value: dict[str, Json]) -> str:
+    def add(self, text: str, value: dict[str, list[Json]]) -> str:
         for key, required in self.host.hooks_file_header.items():
             if key not in jsonc.load(text):
                 text = jsonc.put(text, [key], required)
-        for event, group in value.items():
+        for event, groups in value.items():
             _container_at(text, ["hooks", event], list)
-            text = jsonc.append(text, ["hooks", event], group)
+            for group in groups:
+                text = jsonc.append(text, ["hooks", event], group)
         return text
 
     def remove(self, text: str) -> str:

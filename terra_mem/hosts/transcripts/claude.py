@@ -7,12 +7,16 @@ from collections.abc import Iterator, Sequence
 from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.hosts.base import CommandOutcome
 from terra_mem.hosts.claude import (
+    EDIT_TOOLS,
     HOST,
+    claude_edited_path,
     claude_never_ran,
+    claude_tool_failure,
     parse_claude_outcome,
     parse_claude_refusal,
+    parse_task_notices,
 )
-from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.payloads import as_edit, get_object, get_string, message_texts, tag_content
 from terra_mem.hosts.transcripts.folders import (
     files_under,
     host_home,
@@ -21,14 +25,8 @@ from terra_mem.hosts.transcripts.folders import (
     recorded_cwd,
     slug,
 )
-from terra_mem.hosts.transcripts.source import (
-    TranscriptFile,
-    TranscriptFormat,
-    message_texts,
-    parse_timestamp,
-    tag_content,
-)
-from terra_mem.store.events import BY_PERSON, Event
+from terra_mem.hosts.transcripts.source import TranscriptFile, TranscriptFormat, parse_timestamp
+from terra_mem.store.events import BY_PERSON, LATE, Event
 from terra_mem.store.files import Json
 
 _IGNORED_TYPES = """
@@ -39,6 +37,8 @@ _IGNORED_TYPES = """
 _IGNORED = frozenset(_IGNORED_TYPES.split())
 _EXIT_CODES_SINCE = (2, 0, 64)  # earlier versions flag a failure without always naming its code
 _LOOKS_LIKE_OUTPUT = re.compile(r"\n|: |error|fail|not found|denied", re.IGNORECASE)
+_OUTPUT_TAGS = ("output", "stdout", "stderr")
+_LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
 _SLUG_CHARS = 150  # a longer folder name is cut, and ends with a hash
 
 
@@ -64,6 +64,8 @@ class _ClaudeReader:
         self._source = source
         self._base_event = Event("prompt", "", "claude", "", source.modified)
         self._calls: dict[str, Event] = {}
+        self._other_calls: dict[str, tuple[str, str]] = {}  # the tool, and its file or task
+        self._background: dict[str, Event] = {}  # by Claude Code's name for the task
         self._queued: list[Event] = []
         self._typed_command: TranscriptEvent | None = None
 
@@ -91,7 +93,10 @@ class _ClaudeReader:
             self._source.unknown += 1
 
     def finish(self) -> Iterator[TranscriptEvent]:
-        """Text typed while the agent worked is, in some versions, recorded nowhere else."""
+        for event in self._background.values():  # last, since its output may follow its end
+            if event.exit_code is not None:
+                yield _transcript_event(event)
+        # Text typed while the agent worked is, in some versions, recorded nowhere else.
         for event in self._queued:
             yield _transcript_event(event._replace(cwd=event.cwd or self._base_event.cwd))
 
@@ -120,6 +125,11 @@ class _ClaudeReader:
                 command, call = get_string(block["input"], "command"), get_string(block, "id")
                 here = self._event_for(record)
                 self._calls[call] = here._replace(kind="finished", text=command, call_id=call)
+            elif block.get("type") == "tool_use":
+                given = get_object(block, "input")
+                task = get_string(given, "task_id") or get_string(given, "bash_id")
+                subject = claude_edited_path(given) or task
+                self._other_calls[get_string(block, "id")] = get_string(block, "name"), subject
 
     def _read_queue_operation(self, record: Json) -> None:
         text = "\n".join(message_texts(record.get("content")))
@@ -148,6 +158,8 @@ class _ClaudeReader:
 
     def _prompt(self, here: Event, texts: list[str], typed: bool) -> Iterator[TranscriptEvent]:
         text = "\n".join(texts)
+        for notice, code in parse_task_notices(text):
+            self._update_background(tag_content(notice, "task-id") or "", here.at, code)
         delivered = [event for event in self._queued if f"\n{event.text}\n" in f"\n{text}\n"]
         for event in {event.text: event for event in reversed(delivered)}.values():
             self._queued.remove(event)
@@ -169,7 +181,8 @@ class _ClaudeReader:
     def _read_tool_result(self, block: Json, record: Json) -> Iterator[TranscriptEvent]:
         call = self._calls.pop(block["tool_use_id"], None)
         failed = bool(block.get("is_error"))
-        if not call and not failed:
+        tool, subject = self._other_calls.pop(block["tool_use_id"], ("", ""))
+        if not call and not failed and not subject:
             return
         here, text = self._event_for(record), "\n".join(message_texts(block.get("content")))
         reason = parse_claude_refusal(text) if failed else None
@@ -183,6 +196,40 @@ class _ClaudeReader:
             yield _transcript_event(here._replace(kind="refusal", text=reason, agent="", **refused))
         elif call and outcome:
             yield _transcript_event(outcome.to_event(call, here.at))
+            if task := get_string(get_object(record, "toolUseResult"), "backgroundTaskId"):
+                self._background[task] = call._replace(source=LATE)
+        elif tool and reason is None:
+            here = here._replace(call_id=block["tool_use_id"])
+            if not failed:
+                yield from map(_transcript_event, self._read_success(here, tool, subject, text))
+            elif not _may_be_denial(text, record):
+                yield from map(_transcript_event, claude_tool_failure(here, tool, text))
+
+    def _read_success(self, here: Event, tool: str, subject: str, text: str) -> list[Event]:
+        """Of the tools other than the shell, some edit and some look at a background command."""
+        if tool in ("TaskOutput", "BashOutput"):
+            code = (tag_content(text, "exit_code") or "")[:10]
+            output = "\n".join(filter(None, (tag_content(text, tag) for tag in _OUTPUT_TAGS)))
+            exited = code.isdecimal() and tag_content(text, "status") in ("completed", "failed")
+            self._update_background(subject, here.at, int(code) if exited else None, output)
+        elif tool == "Read" and subject.endswith(".output"):
+            task = os.path.basename(subject).removesuffix(".output")
+            self._update_background(task, here.at, None, _LINE_NUMBER.sub("", text))
+        return as_edit(here, [subject]) if tool in EDIT_TOOLS else []
+
+    def _update_background(self, task: str, at: float, code: int | None, output: str = "") -> None:
+        if event := self._background.get(task):
+            if event.exit_code is None:
+                event = event._replace(at=at, exit_code=code)
+            self._background[task] = event._replace(output=output.strip() or event.output)
+
+
+def _may_be_denial(text: str, record: Json) -> bool:
+    """The text of a denial can be anything: a hook's reason, or in old versions the person's."""
+    if _predates_exit_codes(record):
+        return not text.startswith("<tool_use_error>")
+    decision = get_object(record, "permissionDecision").get("decision", "accept")
+    return decision != "accept" or "toolDenialKind" in record
 
 
 def _parse_success(text: str, record: Json) -> CommandOutcome:

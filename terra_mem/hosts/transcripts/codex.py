@@ -9,8 +9,15 @@ from urllib.parse import unquote
 
 from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.hosts.base import CommandOutcome
-from terra_mem.hosts.codex import HOST, codex_exit_outcome, parse_codex_outcome
-from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.codex import (
+    HOST,
+    PATCH_APPLIED,
+    codex_exit_outcome,
+    codex_tool_failure,
+    parse_codex_outcome,
+    patch_paths,
+)
+from terra_mem.hosts.payloads import as_edit, get_object, get_string, message_texts
 from terra_mem.hosts.transcripts.codex_scripts import parse_script_commands
 from terra_mem.hosts.transcripts.folders import (
     files_under,
@@ -18,12 +25,7 @@ from terra_mem.hosts.transcripts.folders import (
     is_under_any,
     recorded_cwd,
 )
-from terra_mem.hosts.transcripts.source import (
-    TranscriptFile,
-    TranscriptFormat,
-    message_texts,
-    parse_timestamp,
-)
+from terra_mem.hosts.transcripts.source import TranscriptFile, TranscriptFormat, parse_timestamp
 from terra_mem.store.events import BY_PERSON, Event
 from terra_mem.store.files import Json
 
@@ -61,6 +63,7 @@ class _CodexReader:
         self._polls: dict[str, str] = {}  # the process that each `write_stdin` asked about
         self._ends: dict[str, CommandOutcome] = {}  # what the UI was told ahead of the model
         self._finished_calls: set[str] = set()
+        self._patches: dict[str, list[Event]] = {}  # the edit that each call would make
         self._scripts: dict[str, str] = {}
         self._ends_are_saved = False
         self._in_script: set[str] = set()
@@ -83,6 +86,8 @@ class _CodexReader:
 
     def _events(self, record: Json) -> Iterator[Event]:
         kind = record.get("type") or record.get("record_type")
+        if kind in ("response_item", "event_msg"):
+            yield from codex_tool_failure(self._base_event, record["payload"])
         if kind == "response_item":
             yield from self._read_item(record["payload"])
         elif kind == "event_msg":
@@ -125,6 +130,11 @@ class _CodexReader:
             self._record_call(call, json.loads(item["arguments"]))
         elif kind == "function_call" and item.get("name") == "write_stdin":
             self._polls[call] = str(json.loads(item["arguments"])["session_id"])
+        elif item.get("name") == "apply_patch":
+            patch = get_string(item, "input") or get_string(get_object(item, "arguments"), "input")
+            self._patches[call] = as_edit(
+                self._base_event._replace(call_id=call), patch_paths(patch)
+            )
         elif kind == "custom_tool_call" and item.get("name") == "exec":
             self._scripts[call], self._in_script = get_string(item, "input"), set()
         elif kind in ("function_call_output", "custom_tool_call_output"):
@@ -138,6 +148,7 @@ class _CodexReader:
             self._calls[call] = event
         else:
             self._finished_calls.add(call)
+            self._patches[call] = as_edit(event._replace(text=""), patch_paths(event.text))
 
     def _command_event(self, fields: Json) -> Event:
         directory = get_string(fields, "workdir") or get_string(fields, "cwd")
@@ -155,6 +166,9 @@ class _CodexReader:
             if end and (not outcome or outcome.process):
                 outcome = end
             yield from self._finish_command(self._calls.pop(call), outcome)
+        elif edit := self._patches.pop(call, None):
+            if any(PATCH_APPLIED in part for part in parts):
+                yield edit[0]._replace(at=self._base_event.at)
         elif call in self._polls:
             yield from self._read_poll(self._polls.pop(call), parse_codex_outcome("\n".join(parts)))
         elif call in self._scripts:
@@ -202,6 +216,19 @@ class _CodexReader:
             yield from self._prompt_once("item", message_texts(item["content"]))
         elif kind == "item_completed" and item.get("type") == "CommandExecution":
             yield from self._command_end(get_string(item, "id"), item)
+        elif kind == "item_completed" and item.get("type") == "FileChange":
+            yield from self._file_change(get_string(item, "id"), item)
+        elif kind == "patch_apply_end":
+            yield from self._file_change(get_string(shown, "call_id"), shown)
+
+    def _file_change(self, call: str, change: Json) -> list[Event]:
+        """Where Codex saves this, it also shows the patches of a script, and with full paths."""
+        self._patches.pop(call, None)
+        if change.get("status") != "completed" and not change.get("success"):
+            return []
+        files = get_object(change, "changes")
+        moved = (get_string(how, "move_path") for how in files.values())
+        return as_edit(self._base_event._replace(call_id=call), [*files, *moved])
 
     def _command_end(self, call: str, end: Json) -> Iterator[Event]:
         code, origin = end.get("exit_code"), end.get("source")

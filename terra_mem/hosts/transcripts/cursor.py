@@ -8,20 +8,14 @@ from datetime import datetime
 from itertools import chain
 
 from terra_mem.curation.history.session_import import TranscriptEvent
-from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.payloads import get_object, get_string, message_texts, tag_content
 from terra_mem.hosts.transcripts.folders import (
     files_under,
     host_home,
     list_folder,
     slug,
 )
-from terra_mem.hosts.transcripts.source import (
-    TranscriptFile,
-    TranscriptFormat,
-    message_texts,
-    parse_timestamp,
-    tag_content,
-)
+from terra_mem.hosts.transcripts.source import TranscriptFile, TranscriptFormat, parse_timestamp
 from terra_mem.store.events import Event
 from terra_mem.store.files import Json
 from terra_mem.store.project import checksum

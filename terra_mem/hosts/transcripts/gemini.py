@@ -11,8 +11,17 @@ from terra_mem.curation.history.excerpts import clip_middle
 from terra_mem.curation.history.session_import import TranscriptEvent
 from terra_mem.errors import BadFile, Refused
 from terra_mem.hosts.base import CommandOutcome
-from terra_mem.hosts.gemini import HOST, parse_gemini_outcome, read_typed_times
-from terra_mem.hosts.payloads import get_object, get_string
+from terra_mem.hosts.gemini import (
+    EDIT_TOOLS,
+    HOST,
+    LISTING_TOOL,
+    gemini_tool_failure,
+    parse_exited_processes,
+    parse_gemini_outcome,
+    read_typed_times,
+    recorded_response,
+)
+from terra_mem.hosts.payloads import as_edit, get_object, get_string, message_texts
 from terra_mem.hosts.transcripts.folders import (
     files_under,
     host_home,
@@ -23,10 +32,9 @@ from terra_mem.hosts.transcripts.source import (
     MALFORMED_ERRORS,
     TranscriptFile,
     TranscriptFormat,
-    message_texts,
     parse_timestamp,
 )
-from terra_mem.store.events import Event
+from terra_mem.store.events import LATE, Event
 from terra_mem.store.files import Json, read_text
 
 _INJECTED = ("<session_context>", "<hook_context>", "System: Please con")
@@ -107,6 +115,8 @@ class _GeminiReader:
             "prompt", named, "gemini", project_root(source.path), source.modified
         )
         self._messages: dict[str, list[Event]] = {}
+        self._processes: dict[str, str] = {}  # the call that started each background command
+        self._ends: dict[str, tuple[CommandOutcome, float]] = {}  # by that call
         self._typed = read_typed_times(source.path, self._base_event.cwd)
         self._last_prompt = self._answered_at = ""
 
@@ -115,7 +125,12 @@ class _GeminiReader:
         return iter(())
 
     def finish(self) -> Iterator[TranscriptEvent]:
-        return (TranscriptEvent(event) for events in self._messages.values() for event in events)
+        for events in self._messages.values():
+            for event in events:
+                if event.status == "background" and event.call_id in self._ends:
+                    end, at = self._ends[event.call_id]
+                    event = end.to_event(event, at)
+                yield TranscriptEvent(event)
 
     def add_record(self, record: Json) -> None:
         if "$rewindTo" in record:
@@ -158,7 +173,9 @@ class _GeminiReader:
             self._answered_at = get_string(message, "timestamp")
             for call in message.get("toolCalls") or ():
                 if call.get("name") == "run_shell_command":
-                    yield from _command_events(here, call)
+                    yield from self._command_events(here, call)
+                else:
+                    yield from self._other_tool_events(here, call)
         elif message["type"] not in ("info", "error", "warning"):
             self._source.unknown += 1
 
@@ -174,22 +191,37 @@ class _GeminiReader:
             self._answered_at <= t <= at for t in self._typed
         )
 
+    def _command_events(self, here: Event, call: Json) -> Iterator[Event]:
+        arguments, response = call["args"], recorded_response(call)
+        command, text = get_string(arguments, "command"), get_string(response, "output")
+        outcome = parse_gemini_outcome(text or get_string(response, "error"), command)
+        if call.get("status") != "success" and not outcome.exit_code:
+            return  # refused, cancelled, or not yet run
+        if outcome.process:
+            self._processes[outcome.process] = get_string(call, "id")
+        if arguments.get("is_background") and not outcome.exit_code:
+            outcome = CommandOutcome(status="background")
+        below = get_string(arguments, "dir_path") or get_string(arguments, "directory")
+        cwd = os.path.join(here.cwd, below) if below else here.cwd
+        event = here._replace(
+            kind="finished", text=command, cwd=cwd, call_id=get_string(call, "id")
+        )
+        outcome = outcome._replace(output=clip_middle(outcome.output))
+        yield outcome.to_event(event, parse_timestamp(call.get("timestamp"), here.at))
 
-def _command_events(here: Event, call: Json) -> Iterator[Event]:
-    arguments, result = call["args"], call.get("result") or [{}]
-    answer = result[0] if isinstance(result, list) else result
-    response = get_object(get_object(answer, "functionResponse"), "response")
-    command, text = get_string(arguments, "command"), get_string(response, "output")
-    outcome = parse_gemini_outcome(text or get_string(response, "error"), command)
-    if call.get("status") != "success" and not outcome.exit_code:
-        return  # refused, cancelled, or not yet run
-    if arguments.get("is_background") and not outcome.exit_code:
-        outcome = CommandOutcome(status="background")
-    below = get_string(arguments, "dir_path") or get_string(arguments, "directory")
-    cwd = os.path.join(here.cwd, below) if below else here.cwd
-    event = here._replace(kind="finished", text=command, cwd=cwd, call_id=get_string(call, "id"))
-    outcome = outcome._replace(output=clip_middle(outcome.output))
-    yield outcome.to_event(event, parse_timestamp(call.get("timestamp"), here.at))
+    def _other_tool_events(self, here: Event, call: Json) -> list[Event]:
+        tool, response = get_string(call, "name"), recorded_response(call)
+        at = parse_timestamp(call.get("timestamp"), here.at)
+        here = here._replace(at=at, call_id=get_string(call, "id"))
+        if call.get("status") == "error":
+            return gemini_tool_failure(here, tool, get_string(response, "error"))
+        if tool == LISTING_TOOL:
+            for process, code in parse_exited_processes(get_string(response, "output")):
+                if started := self._processes.get(process):
+                    self._ends.setdefault(started, (CommandOutcome(code, source=LATE), at))
+        if tool in EDIT_TOOLS and call.get("status") == "success":
+            return as_edit(here, [get_string(get_object(call, "args"), "file_path")])
+        return []
 
 
 FORMATS: tuple[TranscriptFormat, ...] = (

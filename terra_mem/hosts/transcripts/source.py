@@ -118,16 +118,3 @@ def parse_timestamp(stamp: object, default: float) -> float:
         return datetime.fromisoformat(stamp).timestamp() if isinstance(stamp, str) else default
     except (ValueError, OverflowError, OSError):
         return default
-
-
-def message_texts(content: object) -> list[str]:
-    """The text of a message, which is a string or a list of parts."""
-    parts = content if isinstance(content, list) else [content]
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return [text for text in texts if isinstance(text, str)]
-
-
-def tag_content(text: str, tag: str) -> str | None:
-    """What the first element with this tag holds."""
-    _, found, rest = text.partition(f"<{tag}>")
-    return rest.partition(f"</{tag}>")[0] if found else None
