@@ -147,7 +147,7 @@ def test_a_missing_hook_degrades_only_what_needs_it(project):
     project.ok("install", "claude")
     path = project.root / ".claude/settings.local.json"
     change(path, lambda settings: settings["hooks"].pop("PostToolUseFailure"))
-    assert list(degraded(project)) == ["claude learning"]
+    assert list(degraded(project)) == ["claude learning", "claude errors"]
     change(path, lambda settings: settings.update(disableAllHooks=True))
     assert "disableAllHooks" in degraded(project)["claude guard"].recovery
     path.write_text("{\n,")
@@ -222,7 +222,7 @@ def test_hooks_in_the_users_settings_load_in_a_subfolder(project, monkeypatch):
 
 def test_a_server_that_a_person_switched_off_gives_no_tools(project):
     project.ok("install", "codex")
-    path, table = project.root / ".codex/config.toml", "[mcp_servers.terra-mem]\n"
-    path.write_text(path.read_text().replace(table, f"{table}enabled = false\n"))
+    path = project.root / ".codex/config.toml"
+    path.write_text(path.read_text() + "enabled = false\n")
     (tools,) = (c for c in project.json("doctor")["capabilities"] if c["name"] == "codex tools")
     assert (tools["state"], tools["detail"]) == ("degraded", "the MCP server is switched off")

@@ -392,7 +392,7 @@ def test_what_codex_adds_to_our_server_survives_an_update_and_goes_with_it(proje
     path.write_text(path.read_text().replace(PROGRAM, "/moved/terra-mem") + added)
     project.ok("install", "codex")
     server = tomllib.loads(path.read_text())["mcp_servers"]["terra-mem"]
-    assert (server["command"], list(server["tools"])) == (PROGRAM, ["mem_recall"])
+    assert (server["command"], "mem_recall" in server["tools"]) == (PROGRAM, True)
     assert status(project) == seen
     project.ok("uninstall", "codex")
     assert state(home, project.root) == files

@@ -224,6 +224,8 @@ def test_edits_failures_and_background_ends_reach_the_journal_once(project, home
 
 def test_headless_codex_saves_unasked(project):
     project.ok("install", "codex")
+    with (project.root / ".codex/config.toml").open("a") as config:  # as "Always allow" does
+        config.write('[mcp_servers.terra-mem.tools.mem_recall]\napproval_mode = "approve"\n')
     save = ("mcp__terra_mem.mem_save", {"title": "A walrus", "content": "Text."})
     drive("codex", project.root, "Go on.", save)
     assert "A walrus" in project.ok("learn", "list")

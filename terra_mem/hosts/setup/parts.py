@@ -144,7 +144,8 @@ class TomlServerPart(ServerPart):
     def add(self, text: str, value: Json) -> str:
         if self.entry(text):
             return text
-        table = tomlkit.dumps({"mcp_servers": {PROGRAM_NAME: value}})
+        # One table, so that a key which a person adds below it belongs to the server.
+        table = f"[mcp_servers.{PROGRAM_NAME}]\n" + "".join(_dotted_lines([], value))
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
         text += (gap + table).replace("\n", _line_end(text))
         try:
@@ -216,6 +217,14 @@ class GitExcludePart:
     def _block(self) -> re.Pattern[str]:
         label = re.escape(self.label)
         return re.compile(rf"^# {label}\r?\n((?:/.*\n)*)# end of {label}\r?\n", re.MULTILINE)
+
+
+def _dotted_lines(keys: list[str], value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _dotted_lines([*keys, key], item)
+    else:
+        yield f"{tomlkit.key(keys).as_string()} = {tomlkit.item(value).as_string()}\n"
 
 
 def _load_toml(text: str) -> Json:
