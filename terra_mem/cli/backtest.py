@@ -39,13 +39,15 @@ def backtest(as_json: bool) -> None:
 def _print_totals(result: BacktestResult) -> None:
     played = pluralise(result.sessions, "session"), pluralise(result.commands, "command")
     print_line(f"Played {played[0]} and {played[1]}, of which {result.failures:,} failed.\n")
-    print_line(f"Repeated mistakes: {result.repeats:,}", bold=True)
+    print_line(f"Errors that came again in a later session: {result.repeats:,}", bold=True)
     if result.repeats:
         for label, part in (
-            ("caught", result.caught),
-            ("  named in the session's briefing", result.briefed),
-            ("  warned of before the command", result.warned),
-            ("  warned of, or recognised after it", result.recognised),
+            ("a fix had been given beforehand", result.remedied),
+            ("  early enough to prevent it", result.remedied_in_time),
+            ("spoken of at all, with a fix or not", result.caught),
+            ("  in the session's briefing", result.briefed),
+            ("  in a warning before the command", result.warned),
+            ("  in a warning, or after the failure", result.recognised),
         ):
             print_line(f"  {label:<37}{part:>6,} {part / result.repeats:>5.0%}")
     successes = pluralise(result.successes, "successful command")
@@ -58,14 +60,13 @@ def _print_totals(result: BacktestResult) -> None:
 
 def _print_causes(result: BacktestResult) -> None:
     if result.top_causes:
-        print_line("\nTop causes", bold=True)
+        print_line("\nMost widespread errors", bold=True)
     for cause in result.top_causes:
-        caught = ""
+        met = f"{pluralise(cause.times, 'time')} in {pluralise(cause.sessions, 'session')}"
         if cause.repeats:
-            caught = f", {cause.caught} of {pluralise(cause.repeats, 'repeat')} caught"
+            met += f"; a fix came before {cause.remedied} of {pluralise(cause.repeats, 'repeat')}"
         print_line(f"  {one_line(cause.title, 120)}")
+        print_line(f"    {met}")
         print_line(
-            f"    {pluralise(cause.times, 'time')} in"
-            f" {pluralise(cause.sessions, 'session')}{caught}"
+            f"    fix: {one_line(cause.fix, 160)}" if cause.fix else "    no fix was learned"
         )
-        print_line(f"    fix: {one_line(cause.fix, 160)}" if cause.fix else "    no fix was seen")

@@ -1,4 +1,8 @@
+import pytest
 from transcript_writers import START, Claude
+
+from terra_mem.curation.history.repeats import error_key, error_line
+from terra_mem.store.events import Event
 
 MISSING = "bash: python: command not found"
 
@@ -25,6 +29,8 @@ def test_repeats_catches_needless_warnings_and_top_causes(project, home):
         "successes": 4,
         "corrections": 0,
         **dict.fromkeys(("repeats", "caught", "briefed", "warned", "recognised"), 2),
+        "remedied": 2,
+        "remedied_in_time": 2,
         "needless_warnings": 1,
     }
     assert (cause["times"], cause["sessions"], cause["fix"]) == (6, 3, "python3 app.py")
@@ -42,3 +48,65 @@ def test_with_no_history_it_says_how_to_get_some(project):
     done = project.run("backtest")
     assert (done.returncode, done.stdout) == (0, "")
     assert "session import" in done.stderr
+
+
+def played(project, home, *sessions):
+    for number, commands in enumerate(sessions):
+        log = Claude(f"s{number}", start=START + 100 * number)
+        for command in commands:
+            log.runs(*command)
+        log.save(home / f"in/{number}")
+    project.ok("session", "import", home / "in")
+    return project.json("backtest")
+
+
+def test_an_error_that_the_learner_cannot_name_counts_against_it(project, home):
+    odd = "acme sync", 1, "acme: the ledger cannot be reconciled this quarter"
+    result = played(project, home, [odd], [odd, odd], [odd])
+    assert (result["repeats"], result["remedied"], result["caught"]) == (2, 0, 0)
+    assert result["top_causes"][0]["signature"] == ""
+
+
+def test_naming_an_error_is_no_remedy_and_nor_is_the_fix_for_another(project, home):
+    fixed = [("python app.py", 127, MISSING), ("python3 app.py",)]
+    unfixed = "jq . a.json", 127, "bash: jq: command not found"
+    result = played(project, home, [*fixed, unfixed], [unfixed], [unfixed])
+    assert (result["repeats"], result["caught"], result["remedied"]) == (2, 2, 0)
+
+
+def test_a_fix_that_was_learned_without_a_pattern_counts(project, home):
+    odd = "acme sync", 1, "acme: the ledger cannot be reconciled this quarter"
+    result = played(project, home, [odd, ("acme sync --carry-over",)], [odd])
+    assert (result["repeats"], result["remedied"]) == (1, 1)
+
+
+def error_of(output, exit_code=1, command="make"):
+    return error_key(
+        error_line(Event("finished", "s", "claude", "", 0, command, exit_code, output))
+    )
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "FAILED tests/test_a.py::test_b - ValueError: no such user\n1 failed, 3 passed",
+        "src/a.ts(3,1): error TS2304: Cannot find name 'x'.",
+        "main.go:4:2: missing return at the end",
+        "Traceback (most recent call last):\n  File 'a.py'\nKeyError: 'no such key here'",
+        "ls: cannot access 'docs': No such file or directory",
+        "make: *** [Makefile:3: all] Error 1",
+    ],
+)
+def test_ordinary_work_is_no_error(output):
+    assert error_of(output) == ""
+
+
+def test_an_error_behind_a_pipe_counts_and_a_quoted_one_does_not():
+    assert error_of(MISSING, 0, "python app.py | tail") == error_of(MISSING) != ""
+    assert error_of(MISSING, 0, "cat build.log") == ""
+
+
+def test_folders_and_numbers_do_not_tell_errors_apart_but_names_do():
+    lock = "fatal: Unable to create '{}/.git/index.lock': File exists (pid {})"
+    assert error_of(lock.format("/srv/a", 12)) == error_of(lock.format("/home/b/c", 345)) != ""
+    assert error_of("bash: jq: command not found") != error_of(MISSING)

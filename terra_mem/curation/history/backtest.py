@@ -5,12 +5,13 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from terra_mem.commands.errors.cause import Cause
-from terra_mem.commands.errors.diagnose import find_cause
+from terra_mem.commands.command import Command
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
 from terra_mem.context import Context
+from terra_mem.curation.history.repeats import error_key, error_line
 from terra_mem.curation.history.scratch_memory import scratch_memory
 from terra_mem.curation.history.sessions import SessionInfo, is_completed_command, read_events
 from terra_mem.engine import policy
@@ -19,7 +20,9 @@ from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.failures.warning import warn
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
-from terra_mem.store.events import Event
+from terra_mem.store.events import ACTS, Event
+from terra_mem.store.evidence import evidence_path
+from terra_mem.store.files import read_records
 from terra_mem.store.project import Project
 
 TOP_CAUSES = 10
@@ -27,22 +30,25 @@ TOP_CAUSES = 10
 
 class TopCause(NamedTuple):
     title: str
-    signature: str
+    signature: str  # empty when the learner has no name for it
     times: int
     sessions: int
     repeats: int
+    remedied: int
     caught: int
     fix: str | None
 
 
 class BacktestResult(NamedTuple):
-    """A repeat is a session's first meeting with a cause that an earlier session had met."""
+    """A repeat is a session's first meeting with an error that an earlier session had met."""
 
     sessions: int
     commands: int
     failures: int  # reported by the host, or shown by the output alone
     successes: int
     repeats: int
+    remedied: int  # a fix had been given beforehand
+    remedied_in_time: int  # and not only in a warning, which arrives with the command's result
     caught: int  # briefed, warned or recognised
     briefed: int  # named when the session started
     warned: int  # before the command
@@ -50,6 +56,15 @@ class BacktestResult(NamedTuple):
     needless_warnings: int  # before a command that then succeeded
     corrections: int
     top_causes: list[TopCause]
+
+
+@dataclass
+class _Error:
+    line: str
+    sessions: set[str] = field(default_factory=set)
+    counts: Counter[str] = field(default_factory=Counter)
+    cards: list[str] = field(default_factory=list)  # those that the learner last put it down to
+    last_met: tuple[str, float] = ("", 0)  # the session and the time
 
 
 def run_backtest(
@@ -71,80 +86,100 @@ class _Simulation:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self.counts = Counter[str]()
-        self._briefed: dict[str, set[str]] = {}
-        self._met_in: dict[str, set[str]] = defaultdict(set)
-        self._of_cause: dict[str, Counter[str]] = defaultdict(Counter)
-        self._causes: dict[str, Cause] = {}
+        self._briefings: dict[str, str] = {}
+        # The lines with a fix that each agent of each session has been told.
+        self._remedies: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._errors: dict[str, _Error] = {}
+        self._cards_of_failure: dict[tuple[str, float], list[str]] = defaultdict(list)
+        self._evidence_read = 0
 
     def take(self, event: Event) -> None:
-        if event.session not in self._briefed:
+        if event.session not in self._briefings:
             start = Event("started", event.session, event.host, event.cwd, event.at)
-            self._briefed[event.session] = _memory_ids(self._observe(start))
-        if event.kind == "finished":
-            self._run(event)
-        else:
-            self._observe(event)
+            self._briefings[event.session] = self._observe(start)
+        before = self._warning(event) if event.kind == "finished" else ""
+        after = self._observe(event)
+        if is_completed_command(event):
+            self._count_command(event, before)
+        if event.kind in ("finished", "tool_failed") and (line := error_line(event)):
+            self._count_error(event, line, before, after)
+        self._remedies[event.session, event.agent] += _with_fix(f"{before}\n{after}")
 
     def top(self) -> list[TopCause]:
-        def weight(signature: str) -> tuple[int, int]:
-            return len(self._met_in[signature]), self._of_cause[signature]["times"]
+        ranked = sorted(self._errors.values(), key=lambda e: (-len(e.sessions), -e.counts["times"]))
+        return [self._describe(error) for error in ranked[:TOP_CAUSES]]
 
-        return [
-            self._top(name) for name in sorted(self._causes, key=weight, reverse=True)[:TOP_CAUSES]
-        ]
+    def _describe(self, error: _Error) -> TopCause:
+        cards = [card for card in map(self.memory.index.get, self._cards_of(error)) if card]
+        fix = next((p.fix for p in load_pitfalls(self.memory, cards) if p.fix), None)
+        signature = cards[0].text("signature") if cards else ""
+        counts = {
+            name: int(error.counts[name]) for name in ("times", "repeats", "remedied", "caught")
+        }
+        return TopCause(error.line, signature, sessions=len(error.sessions), fix=fix, **counts)
 
-    def _top(self, signature: str) -> TopCause:
-        cards = self.memory.index.by_key("signature", signature)
-        fix = next((s.fix for s in load_pitfalls(self.memory, cards) if s.fix), None)
-        cause, counts = self._causes[signature], self._of_cause[signature]
-        title = cards[0].title if cards else cause.error
-        met = counts["times"], len(self._met_in[signature]), counts["repeats"], counts["caught"]
-        return TopCause(title, signature, *met, fix)
-
-    def _run(self, event: Event) -> None:
+    def _warning(self, event: Event) -> str:
         """The guard is left out: it would judge old commands by today's files and branches."""
         proposed = event._replace(kind="proposed", exit_code=None, output="", status="")
         context = Context.of(self.memory, proposed, os.environ)
-        before = policy.decide(warn(context), proposed, context.session).to_model
-        ending = context.command, event.exit_code, event.output
-        cause = None if event.status else find_cause(*ending)
-        known = self.memory.index.by_key("signature", cause.signature) if cause else []
-        after = self._observe(event)
-        if is_completed_command(event):
-            worked = has_succeeded(*ending)
-            self.counts.update(
-                commands=1, successes=worked, failures=not worked and has_failed(*ending)
-            )
-            self.counts.update(needless_warnings=worked and bool(before))
-        if cause:
-            self._met(
-                cause,
-                event.session,
-                {c.id for c in known},
-                _memory_ids(before),
-                _memory_ids(after),
-            )
-
-    def _met(
-        self, cause: Cause, session: str, cards: set[str], before: set[str], after: set[str]
-    ) -> None:
-        self._causes.setdefault(cause.signature, cause)
-        sessions, own = self._met_in[cause.signature], self._of_cause[cause.signature]
-        own["times"] += 1
-        if sessions and session not in sessions:
-            briefed, warned = bool(cards & self._briefed[session]), bool(cards & before)
-            recognised = warned or bool(cards & after)
-            self.counts.update(briefed=briefed, warned=warned, recognised=recognised)
-            for counts in (self.counts, own):
-                counts.update(repeats=1, caught=briefed or recognised)
-        sessions.add(session)
+        return policy.decide(warn(context), proposed, context.session).to_model
 
     def _observe(self, event: Event) -> str:
         return handle_event(self.memory, event, journaled=True).to_model
 
+    def _count_command(self, event: Event, warning: str) -> None:
+        ending = Command(event.text, event.cwd), event.exit_code, event.output
+        worked = has_succeeded(*ending)
+        self.counts.update(
+            commands=1,
+            successes=worked,
+            failures=not worked and has_failed(*ending),
+            needless_warnings=worked and bool(warning),
+        )
 
-def _memory_ids(said: str) -> set[str]:
-    return set(re.findall(r"\[terra-mem memory (\S+)\]", said))
+    def _count_error(self, event: Event, line: str, before: str, after: str) -> None:
+        error = self._errors.setdefault(error_key(line), _Error(line))
+        self._cards_of(error)  # a card may have been made for its last meeting since
+        error.last_met = event.session, event.at
+        if error.sessions and event.session not in error.sessions:
+            outcome = self._outcome(event, set(self._cards_of(error)), before, after)
+            self.counts.update(outcome)
+            error.counts.update(outcome)
+        error.sessions.add(event.session)
+        error.counts["times"] += 1
+
+    def _outcome(self, event: Event, cards: set[str], before: str, after: str) -> dict[str, bool]:
+        """What had been said of a repeat. Words about any other card do not count."""
+
+        def name_it(*texts: str) -> bool:
+            return any(cards.intersection(re.findall(r"[\w-]+", text)) for text in texts)
+
+        briefing = self._briefings[event.session]
+        in_time = name_it(*_with_fix(briefing), *self._remedies[event.session, event.agent])
+        return {
+            "repeats": True,
+            "remedied": in_time or name_it(*_with_fix(before)),
+            "remedied_in_time": in_time,
+            "briefed": name_it(briefing),
+            "warned": name_it(before),
+            "recognised": name_it(before, after),
+            "caught": name_it(briefing, before, after),
+        }
+
+    def _cards_of(self, error: _Error) -> list[str]:
+        """The cards that the learner put an error down to, when it last did so."""
+        path = evidence_path(self.memory.project)
+        records, self._evidence_read = read_records(path, self._evidence_read)
+        for record in records:
+            if record["kind"] == "seen":
+                failure = record.get("session", ""), record["at"]
+                self._cards_of_failure[failure].append(record["subject"])
+        error.cards = self._cards_of_failure.get(error.last_met, error.cards)
+        return error.cards
+
+
+def _with_fix(said: str) -> list[str]:
+    return [line for line in said.splitlines() if re.search(r"\bFix\b", line)]
 
 
 def _in_time_order(project: Project, sessions: Sequence[SessionInfo]) -> Iterator[Event]:
@@ -154,7 +189,7 @@ def _in_time_order(project: Project, sessions: Sequence[SessionInfo]) -> Iterato
         while waiting and waiting[0][0] <= session.started:
             yield heapq.heappop(waiting)[-1]
         for place, event in enumerate(read_events(project, session.id)):
-            if event.kind in ("prompt", "refusal", "finished"):
+            if event.kind in ("prompt", "refusal", *ACTS):
                 heapq.heappush(waiting, (event.at, number, place, event))
     while waiting:
         yield heapq.heappop(waiting)[-1]
