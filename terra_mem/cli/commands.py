@@ -26,6 +26,11 @@ LEARN = CommandGroup(
         "promote": "ladder:promote",
     },
 )
+RULES = CommandGroup(
+    "Rules that stop an agent's command, edit or commit.",
+    "rules add 'Do not edit vendor/' --rule '{when: edit, paths: [vendor/]}'",
+    {"add": "rules:add"},
+)
 KG = CommandGroup(
     "The project's thesaurus.",
     "kg add bun --synonym npm --synonym yarn",
@@ -76,6 +81,7 @@ COMMANDS_BY_TASK: dict[str, dict[str, str | CommandGroup]] = {
     "Remember and recall": {
         "recall": "recall:recall",
         "learn": LEARN,
+        "rules": RULES,
         "review": "review:review",
         "kg": KG,
         "semantic": "semantic:semantic",
