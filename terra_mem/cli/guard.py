@@ -26,6 +26,7 @@ from terra_mem.guard.settings import find_config_problems, load_guard_settings
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import timestamp
 from terra_mem.store.project import find_project
+from terra_mem.store.rule_format import rules_of
 from terra_mem.text.spelling import closest_name
 
 _COLOURS = {"allow": "green", "warn": "yellow", "pause": "yellow", "block": "red"}
@@ -86,8 +87,14 @@ def allow(rule: str, as_json: bool) -> None:
     Example:
       terra-mem allow git.reset-hard
     """
-    memory, rule = open_memory(), rule.strip().lower()
+    memory = open_memory()
     rules = _all_rules(memory)
+    if rule.strip().lower() not in rules and (card := memory.index.get(rule.strip())):
+        verdicts = {one.verdict for one in rules_of(card)}
+        rule = card.id
+        rules[rule] = GuardRule(rule, card.title, verdict="block" if "block" in verdicts else "")
+    else:
+        rule = rule.strip().lower()
     if rule not in rules:
         nearest = closest_name(rule, rules, partial=True)
         hint = f"did you mean {nearest}?" if nearest else "`terra-mem guard --rules` lists them"

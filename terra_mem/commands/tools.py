@@ -24,6 +24,8 @@ class Tool:
             self.options += common_options()
         self.groups = words("groups")
         self.short: dict[str, str] = row.get("short", {})
+        same_flags: dict[str, str] = row.get("same_flags", {})
+        self.same_flags = {name: _patterns(text) for name, text in same_flags.items()}
         self.long_flags: bool = row.get("long_flags", False)
 
         self.wraps: str = row.get("wraps", "")

@@ -20,21 +20,29 @@ Errors = dict[str, Exception]
 # Each is `module:function`, and is imported on first use: a hook has no time to load them all.
 GUARD = "guard.check:check"
 BRIEFING = "engine.briefing:brief"
-CHECKS = (GUARD, "rules.preferences:check")
+CHECKS = (GUARD, "rules.enforce:check_command")
 ADVICE = ("failures.warning:warn", "procedures.handlers:hint_for_command")
 HANDLERS = {
-    "started": ("engine.housekeeping:tidy_up", BRIEFING),
-    "prompt": ("procedures.handlers:hint_for_prompt", "rules.corrections:learn"),
+    "started": ("engine.housekeeping:tidy_up", BRIEFING, "rules.enforce:note_start"),
+    "prompt": (
+        "rules.enforce:note_prompt",
+        "procedures.handlers:hint_for_prompt",
+        "rules.corrections:learn",
+    ),
     "refusal": ("rules.corrections:learn",),
     "proposed": (*CHECKS, *ADVICE),
     "finished": (
+        "rules.enforce:note_command",
         "procedures.handlers:follow",
         "failures.learning:learn",
     ),
-    "editing": (),
-    "edited": ("failures.learning:note_edit",),
+    "editing": ("rules.enforce:check_edit",),
+    "edited": (
+        "rules.enforce:note_edit",
+        "failures.learning:note_edit",
+    ),
     "tool_failed": (),
-    "stopping": (),
+    "stopping": ("rules.enforce:check_finish",),
     "compacted": (),
     "ended": (),
 }

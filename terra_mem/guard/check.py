@@ -9,7 +9,7 @@ from terra_mem.findings import Finding
 from terra_mem.guard.prefilter import invocation_may_match, may_match
 from terra_mem.guard.settings import load_guard_settings
 from terra_mem.memory.memory import Memory
-from terra_mem.rules.preferences import check_preferences
+from terra_mem.rules.enforce import check_rules
 from terra_mem.store.session_state import SessionState
 
 
@@ -30,7 +30,7 @@ def check_command(
     """The guard's rules and the project's, for a command that is no agent's event."""
     command = Command(text, cwd, env)
     findings = _check_guard_rules(memory, command, session, by_agent=by_agent)
-    return findings + (check_preferences(memory, command) if memory else [])
+    return findings + (check_rules(memory, command) if memory else [])
 
 
 def _check_guard_rules(

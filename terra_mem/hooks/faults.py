@@ -29,7 +29,9 @@ _LOSSES = {
     "memory": "The memory cannot be used, so only the guard's built-in rules apply",
     "guard.check:check": "The guard failed on a command, and fell back on its built-in rules",
     "built-in rules": "The guard failed, so a command was not checked",
-    "rules.preferences:check": "A command was not checked against the project's rules",
+    "rules.enforce:check_command": "A command was not checked against the project's rules",
+    "rules.enforce:check_edit": "An edit was not checked against the project's rules",
+    "rules.enforce:check_finish": "The end of a turn was not checked against the project's rules",
     "rules.corrections:learn": "A rule in what you wrote may not have been kept",
     "engine.briefing:brief": "The agent could not be briefed",
 }

@@ -232,7 +232,7 @@ class Index:
         return self.sql_cards(where, [*PITFALL_TYPES, command], limit=limit, inactive=inactive)
 
     def mentioned_by(self, command: str, kind: str) -> list[Card]:
-        """Cards with a `trigger` or `avoid` phrase whose words all occur in a command's text."""
+        """Cards with a `trigger` phrase whose words all occur in a command's text."""
         words = set(command_words(command))
         return [
             card

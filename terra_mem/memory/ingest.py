@@ -8,8 +8,11 @@ from collections.abc import Iterator
 from terra_mem.errors import BadFile
 from terra_mem.memory import fulltext
 from terra_mem.memory.cache import IndexCache
+from terra_mem.store import rule_keys
 from terra_mem.store.card_file import read_card
 from terra_mem.store.cards import PITFALL_TYPES, Card, content_key
+from terra_mem.store.rule_format import rules_of, written_rules
+from terra_mem.store.rule_validation import rule_problems
 from terra_mem.text.dates import parse_timestamp
 from terra_mem.text.words import command_words
 
@@ -86,6 +89,20 @@ def _lookup_keys(card: Card) -> Iterator[tuple[str, str]]:
 
         yield from failure_keys(card.text("signature"), card.text("error"), card.text("fix"))
     triggers = card.texts("trigger") or ([] if card.texts("signature") else card.texts("command"))
-    for kind, phrases in (("trigger", triggers), ("avoid", card.texts("avoid"))):
-        # A phrase matches only if all its words do, and its last is the most telling.
-        yield from ((kind, word) for phrase in phrases for word in command_words(phrase)[-1:])
+    # A phrase matches only if all its words do, and its last is the most telling.
+    yield from (("trigger", word) for phrase in triggers for word in command_words(phrase)[-1:])
+    yield from ((rule_keys.KIND, value) for value in _rule_keys(card))
+
+
+def _rule_keys(card: Card) -> Iterator[str]:
+    yield from (moment for rule in written_rules(card) for moment in rule.when)
+    for rule in rules_of(card):
+        if "run" in rule.when:
+            yield from (f"run:{rule_keys.program_word(name)}" for name in rule.command or [""])
+        for group in rule.unless_ran:
+            yield from (f"ran:{rule_keys.program_word(name)}" for name in group)
+        is_about_changes = "push" in rule.when and (rule.paths or rule.except_paths)
+        if is_about_changes or "finish" in rule.when or rule.unless_ran or rule.unless_changed:
+            yield rule_keys.NEEDS_HISTORY
+    if rule_problems(card.meta.get("rules")):
+        yield rule_keys.INVALID

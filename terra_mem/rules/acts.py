@@ -1,9 +1,11 @@
 """Whether an act breaks a rule. Nothing here looks at a session, at git or at the disk."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 from terra_mem.commands.invocation import Invocation
 from terra_mem.rules.matching import runs_command
@@ -13,6 +15,28 @@ from terra_mem.text.path_patterns import fits, fitting
 from terra_mem.text.safe_patterns import is_found, matching_lines
 
 SEARCH_SECONDS = 2.0
+
+Item = TypeVar("Item")
+
+
+class Later(Sequence[Item]):
+    """A list that is made when it is first read: most rules are settled without asking git."""
+
+    def __init__(self, make: Callable[[], Sequence[Item]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _items(self) -> Sequence[Item]:
+        return self._make()
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._items[index]
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
 
 
 class Step(NamedTuple):
@@ -28,11 +52,14 @@ class Act(NamedTuple):
     moment: str
     paths: Sequence[str] = ()  # one file at `edit` and `delete`; at `run` the folder, as "web/"
     text: str | None = None  # what `matches` is searched in; None if there is none, or unknown
-    new: bool = False
-    call: Invocation | None = None  # at `run`
+    new: bool | None = False  # None if unknown
+    call: Invocation | None = None  # the command that does it
     branches: Sequence[str] = ()
     changed: Sequence[str] = ()  # other files that count for `unless_changed`
     history: Sequence[Step] | None = None  # oldest first; None leaves `unless_ran` unbroken
+    # At `edit`, if known: the file as it would be, and where each line of `text` is, from 1.
+    whole_text: str = ""
+    line_numbers: Sequence[int] = ()
 
 
 class Breach(NamedTuple):
@@ -50,26 +77,33 @@ def find_breach(rule: Rule, act: Act, *, deadline: float = 0, most_lines: int = 
     if act.moment not in rule.when or rule.procedure:
         return None
     if rule.command and not (
-        act.call and any(runs_command(act.call, name, rule.preferred) for name in rule.command)
+        act.moment == "run"
+        and act.call
+        and any(runs_command(act.call, name, rule.preferred) for name in rule.command)
     ):
         return None
     if rule.new is not None and (act.moment != "edit" or rule.new != act.new):
         return None
     if rule.branches and not any(fnmatchcase(b, p) for b in act.branches for p in rule.branches):
         return None
-    path = next(_covered(rule, act.paths), None)
-    if path is None and (rule.paths or rule.except_paths or act.moment == "finish"):
-        return None
-    if rule.unless_changed and any(fitting(rule.unless_changed, [*act.paths, *act.changed])):
-        return None
-    missing = _missing_commands(rule, act) if rule.unless_ran else ()
-    if rule.unless_ran and not missing:
+    # What is cheap comes first: an edit has one path and much text, a commit the other way round.
+    needs_path = bool(rule.paths or rule.except_paths) or act.moment in ("edit", "delete", "finish")
+    if act.moment == "edit" and not any(covered(rule, act.paths)):
         return None
     lines = _matched_lines(rule, act, deadline or time.monotonic() + SEARCH_SECONDS, most_lines)
-    return None if lines is None else Breach(path or "", lines, missing)
+    if lines is None:
+        return None
+    path = next(covered(rule, act.paths), None) if needs_path else ""
+    if path is None:
+        return None
+    if rule.unless_changed and any(fitting(rule.unless_changed, chain(act.paths, act.changed))):
+        return None
+    missing = _missing_commands(rule, act) if rule.unless_ran else ()
+    return None if rule.unless_ran and not missing else Breach(path, lines, missing)
 
 
-def _covered(rule: Rule, paths: Iterable[str]) -> Iterator[str]:
+def covered(rule: Rule, paths: Iterable[str]) -> Iterator[str]:
+    """The paths that fit a rule's `paths` and not its `except_paths`."""
     inside = fitting(rule.paths, paths) if rule.paths else paths
     return (path for path in inside if not (rule.except_paths and fits(rule.except_paths, path)))
 
@@ -86,7 +120,7 @@ def _missing_commands(rule: Rule, act: Act) -> tuple[str, ...]:
         missing = [group for group in missing if group not in ran]
         if not missing:
             break
-        if not ran and any(step.changed if act.moment == "run" else _covered(rule, step.changed)):
+        if not ran and any(step.changed if act.moment == "run" else covered(rule, step.changed)):
             return tuple(group[0] for group in missing)
     return ()
 
@@ -114,14 +148,26 @@ def _matched_lines(rule: Rule, act: Act, deadline: float, most: int) -> tuple[in
 def _lines_with(
     patterns: Sequence[str], rule: Rule, act: Act, deadline: float
 ) -> Iterator[tuple[int, str]]:
-    text, path = act.text or "", "".join(act.paths[:1])
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    text = text.removeprefix("\ufeff").removesuffix("\n")
+    text = _plain_lines(act.text or "")
     for pattern in patterns if act.text else ():
         for index, line in matching_lines(pattern, text, deadline):
-            if rule.skip_comments:  # the lexer is slow, so it is asked only about a match
-                source, at = (text, index) if len(text) <= MAX_LEXED_CHARS else (line, 0)
-                if not is_found([pattern], lines_without_comments(path, source)[at], deadline):
-                    continue
-            yield index, line
+            # The lexer is slow, so it is asked only about a match.
+            if not rule.skip_comments or is_found(
+                [pattern], _code_of(act, index, line, deadline), deadline
+            ):
+                yield index, line
+
+
+@lru_cache(maxsize=1)
+def _plain_lines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n")
+
+
+def _code_of(act: Act, index: int, line: str, deadline: float) -> str:
+    """A line without its comments, read in as much of its file as there is time for."""
+    text = _plain_lines(act.text or "")
+    if 0 < len(act.whole_text) <= MAX_LEXED_CHARS:
+        text, index = act.whole_text, act.line_numbers[index] - 1
+    elif len(text) > MAX_LEXED_CHARS:
+        text, index = line, 0
+    return lines_without_comments(act.paths[0], text, deadline)[index]

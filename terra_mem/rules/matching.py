@@ -1,15 +1,26 @@
 """Whether an invocation runs a command that a person named, such as `pip install`."""
 
+import shlex
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import takewhile
 
 from terra_mem.commands.arguments import tool_operands
-from terra_mem.commands.invocation import Invocation, is_option, program_name
-from terra_mem.commands.layers import layers
-from terra_mem.commands.tools import find_tool, unversioned
+from terra_mem.commands.invocation import (
+    Invocation,
+    is_assignment,
+    is_option,
+    parse_assignments,
+    program_name,
+)
+from terra_mem.commands.layers import launch_words, layers, with_command
+from terra_mem.commands.tools import Tool, find_tool, unversioned
 
 
 def runs_command(call: Invocation, command: str, unless: Iterable[str] = ()) -> bool:
     """Whether a layer is this command, unless in a preferred form such as `uv run pytest`."""
+    if _read(command).program.lower() not in " ".join(call.words or [call.program]).lower():
+        return False
     chain = layers(call)
     depth = _matching_layer(chain, command)
     if depth is None:
@@ -35,27 +46,78 @@ def _is_closer_match(preferred: str, avoided: str, call: Invocation) -> bool:
 
 
 def _matching_layer(chain: Sequence[Invocation], command: str) -> int | None:
-    program, *words = command.split() or [""]
-    return next(
-        (n for n, layer in enumerate(chain) if _matches_command(layer, program, words)), None
-    )
+    named = _read(command)
+    return next((n for n, layer in enumerate(chain) if _matches_command(layer, named)), None)
 
 
-def _matches_command(call: Invocation, program: str, words: list[str]) -> bool:
-    name, wanted = call.program.lower(), program_name(program).lower()
-    if "/" in program and not call.typed.endswith(program.removeprefix("./")):
-        return False
+@lru_cache(maxsize=2048)
+def _read(command: str) -> Invocation:
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        words = command.split()
+    assigned = list(takewhile(is_assignment, words))
+    call = Invocation("", assignments=parse_assignments(assigned))
+    return with_command(call, tuple(words[len(assigned) :]))
+
+
+def _matches_command(call: Invocation, named: Invocation) -> bool:
+    name, wanted = call.program.lower(), named.program.lower()
     if not wanted or wanted not in (name, unversioned(name)):
         return False
-    if not all(call.has_flag(word) or word in call.args for word in words if is_option(word)):
+    if "/" in named.typed and not _is_at_path(call, named.typed.removeprefix("./")):
+        return False
+    if not set(named.assignments) <= set(call.environment):
         return False
     tool = find_tool(name)
-    needed = [tool.short.get(word, word).lower() for word in words if not is_option(word)]
+    needed = _plain_words(tool, named.args)
+    same_flags = tool.same_flags.get("".join(needed[:1]) if tool.subcommands else "", ())
+    if not all(_has_flag(call, word, same_flags) for word in named.args if is_option(word)):
+        return False
     # The rule's words may be an option's value, as in `python -m pip` or `npm -w web`.
-    readings = [tool_operands(call), call.positionals()]
+    apart = [part for arg in call.args for part in (arg.split("=", 1) if is_option(arg) else [arg])]
+    readings = [tool_operands(call), call.positionals(), apart]
     if not tool.subcommands:  # nothing says which of its options take a value
         readings.append(call.positionals({arg for arg in call.args if "=" not in arg}))
     return any(
-        [tool.short.get(word, word).lower() for word in given[: len(needed)]] == needed
+        form(tool, _plain_words(tool, given))[: len(form(tool, needed))] == form(tool, needed)
         for given in readings
+        for form in (_as_typed, _without_run)
     )
+
+
+def _is_at_path(call: Invocation, path: str) -> bool:
+    """`./bin/ship` is also run by `python bin/ship`, and by `./ship` inside `bin`."""
+    typed = "".join(launch_words(call)[-1:])
+    places = [call.typed, typed, call.path(typed) or "" if "/" in typed else ""]
+    return any(f"/{place}".endswith(f"/{path.lstrip('/')}") for place in places)
+
+
+def _has_flag(call: Invocation, flag: str, same_flags: Iterable[Sequence[str]]) -> bool:
+    spellings = next((same for same in same_flags if flag in same), [flag])
+    if flag in call.args or call.has_flag(*spellings):
+        return True
+    name, has_value, value = flag.partition("=")
+    if has_value:
+        return value in call.values(name)
+    is_cluster = (
+        2 < len(flag) <= 5 and flag[1:].isalpha() and not find_tool(call.program).long_flags
+    )
+    return is_cluster and all(_has_flag(call, f"-{letter}", same_flags) for letter in flag[1:])
+
+
+def _plain_words(tool: Tool, args: Iterable[str]) -> list[str]:
+    words = (tool.short.get(word, word).lower() for word in args if not is_option(word))
+    return [word.removeprefix("./").rstrip("/") or "." for word in words]
+
+
+def _as_typed(_tool: Tool, words: list[str]) -> list[str]:
+    return words
+
+
+def _without_run(tool: Tool, words: list[str]) -> list[str]:
+    """`npm lint` for `npm run lint`. `bun run test` is not `bun test`, which is bun's own."""
+    is_script = tool.job == "node packages" and words[:1] in (["run"], ["run-script"]) and words[1:]
+    if is_script and (words[1] not in tool.own or words[1] in tool.scripts):
+        return words[1:]
+    return words

@@ -67,7 +67,7 @@ def project_at(root: str) -> Project:
     top = find_git_root(root)
     if top is None:
         return Project(root, team, folder_without_git(root), user_folder())
-    git_dir, common = _git_dirs(top)
+    git_dir, common = git_dirs(top)
     local = os.path.join(common, "terra-mem")
     if top != root:  # one repository can hold several projects
         local = os.path.join(local, "projects", subproject_name(root, top))
@@ -201,7 +201,7 @@ def _xdg_path(variable: str, default: str, *parts: str) -> str:
     return os.path.join(base, "terra-mem", *parts)
 
 
-def _git_dirs(top: str) -> tuple[str, str]:
+def git_dirs(top: str) -> tuple[str, str]:
     """This worktree's git directory and the common one, read as git does, without starting it."""
     git_dir = os.path.join(top, ".git")
     if not os.path.isdir(git_dir):

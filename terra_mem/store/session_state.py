@@ -68,6 +68,19 @@ class SessionState:
         self.progress: Marks[Progress] = Marks(log, "by hand")  # by procedure and version
         self.unexplained_failures: Marks[OpenFailure] = Marks(log, "unexplained")  # by command
 
+        # What the rules need to know. Files are named from the project's root; values are times.
+        self.tool_edits: Marks[float] = Marks(log, "edited at")  # by file
+        self.shell_writes: Marks[float] = Marks(log, "written at")  # by file
+        self.dirty_at_start: Marks[list[str]] = Marks(log, "dirty")  # checksums of name and text
+        self.absences: Marks[tuple[float, float]] = Marks(log, "away")  # from a turn to the next
+        self.command_starts: Marks[float] = Marks(log, "proposed at")  # by command
+        # Commands that a rule asks for: start, end, text and directory.
+        self.passes: Marks[tuple[float, float, str, str]] = Marks(log, "passed")
+        self.paused_for_changes: Marks[str] = Marks(log, "owed")  # by command: "paused" or "ran"
+        self.sent_back_for: Marks[float] = Marks(log, "sent back")  # by rule: the last change
+        self.sent_back_this_turn = Flags(log, "sent back now")  # by rule
+        self.fired = Flags(log, "fired")  # by card and act
+
         # How each pitfall stands, by its card. A step is a count of `setup_steps`.
         self.open_failures: Marks[OpenFailure] = Marks(log, "open")
         self.failed_at_step: Marks[int] = Marks(log, "failed_at_step")
@@ -134,6 +147,10 @@ class Marks(Generic[Value]):
 
     def remove(self, key: str) -> None:
         self._log.put(self._kind, key, None)
+
+    def clear(self) -> None:
+        for key in list(self._values):
+            self.remove(key)
 
 
 class Flags(Marks[bool]):

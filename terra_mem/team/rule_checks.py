@@ -7,7 +7,7 @@ from terra_mem.commands.command import Command
 from terra_mem.errors import BadFile
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.effects import find_doubts, why_no_command
-from terra_mem.rules.preferences import check_preferences
+from terra_mem.rules.enforce import check_rules
 from terra_mem.store import front_matter
 from terra_mem.store.card_file import parse_as_written
 from terra_mem.store.cards import RULE_TYPES, Card
@@ -32,7 +32,7 @@ def _card_warnings(memory: Memory, card: Card) -> Iterator[BadFile]:
         if fault := why_no_command(phrase, memory.project.root):
             advice = "or set `subtype: workflow_step` to keep it as advice"
             doubts.append(("avoid", f"{phrase!r} pauses nothing: {fault}; {advice}"))
-        elif not doubts and not check_preferences(memory, Command(phrase)):
+        elif not doubts and not check_rules(memory, Command(phrase)):
             doubts.append(("avoid", _overruled(phrase)))
     for key, cause in doubts:
         line = front_matter.line_of(text, key)
@@ -53,7 +53,7 @@ def _concept_warnings(memory: Memory, concept: Concept) -> Iterator[BadFile]:
         if fault := why_no_command(term, memory.project.root):
             cause = f"{term!r} pauses nothing: {fault}; or list it under `related::`"
             yield BadFile(path, line, cause)
-        elif not check_preferences(memory, Command(term)):
+        elif not check_rules(memory, Command(term)):
             yield BadFile(path, line, _overruled(term))
 
 

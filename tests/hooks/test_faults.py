@@ -243,7 +243,7 @@ def fail(*_, **__):
     ("handler", "stopped"),
     [
         ("failures.warning.warn", [True, True, True]),
-        ("rules.preferences.check", [True, True, False]),
+        ("rules.enforce.check_command", [True, True, False]),
         ("guard.check.check", [True, False, True]),
     ],
 )

@@ -6,7 +6,7 @@ from support import denied, told
 from terra_mem.commands.command import Command
 from terra_mem.context import Context
 from terra_mem.rules.corrections import learn
-from terra_mem.rules.preferences import check_preferences
+from terra_mem.rules.enforce import check_rules
 from terra_mem.store.events import Event
 
 
@@ -21,7 +21,7 @@ def titles(project):
 
 
 def paused(project, command):
-    findings = check_preferences(project.memory(), Command(command))
+    findings = check_rules(project.memory(), Command(command))
     return [finding.verdict for finding in findings] == ["pause"]
 
 

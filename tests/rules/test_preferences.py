@@ -10,13 +10,13 @@ from terra_mem.commands.command import Command
 from terra_mem.commands.parse import parse
 from terra_mem.context import Context
 from terra_mem.rules.corrections import learn
+from terra_mem.rules.enforce import check_rules
 from terra_mem.rules.matching import runs_command
-from terra_mem.rules.preferences import check_preferences
 from terra_mem.store.events import Event
 
 
 def verdicts(project, command):
-    findings = check_preferences(project.memory(for_agent=True), Command(command))
+    findings = check_rules(project.memory(for_agent=True), Command(command))
     return [finding.verdict for finding in findings]
 
 
@@ -93,7 +93,7 @@ def test_an_empty_phrase_matches_nothing():
 
 def test_a_synonym_pauses_and_a_related_term_does_not(project):
     project.write(".memory/kg/bun.md", "# bun\n\nsynonyms:: npm, yarn add\nrelated:: node\n")
-    (finding,) = check_preferences(project.memory(), Command("cd web && npm i && npm test"))
+    (finding,) = check_rules(project.memory(), Command("cd web && npm i && npm test"))
     assert finding.message == "this project uses bun, not npm (.memory/kg/bun.md)"
     assert (finding.verdict, finding.memory, finding.part) == ("pause", "bun", "npm i")
     assert verdicts(project, "yarn --cwd web add a") == ["pause"]
@@ -116,9 +116,9 @@ def test_an_untrusted_clone_imposes_nothing_on_an_agent_but_answers_a_person(pro
     project.ok("learn", "correct", "--avoid", "pip", "--prefer", "uv")
     project.commit()
     clone = project.clone("theirs")
-    assert check_preferences(clone.memory(for_agent=True), Command("npm i; pip list")) == []
+    assert check_rules(clone.memory(for_agent=True), Command("npm i; pip list")) == []
     assert not denied(clone.before("npm i; pip list"))
-    assert len(check_preferences(clone.memory(), Command("npm i; pip list"))) == 2
+    assert len(check_rules(clone.memory(), Command("npm i; pip list"))) == 2
     assert "this project uses bun" in clone.run("guard", "npm i").stdout
     assert verdicts(project, "npm i; pip list") == ["pause", "pause"]
 
@@ -163,10 +163,10 @@ def test_a_command_with_no_rule_is_not_parsed(project):
     script = """if True:
         import sys
         from terra_mem.commands.command import Command
-        from terra_mem.rules.preferences import check_preferences
+        from terra_mem.rules.enforce import check_rules
         from terra_mem.memory.memory import Memory
         from terra_mem.store.project import require_project
-        check_preferences(Memory(require_project(".")).refresh(), Command("pnpm i && pipx list"))
+        check_rules(Memory(require_project(".")).refresh(), Command("pnpm i && pipx list"))
         print("terra_mem.commands.parse" in sys.modules)
     """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=project.root) == b"False\n"
