@@ -2,14 +2,14 @@
 
 from terra_mem.findings import BLOCKING_VERDICTS, Finding, strongest_verdict
 from terra_mem.guard.allow_once import use_allow_once
-from terra_mem.store.events import Event, Reply
+from terra_mem.store.events import BY_SHELL, Event, Reply
 from terra_mem.store.project import Project, checksum
 from terra_mem.store.session_state import SessionState
 
 RETRY_NOTE = "If this is really intended, send the same command again and it will run."
 EDIT_RETRY_NOTE = "If this is really intended, send the same edit again and it will be made."
 # Ends the reason for sending an agent back. Some hosts feed that reason to the prompt hook.
-SENT_BACK_NOTE = "[terra-mem] Put this right before you finish, or tell the user why you did not."
+SENT_BACK_NOTE = "[terra-mem end of turn] Put this right, or tell the user why you did not."
 
 
 def decide(findings: list[Finding], event: Event, session: SessionState | None) -> Reply:
@@ -24,7 +24,7 @@ def decide(findings: list[Finding], event: Event, session: SessionState | None) 
         # The handler counts how often, since only it knows when a breach is a new one.
         return Reply("pause", f"{_text(broken)}\n{SENT_BACK_NOTE}")
     if verdict in BLOCKING_VERDICTS:
-        if not (session and use_allow_once(session.project, broken)):
+        if not (session and _is_allowed(broken, event, session)):
             return Reply(verdict, _text(_with_verdict(broken, verdict)))
         warnings = []
     elif verdict == "pause" and not (session and _act_key(event) in session.paused):
@@ -47,6 +47,18 @@ def decide_for_person(findings: list[Finding], project: Project | None) -> Reply
         return Reply()
     verdict = strongest_verdict(findings)
     return Reply(verdict, _text(_with_verdict(findings, verdict)))
+
+
+def _is_allowed(broken: list[Finding], event: Event, session: SessionState) -> bool:
+    """Whether a person has let it through. One leave covers an edit that is reported twice."""
+    if event.changes and event.source != BY_SHELL and _act_key(event) in session.allowed:
+        session.allowed.remove(_act_key(event))
+        return True
+    if not use_allow_once(session.project, broken):
+        return False
+    if event.source == BY_SHELL:
+        session.allowed.add(_act_key(event))
+    return True
 
 
 def _act_key(event: Event) -> str:

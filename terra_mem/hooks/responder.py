@@ -10,6 +10,7 @@ from contextlib import suppress
 from terra_mem.engine import policy
 from terra_mem.engine.handlers import Errors, brief_late, check_built_in_rules, handle_event
 from terra_mem.errors import CannotWrite, Refused
+from terra_mem.findings import VERDICTS
 from terra_mem.guard.check import check_command
 from terra_mem.hosts import installed, load_host
 from terra_mem.hosts.base import (
@@ -30,7 +31,7 @@ from terra_mem.store.session_state import SessionState
 MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
 
 _MAX_OPEN_PROJECTS = 4
-_NEXT_PROMPT = "prompt"  # the key of advice that is held until then
+_NEXT_REPLY = "next "  # with the agent, the key of advice that is held until then
 
 
 class HookResponder:
@@ -169,14 +170,18 @@ def _if_new(project: Project, event: Event) -> Event | None:
 def _hold_if_unheard(
     host: Host, payload: Json, session: SessionState, event: Event, reply: Reply
 ) -> Reply:
-    """Advice on what is heard of at the end of a turn waits for the next prompt."""
-    held = session.held_advice.get(_NEXT_PROMPT)
-    if event.kind == "prompt" and held and not event.agent:
-        session.held_advice.remove(_NEXT_PROMPT)
-        return _merge_replies([Reply(to_model=held), reply])
-    if event.source == LATE and reply.to_model and not _reaches_model(host, payload, event, reply):
-        session.held_advice.set(_NEXT_PROMPT, f"{held or ''}\n{reply.to_model}".strip())
-        return reply._replace(to_model="")
+    """Advice that the model would not read now waits for the next reply that it does read."""
+    key = _NEXT_REPLY + event.agent
+    held = session.held_advice.get(key)
+    may_be_unheard = event.source == LATE or event.kind in ("editing", "stopping")
+    if not (held or (may_be_unheard and reply.to_model)):
+        return reply
+    if _reaches_model(host, payload, event, reply):
+        session.held_advice.remove(key)
+        return _merge_replies([Reply(to_model=held or ""), reply])
+    if may_be_unheard and reply.to_model and reply.verdict in ("allow", "warn"):
+        session.held_advice.set(key, f"{held or ''}\n{reply.to_model}".strip())
+        return Reply(to_user=reply.to_user)
     return reply
 
 
@@ -197,7 +202,7 @@ def _adapt_to_host(host: Host, session: SessionState, event: Event, reply: Reply
 
 def _reaches_model(host: Host, payload: Json, event: Event, reply: Reply) -> bool:
     """Whether advice that is added to this reply would be read. A denial comes alone."""
-    kinds = ("prompt", *ACTS, "proposed") if host.advises_before else ("prompt", *ACTS)
+    kinds = ("prompt", *ACTS, *(("proposed", "editing") if host.advises_before else ()))
     if event.kind not in kinds or reply.verdict not in ("allow", "warn"):
         return False
     return host.render(payload, Reply(to_model="?")) != host.render(payload, Reply())
@@ -225,7 +230,7 @@ def _guard_without_memory(event: Event, project: Project | None, errors: Errors)
 
 def _merge_replies(replies: list[Reply]) -> Reply:
     return Reply(
-        replies[-1].verdict if replies else "allow",
+        max((reply.verdict for reply in replies), key=VERDICTS.index, default="allow"),
         _truncate_reply("\n".join(reply.to_model for reply in replies if reply.to_model)),
         _truncate_reply("\n".join(reply.to_user for reply in replies if reply.to_user)),
     )

@@ -22,7 +22,7 @@ class Subscription(NamedTuple):
     """One of a host's events that `install` puts a hook on."""
 
     event: str
-    # What it gives, for `doctor`: a name among `CAPABILITIES` in `host_health.py`.
+    # What it gives, for `doctor`: names among `CAPABILITIES` in `host_health.py`.
     capability: str = ""
     matcher: str = ""
     resident_fields: str = ""  # what the server is sent; with none, the hook is always spawned

@@ -17,6 +17,7 @@ from terra_mem.hosts.payloads import (
     TAIL_BYTES_AT_EDIT,
     as_edit,
     as_tool_failure,
+    file_tool_events,
     find_recent_records,
     get_object,
     get_shell_command,
@@ -80,6 +81,8 @@ def _events(payload: Json) -> list[Event]:
             )
             return [make_event(payload, "claude", "finished", text=command, **end)]
     call, tool = make_event(payload, "claude", "finished"), get_string(payload, "tool_name")
+    if name == "PreToolUse" and tool in EDIT_TOOLS:
+        return file_tool_events(call, payload)
     if name == "PostToolUse" and tool in EDIT_TOOLS:
         error = get_string(get_object(payload, "tool_response"), "error")
         if error := error or get_string(payload, _EDIT_ERROR_FIELD):
@@ -263,6 +266,7 @@ HOST = Host(
         Subscription("SubagentStart", "subagents", resident_fields="agent_id"),
         Subscription("UserPromptSubmit", "corrections", resident_fields="agent_id prompt"),
         Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS),
+        Subscription("PreToolUse", "files", "|".join(EDIT_TOOLS), _CALL_FIELDS),
         Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
         Subscription(
             "PostToolUseFailure", "learning", "Bash", f"{_CALL_FIELDS} error is_interrupt"
@@ -277,7 +281,7 @@ HOST = Host(
             "agent_id tool_name tool_use_id error is_interrupt",
         ),
         Subscription("PostCompact", "compaction"),
-        Subscription("Stop"),
+        Subscription("Stop", "turns", resident_fields="stop_hook_active"),
         Subscription("SessionEnd", seconds=3),
     ),
     events=_events,

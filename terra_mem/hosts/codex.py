@@ -51,13 +51,16 @@ def _events(payload: Json) -> list[Event]:
     payload = payload | {"agent_id": get_string(payload, "agent_id") or _subagent_id(payload)}
     if command := get_shell_command(payload, "Bash"):
         if name == "PreToolUse":
-            return [make_event(payload, "codex", "proposed", text=command)]
+            proposed = make_event(payload, "codex", "proposed", text=command)
+            return [proposed, *_patch_events(proposed, command, in_shell=True)]
         if name == "PostToolUse":
             end = {
                 "output": get_string(payload, "tool_response"),
                 **_find_exit_in_transcript(payload),
             }
             return [make_event(payload, "codex", "finished", text=command, **end)]
+    if name == "PreToolUse" and (patch := get_shell_command(payload, "apply_patch")):
+        return _patch_events(make_event(payload, "codex", "editing"), patch)
     if name == "PostToolUse" and (patch := get_shell_command(payload, "apply_patch")):
         # The transcript knows a patch that went through the shell by the shell's call.
         call = get_string(payload, "parent_tool_use_id") or get_string(payload, "tool_use_id")
@@ -66,6 +69,14 @@ def _events(payload: Json) -> list[Event]:
         return _unhooked_events(payload, TAIL_BYTES_AT_EDIT) + edit
     late = _unhooked_events(payload, TAIL_BYTES) if name in ("UserPromptSubmit", "Stop") else []
     return late + session_events(payload, "codex")
+
+
+def _patch_events(call: Event, text: str, *, in_shell: bool = False) -> list[Event]:
+    if " File: " not in text:
+        return []
+    from terra_mem.hosts import patches
+
+    return patches.shell_patch_events(call) if in_shell else patches.patch_events(call, text)
 
 
 def _unhooked_events(payload: Json, last_bytes: int) -> list[Event]:
@@ -245,9 +256,10 @@ HOST = Host(
         Subscription("SubagentStart", "subagents", resident_fields="agent_id"),
         Subscription("UserPromptSubmit", "corrections", resident_fields="prompt"),
         Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS),
+        Subscription("PreToolUse", "files", "apply_patch", _CALL_FIELDS),
         Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
         Subscription("PostToolUse", "edits", "apply_patch", f"{_CALL_FIELDS} tool_response"),
-        Subscription("Stop", "errors"),
+        Subscription("Stop", "errors turns", resident_fields="stop_hook_active"),
         Subscription("PostCompact", "compaction"),
         Subscription("SessionEnd", seconds=3),
     ),

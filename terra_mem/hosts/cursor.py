@@ -7,6 +7,7 @@ from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
     as_edit,
     as_tool_failure,
+    file_tool_events,
     get_object,
     get_shell_command,
     get_string,
@@ -14,6 +15,8 @@ from terra_mem.hosts.payloads import (
 )
 from terra_mem.store.events import Event, Reply
 from terra_mem.store.files import Json
+
+_FILE_TOOLS = ("Write", "Delete")
 
 
 def _events(payload: Json) -> list[Event]:
@@ -32,6 +35,10 @@ def _events(payload: Json) -> list[Event]:
     call, tool = make_event(payload, "cursor", "finished"), get_string(payload, "tool_name")
     is_stopped = payload.get("is_interrupt") or payload.get("failure_type") == "permission_denied"
     match name:
+        case "preToolUse" if tool in _FILE_TOOLS:
+            return file_tool_events(call, payload, removes=tool == "Delete")
+        case "stop" if payload.get("status") == "completed":
+            return [make_event(payload, "cursor", "stopping")]
         case "afterFileEdit":
             return as_edit(call, [get_string(payload, "file_path")])
         case "postToolUseFailure" if tool != "Shell" and not is_stopped:
@@ -50,6 +57,8 @@ def _events(payload: Json) -> list[Event]:
 
 
 def _render(payload: Json, reply: Reply) -> Json:
+    if payload.get("hook_event_name") == "stop":  # it submits the message as the next prompt
+        return {"followup_message": reply.to_model} if reply.verdict in DENY_VERDICTS else {}
     if reply.verdict in DENY_VERDICTS:
         shown = "\n".join(filter(None, (reply.to_model, reply.to_user)))
         return {"permission": "deny", "user_message": shown, "agent_message": reply.to_model}
@@ -106,11 +115,13 @@ HOST = Host(
         Subscription("sessionStart", "briefing"),
         Subscription("beforeSubmitPrompt", "corrections"),
         Subscription("beforeShellExecution", "guard"),
+        Subscription("preToolUse", "files", "|".join(_FILE_TOOLS)),
         Subscription("postToolUse", "learning", "Shell"),
         Subscription("postToolUseFailure", "learning", "Shell"),
         Subscription("afterFileEdit", "edits"),
         Subscription("postToolUseFailure", "errors", "^(?!Shell$)"),
         Subscription("preCompact", "compaction"),
+        Subscription("stop", "turns"),
         Subscription("sessionEnd", seconds=3),
     ),
     events=_events,

@@ -1,5 +1,6 @@
 """Gemini CLI."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from terra_mem.hosts.payloads import (
     TAIL_BYTES_AT_EDIT,
     as_edit,
     as_tool_failure,
+    file_tool_events,
     find_recent_records,
     get_object,
     get_shell_command,
@@ -35,6 +37,7 @@ from terra_mem.store.project import is_within
 
 EDIT_TOOLS = ("write_file", "replace")
 LISTING_TOOL = "list_background_processes"
+_EDIT_MATCHER = f"^({'|'.join(EDIT_TOOLS)})$"
 _SHELL_TOOL = "run_shell_command"
 _SERVER_TOOLS = "mcp_"  # how their names begin
 _DENIALS = ("Tool execution ", "[Operation Cancelled]", "Agent execution stopped", "User denied")
@@ -58,6 +61,11 @@ def _events(payload: Json) -> list[Event]:
             end = _parse_tool_response(get_object(payload, "tool_response"), command)
             return [make_event(payload, "gemini", "finished", text=command, cwd=cwd, **end)]
     match name:
+        case "BeforeTool" if payload.get("tool_name") in EDIT_TOOLS:
+            return file_tool_events(make_event(payload, "gemini", "editing"), payload)
+        case "AfterAgent":
+            late = _unhooked_failures(payload, TAIL_BYTES)
+            return [*late, make_event(payload, "gemini", "stopping")]
         case "AfterTool":
             return _other_tool_events(payload)
         case "SessionStart":
@@ -146,7 +154,7 @@ def gemini_tool_failure(call: Event, tool: str, error: str) -> list[Event]:
 
 
 def _render(payload: Json, reply: Reply) -> Json:
-    if reply.verdict in DENY_VERDICTS:
+    if reply.verdict in DENY_VERDICTS and payload.get("hook_event_name") != "AfterAgent":
         notice = render_hook_output(payload, Reply(to_user=reply.to_user))
         return {"decision": "deny", "reason": reply.to_model} | notice
     return render_hook_output(payload, reply)
@@ -177,7 +185,8 @@ def read_typed_times(chat: str, root: str) -> list[str] | None:
     """When a person typed each prompt, or None if nothing else here sends prompts.
 
     The reason of an `AfterAgent` hook that sends the model back arrives as a prompt, and looks like
-    one in the chat too. Only the input history beside the chats tells the two apart.
+    one in the chat too. Only the input history beside the chats tells the two apart. Our own reason
+    is known by its words, so our hook does not count.
     """
     folder = chat.rpartition(f"{os.sep}chats{os.sep}")[0]
     if not folder:
@@ -186,9 +195,19 @@ def read_typed_times(chat: str, root: str) -> list[str] | None:
     files = [os.path.join(root, HOST.hooks_file), os.path.join(home, "settings.json")]
     with suppress(OSError), os.scandir(os.path.join(home, "extensions")) as extensions:
         files += [os.path.join(found.path, "hooks", "hooks.json") for found in extensions]
-    if not any(_find_in_file(r'"AfterAgent"\s*:\s*\[\s*[^\s\]]', path) for path in files):
+    if not any(map(_has_other_turn_hook, files)):
         return None
     return _find_in_file(r'"timestamp":\s*"([^"]+)"', os.path.join(folder, "logs.json"))
+
+
+def _has_other_turn_hook(path: str) -> bool:
+    for rest in _find_in_file(r'(?s)"AfterAgent"\s*:\s*(\[.*)', path):
+        try:
+            groups, _ = json.JSONDecoder().raw_decode(rest)
+            return any(hook.get("name") != PROGRAM_NAME for g in groups for hook in g["hooks"])
+        except (ValueError, LookupError, TypeError, AttributeError):  # not as `install` writes it
+            return True
+    return False
 
 
 def _find_in_file(pattern: str, path: str) -> list[str]:
@@ -264,11 +283,13 @@ HOST = Host(
         Subscription("SessionStart", "briefing"),
         Subscription("BeforeAgent", "corrections"),
         Subscription("BeforeTool", "guard", _SHELL_TOOL),
+        Subscription("BeforeTool", "files", _EDIT_MATCHER),
         Subscription("AfterTool", "learning", _SHELL_TOOL),
-        Subscription("AfterTool", "edits", f"^({'|'.join(EDIT_TOOLS)})$"),
+        Subscription("AfterTool", "edits", _EDIT_MATCHER),
         Subscription(
             "AfterTool", "errors", f"^({LISTING_TOOL}$|{_SERVER_TOOLS}(?!{PROGRAM_NAME}_))"
         ),
+        Subscription("AfterAgent", "turns"),
         Subscription("SessionEnd", seconds=3),
     ),
     events=_events,

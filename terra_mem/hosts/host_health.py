@@ -37,6 +37,8 @@ class HostHealth(NamedTuple):
 # What each gives. A host has those that its subscriptions name.
 CAPABILITIES = {
     "guard": "commands are vetted before they run",
+    "files": "edits are vetted before they are made",
+    "turns": "rules are checked when a turn ends",
     "learning": "failures are kept, and known fixes told",
     "edits": "changed files are noted, so that an edit is not taken for a command's fix",
     "errors": "failures of tools other than the shell are kept",
@@ -47,11 +49,15 @@ CAPABILITIES = {
 }
 # What an install by an earlier release goes without.
 _LOSSES = {
+    "files": " for file tools, so neither the guard nor a rule can stop an edit",
+    "turns": ", so no rule is checked when a turn ends",
     "edits": " for file edits, so a command may be taken for the fix when an edit was",
     "errors": " for tools other than the shell, so their failures are missed",
 }
 _WORKAROUNDS = {
     "guard": "use the host's own permission rules",
+    "files": "use the host's own permission rules",
+    "turns": "run `terra-mem check --since REF` before a commit",
     "learning": "have the agent call mem_save and mem_recall",
     "edits": "look over the drafts in `terra-mem review`",
     "errors": "have the agent call mem_save",
@@ -107,7 +113,7 @@ def _supported_capabilities(host: Host) -> list[str]:
 
 
 def _subscriptions(host: Host, name: str) -> list[Subscription]:
-    return [wanted for wanted in host.subscriptions if wanted.capability == name]
+    return [wanted for wanted in host.subscriptions if name in wanted.capability.split()]
 
 
 def _check_capability(installation: Installation, name: str) -> Capability:

@@ -16,6 +16,7 @@ DENY_VERDICTS = ("pause", "block")
 # How much of a transcript's end is searched for what no hook was told. Edits are frequent.
 TAIL_BYTES, TAIL_BYTES_AT_EDIT = 1_000_000, 128_000
 
+_TURN_ENDS = ("Stop", "AfterAgent")
 _MAX_ERROR_CHARS = 400
 _LOG_TAIL_BYTES = 16_000
 _OUR_TOOLS = ("mem_save", "mem_recall", "mem_context", "mem_get", "mem_project", "mem_session")
@@ -75,6 +76,8 @@ def session_events(payload: Json, host: str) -> list[Event]:
             return [make_event(payload, host, "started", source="subagent")]
         case "UserPromptSubmit":
             return [make_event(payload, host, "prompt", text=get_string(payload, "prompt"))]
+        case "Stop":
+            return [make_event(payload, host, "stopping")]
         case "PostCompact":
             return [
                 make_event(payload, host, "compacted", text=get_string(payload, "compact_summary"))
@@ -89,6 +92,13 @@ def get_shell_command(payload: Json, tool: str) -> str:
     if payload.get("tool_name") != tool:
         return ""
     return get_string(get_object(payload, "tool_input"), "command")
+
+
+def file_tool_events(call: Event, payload: Json, *, removes: bool = False) -> list[Event]:
+    """The event for a tool that is about to change one file."""
+    from terra_mem.hosts.file_tools import tool_events
+
+    return tool_events(call, get_object(payload, "tool_input"), removes=removes)
 
 
 def as_edit(call: Event, paths: Iterable[str]) -> list[Event]:
@@ -140,13 +150,16 @@ def render_hook_output(payload: Json, reply: Reply) -> Json:
     """The reply form that Claude Code and Codex share. Codex runs the command on any other key."""
     event_name = get_string(payload, "hook_event_name")
     said: Json = {}
+    notice = {"systemMessage": reply.to_user} if reply.to_user else {}
+    if event_name in _TURN_ENDS and reply.verdict in DENY_VERDICTS:
+        return {"decision": "block", "reason": reply.to_model} | notice
     if reply.verdict in (*DENY_VERDICTS, "ask"):
         decision = "ask" if reply.verdict == "ask" else "deny"
         said = {"permissionDecision": decision, "permissionDecisionReason": reply.to_model}
-    elif reply.to_model and event_name not in ("Stop", "SessionEnd"):  # it would force a turn
+    elif reply.to_model and event_name not in (*_TURN_ENDS, "SessionEnd"):  # it would force a turn
         said = {"additionalContext": reply.to_model}
     answer: Json = {"hookSpecificOutput": {"hookEventName": event_name, **said}} if said else {}
-    return answer | ({"systemMessage": reply.to_user} if reply.to_user else {})
+    return answer | notice
 
 
 def find_recent_records(path: str, needle: str, last_bytes: int) -> Iterator[Json]:

@@ -30,6 +30,7 @@ AT_PROMPT = "prompt"  # reported by a shell's prompt hook, which sees no output
 # The `source` of an act that is heard of some time after it: the end of a background command, or a
 # failure that only the transcript shows. A host may report it many times, and it counts once.
 LATE = "late"
+BY_SHELL = "shell"  # of an edit found in a command line, which the host may then report again
 
 
 class Event(NamedTuple):
@@ -54,7 +55,7 @@ class Event(NamedTuple):
 
     def placed_in(self, root: str) -> "Event":
         """With the paths of an edit named from the project's root, where they lie below it."""
-        if self.kind != "edited":
+        if self.kind not in ("editing", "edited"):
             return self
         paths = {_name_from(root, os.path.join(root, self.cwd, p)) for p in self.text.split("\n")}
         return self._replace(text="\n".join(sorted(paths)))

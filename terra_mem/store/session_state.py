@@ -51,6 +51,7 @@ class SessionState:
 
         # What was said.
         self.paused = Flags(log, "paused")  # by command
+        self.allowed = Flags(log, "allowed")  # by edit, until the host reports it again
         self.warned = Flags(log, "warned")  # by rule
         self.overridden = Flags(log, "overridden")  # by card and command
         self.hinted = Flags(log, "told of procedure")  # by procedure

@@ -9,7 +9,7 @@ _INJECTED_TAGS = (
     r"|command-(?:name|message|args|contents)|local-command-[a-z]{1,20}|ide_[a-z_]{1,20}"
     r"|bash-(?:input|stdout|stderr)|user-prompt-submit-hook|user_shell_command|turn_aborted"
     r"|skill|timestamp|attached_files|additional_data|user_info|tool_use_error|persisted-output"
-    r"|manually_attached_skills"
+    r"|manually_attached_skills|hook_prompt"
 )
 _WHOLLY_INJECTED = (
     "<task-notification>",
@@ -34,6 +34,7 @@ _WHOLLY_INJECTED = (
 # What Cursor's Build button sends, below the title that the model gave its plan.
 _BUILD_PLAN = "Implement the plan as specified, it is attached for your reference."
 _INJECTED_LINES = ("[terra-mem ", "[Request interrupted by user", "Note: The user's next message")
+_SENT_BACK = "[terra-mem end of turn]"  # opens the last line of our reason for going on
 _REQUEST_HEADING = "## My request for Codex:"  # the editor's context comes before it
 # Claude Code marks a paste, and repeats its id in the closing tag.
 _PASTE = r"(?s)<pasted_content\b[^<>]{0,100}>.*?(?:</pasted_content\b[^<>]{0,100}>|\Z)"
@@ -50,13 +51,19 @@ def extract_human_text(text: str) -> str:
             text = text.partition("<user_query>")[2].partition("</user_query>")[0]
     text = text.rpartition(_REQUEST_HEADING)[2]
     opening = text.lstrip()
-    if opening.startswith(_WHOLLY_INJECTED) or _is_build_plan_prompt(opening):
+    if opening.startswith(_WHOLLY_INJECTED) or _is_build_plan_prompt(opening) or _is_ours(opening):
         return ""
     return "\n".join(map(_before_injected, text.split("\n"))).strip()
 
 
 def without_pastes(text: str) -> str:
     return re.sub(_PASTE, "\n", text).strip() if "<pasted_content" in text else text
+
+
+def _is_ours(text: str) -> bool:
+    """Whether it is our reason for sending the agent back, which some hosts make a prompt of."""
+    last_line = text.rstrip().rpartition("\n")[2]
+    return text.startswith("[terra-mem ") and last_line.startswith(_SENT_BACK)
 
 
 def _is_build_plan_prompt(text: str) -> bool:

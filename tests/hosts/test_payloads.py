@@ -88,16 +88,13 @@ def test_recorded_events(host, name, expected):
 @pytest.mark.parametrize(
     ("host", "name"),
     [
-        ("claude", "Stop"),
         ("claude", "SubagentStop.compaction"),
         ("claude", "PermissionRequest"),
         ("claude", "PostToolBatch"),
-        ("codex", "Stop"),
         ("gemini", "PreCompress"),
-        ("gemini", "AfterAgent"),
     ],
 )
-def test_the_end_of_a_turn_and_the_like_are_no_events(host, name):
+def test_what_we_have_no_use_for_is_no_event(host, name):
     assert load_host(host).events(recorded(host, name)) == []
 
 
