@@ -43,9 +43,10 @@ def act_of_change(change: FileChange, tree: WorkTree, *, with_text: bool = True)
 
 def project_names(path: str, tree: WorkTree, *, follow: bool = True) -> list[str]:
     """As it is spelled, and where its links lead."""
+    spelled = os.path.normpath(path) + "/" * path.endswith("/")
     folder, name = os.path.split(path)
     real = os.path.realpath(path) if follow else os.path.join(os.path.realpath(folder), name)
-    return list(dict.fromkeys(filter(None, map(tree.name, (path, real)))))
+    return list(dict.fromkeys(filter(None, map(tree.name, (spelled, real)))))
 
 
 def is_only_a_trial(call: Invocation) -> bool:

@@ -32,6 +32,7 @@ _FILE_CLOCK = 5  # Linux's CLOCK_REALTIME_COARSE
 
 def note_dirty_files(session: SessionState) -> None:
     tree = WorkTree(session.project.root)
+    session.earlier_commits.set("count", len(tree.commits_since(session.began or 0)))
     deleted = [name for name, state in tree.status.items() if "D" in state]
     names = {*deleted, *list(tree.status)[:_MAX_COMPARED]}
     session.dirty_at_start.set("files", sorted(_fingerprint(tree, name) for name in names))
@@ -91,7 +92,8 @@ class SessionWork:
     def changes(self) -> dict[str, list[float]]:
         """Each file that is not as the session found it, with the times of its changes."""
         session, tree = self._session, self._tree
-        differing = tree.committed_since(self._began) | tree.status
+        commits = tree.commits_since(self._began)[session.earlier_commits.get("count") or 0 :]
+        differing = dict(pair for files in (*commits, tree.status) for pair in files.items())
         unlisted = [name for name, _ in session.tool_edits.items() if name not in differing]
         if tree.top:
             unlisted = [name for name in tree.ignored(unlisted) if self._file_time(name)]

@@ -62,16 +62,20 @@ class WorkTree:
     def branches(self) -> list[str]:
         return self._ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
 
-    def committed_since(self, moment: float) -> dict[str, str]:
-        """The files of the commits made here since then, with their letter. A pull makes none."""
+    def commits_since(self, moment: float) -> list[dict[str, str]]:
+        """The commits made here from that second on, oldest first: each file with its letter.
+
+        A pull or a checkout makes none.
+        """
         log = self._git_file("logs/HEAD")
         if not self.top or (os.path.exists(log) and os.path.getmtime(log) < moment - 1):
-            return {}
-        reflog = ("log", "--walk-reflogs", "--grep-reflog=^commit", f"--since=@{int(moment)}")
-        shown = ("--format=", "--name-status", "--no-renames", "--no-show-signature", "--relative")
+            return []
+        reflog = ("log", "--walk-reflogs", "--grep-reflog=^commit", f"--since=@{int(moment)} +0000")
+        shown = ("--format=%x01", "--name-status", "--no-renames", "--no-show-signature", "-z")
         # It fails where there is no commit yet.
-        listing = git(self.root, *reflog, *shown, "-z", "-n200", timeout=GIT_SECONDS).stdout
-        return {name: kind for kind, name in reversed(re.findall("([A-Z])\0([^\0]+)\0", listing))}
+        listing = git(self.root, *reflog, *shown, "--relative", timeout=GIT_SECONDS).stdout
+        commits = (re.findall("([A-Z])\0([^\0]+)\0", part) for part in listing.split("\x01")[:0:-1])
+        return [{name: letter for letter, name in files} for files in commits]
 
     def ignored(self, names: Iterable[str]) -> list[str]:
         if not (asked := "".join(f"{name}\0" for name in names)):

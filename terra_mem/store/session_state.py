@@ -73,6 +73,7 @@ class SessionState:
         self.tool_edits: Marks[float] = Marks(log, "edited at")  # by file
         self.shell_writes: Marks[float] = Marks(log, "written at")  # by file
         self.dirty_at_start: Marks[list[str]] = Marks(log, "dirty")  # checksums of name and text
+        self.earlier_commits: Marks[int] = Marks(log, "commits")  # in the second that it began
         self.absences: Marks[tuple[float, float]] = Marks(log, "away")  # from a turn to the next
         self.command_starts: Marks[float] = Marks(log, "proposed at")  # by command
         # Commands that a rule asks for: start, end, text and directory.

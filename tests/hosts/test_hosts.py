@@ -65,7 +65,10 @@ def test_a_host_is_one_file_and_one_name(project, with_acme):
 def test_a_host_agrees_with_itself(name):
     host = load_host(name)
     assert host.name == name
-    assert {name for wanted in host.subscriptions for name in wanted.capability.split()} <= {"", *CAPABILITIES}
+    assert {name for wanted in host.subscriptions for name in wanted.capability.split()} <= {
+        "",
+        *CAPABILITIES,
+    }
     (event,) = host.events(host.probe)
     assert (event.host, event.kind, event.text) == (name, "proposed", "true")
 

@@ -5,7 +5,9 @@ import time
 
 import pytest
 
+from terra_mem.commands.command import Command
 from terra_mem.engine.handlers import handle_event
+from terra_mem.rules.enforce import check_rules
 from terra_mem.store.events import Event
 from terra_mem.store.file_change import FileChange
 
@@ -98,7 +100,11 @@ COMMANDS = [
         {"when": "edit", "paths": ["web/client/"]},
         [
             *("echo a >> web/client/cart.ts", "cd web && date | tee client/b.ts"),
-            *("sed -i '' -e s/a/b/ web/client/*.ts", "touch web/client/x", "cp src/app.py web/client"),
+            *(
+                "sed -i '' -e s/a/b/ web/client/*.ts",
+                "touch web/client/x",
+                "cp src/app.py web/client",
+            ),
             *("git mv src/app.py web/client/", "perl -pi -e s/a/b/ web/client/cart.ts"),
         ],
         [
@@ -164,9 +170,9 @@ COMMANDS = [
 @pytest.mark.parametrize(("rule", "breaking", "keeping"), COMMANDS)
 def test_a_command_is_stopped_only_if_every_key_agrees(shop, rule, breaking, keeping):
     add_card(shop, rule)
-    agent = Agent(shop)
-    assert [command for command in breaking if not agent.is_stopped(command)] == []
-    assert [command for command in keeping if agent.is_stopped(command)] == []
+    memory = shop.memory()
+    stopped = [c for c in breaking + keeping if check_rules(memory, Command(c, str(shop.root)))]
+    assert stopped == breaking
 
 
 def test_a_commit_takes_what_is_staged_and_what_the_line_adds(shop):
