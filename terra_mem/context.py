@@ -18,6 +18,7 @@ class Context(NamedTuple):
     event: Event
     command: Command  # empty, unless the event is about one
     env: Mapping[str, str]  # of the process that reported the event
+    live: bool = True  # False for an event of the past, whose reply nobody reads
 
     @classmethod
     def of(cls, memory: Memory, event: Event, env: Mapping[str, str]) -> "Context":

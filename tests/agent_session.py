@@ -24,6 +24,12 @@ class Session:
     def edit(self, path):
         return self._send("edited", text=path)
 
+    def say(self, prompt):
+        return self._send("prompt", text=prompt)
+
+    def tool_fails(self, tool, error):
+        return self._send("tool_failed", text=tool, output=error)
+
     def _send(self, kind, **fields):
         root, at = str(self.checkout.root), self.at or time.time()
         event = Event(kind, self.name, "claude", root, at, agent=self.agent, **fields)

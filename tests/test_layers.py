@@ -14,6 +14,7 @@ LAYERS = [
     {"procedures"},
     {"guard"},
     {"rules", "failures"},
+    {"asking"},
     {"context", "findings"},
     {"memory"},
     {"store"},

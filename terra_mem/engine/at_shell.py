@@ -9,9 +9,9 @@ from terra_mem.engine.handlers import ADVICE, Errors, handle_event, run_handlers
 from terra_mem.failures.warning import forget_advice
 from terra_mem.guard.check import check_command
 from terra_mem.memory.memory import Memory
-from terra_mem.store.events import Event, EventKind, Reply
+from terra_mem.store.events import AT_SHELL, Event, EventKind, Reply
 
-HOST = "shell"
+HOST = AT_SHELL
 
 
 def shell_event(command: str, cwd: str, exit_code: int | None = None) -> Event:

@@ -155,7 +155,11 @@ def _is_worth_telling(pitfall: Pitfall) -> bool:
     programs = lookup.programs_of(card)
     if programs and all(map(pitfall.is_quiet_for, programs)):
         return False
-    return bool(pitfall.fix) or not card.draft or pitfall.seen.sessions > 1
+    return (
+        bool(pitfall.fix or (pitfall.remedy and pitfall.seen.times))
+        or not card.draft
+        or pitfall.seen.sessions > 1
+    )
 
 
 def _by_likelihood(pitfalls: list[Pitfall], now: float) -> list[Pitfall]:
@@ -171,7 +175,7 @@ def _by_likelihood(pitfalls: list[Pitfall], now: float) -> list[Pitfall]:
             * (0.25 + math.pow(0.5, days / HALF_LIFE_DAYS))
             * importance(card, pitfall.tallies, now - now % DAY)
             * (0.7 if pitfall.quiet else 1)
-            * (2 if pitfall.fix and not pitfall.fix_broken else 1)
+            * (2 if pitfall.remedy or (pitfall.fix and not pitfall.fix_broken) else 1)
             * (0.2 if is_missing_source(card.text("signature")) and not pitfall.fix else 1)
         )
 
@@ -191,7 +195,7 @@ def _pitfall_item(pitfall: Pitfall) -> BriefingItem:
     if not fix and not card.text("signature"):
         fix = one_line(card.body, 120)
     # Where room is scarce, the error's words give way, and never what to do about it.
-    short = f"{describe_failure(card, 50)}. {fix}" if pitfall.fix else text
+    short = f"{describe_failure(card, 50)}. {fix}" if pitfall.fix or pitfall.remedy else text
     return BriefingItem(card_line(card, f"{text}. {fix}" if fix else text), card_line(card, short))
 
 

@@ -28,6 +28,7 @@ HANDLERS = {
         "rules.enforce:note_prompt",
         "procedures.handlers:hint_for_prompt",
         "rules.corrections:learn",
+        "asking.prompts:ask",
     ),
     "refusal": ("rules.corrections:learn",),
     "proposed": (*CHECKS, *ADVICE),
@@ -41,7 +42,7 @@ HANDLERS = {
         "rules.enforce:note_edit",
         "failures.learning:note_edit",
     ),
-    "tool_failed": (),
+    "tool_failed": ("failures.remedies:follow_tool_error",),
     "stopping": ("rules.enforce:check_finish",),
     "compacted": (),
     "ended": (),
@@ -67,7 +68,7 @@ def handle_event(
         from terra_mem.text.human_text import extract_human_text
 
         event = event._replace(text="" if event.agent else extract_human_text(event.text))
-    context = Context.of(memory, event, env)
+    context = Context.of(memory, event, env)._replace(live=not journaled)
     if not journaled:
         _note_start(context)
     if event.kind in ("prompt", "refusal") and not event.text:

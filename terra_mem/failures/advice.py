@@ -39,7 +39,7 @@ def failure_line(pitfall: Pitfall, line: str, calls: Sequence[Invocation], lead:
     card, sessions = pitfall.card, pitfall.seen.sessions
     often = f", met in {pluralise(sessions, 'session')}" if sessions > 1 else ""
     said = [f"{lead}{often}: {describe_failure(card, 200)}", _hint_sentence(card.text("hint"))]
-    if pitfall.fix:
+    if pitfall.fix or pitfall.remedy:
         said.append(_corrected_fix(pitfall, line, calls) or describe_fix(pitfall, 300))
     elif card.body and not card.text("signature"):
         said.append(one_line(card.body, 240).rstrip("."))
@@ -69,6 +69,9 @@ def describe_failure(card: Card, limit: int) -> str:
 
 def describe_fix(pitfall: Pitfall, limit: int) -> str:
     """The fix in its general form, or nothing."""
+    if pitfall.remedy and (not pitfall.fix or pitfall.fix_broken):
+        remedy = one_line(pitfall.remedy, 2 * limit).rstrip(".")
+        return remedy if "Fix: " in remedy else f"Fix: {remedy}"
     if not pitfall.fix:
         return ""
     fix, lesson = one_line(pitfall.fix, limit), lesson_of(pitfall)

@@ -162,6 +162,8 @@ class FixTracker:
     def _record_pass(self, pitfall: Pitfall, trigger: str, call: Invocation) -> None:
         """Only a command that the pitfall is about can quiet it, by passing unchanged."""
         card, lesson = pitfall.card, lesson_of(pitfall)
+        if pitfall.remedy and card.id in self.session.failed_at_step:
+            return  # the remedy may be what made it pass
         text = source_text(call)
         failed_before = text == card.text("command") or checksum(text) == pitfall.seen.detail
         names_the_cause = not is_guessed_trigger(trigger, card.text("signature"))

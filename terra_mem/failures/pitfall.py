@@ -16,11 +16,13 @@ class Pitfall(NamedTuple):
     worked: EvidenceTally
     fix_failed: EvidenceTally
     tallies: dict[str, EvidenceTally]
+    remedy: str = ""  # an agent's answer, in words; told where no fix is known to work
 
     @property
     def quiet(self) -> bool:
         """The same thing has succeeded without its fix, and has not failed since."""
-        return _is_later(self.passed, self.seen)
+        answered = self.tallies.get("answered", EvidenceTally())
+        return _is_later(self.passed, self.seen) and _is_later(self.passed, answered)
 
     @property
     def wrong_guesses(self) -> int:
@@ -46,10 +48,10 @@ class Pitfall(NamedTuple):
 
 def load_pitfalls(memory: Memory, cards: Sequence[Card]) -> list[Pitfall]:
     tallies = memory.index.tallies(*(card.id for card in cards)) if cards else {}
-    return [_build_pitfall(card, tallies[card.id]) for card in cards]
+    return [_build_pitfall(memory, card, tallies[card.id]) for card in cards]
 
 
-def _build_pitfall(card: Card, tallies: dict[str, EvidenceTally]) -> Pitfall:
+def _build_pitfall(memory: Memory, card: Card, tallies: dict[str, EvidenceTally]) -> Pitfall:
     fix, found = card.text("fix"), tallies.get("fix_found")
     if found and (not fix or found.last_at >= card.at):
         fix = found.detail
@@ -57,7 +59,10 @@ def _build_pitfall(card: Card, tallies: dict[str, EvidenceTally]) -> Pitfall:
         tallies.get(kind, EvidenceTally()) for kind in ("seen", "passed", "worked", "fix_failed")
     )
     seen, passed, worked, fix_failed = counted
-    return Pitfall(card, fix, seen, passed, worked, fix_failed, tallies)
+    # The answer about a card that an agent may not change is a draft of its own.
+    answer = memory.index.get(tallies["answered"].detail) if "answered" in tallies else None
+    remedy = card.text("remedy") or (answer.text("remedy") if answer and answer.enabled else "")
+    return Pitfall(card, fix, seen, passed, worked, fix_failed, tallies, remedy)
 
 
 def _is_later(one: EvidenceTally, other: EvidenceTally) -> bool:

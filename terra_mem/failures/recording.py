@@ -15,7 +15,7 @@ from terra_mem.commands.errors.outcome import has_failed, has_succeeded
 from terra_mem.commands.invocation import source_text
 from terra_mem.commands.purpose import is_read_only
 from terra_mem.context import Context
-from terra_mem.failures import lookup, unexplained
+from terra_mem.failures import lookup, remedies, unexplained
 from terra_mem.failures.advice import (
     MAX_LINES,
     failure_line,
@@ -49,7 +49,7 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
     event, session, command_key = context.event, context.session, checksum(context.event.text)
     if causes:  # read again without secrets, since a cause holds pieces cut from the text
         event = event._replace(text=redact(event.text), output=redact(event.output))
-        context = Context.of(context.memory, event, context.env)
+        context = Context.of(context.memory, event, context.env)._replace(live=context.live)
         causes = find_causes(context.command, event.exit_code, event.output)
     record_side_effects(session, side_effects_of(event, context.command, causes))
     matched, failing = _match_or_draft(context, causes)
@@ -64,7 +64,11 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
         return _guesses(context)
     if event.exit_code == 0 and not causes and not failing:
         _credit_success(context, set(still_open))
-    return _advice(context, matched[:MAX_LINES], command_key)
+    if causes or failing:
+        ask = remedies.ask_about_cards(context, [m.card for m in matched if not m.related])
+    else:
+        ask = remedies.ask_about_unexplained(context)
+    return _advice(context, matched[:MAX_LINES], command_key) + ask
 
 
 def _advice(context: Context, matched: list[MatchedCard], command_key: str) -> list[Finding]:

@@ -76,9 +76,10 @@ class SaveParams(ToolParams):
     project: ProjectName = ""
     session_id: SessionId = ""
     topic_key: Name = _field("A stable key; saving to it again updates that card.", default="")
+    answers: Id = _field("The ID of the [terra-mem ask ID] line that this answers.", default="")
 
     def unused(self) -> set[str]:
-        return {
+        return (set() if self.kind == "observation" else {"answers"}) | {
             "observation": set(),
             "prompt": {"title", "type", "scope", "topic_key"},
             "session_summary": {"topic_key"} | ({"type"} if self.type != self.kind else set()),

@@ -3,8 +3,10 @@
 import time
 from collections import Counter
 
+from terra_mem.asking.asks import find_ask, record_answer
 from terra_mem.engine.prose_cards import extract_hook_fields, hook_field_changes
 from terra_mem.errors import Refused
+from terra_mem.failures.answers import MAX_REMEDY_CHARS, save_remedy
 from terra_mem.mcp.filters import card_type
 from terra_mem.mcp.parameters import SaveParams
 from terra_mem.mcp.replies import card_label, scope_label
@@ -29,7 +31,10 @@ def mem_save(call: McpCall, given: SaveParams) -> str:
         call.notes.append(
             f"warning: over {LONG_CHARS:,} characters; smaller cards are found better"
         )
-    given.content, given.session_id = content, session_or_default(call, given.session_id)
+    given.content = content
+    if given.answers and given.kind == "observation":
+        return " | ".join([_save_answer(call, given), *call.notes])
+    given.session_id = session_or_default(call, given.session_id)
     savers = {
         "observation": _save_observation,
         "prompt": _save_prompt,
@@ -73,6 +78,20 @@ def _save_observation(call: McpCall, given: SaveParams) -> str:
     if call.memory.config.get("share") == "auto" and not call.memory.trusted:
         call.notes.append('note: share = "auto" waits until a person runs `terra-mem trust`')
     return _format_result(call.memory, _save_card(call.memory, given))
+
+
+def _save_answer(call: McpCall, given: SaveParams) -> str:
+    memory, ask = call.memory, find_ask(call.memory.project, given.answers)
+    if ask.sort == "error":
+        if len(given.content) > MAX_REMEDY_CHARS:
+            call.notes.append(f"note: only its first {MAX_REMEDY_CHARS} characters will be told")
+        kept = save_remedy(memory, ask, given.content)
+    else:
+        given.title, given.session_id = given.title or given.content, ask.session
+        given.type = given.type if given.given("type") else "preference"
+        kept = _save_card(memory, given)
+    record_answer(memory, ask, kept.card.id)
+    return _format_result(memory, kept)
 
 
 def _save_prompt(call: McpCall, given: SaveParams) -> str:

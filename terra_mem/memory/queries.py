@@ -76,3 +76,11 @@ def holds_more_than(index: Index, cards: int) -> bool:
 def files_fingerprint(index: Index) -> object:
     """A value that changes when a card's file is added, changed or removed."""
     return index.sql_rows("SELECT count(*), sum(stamp % 1000000007) FROM files")
+
+
+def latest_subjects(index: Index, prefix: str, *, limit: int) -> list[str]:
+    """The subjects of evidence that start so, the last recorded first."""
+    sql = "SELECT subject FROM evidence WHERE subject > ? AND subject < ? GROUP BY subject"
+    between = [prefix, prefix + "\U0010ffff"]
+    rows = index.sql_rows(f"{sql} ORDER BY max(last_seq) DESC LIMIT ?", [*between, limit])
+    return [subject for (subject,) in rows]

@@ -140,7 +140,7 @@ def _format(value: Any) -> str:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("type", "id", "title", "subtype", "description", "topic_key"), _text),
-    **dict.fromkeys(("command", "error", "fix", "procedure", "promoted_from"), _text),
+    **dict.fromkeys(("command", "error", "fix", "remedy", "procedure", "promoted_from"), _text),
     **dict.fromkeys(("avoid", "prefer", "trigger", "signature"), _texts),
     **dict.fromkeys(("tags", "entities", "supersedes"), _list),
     **dict.fromkeys(("stale_after", "timestamp"), _time),

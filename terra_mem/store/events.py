@@ -23,6 +23,8 @@ EventKind = Literal[
 ]
 ACTS = ("finished", "edited", "tool_failed")  # what an agent has done, as against said or been told
 
+AT_SHELL = "shell"  # the `host` of a person at a shell
+
 # The `source` of a finished command that is learned from, but is not counted as the agent's.
 BY_PERSON = "person"  # typed into the host's own shell mode
 BY_SANDBOX = "sandbox"  # the host's sandbox stopped it

@@ -100,7 +100,11 @@ def main_error_line(text: str) -> str:
     if any(line.startswith("Traceback (") for line in lines):
         telling.reverse()
     candidates = telling or worded
-    return next((line for line in candidates if re.search(_LOOKS_WRONG, line)), candidates[0])
+    return next((line for line in candidates if looks_wrong(line)), candidates[0])
+
+
+def looks_wrong(line: str) -> bool:
+    return re.search(_LOOKS_WRONG, line) is not None
 
 
 def _without_place(line: str) -> str:

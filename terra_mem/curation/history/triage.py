@@ -1,5 +1,6 @@
 """Pass over the imported events that the handlers would learn nothing from."""
 
+from terra_mem.asking.requests import request_words
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_causes
 from terra_mem.context import Context
@@ -12,10 +13,12 @@ from terra_mem.store.events import Event
 
 
 def assess_event(event: Event) -> tuple[bool, SideEffects]:
-    """Whether an event holds a rule or a failure, and else its side effects. It needs no memory."""
+    """Whether an event holds a rule, request or failure, or else its side effects, memory aside."""
     nothing = SideEffects([], [])
     if event.kind in ("prompt", "refusal"):
-        return bool(rules_in_event(event)), nothing
+        return bool(request_words(event.text) or rules_in_event(event)), nothing
+    if event.kind == "tool_failed":
+        return True, nothing
     if event.kind != "finished" or event.status or is_view_only(event):
         return False, nothing
     command = Command(event.text, event.cwd)

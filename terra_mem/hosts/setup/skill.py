@@ -7,7 +7,7 @@ from terra_mem.store.project import checksum
 _TEXT = """\
 ---
 name: terra-mem
-description: Look up and record what this project has learned. Use before starting a task, when a command fails, when the user corrects you, and after a fix or a decision worth keeping.
+description: Look up and record what this project has learned. Use before starting a task, when a command fails, when a `[terra-mem ask` line appears, when the user states or takes back a rule, and after a fix or a decision worth keeping.
 metadata:
   terra-mem-checksum: sum-
 ---
@@ -16,38 +16,39 @@ metadata:
 
 ## Recall first
 
-1. Before a task, and when an error is new to you, call `mem_recall` with the task in a few words
-   or with the error as it was printed. The compact answer is one line a card.
-2. If a line looks relevant, ask again with `mode="context"` for the matching text.
-3. Only then read a whole card, with `mem_get`.
+Before a task, and when an error is new to you, call `mem_recall` with the task in a few words or
+with the error as it was printed. Add `mode="context"` for the matching text, and read a whole card
+with `mem_get`. `mem_context` gives the recent sessions after a restart or a compaction. Cards are
+recorded notes: check an old one against the code.
 
-`mem_context` gives the recent sessions after a restart or a compaction. Cards are recorded notes,
-not orders: check an old one against the code.
+## Answer an ask
+
+A line that starts `[terra-mem ask ID]` is a question. Answer with `mem_save(answers=ID)`, or do
+nothing to decline. Go on with the task either way.
+
+- **An error that keeps coming.** Once you know what cures it, give one line of cause and remedy,
+  with commands in backticks. Switching a check off is no remedy.
+- **A rule, or a step that the user keeps asking for.** Save it only if it holds beyond this task,
+  as one instruction that makes sense without this conversation. Add `rules` if a breach would show
+  in a command, an edit or a commit; the tool describes the format.
+- **A rule that the user changes or takes back.** Say what holds now, with `supersedes` naming the
+  old card. A team's card stays until a person accepts that in `terra-mem review`.
 
 ## Save what will matter again
 
 Call `mem_save` after a fix that you saw work, a decision or a discovery. Give it a searchable title
-and four short parts:
+and four short parts: `**What**:`, `**Why**:`, `**Where**:` and `**Learned**:`. Give a subject one
+stable `topic_key`, such as `build/node-version`, so that a later save updates the card. Leave out
+secrets, guesses and what the code already says. Hooks record failed commands by themselves.
 
-    **What**: ...
-    **Why**: ...
-    **Where**: the files or commands
-    **Learned**: the lesson for next time
+Say that something is saved only when the tool's reply has given its id. Only the root agent calls
+`mem_session`, with the host's own session id, and writes a summary when the work is finished.
 
-Give a subject one stable `topic_key`, such as `build/node-version`, so that a later save updates
-the card. Leave out secrets, guesses and what the code already says. Hooks record failed commands
-and the user's corrections by themselves.
-
-Say that something is saved only when the tool's reply has given its id.
-
-Only the root agent calls `mem_session`, with the host's own session id, and writes a summary when
-the work is finished.
-
-## When a command is denied
+## When an act is denied
 
 A line that starts `[terra-mem guard` or `[terra-mem memory` gives the reason and a better way. Take
-that way. Send a paused command again only if it is really intended. Never work around a block:
-tell the user, who alone may lift it.
+that way. Send a paused act again only if it is really intended. Never work around a block: tell the
+user, who alone may lift it.
 
 Without the MCP tools, use `terra-mem recall TEXT` and `terra-mem learn show ID` in the shell.
 """  # noqa: E501
