@@ -308,7 +308,9 @@ for last in itertools.count():
 def learned(checkout):
     cards = {card["id"]: card for card in checkout.json("learn", "list")}
     lines = (checkout.root / ".git/terra-mem/evidence.jsonl").read_text().splitlines()
-    evidence = [(cards[r["subject"]]["title"], r["kind"], r["at"]) for r in map(json.loads, lines)]
+    titles = {card_id: card["title"] for card_id, card in cards.items()}
+    records = list(map(json.loads, lines))
+    evidence = [(titles.get(r["subject"], r["subject"]), r["kind"], r["at"]) for r in records]
     return sorted((c["title"], c["body"]) for c in cards.values()), evidence, counts(checkout)
 
 

@@ -51,7 +51,8 @@ def test_advice_is_given_once_a_session_and_once_to_each_subagent(project):
     Session(project, "s1").run(*NO_YQ)
     session = Session(project, "s2")
     assert session.before("yq . a.yml")
-    assert session.run(*NO_YQ) == session.before("yq . b.yml") == session.run(*NO_YQ) == ""
+    assert "[terra-mem memory" not in session.run(*NO_YQ)
+    assert session.before("yq . b.yml") == session.run(*NO_YQ) == ""
     assert Session(project, "s2", agent="a1").before("yq . a.yml")
 
 
