@@ -12,11 +12,13 @@ _OPENSSH = r"""(?:^|[\s/"'])ssh["']?(?:\s|$)"""
 
 
 def git(
-    directory: str, *args: str, timeout: float = 60, stdin: str = ""
+    directory: str, *args: str, timeout: float = 60, stdin: str = "", index_file: str = ""
 ) -> subprocess.CompletedProcess[str]:
     """Failure is a value, also when git is missing or slow. Only ssh asks, at a terminal."""
     env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    if index_file:
+        env["GIT_INDEX_FILE"] = index_file
     if args[0] in _NETWORK_COMMANDS and not os.isatty(0):
         env |= _ssh_batch_mode(directory)
     try:

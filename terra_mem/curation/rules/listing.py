@@ -1,0 +1,91 @@
+"""Everything in a project that can stop an act, in one form: cards, synonyms and guard rules."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from terra_mem.errors import Refused
+from terra_mem.guard.added_rules import custom_rules
+from terra_mem.guard.rulebook import GuardRule
+from terra_mem.guard.settings import GuardSettings, load_guard_settings
+from terra_mem.memory.memory import Memory
+from terra_mem.rules.stated_in import lost_source, source_of
+from terra_mem.store import config, front_matter
+from terra_mem.store.cards import Card
+from terra_mem.store.files import read_text
+from terra_mem.store.rule_format import Rule, rules_of
+
+
+class ListedRule(NamedTuple):
+    id: str
+    title: str
+    rules: list[Rule]
+    scope: str
+    path: str  # the file that holds it
+    source: str  # that file as the project names it, or the instruction that it was read from
+    card: Card | None = None
+    guard_rule: GuardRule | None = None  # of `[[guard.rules]]`, whose patterns are the guard's
+    idle: str = ""  # why it stops nothing at present
+
+    @property
+    def line(self) -> int:
+        text = read_text(self.path)
+        if self.guard_rule:
+            return config.line_of(text, "guard.rules")
+        key = "synonyms" if not self.card else "rules" if "rules" in self.card.meta else "avoid"
+        return front_matter.line_of(text, key)
+
+
+def list_rules(memory: Memory) -> list[ListedRule]:
+    cards = (list_card(memory, card) for card in memory.index.cards())
+    return [*(each for each in cards if each.rules), *_synonyms(memory), *_guard_rules(memory)]
+
+
+def find_rule(memory: Memory, given: str) -> ListedRule:
+    """By a prefix of its id. A card that is disabled is found too, so that it can be tried."""
+    wanted = given.strip().lower()
+    others = [*_synonyms(memory), *_guard_rules(memory)]
+    if exact := [each for each in others if each.id.lower() == wanted]:
+        return exact[0]
+    near = [each for each in others if wanted and each.id.lower().startswith(wanted)]
+    try:
+        listed = list_card(memory, memory.index.resolve(given))
+    except Refused:
+        if len(near) != 1:
+            raise
+        return near[0]
+    if not listed.rules:
+        raise Refused(f"{listed.id} holds no rule that can be checked; see `terra-mem rules list`")
+    return listed
+
+
+def list_card(memory: Memory, card: Card) -> ListedRule:
+    rules, project = rules_of(card), memory.project
+    source = source_of(card) or project.relative(card.path)
+    idle = lost_source(card, project.root) if rules else ""
+    return ListedRule(card.id, card.title, rules, card.scope, card.path, source, card, idle=idle)
+
+
+def _synonyms(memory: Memory) -> Iterator[ListedRule]:
+    for concept in memory.thesaurus.files("team"):
+        rules = [Rule(("run",), (term,), preferred=(concept.name,)) for term in concept.synonyms]
+        if rules:
+            path = memory.project.folder("team", "kg", concept.file)
+            title = f"Use {concept.name}, not {' or '.join(concept.synonyms)}"
+            yield ListedRule(
+                concept.name, title, rules, "team", path, memory.project.relative(path)
+            )
+
+
+def _guard_rules(memory: Memory) -> Iterator[ListedRule]:
+    settings = load_guard_settings(memory)
+    for scope, own in (
+        ("team", GuardSettings(memory, {}, settings.team)),
+        ("global", GuardSettings(memory, settings.user, {})),
+    ):
+        path = os.path.join(memory.project.folder(scope), "config.toml")
+        for rule in custom_rules(own).values():
+            title = rule.reason.partition(": ")[2]
+            shown = [Rule(("run",), rule.match, verdict=rule.verdict)]
+            source = memory.project.relative(path)
+            yield ListedRule(rule.id, title, shown, scope, path, source, guard_rule=rule)
