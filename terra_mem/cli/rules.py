@@ -6,15 +6,26 @@ import click
 
 from terra_mem.cli.card_views import print_card_outcome, print_effect, scope_option
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import json_option, text_or_stdin
+from terra_mem.cli.output import json_option, print_json, print_line, print_note, text_or_stdin
+from terra_mem.cli.progress import progress_bars
+from terra_mem.curation.history.sessions import all_sessions
+from terra_mem.curation.rules.git_changes import recent_commits
+from terra_mem.curation.rules.listing import ListedRule, find_rule, list_rules
+from terra_mem.curation.rules.trial import Hit, blind_spots, try_rules
+from terra_mem.memory.memory import Memory
+from terra_mem.store.cards import timestamp
+from terra_mem.store.evidence import EvidenceTally
+from terra_mem.store.files import Json
+from terra_mem.team.rule_checks import contradictions_with, invalid_rules
 from terra_mem.errors import BadFile, Refused
 from terra_mem.memory.card_writes import save_card
 from terra_mem.store import front_matter
 from terra_mem.store.people import current_person
 from terra_mem.store.rule_format import Rule, rule_entries
 from terra_mem.store.rule_validation import validate_rules
-from terra_mem.text.words import one_line
+from terra_mem.text.words import one_line, pluralise
 
+_HITS_SHOWN = 5
 _RULE_HELP = "A rule in YAML or JSON, or a list of them; may be repeated. - reads it from stdin."
 
 
@@ -43,6 +54,140 @@ def add(title: str, given: tuple[str, ...], body: str | None, scope: str, as_jso
     card, outcome = save_card(memory, scope, fields, text, by=current_person(memory.project))
     print_card_outcome(memory, card, outcome, as_json)
     print_effect(memory, card)
+    for cause in contradictions_with(memory, card):
+        print_note(f"warning: {cause}")
+
+
+@click.command()
+@json_option
+def list_command(as_json: bool) -> None:
+    """List every rule, with what it stops, where it comes from and when it last fired.
+
+    \b
+    Example:
+      terra-mem rules list
+    """
+    memory = open_memory()
+    listed = list_rules(memory)
+    tallies = memory.index.tallies(*(each.id for each in listed))
+    fired = [tallies[each.id].get("fired", EvidenceTally()) for each in listed]
+    items = [
+        _as_json(each)
+        | {"last_fired": timestamp(tally.last_at) if tally.times else None, "fired": tally.times}
+        for each, tally in zip(listed, fired, strict=True)
+    ]
+    if as_json:
+        print_json(items)
+    else:
+        for item in items:
+            _print_rule(item)
+            last = f"fired {pluralise(item['fired'], 'time')}, last on {item['last_fired']}"
+            print_line(f"  {item['source']}; {last if item['fired'] else 'never fired'}", dim=True)
+    if not listed:
+        print_note("No rules; `terra-mem rules add` or `terra-mem rules import` makes some.")
+    _note_what_does_not_hold(memory, listed)
+
+
+@click.command()
+@click.argument("rule_id", metavar="[ID]", required=False)
+@click.option("--rule", "given", multiple=True, metavar="YAML", help="Try a rule without saving it.")
+@click.option(
+    "--commits",
+    "count",
+    type=click.IntRange(0, 10**6),
+    default=100,
+    show_default=True,
+    help="How many recent commits to try.",
+)
+@click.option("--all", "show_all", is_flag=True, help="Show every hit, and not only the latest.")
+@json_option
+def test(
+    rule_id: str | None, given: tuple[str, ...], count: int, show_all: bool, as_json: bool
+) -> None:
+    """Show what a rule, or every rule, would have stopped in past sessions and commits.
+
+    \b
+    Example:
+      terra-mem rules test k3x9
+      terra-mem rules test --rule '{when: run, command: [git push]}'
+    """
+    if rule_id and given:
+        raise click.UsageError("give an ID or --rule, not both")
+    memory = open_memory()
+    if given:
+        listed = [ListedRule("", "The given rule", _read_rules(given), "", "", "--rule")]
+    else:
+        listed = [find_rule(memory, rule_id)] if rule_id else list_rules(memory)
+    sessions = all_sessions(memory) if listed else []
+    commits = recent_commits(memory.project.root, count) if listed else []
+    with progress_bars() as progress:
+        advance = progress("Trying", len(sessions) + len(commits))
+        found = try_rules(memory.project, listed, sessions, commits, advance)
+    tried = {"sessions": len(sessions), "commits": len(commits)}
+    results = [
+        _as_json(each) | tried | _trial_as_json(each, hits)
+        for each, hits in zip(listed, found, strict=True)
+    ]
+    if as_json:
+        print_json(results)
+    else:
+        for result in results:
+            _print_trial(result, None if show_all else _HITS_SHOWN)
+    if not listed:
+        print_note("No rules; try one with --rule.")
+    elif not sessions:
+        print_note("This clone has no sessions yet; `terra-mem session import` reads past ones.")
+
+
+def _as_json(listed: ListedRule) -> Json:
+    return {
+        "id": listed.id or None,
+        "title": listed.title,
+        "rules": [rule.as_json() for rule in listed.rules],
+        "effects": listed.effects,
+        "source": listed.source,
+        "scope": listed.scope or None,
+        "draft": bool(listed.card and listed.card.draft),
+        "idle": listed.idle or None,
+    }
+
+
+def _trial_as_json(listed: ListedRule, hits: list[Hit]) -> Json:
+    unseen = dict.fromkeys(spot for rule in listed.rules for spot in blind_spots(rule))
+    known = [{key: value or None for key, value in hit._asdict().items()} for hit in hits]
+    dated = [data | {"at": timestamp(hit.at)} for data, hit in zip(known, hits, strict=True)]
+    return {"hits": dated, "not_seen": list(unseen)}
+
+
+def _print_rule(item: Json) -> None:
+    name = "  ".join(filter(None, (item["id"], item["title"], "(draft)" * item["draft"])))
+    print_line(one_line(name, 400), bold=True)
+    for effect in item["effects"]:
+        print_line(f"  {effect}")
+    if item["idle"]:
+        print_line(f"  It does not fire: {item['idle']}.", fg="yellow")
+
+
+def _print_trial(result: Json, most: int | None) -> None:
+    _print_rule(result)
+    hits = result["hits"]
+    for kind, total in (("session", result["sessions"]), ("commit", result["commits"])):
+        own = [hit for hit in hits if hit[kind]]
+        share = f"{len({hit[kind] for hit in own})} of {pluralise(total, kind)}"
+        print_line(f"  Would have fired in {share}{':' if own else '.'}")
+        for hit in own[:most]:
+            print_line(f"    {hit['at'][:10]}  {hit[kind][:8]}  {one_line(hit['act'], 240)}")
+        if left_out := len(own) - len(own[:most]):
+            print_line(f"    and {left_out:,} more; --all shows them")
+    for spot in result["not_seen"]:
+        print_line(f"  Note: {spot}.", dim=True)
+
+
+def _note_what_does_not_hold(memory: Memory, listed: list[ListedRule]) -> None:
+    for problem in invalid_rules(memory):
+        print_note(f"skipped {memory.project.format_problem(problem)}")
+    if not memory.trusted and any(each.scope == "team" for each in listed):
+        print_note("The team's rules reach no agent in this clone until you run `terra-mem trust`.")
 
 
 def _read_rules(given: tuple[str, ...]) -> list[Rule]:

@@ -115,8 +115,7 @@ def _findings(work: _Work, listed: ListedRule, rule: Rule, level: str) -> Iterat
             if commit and not breach.path:
                 place = at_rule(f"the message of {commit.name} breaks {named}")
             else:
-                what = f"adds `{one_line(redact(breach.text), 80)}`" if breach.text else breach.what
-                cause = f"{what}{f' in {commit.name}' if commit else ''}, against {named}"
+                cause = f"{breach.what}{f' in {commit.name}' if commit else ''}, against {named}"
                 place = BadFile(os.path.join(work.root, breach.path), breach.line, cause)
             yield RuleFinding(level, place, listed.id, commit_id)
     except Refused as error:  # a bad pattern, or a text too long to search: neither may pass

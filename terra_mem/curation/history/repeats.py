@@ -20,7 +20,7 @@ _COMPLAINT = re.compile(
 )
 # Behind a pipe the exit code is lost, and the output may quote any error. So only these count.
 _OWN_COMPLAINT = re.compile(rf"{_SHELL}|(?:fatal|[Ee]rror): ")
-_TRACEBACK_END = re.compile(r"(?m)^Traceback \(most recent call last\):\n(?:[ \t].*\n)*(\S.*)")
+_TRACEBACK_END = re.compile(r'(?m)^  File ".*\n(?:[ \t].*\n)*(\w.*)')
 _RED_TESTS = re.compile(
     r"(?m)^\W*FAIL(?:ED)?\b(?! \(errors)|^AssertionError|\b[1-9]\d* (?:failed|fail|failing)\b"
 )

@@ -8,6 +8,8 @@ from terra_mem.rules.acts import Act, find_breach, is_broken
 from terra_mem.store.project import TEAM_FOLDER
 from terra_mem.store.rule_format import Rule, quoted
 from terra_mem.text.path_patterns import fitting
+from terra_mem.text.redaction import redact
+from terra_mem.text.words import one_line
 
 MAX_LINES_A_FILE = 50
 
@@ -16,7 +18,6 @@ class ChangeBreach(NamedTuple):
     what: str  # "is added", "is deleted"
     path: str = ""  # empty for a commit's message
     line: int = 1
-    text: str = ""  # the added line
 
 
 def why_not_shown(rule: Rule, moment: str) -> str:
@@ -98,7 +99,8 @@ def _file_breaches(rule: Rule, file: ChangedFile) -> Iterator[ChangeBreach]:
     )
     if breach and breach.lines:
         for index in breach.lines:
-            yield ChangeBreach("adds an empty line", file.path, *file.added[index])
+            number, line = file.added[index]
+            yield ChangeBreach(f"adds `{one_line(redact(line), 80)}`", file.path, number)
     elif breach:
         yield _at_first_change(rule, file)
 

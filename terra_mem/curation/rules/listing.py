@@ -13,7 +13,7 @@ from terra_mem.rules.stated_in import lost_source, source_of
 from terra_mem.store import config, front_matter
 from terra_mem.store.cards import Card
 from terra_mem.store.files import read_text
-from terra_mem.store.rule_format import Rule, rules_of
+from terra_mem.store.rule_format import Rule, describe_rule, quoted, rules_of
 
 
 class ListedRule(NamedTuple):
@@ -26,6 +26,18 @@ class ListedRule(NamedTuple):
     card: Card | None = None
     guard_rule: GuardRule | None = None  # of `[[guard.rules]]`, whose patterns are the guard's
     idle: str = ""  # why it stops nothing at present
+
+    @property
+    def effects(self) -> list[str]:
+        """What it stops, in sentences. Commands that are stopped alike share one."""
+        alike: dict[Rule, tuple[str, ...]] = {}
+        for rule in self.rules:
+            rest = rule._replace(command=("",) * bool(rule.command))
+            alike[rest] = alike.get(rest, ()) + rule.command
+        said = [describe_rule(rule._replace(command=commands)) for rule, commands in alike.items()]
+        if self.guard_rule and self.guard_rule.unless:
+            return [f"{said[0][:-1]}, unless it has {quoted(self.guard_rule.unless)}."]
+        return said
 
     @property
     def line(self) -> int:
