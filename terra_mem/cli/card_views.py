@@ -13,6 +13,7 @@ from terra_mem.store.card_file import parse_as_written
 from terra_mem.store.cards import RULE_TYPES, TYPES, Card
 from terra_mem.store.files import read_text
 from terra_mem.store.project import SCOPES
+from terra_mem.store.rule_format import describe_rule, written_rules
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -53,6 +54,15 @@ def print_effect(memory: Memory, card: Card) -> None:
             print_note(f"warning: {cause}")
 
 
+def written_effects(card: Card) -> list[str]:
+    """What a card's `rules` stop. Of a draft, also what accepting it would add."""
+    effects = []
+    for rule in written_rules(card) if card.state == "active" else []:
+        note = " Until it is reviewed, it only pauses." * (card.draft and rule.verdict == "block")
+        effects.append(describe_rule(rule) + note)
+    return effects
+
+
 def print_card(memory: Memory, card: Card) -> None:
     data = describe_cards(memory, [card])[0]
     print_line(card.title, bold=True)
@@ -73,6 +83,7 @@ def print_card(memory: Memory, card: Card) -> None:
             for command in card.paused_commands
             if card.state == "active" and not why_no_command(command, memory.project.root)
         ),
+        "effect": "\n".ljust(14).join(written_effects(card)),
         "grew from": data["promoted_from"],
         "sources": ", ".join(str(s.get("resource") or s.get("id")) for s in data["sources"]),
         "seen": f"{data['repetition']}x, last on {data['last_seen'][:10]}",

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import tempfile
+from pathlib import Path
 
 import click
 
@@ -17,6 +18,7 @@ from terra_mem.store.project import TEAM_FOLDER, bundled_folder
 
 FAILING_COMMAND = "python3 -m invoices --month 2026-11"
 FIXED_COMMAND = f"PYTHONPATH=src {FAILING_COMMAND}"
+MIGRATION = "migrations/001_invoices.sql"
 
 
 @click.command()
@@ -58,6 +60,7 @@ class DemoSandbox:
         self.shell(
             "git init -q && git config user.name demo && git config user.email demo@example.com"
             " && mkdir src && echo 'print(\"wrote 42 invoices\")' > src/invoices.py"
+            f" && mkdir migrations && echo 'CREATE TABLE invoices (id int);' > {MIGRATION}"
             " && git add -A && git commit -qm 'Add the invoice job'"
         )
         self.terra_mem("trust --yes", shown=False)
@@ -98,6 +101,26 @@ class DemoSandbox:
         told = "\n".join(reply["additionalContext"] for reply in (before, after) if reply)
         _print_labelled("advice", told, "yellow")
         return told
+
+    def write_as_agent(self, name: str, line: str) -> bool:
+        """Add a line to a file as Claude Code's Write tool does, unless the hook denies that."""
+        self._calls += 1
+        path = Path(self.root, name)
+        text = f"{path.read_text() if path.exists() else ''}{line}\n"
+        call = {
+            "tool_name": "Write",
+            "tool_input": {"file_path": str(path), "content": text},
+            "tool_use_id": str(self._calls),
+        }
+        _print_labelled("agent", f"edits {name}: + {line}", "cyan")
+        before = self.hook("PreToolUse", call)
+        if "permissionDecision" in before:
+            _print_labelled("denied", before["permissionDecisionReason"], "red")
+            return False
+        path.write_text(text)
+        self.hook("PostToolUse", call | {"tool_response": {"filePath": str(path)}})
+        _print_labelled("", "written")
+        return True
 
     def hook(self, event: str, fields: Json) -> Json:
         payload = {"hook_event_name": event, "session_id": self.session, "cwd": self.root, **fields}
@@ -152,6 +175,19 @@ def _show_pause(sandbox: DemoSandbox) -> None:
     expect("bun" in sandbox.run_as_agent("npm --version"), "the thesaurus did not pause npm")
 
 
+def _show_stopped_edit(sandbox: DemoSandbox) -> None:
+    line = "ALTER TABLE invoices ADD due date;"
+    expect(not sandbox.write_as_agent(MIGRATION, line), "the rule did not stop the edit")
+    expect(sandbox.write_as_agent("migrations/002_due.sql", line), "a new migration was stopped")
+    sandbox.shell("git add migrations && git commit -qm 'Add a due date'")
+    by_hand = f"echo 'DROP INDEX by_date;' >> {MIGRATION}"
+    _print_labelled("", "(a change that passes no hook is found in CI)")
+    _print_labelled("$", by_hand, "cyan")
+    sandbox.shell(by_hand)
+    expect(f"{MIGRATION}:2" in sandbox.terra_mem("check --since HEAD~"), "check missed the edit")
+    sandbox.shell(f"git checkout -q -- {MIGRATION}")
+
+
 def _show_replay(sandbox: DemoSandbox) -> None:
     sandbox.terra_mem(
         "procedure record invoices --title 'Write invoices' --step 'python3 src/invoices.py'"
@@ -186,6 +222,7 @@ _DEMO_STEPS = (
     ("A command fails, and the agent finds the fix", _show_failure_and_fix),
     ("The next session is told", _show_advice),
     ("Your corrections and the project's rules pause a command", _show_pause),
+    ("A rule stops an edit before it is made", _show_stopped_edit),
     ("A procedure is recorded and replayed", _show_replay),
     ("A destructive step is blocked", _show_block),
     ("A commit breaks the procedure, which disables itself and says why", _show_auto_disable),

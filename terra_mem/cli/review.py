@@ -2,7 +2,7 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card, print_effect
+from terra_mem.cli.card_views import print_card, print_effect, written_effects
 from terra_mem.cli.cards import edit_card
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
@@ -23,6 +23,7 @@ from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
 from terra_mem.store.people import current_person
+from terra_mem.store.rule_format import avoid_rules, describe_rule
 
 _ACCEPTED_LABELS = {"share": "shared", "procedure": "recorded"}
 
@@ -63,8 +64,11 @@ def review(as_json: bool, **chosen: tuple[str, ...]) -> None:
     elif is_interactive():
         _review_interactively(memory, items)
     else:
-        rows = [(i.id, i.proposal, _as_json(memory, i)["title"], i.reason) for i in items]
-        print_table(("id", "proposal", "title", "why"), rows)
+        rows = [
+            (i.id, i.proposal, _as_json(memory, i)["title"], i.reason, " ".join(_effects(i)))
+            for i in items
+        ]
+        print_table(("id", "proposal", "title", "why", "effect"), rows)
 
 
 def _review_interactively(memory: Memory, items: list[ReviewItem]) -> None:
@@ -137,8 +141,14 @@ def _apply_decision(memory: Memory, item: ReviewItem, action: str, *, quiet: boo
     return data | {"outcome": outcome, "paths": paths}
 
 
+def _effects(item: ReviewItem) -> list[str]:
+    if item.card is None:
+        return []
+    return [*map(describe_rule, avoid_rules(item.card)), *written_effects(item.card)]
+
+
 def _as_json(memory: Memory, item: ReviewItem) -> Json:
-    about = {"proposal": item.proposal, "reason": item.reason}
+    about = {"proposal": item.proposal, "reason": item.reason, "effects": _effects(item)}
     if item.card or item.procedure is None:
         return describe_cards(memory, [item.card] if item.card else [])[0] | about
     procedure = item.procedure

@@ -19,7 +19,7 @@ from terra_mem.store.cards import RESERVED_NAMES, TYPES, Card
 from terra_mem.store.files import escapes_store, read_text
 from terra_mem.store.project import Project
 from terra_mem.store.runs import MAX_PUBLISHED_BYTES
-from terra_mem.team.rule_checks import rule_warnings
+from terra_mem.team.rule_checks import invalid_rules, rule_warnings
 from terra_mem.text.redaction import find_secrets
 from terra_mem.text.spelling import closest_name
 
@@ -35,7 +35,7 @@ def check_project(project: Project) -> CheckReport:
     except config.NewerFormat as problem:
         return CheckReport([problem], [])
     cards = memory.index.cards(CardFilter(scope="team"), order="id", inactive=True)
-    skipped = memory.problems()
+    skipped = [*memory.problems(), *invalid_rules(memory)]
     own = [problem for problem in skipped if not problem.path.startswith(project.team + os.sep)]
     unknown = [(key, f"{key!r} is not a setting") for key in memory.config.keys() - config.KEYS]
     problems, warnings = check_procedures(memory)

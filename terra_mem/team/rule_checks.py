@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from ruamel.yaml import YAML
+
 from terra_mem.commands.command import Command
+from terra_mem.curation.rules.listing import ListedRule, list_rules
 from terra_mem.errors import BadFile
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.effects import find_doubts, why_no_command
@@ -13,16 +16,72 @@ from terra_mem.store.card_file import parse_as_written
 from terra_mem.store.cards import RULE_TYPES, Card
 from terra_mem.store.concepts import unread_lines
 from terra_mem.store.files import line_at, read_text
+from terra_mem.store.rule_validation import rule_problems
+from terra_mem.team.contradictions import find_contradictions
 from terra_mem.text.thesaurus import Concept
+from terra_mem.text.words import one_line
+
+_OVERRULED = "is not paused, because a card or concept says the contrary; remove one"
+
+
+def invalid_rules(memory: Memory) -> Iterator[BadFile]:
+    """Each on its own line. The other rules of its card still hold."""
+    for card in memory.index.cards():
+        for cause in rule_problems(card.meta.get("rules")):
+            number = re.match(r"rule (\d+)", cause)
+            yield BadFile(card.path, _line_of_rule(card, int(number[1]) if number else 1), cause)
 
 
 def rule_warnings(memory: Memory) -> Iterator[BadFile]:
     """Of every scope: a personal rule misleads its owner as much as a team's does."""
+    listed = list_rules(memory)
+    contradictions = list(_contradictions(memory, listed))
+    yield from (warning for warning, _ in contradictions)
+    explained = {path for warning, other in contradictions for path in (warning.path, other.path)}
+    for each in listed:
+        if each.idle:
+            cause = f"this rule no longer fires: {each.idle}; run `terra-mem rules import` again"
+            yield BadFile(each.path, each.line, cause)
+    warnings: list[BadFile] = []
     for card in memory.index.cards():
         if card.type in RULE_TYPES or card.texts("avoid"):
-            yield from _card_warnings(memory, card)
+            warnings += _card_warnings(memory, card)
     for concept in memory.thesaurus.files("team"):
-        yield from _concept_warnings(memory, concept)
+        warnings += _concept_warnings(memory, concept)
+    yield from (w for w in warnings if not (w.path in explained and w.cause.endswith(_OVERRULED)))
+
+
+def contradictions_with(memory: Memory, card: Card) -> list[str]:
+    """For a rule that was just saved."""
+    found = _contradictions(memory, list_rules(memory))
+    return [warning.cause for warning, other in found if card.path in (warning.path, other.path)]
+
+
+def _contradictions(
+    memory: Memory, listed: list[ListedRule]
+) -> Iterator[tuple[BadFile, ListedRule]]:
+    """Each pair once: the warning, at the rule that asks, and the rule that stops."""
+    named = set()
+    for asking in listed:
+        for other, wanted in [] if asking.idle else find_contradictions(asking, listed):
+            if (other.id, asking.id) not in named:
+                named.add((asking.id, other.id))
+                place = f"{memory.project.relative(other.path)}:{other.line}"
+                cause = (
+                    f'two rules contradict each other: {asking.id} ("{one_line(asking.title, 80)}")'
+                    f' asks for {wanted}, which {other.id} ("{one_line(other.title, 80)}", {place})'
+                    " stops; remove or narrow one"
+                )
+                yield BadFile(asking.path, asking.line, cause), other
+
+
+def _line_of_rule(card: Card, number: int) -> int:
+    text = read_text(card.path)
+    header = front_matter.split(card.path, text)[0]
+    for key, value in YAML(typ="base", pure=True).compose(header).value:
+        if front_matter.usual_key(str(key.value)) == "rules" and value.id == "sequence":
+            return int(value.value[number - 1].start_mark.line) + 1
+    return front_matter.line_of(text, "rules")
 
 
 def _card_warnings(memory: Memory, card: Card) -> Iterator[BadFile]:
@@ -58,7 +117,7 @@ def _concept_warnings(memory: Memory, concept: Concept) -> Iterator[BadFile]:
 
 
 def _overruled(command: str) -> str:
-    return f"{command} is not paused, because a card or concept says the contrary; remove one"
+    return f"{command} {_OVERRULED}"
 
 
 def _line_with(text: str, words: str, start: int = 0) -> int:
