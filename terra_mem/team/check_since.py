@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from terra_mem.curation.rules import git_changes
-from terra_mem.curation.rules.git_changes import ChangedFile, Commit
+from terra_mem.curation.rules.git_changes import ON_DISK, STAGED, ChangedFile, Commit
 from terra_mem.curation.rules.in_changes import (
     ChangeBreach,
     breaches_in_commit,
@@ -66,13 +66,13 @@ class _Work:
     @cached_property
     def files(self) -> list[ChangedFile]:
         """The change as a whole, so that a breach which a later commit mended is none."""
-        staged = git_changes.changed_files(self.root, "--cached", self._base, with_lines=True)
+        staged = git_changes.changed_files(self.root, self._base, STAGED, with_lines=True)
         if self._staged:
             return staged
-        on_disk = git_changes.changed_files(self.root, self._base, with_lines=True)
+        on_disk = git_changes.changed_files(self.root, self._base, ON_DISK, with_lines=True)
         on_disk += git_changes.untracked_files(self.root, with_lines=True)
         # A staged breach would be committed, even if the file has been mended since.
-        waiting = {file.path for file in self._uncommitted("--cached")}
+        waiting = self._uncommitted(STAGED)
         lines = {file.path: {line for _, line in file.added} for file in on_disk}
         return on_disk + [
             file
@@ -83,9 +83,9 @@ class _Work:
 
     @cached_property
     def next_commit(self) -> list[ChangedFile]:
-        paths = {file.path for file in self._uncommitted("--cached")}
+        paths = self._uncommitted(STAGED)
         if not self._staged:
-            paths.update(file.path for file in self._uncommitted())
+            paths |= self._uncommitted(ON_DISK)
             paths.update(f.path for f in git_changes.untracked_files(self.root, with_lines=False))
         return [file for file in self.files if file.path in paths]
 
@@ -96,8 +96,9 @@ class _Work:
             for commit in self.commits
         }
 
-    def _uncommitted(self, *options: str) -> list[ChangedFile]:
-        return git_changes.changed_files(self.root, *options, self._head, with_lines=False)
+    def _uncommitted(self, version: str) -> set[str]:
+        files = git_changes.changed_files(self.root, self._head, version, with_lines=False)
+        return {file.path for file in files}
 
 
 def _findings(work: _Work, listed: ListedRule, rule: Rule, level: str) -> Iterator[RuleFinding]:

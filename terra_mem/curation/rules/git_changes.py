@@ -5,15 +5,17 @@ import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.store.file_change import FileChange
+from terra_mem.store.file_change import FileChange, plain_text
 from terra_mem.store.git import git
 from terra_mem.text.words import one_line
 
 GIT_SECONDS = 300
+STAGED, ON_DISK = ":0", ""
 # Whatever a person's settings and the repository's attributes say, the output has one form.
 _DIFF = (
     *("diff", "--relative", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"),
@@ -46,7 +48,8 @@ class ChangedFile(NamedTuple):
     new: bool = False
     removed: bool = False
     moved: bool = False
-    added: Lines = []  # noqa: RUF012  (never changed in place)
+    added: Sequence[tuple[int, str]] = ()
+    read: Callable[[], str] = str  # its whole text, after the change
 
 
 def branch_point(root: str, ref: str) -> str:
@@ -82,8 +85,9 @@ def files_of_commit(root: str, commit: Commit, *, with_lines: bool) -> list[Chan
     return changed_files(root, commit.parent or empty_tree(root), commit.id, with_lines=with_lines)
 
 
-def changed_files(root: str, *sides: str, with_lines: bool) -> list[ChangedFile]:
-    """`sides` are what `git diff` compares. Without `with_lines`, no file's text is read."""
+def changed_files(root: str, old: str, new: str, *, with_lines: bool) -> list[ChangedFile]:
+    """`new` is a commit, STAGED or ON_DISK. Without `with_lines`, no file's text is read."""
+    sides = {STAGED: ("--cached", old), ON_DISK: (old,)}.get(new, (old, new))
     with tempfile.TemporaryDirectory(prefix="terra-mem-") as folder:
         # Through a file, since neither names nor lines need be UTF-8, and a lone CR ends no line.
         output = os.path.join(folder, "diff")
@@ -102,8 +106,8 @@ def changed_files(root: str, *sides: str, with_lines: bool) -> list[ChangedFile]
             files.append(ChangedFile(path, removed=True))
         if status != "D":
             path = next(fields) if moved else path
-            is_new = moved or status == "A"
-            files.append(ChangedFile(path, is_new, moved=moved, added=added.get(path, [])))
+            is_new, read = moved or status == "A", partial(_text_at, root, new, path)
+            files.append(ChangedFile(path, is_new, False, moved, added.get(path, []), read))
     return files
 
 
@@ -111,10 +115,10 @@ def untracked_files(root: str, *, with_lines: bool) -> list[ChangedFile]:
     listing = ("-c", "core.quotePath=true", "ls-files", "--others", "--exclude-standard")
     files = []
     for path in (_unquoted(name.encode()) for name in ask_git(root, *listing).splitlines()):
-        full = os.path.join(root, path)
-        text = FileChange(full).before if with_lines and not os.path.islink(full) else ""
+        read = partial(_text_at, root, ON_DISK, path)
+        text = read() if with_lines else ""
         lines = text.removesuffix("\n").split("\n") if text and "\0" not in text else []
-        files.append(ChangedFile(path, new=True, added=list(enumerate(lines, 1))))
+        files.append(ChangedFile(path, new=True, added=list(enumerate(lines, 1)), read=read))
     return files
 
 
@@ -132,6 +136,13 @@ def ask_git(root: str, *args: str) -> str:
     if done.returncode:
         raise Refused(f"cannot ask git what has changed: {one_line(done.stderr, 400)}")
     return done.stdout
+
+
+def _text_at(root: str, version: str, path: str) -> str:
+    if version != ON_DISK:
+        return plain_text(ask_git(root, "cat-file", "blob", f"{version}:./{path}"))
+    full = os.path.join(root, path)
+    return "" if os.path.islink(full) else FileChange(full).before
 
 
 def _is_shallow(root: str) -> bool:

@@ -94,9 +94,12 @@ def _file_breaches(rule: Rule, file: ChangedFile) -> Iterator[ChangeBreach]:
     # A moved file brings its old lines along, so what it lacks is not known from the added ones.
     known = _reads_text(rule) and (rule.matches or not file.moved)
     text = "".join(f"{line}\n" for _, line in file.added) if known else None
-    breach = find_breach(
-        rule, Act("edit", [file.path], text, file.new), most_lines=MAX_LINES_A_FILE
-    )
+    act = Act("edit", [file.path], text, file.new)
+    if rule.skip_comments and is_broken(rule._replace(skip_comments=False), act) and file.added:
+        whole, numbers = file.read(), [number for number, _ in file.added]
+        if whole.count("\n") + 1 >= numbers[-1]:  # a git filter may make the two differ
+            act = act._replace(whole_text=whole, line_numbers=numbers)
+    breach = find_breach(rule, act, most_lines=MAX_LINES_A_FILE)
     if breach and breach.lines:
         for index in breach.lines:
             number, line = file.added[index]
