@@ -48,8 +48,12 @@ def print_card_outcome(memory: Memory, card: Card, outcome: str, as_json: bool) 
 
 def print_effect(memory: Memory, card: Card) -> None:
     """Say what a rule that was just saved will stop, and what `check` would say of it."""
+    effects = written_effects(card)
+    for effect in effects:
+        print_note(effect)
     if card.type in RULE_TYPES and card.state == "active":
-        print_note(describe_effect(card, memory.project.root))
+        if card.paused_commands or not effects:
+            print_note(describe_effect(card, memory.project.root))
         for _, cause in find_doubts(parse_as_written(card.path, card.scope, read_text(card.path))):
             print_note(f"warning: {cause}")
 

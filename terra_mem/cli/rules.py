@@ -12,17 +12,17 @@ from terra_mem.curation.history.sessions import all_sessions
 from terra_mem.curation.rules.git_changes import recent_commits
 from terra_mem.curation.rules.listing import ListedRule, find_rule, list_rules
 from terra_mem.curation.rules.trial import Hit, blind_spots, try_rules
+from terra_mem.errors import BadFile, Refused
+from terra_mem.memory.card_writes import save_card
 from terra_mem.memory.memory import Memory
+from terra_mem.store import front_matter
 from terra_mem.store.cards import timestamp
 from terra_mem.store.evidence import EvidenceTally
 from terra_mem.store.files import Json
-from terra_mem.team.rule_checks import contradictions_with, invalid_rules
-from terra_mem.errors import BadFile, Refused
-from terra_mem.memory.card_writes import save_card
-from terra_mem.store import front_matter
 from terra_mem.store.people import current_person
 from terra_mem.store.rule_format import Rule, rule_entries
 from terra_mem.store.rule_validation import validate_rules
+from terra_mem.team.rule_checks import contradictions_with, invalid_rules
 from terra_mem.text.words import one_line, pluralise
 
 _HITS_SHOWN = 5
@@ -71,7 +71,7 @@ def list_command(as_json: bool) -> None:
     listed = list_rules(memory)
     tallies = memory.index.tallies(*(each.id for each in listed))
     fired = [tallies[each.id].get("fired", EvidenceTally()) for each in listed]
-    items = [
+    items: list[Json] = [
         _as_json(each)
         | {"last_fired": timestamp(tally.last_at) if tally.times else None, "fired": tally.times}
         for each, tally in zip(listed, fired, strict=True)
@@ -90,7 +90,9 @@ def list_command(as_json: bool) -> None:
 
 @click.command()
 @click.argument("rule_id", metavar="[ID]", required=False)
-@click.option("--rule", "given", multiple=True, metavar="YAML", help="Try a rule without saving it.")
+@click.option(
+    "--rule", "given", multiple=True, metavar="YAML", help="Try a rule without saving it."
+)
 @click.option(
     "--commits",
     "count",

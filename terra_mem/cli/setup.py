@@ -5,6 +5,7 @@ from shutil import which
 
 import click
 
+from terra_mem.cli.card_views import written_effects
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.install import install_and_report
 from terra_mem.cli.output import (
@@ -112,6 +113,8 @@ def _print_pending(memory: Memory, waiting: approval.Unapproved, as_json: bool) 
         show(f"  {card.id}  {card.type}  {one_line(card.title, 120)}")
         if said := one_line(f"fix: {card.text('fix')}" if card.text("fix") else card.body, 160):
             show(f"      {said}", dim=True)
+        for effect in written_effects(card):
+            show(f"      {effect}")
     if len(waiting.cards) > _MAX_CARDS_SHOWN:
         show(
             f"  and {len(waiting.cards) - _MAX_CARDS_SHOWN:,} more: `terra-mem learn list --scope"

@@ -143,6 +143,8 @@ def _disagreement(written: Card, card: Card) -> str:
         mend += f" and `prefer: {said.prefer}`" if said.prefer else " and remove `prefer`"
         cause = find_contradiction(written) or "the title was changed without the keys"
         return f"{cause}, so its words are followed; {mend}, or reword it"
+    if card.meta.get("rules"):  # they say what it stops
+        return ""
     guesses = [read_rule(line) for line in rule_lines(card.title, card.body) if line]
     guessed = [c for rule in guesses if rule.subtype == "tool_preference" for c in rule.avoid]
     if "avoid" not in card.meta:

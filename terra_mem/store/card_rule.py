@@ -22,7 +22,7 @@ def with_settled_rule(card: Card) -> Card:
     said = stated_rule(card.title, card.body)
     if avoid:
         avoid, prefer = _following_words(avoid, prefer, said, former_title(card))
-    elif said.avoid and "avoid" not in card.meta:
+    elif said.avoid and "avoid" not in card.meta and not card.meta.get("rules"):
         fits = not any(bans(command, kept) for command in said.avoid for kept in prefer)
         if fits and not makes_exception(f"{card.title}\n{card.body}"):
             avoid, prefer = list(said.avoid), prefer or split_terms(said.prefer)

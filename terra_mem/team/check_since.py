@@ -19,7 +19,6 @@ from terra_mem.curation.rules.listing import ListedRule, find_rule, list_rules
 from terra_mem.errors import BadFile, Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.store.rule_format import Rule
-from terra_mem.text.redaction import redact
 from terra_mem.text.words import one_line
 
 _TRAILER = r"(?im)^Allow-Rule: *(\S+)"

@@ -154,7 +154,11 @@ def test_check_names_the_line_of_an_invalid_rule_and_the_others_hold(project):
         ("{when: commit, unless_ran: [npm test]}", "{when: run, command: [npm ci]}", False),
         ("{when: finish, unless_changed: [NEWS]}", "{when: edit, paths: [NEWS]}", True),
         ("{when: finish, unless_changed: [NEWS]}", "{when: edit, matches: TODO}", False),
-        ("{when: commit, unless_matches: 'Signed-off'}", "{when: commit, matches: (?i)signed}", True),
+        (
+            "{when: commit, unless_matches: 'Signed-off'}",
+            "{when: commit, matches: (?i)signed}",
+            True,
+        ),
         ("{when: commit, unless_matches: '^fix'}", "{when: commit, matches: wip}", False),
     ],
 )

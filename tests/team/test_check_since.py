@@ -203,7 +203,9 @@ def test_the_documented_workflow_in_a_fresh_untrusted_clone(project):
 
 def test_as_a_git_hook_it_sees_what_commit_all_takes(project):
     add_rule(project, NO_PRINT)
-    project.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {PROGRAM} check --staged\n").chmod(0o755)
+    project.write(".git/hooks/pre-commit", f"#!/bin/sh\nexec {PROGRAM} check --staged\n").chmod(
+        0o755
+    )
     project.write("src/app.py", "print('shop')\nprint(1)\n")
     project.git("commit", "-q", "--allow-empty", "-m", "Nothing is staged")
     with pytest.raises(AssertionError, match=r"src/app\.py:2"):
@@ -216,6 +218,7 @@ def test_a_project_in_a_subfolder_and_a_repository_without_commits(tmp_path):
     outer.write("shop/a.py", "print(1)\n")
     outer.git("init", "-q")
     shop = Checkout(outer.root / "shop")
+    shop.write(".memory/config.toml", "format = 1\n")
     shop.write(".memory/learnings/a.md", f"---\ntype: preference\nrules: {NO_PRINT}\n---\n# No\n")
     outer.git("add", "-A")
     assert breaches(shop, "--staged", ref="HEAD") == ["a.py:1"]
