@@ -10,6 +10,7 @@ from terra_mem.cli.output import json_option, print_json, print_line, print_note
 from terra_mem.cli.progress import progress_bars
 from terra_mem.curation.history.sessions import all_sessions
 from terra_mem.curation.rules.git_changes import recent_commits
+from terra_mem.curation.rules.in_changes import shown_moments
 from terra_mem.curation.rules.listing import ListedRule, find_rule, list_rules
 from terra_mem.curation.rules.trial import Hit, blind_spots, try_rules
 from terra_mem.errors import BadFile, Refused
@@ -61,7 +62,7 @@ def add(title: str, given: tuple[str, ...], body: str | None, scope: str, as_jso
 @click.command()
 @json_option
 def list_command(as_json: bool) -> None:
-    """List every rule, with what it stops, where it comes from and when it last fired.
+    """List every rule, with its source and when it last fired.
 
     \b
     Example:
@@ -106,7 +107,9 @@ def list_command(as_json: bool) -> None:
 def test(
     rule_id: str | None, given: tuple[str, ...], count: int, show_all: bool, as_json: bool
 ) -> None:
-    """Show what a rule, or every rule, would have stopped in past sessions and commits.
+    """Show what a rule would have stopped in past sessions and commits.
+
+    Without an ID or --rule, every rule is tried. Nothing is run or changed.
 
     \b
     Example:
@@ -125,9 +128,8 @@ def test(
     with progress_bars() as progress:
         advance = progress("Trying", len(sessions) + len(commits))
         found = try_rules(memory.project, listed, sessions, commits, advance)
-    tried = {"sessions": len(sessions), "commits": len(commits)}
     results = [
-        _as_json(each) | tried | _trial_as_json(each, hits)
+        _as_json(each) | _trial_as_json(each, hits, len(sessions), len(commits))
         for each, hits in zip(listed, found, strict=True)
     ]
     if as_json:
@@ -154,11 +156,12 @@ def _as_json(listed: ListedRule) -> Json:
     }
 
 
-def _trial_as_json(listed: ListedRule, hits: list[Hit]) -> Json:
+def _trial_as_json(listed: ListedRule, hits: list[Hit], sessions: int, commits: int) -> Json:
     unseen = dict.fromkeys(spot for rule in listed.rules for spot in blind_spots(rule))
     known = [{key: value or None for key, value in hit._asdict().items()} for hit in hits]
     dated = [data | {"at": timestamp(hit.at)} for data, hit in zip(known, hits, strict=True)]
-    return {"hits": dated, "not_seen": list(unseen)}
+    tried = {"sessions": sessions, "commits": commits * any(map(shown_moments, listed.rules))}
+    return tried | {"hits": dated, "not_seen": list(unseen)}
 
 
 def _print_rule(item: Json) -> None:
@@ -174,6 +177,8 @@ def _print_trial(result: Json, most: int | None) -> None:
     _print_rule(result)
     hits = result["hits"]
     for kind, total in (("session", result["sessions"]), ("commit", result["commits"])):
+        if not total:
+            continue
         own = [hit for hit in hits if hit[kind]]
         share = f"{len({hit[kind] for hit in own})} of {pluralise(total, kind)}"
         print_line(f"  Would have fired in {share}{':' if own else '.'}")
@@ -181,6 +186,8 @@ def _print_trial(result: Json, most: int | None) -> None:
             print_line(f"    {hit['at'][:10]}  {hit[kind][:8]}  {one_line(hit['act'], 240)}")
         if left_out := len(own) - len(own[:most]):
             print_line(f"    and {left_out:,} more; --all shows them")
+    if not (result["sessions"] or result["commits"]):
+        print_line("  There is nothing to try it on.")
     for spot in result["not_seen"]:
         print_line(f"  Note: {spot}.", dim=True)
 

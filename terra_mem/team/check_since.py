@@ -66,6 +66,10 @@ class _Work:
     def files(self) -> list[ChangedFile]:
         """The change as a whole, so that a breach which a later commit mended is none."""
         staged = git_changes.changed_files(self.root, self._base, STAGED, with_lines=True)
+        if self._staged and git_changes.is_merging(self.root):  # theirs was checked on their side
+            ours = git_changes.changed_files(self.root, "MERGE_HEAD", STAGED, with_lines=False)
+            paths = {file.path for file in ours}
+            return [file for file in staged if file.path in paths]
         if self._staged:
             return staged
         on_disk = git_changes.changed_files(self.root, self._base, ON_DISK, with_lines=True)
@@ -127,12 +131,15 @@ def _breaches(work: _Work, rule: Rule) -> Iterator[tuple[Commit | None, ChangeBr
     if not moments:
         return
     yield from ((None, breach) for breach in breaches_in_work(rule, work.files))
-    if "commit" in moments:
-        paths = [file.path for file in work.files]
-        about_files = rule.paths or rule.except_paths or rule.unless_changed
-        for commit in reversed(work.commits):
-            files = work.files_by_commit[commit] if about_files else []
-            for breach in breaches_in_commit(rule, files, commit.message, paths):
-                yield commit, breach
-        for breach in breaches_in_commit(rule, work.next_commit, None, paths):
-            yield None, breach
+    if "commit" not in moments:
+        return
+    if rule.unless_changed and not (rule.matches or rule.unless_matches):
+        # One companion does for all the commits, so its lack is one breach.
+        yield from ((None, breach) for breach in breaches_in_commit(rule, work.files, None))
+        return
+    paths = [file.path for file in work.files]
+    for commit in reversed(work.commits):
+        files = work.files_by_commit[commit] if rule.paths or rule.except_paths else []
+        for breach in breaches_in_commit(rule, files, commit.message, paths):
+            yield commit, breach
+    yield from ((None, breach) for breach in breaches_in_commit(rule, work.next_commit, None))

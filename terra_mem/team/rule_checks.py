@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from terra_mem.commands.command import Command
 from terra_mem.curation.rules.listing import ListedRule, list_rules
@@ -78,9 +80,10 @@ def _contradictions(
 def _line_of_rule(card: Card, number: int) -> int:
     text = read_text(card.path)
     header = front_matter.split(card.path, text)[0]
-    for key, value in YAML(typ="base", pure=True).compose(header).value:
-        if front_matter.usual_key(str(key.value)) == "rules" and value.id == "sequence":
-            return int(value.value[number - 1].start_mark.line) + 1
+    with suppress(YAMLError):  # the card was read by a parser that forgives more
+        for key, value in YAML(typ="base", pure=True).compose(header).value:
+            if front_matter.usual_key(str(key.value)) == "rules" and value.id == "sequence":
+                return int(value.value[number - 1].start_mark.line) + 1
     return front_matter.line_of(text, "rules")
 
 

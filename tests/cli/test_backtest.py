@@ -106,6 +106,11 @@ def test_an_error_behind_a_pipe_counts_and_a_quoted_one_does_not():
     assert error_of(MISSING, 0, "cat build.log") == ""
 
 
+def test_a_traceback_that_the_journal_has_cut_counts_by_its_last_line():
+    cut = '[...]\n  File "db.py", line 3\n    run()\ndb.OperationalError: no such table: book'
+    assert error_of(cut) == "db.OperationalError: no such table: book"
+
+
 def test_folders_and_numbers_do_not_tell_errors_apart_but_names_do():
     lock = "fatal: Unable to create '{}/.git/index.lock': File exists (pid {})"
     assert error_of(lock.format("/srv/a", 12)) == error_of(lock.format("/home/b/c", 345)) != ""

@@ -136,9 +136,11 @@ def test_review_shows_what_accepting_a_rule_would_stop(project):
     assert effect in project.ok("learn", "show", item["id"])
 
 
-def test_check_names_the_line_of_an_invalid_rule_and_the_others_hold(project):
+@pytest.mark.parametrize(("start", "ending"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_check_names_the_line_of_an_invalid_rule_and_the_others_hold(project, start, ending):
     rules = f"  - {NO_PUSH}\n  - when: edit\n    matches: '('\n  # note\n  - {{when: save}}"
-    write_card(project, "mixed", f"title: Mixed\nrules:\n{rules}")
+    path = write_card(project, "mixed", f"title: Mixed\nrules:\n{rules}")
+    project.write(path, start + path.read_text().replace("\n", ending))
     found = project.json("check")
     assert [(item["level"], item["line"]) for item in found] == [("error", 6), ("error", 9)]
     assert project.run("check").returncode == 1

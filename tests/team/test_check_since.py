@@ -131,7 +131,7 @@ def test_a_companion_change_may_come_in_any_commit(project, moment):
     project.write("src/app.py", "print('shop')\npass\n")
     assert breaches(project) == ["src/app.py:2"]
     project.commit()
-    assert len(breaches(project)) == 1
+    assert breaches(project) == ["src/app.py:2"]
     project.write("CHANGES.md", "- pass\n")
     project.commit()
     assert breaches(project) == []
@@ -210,6 +210,18 @@ def test_as_a_git_hook_it_sees_what_commit_all_takes(project):
     project.git("commit", "-q", "--allow-empty", "-m", "Nothing is staged")
     with pytest.raises(AssertionError, match=r"src/app\.py:2"):
         project.git("commit", "-qam", "All")
+
+
+def test_what_a_merge_brings_in_does_not_stop_its_commit(project):
+    add_rule(project, NO_PRINT)
+    project.git("switch", "-qc", "theirs")
+    project.write("theirs.py", "print(1)\n")
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.git("merge", "-q", "--no-ff", "--no-commit", "theirs")
+    project.write("ours.py", "print(2)\n")
+    project.git("add", "ours.py")
+    assert breaches(project, "--staged", ref="HEAD") == ["ours.py:1"]
 
 
 def test_a_project_in_a_subfolder_and_a_repository_without_commits(tmp_path):

@@ -126,6 +126,10 @@ def has_commits(root: str) -> bool:
     return git(root, "rev-parse", "--verify", "--quiet", "HEAD").returncode == 0
 
 
+def is_merging(root: str) -> bool:
+    return git(root, "rev-parse", "--verify", "--quiet", "MERGE_HEAD").returncode == 0
+
+
 def empty_tree(root: str) -> str:
     return ask_git(root, "hash-object", "-t", "tree", "--stdin").strip()
 
