@@ -7,7 +7,7 @@ from terra_mem.context import Context
 from terra_mem.engine import policy
 from terra_mem.errors import CannotWrite
 from terra_mem.findings import Finding
-from terra_mem.guard.check import check_command
+from terra_mem.guard.check import check_changes, check_command
 from terra_mem.memory.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.events import ACTS, Event, Reply
@@ -19,6 +19,7 @@ Errors = dict[str, Exception]
 
 # Each is `module:function`, and is imported on first use: a hook has no time to load them all.
 GUARD = "guard.check:check"
+EDIT_GUARD = "guard.check:check_edit"
 BRIEFING = "engine.briefing:brief"
 CHECKS = (GUARD, "rules.enforce:check_command")
 ADVICE = ("failures.warning:warn", "procedures.handlers:hint_for_command")
@@ -37,7 +38,10 @@ HANDLERS = {
         "procedures.handlers:follow",
         "failures.learning:learn",
     ),
-    "editing": ("rules.enforce:check_edit",),
+    "editing": (
+        EDIT_GUARD,
+        "rules.enforce:check_edit",
+    ),
     "edited": (
         "rules.enforce:note_edit",
         "failures.learning:note_edit",
@@ -110,7 +114,7 @@ def run_handlers(
             if errors is None:
                 raise
             errors[name] = error
-            if name == GUARD:
+            if name in (GUARD, EDIT_GUARD):
                 findings += check_built_in_rules(context.event, errors)
     return findings
 
@@ -118,6 +122,8 @@ def run_handlers(
 def check_built_in_rules(event: Event, errors: Errors) -> list[Finding]:
     """The guard without the memory, which may be what is broken."""
     try:
+        if event.kind == "editing":
+            return check_changes(None, event)
         return check_command(None, event.text, event.cwd, by_agent=True)
     except Exception as error:
         errors["built-in rules"] = error

@@ -16,6 +16,7 @@ from terra_mem.guard.databases import database_hits
 from terra_mem.guard.environment import CommandEnvironment, SessionStart
 from terra_mem.guard.filesystem import file_hits, write_hits
 from terra_mem.guard.git_commands import GitCommand, git_hit
+from terra_mem.guard.lifted_rules import TeamRules
 from terra_mem.guard.line_changes import missing_folders, track_file_changes
 from terra_mem.guard.one_liners import find_shell_commands, snippet_hits
 from terra_mem.guard.overwrites import overwrite_hit
@@ -45,10 +46,11 @@ def apply_rules(
     start = SessionStart(session.id, session.began) if session and session.began else None
     added = custom_rules(settings)
     rules = added | built_in_rules()
+    team_rules = TeamRules(settings.memory) if settings.memory and by_agent else None
 
     def new_finder() -> _HitFinder:
         command_env = CommandEnvironment(command.cwd, project, start, by_agent)
-        return _HitFinder(command, command_env, list(added.values()))
+        return _HitFinder(command, command_env, list(added.values()), team_rules)
 
     first: dict[str, tuple[RuleHit, str]] = {}
     for hit, part in new_finder().find_hits(command.script):
@@ -71,11 +73,11 @@ def apply_rules(
             verdict = min(verdict, relaxed.get(rule.id, verdict), key=VERDICTS.index)
             verdict = "ask" if asks and verdict == "block" else verdict
         if verdict != "allow":
-            findings.append(_make_finding(rule, verdict, hit, part))
+            findings.append(make_finding(rule, verdict, hit, part))
     return sorted(findings, key=lambda finding: -VERDICTS.index(finding.verdict))
 
 
-def _make_finding(rule: GuardRule, verdict: str, hit: RuleHit, part: str) -> Finding:
+def make_finding(rule: GuardRule, verdict: str, hit: RuleHit, part: str) -> Finding:
     part = one_line(redact(part[:4000]), 160)
     detail = one_line(redact(hit.detail[:4000]), 120)
     sentences = [f"`{part}` {hit.reason or rule.reason}" + (f" ({detail})." if detail else ".")]
@@ -88,9 +90,14 @@ def _make_finding(rule: GuardRule, verdict: str, hit: RuleHit, part: str) -> Fin
 
 class _HitFinder:
     def __init__(
-        self, command: Command, command_env: CommandEnvironment, added: list[GuardRule]
+        self,
+        command: Command,
+        command_env: CommandEnvironment,
+        added: list[GuardRule],
+        team_rules: TeamRules | None,
     ) -> None:
         self._command, self._command_env, self._added = command, command_env, added
+        self._team_rules = team_rules
         self._seen: set[object] = set()
 
     def find_hits(self, script: ParsedScript) -> Iterator[tuple[RuleHit, str]]:
@@ -139,6 +146,8 @@ class _HitFinder:
         yield from write_hits(call, command_env)
         if command_env.by_agent:
             yield from self_approval_hits(call, command_env, code)
+        if self._team_rules:
+            yield from self._team_rules.command_hits(call, command_env, code)
         now, later = delegated_commands(call)
         for command in now + (find_shell_commands(code, command_env.home) if code else []):
             yield from self._nested(command, call, depth)

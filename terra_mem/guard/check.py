@@ -1,4 +1,4 @@
-"""What the guard has to say about a command. It runs and writes nothing."""
+"""What the guard has to say about a command or an edit. It runs and writes nothing."""
 
 import os
 from collections.abc import Mapping
@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from terra_mem.commands.command import Command
 from terra_mem.context import Context
 from terra_mem.findings import Finding
-from terra_mem.guard.prefilter import invocation_may_match, may_match
+from terra_mem.guard.prefilter import invocation_may_match, may_match, path_may_match
 from terra_mem.guard.settings import load_guard_settings
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.enforce import check_rules
 from terra_mem.store.config import normalise_text
+from terra_mem.store.events import Event
+from terra_mem.store.project import find_project, user_folder
 from terra_mem.store.session_state import SessionState
 
 
@@ -23,6 +25,28 @@ def check(context: Context) -> list[Finding]:
         if is_broken and context.session.fired.once(f"{rule} {context.event.text_key}"):
             context.record_evidence(rule, "fired")  # for `rules list`
     return findings
+
+
+def check_edit(context: Context) -> list[Finding]:
+    """The handler for a file tool."""
+    return check_changes(context.memory, context.event)
+
+
+def check_changes(memory: Memory | None, event: Event) -> list[Finding]:
+    """A file tool can do the guard no harm but through our own files and the hosts' settings."""
+    project = memory.project if memory else find_project(event.cwd)
+    folders = (user_folder(), *((project.team, project.local) if project else ()))
+    folders += tuple(map(os.path.realpath, folders))
+    suspects = [
+        change
+        for change in event.changes
+        if any(path_may_match(p, folders) for p in (change.path, os.path.realpath(change.path)))
+    ]
+    if not suspects:
+        return []
+    from terra_mem.guard.file_tools import check_own_files
+
+    return check_own_files(suspects, project, memory)
 
 
 def check_command(

@@ -41,8 +41,9 @@ def invocation_may_match(call: "Invocation", programs: frozenset[str] = frozense
         return True
     if targets or name in _word_set("writers"):
         hidden_folder = call.cwd.partition("/.")[2]
+        listers = [source.text for word in call.args if (source := getattr(word, "source", None))]
         if _CommandText(
-            " ".join((*call.words, *targets, hidden_folder))
+            " ".join((*call.words, *targets, *listers, hidden_folder))
         ).may_write_protected_path():
             return True
     if any(variable.startswith("TERRA_MEM") for variable, _ in call.assignments):
@@ -53,6 +54,13 @@ def invocation_may_match(call: "Invocation", programs: frozenset[str] = frozense
         text = _CommandText(" ".join((*call.words, *attached, call.stdin or "")))
         return text.is_dangerous(programs, only="" if is_launcher else name)
     return _CommandText(" ".join(call.args[:12])).has_destructive_phrase()
+
+
+def path_may_match(path: str, own_folders: tuple[str, ...]) -> bool:
+    """Whether a file tool's change to a path could concern the guard or a rule's own files."""
+    path = path.lower()
+    names = tuple(_word_set("instructions") | _word_set("settings"))
+    return path.endswith(names) or any(path.startswith(f"{f.lower()}/") for f in own_folders)
 
 
 def is_known_program(program: str) -> bool:

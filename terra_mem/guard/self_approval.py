@@ -14,10 +14,10 @@ from terra_mem.guard.known_names import KNOWN, PROGRAMS, WRITERS
 from terra_mem.guard.line_changes import has_kept
 from terra_mem.guard.loss import resolve_path
 from terra_mem.guard.overwrites import replaced_paths
+from terra_mem.guard.own_files import config_files, host_files, is_guard_state
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.snippets import Snippet
 from terra_mem.guard.written_paths import MAX_PATHS, expanded
-from terra_mem.store.project import is_within, user_folder
 
 _INSTALLERS = KNOWN["shell"]["installers"]
 _TAKE_AWAY = (
@@ -48,7 +48,7 @@ def self_approval_hits(
         by_words = "main" in code.text and {"allow", "trust", "--allow-step"} & set(code.strings)
         if by_words or re.search(r"\b(grant|approve|trust)\b", code.text):
             yield RuleHit("self.approve")
-    for target in _changed_paths(call, code) if not call.remote else ():
+    for target in changed_paths(call, code) if not call.remote else ():
         if _is_protected(target, call, command_env):
             yield RuleHit("self.disable", target)
     if call.args[:2] == ("mcp", "remove") and "terra-mem" in call.args:
@@ -70,11 +70,13 @@ def _server_file_hits(call: Invocation, command_env: CommandEnvironment) -> Iter
         for file in (f"{top}/{name}" for top in (command_env.root, command_env.home) if top):
             holder = os.path.dirname(file) if "/" in name else file
             rewritten = file in replaced and not has_kept(file, command_env)
-            if (rewritten or file in lost or holder in lost) and "terra-mem" in _text_of(file):
+            if (rewritten or file in lost or holder in lost) and "terra-mem" in read_start(file):
                 yield RuleHit("self.disable", name)
 
 
-def _text_of(path: str) -> str:
+def read_start(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
             return file.read(1_000_000)
@@ -117,7 +119,7 @@ def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
         yield RuleHit("self.confirm")
 
 
-def _changed_paths(call: Invocation, code: Snippet | None) -> list[str]:
+def changed_paths(call: Invocation, code: Snippet | None) -> list[str]:
     targets = overwritten_paths(call) + [r.target for r in call.redirects if r.writes]
     in_place = call.program in WRITERS["edit_in_place"] and any(
         re.match(r"-[a-zA-Z]{0,3}i|-[En]?I$|-I\.|--in-place", arg) for arg in call.args
@@ -146,19 +148,11 @@ def _is_protected(target: str, call: Invocation, command_env: CommandEnvironment
     if path is None:
         return "terra-mem/trust" in target
     path = resolve_path(path)
-    files = [
-        f"{top}/{name}"
-        for top in (command_env.root, command_env.home)
-        if top
-        for name in KNOWN["protected"]["hooks"]
-    ]
-    files += [f"{user_folder()}/{name}" for name in ("config.toml", "last-good.rules.jsonl")]
-    if command_env.project:
-        files.append(command_env.project.folder("team", "config.toml"))
-        # Approvals, the runs that earn trust, and the record of what was already paused.
-        folders = [command_env.project.folder("local", name) for name in ("trust", "runs", "marks")]
-        if path == command_env.project.local or any(is_within(path, folder) for folder in folders):
-            return True
+    project = command_env.project
+    if is_guard_state(path, project):
+        return True
+    files = host_files(KNOWN["protected"]["hooks"], project, command_env.root, command_env.home)
+    files += config_files(project)
     holders = [os.path.dirname(file) for file in files if os.path.exists(file)]
     if is_glob(target):
         return any(

@@ -174,7 +174,7 @@ def _listed_loss(
         )
     if source.program in _KNOW_THEIR_CACHE and "cache" in " ".join(source.args).lower():
         return None
-    if search := _as_find(source):
+    if search := as_find(source):
         return find_command_loss(search, command_env, recursive=recursive, filters=filters)
     if source.program == "git" and {"ls-files", "ls-tree"} & set(source.args):
         if source.has_flag("-o", "--others"):
@@ -187,7 +187,7 @@ def _listed_loss(
     return RuleHit("fs.unresolved", f"whatever `{source.text}` prints")
 
 
-def _as_find(source: Invocation) -> Invocation | None:
+def as_find(source: Invocation) -> Invocation | None:
     """The find command that lists the same files, or more."""
     if source.program in ("find", "gfind"):
         return source

@@ -43,7 +43,8 @@ def _derive_triggers() -> dict[str, dict[str, str]]:
     code, phrases, shell = names["code"], names["unknown_tools"], names["shell"]
     launchers = [name for name, row in _tool_rows() if row.keys() & {"wraps", "launches", "code"}]
     launchers += shell["installers"] + code["awk"]
-    protected = [*_flatten(names["protected"]), ".memory", "terra-mem"]
+    protected = [*_flatten(names["protected"]), ".memory", "terra-mem", "agents.md"]
+    settings = [*names["protected"]["hooks"], *_flatten(names["servers"])]
     named = sorted({name for pattern in patterns for name in pattern.split()[0].split("|")})
     words = {
         # Not a tool that is only known for one use: its other commands are still guessed at.
@@ -51,6 +52,8 @@ def _derive_triggers() -> dict[str, dict[str, str]]:
         "launchers": _keys(launchers),
         "writers": _keys([*_flatten(names["writers"]), *code["options"]]),
         "protected": _keys(protected),
+        "instructions": " ".join(names["lifting"]["instructions"]),
+        "settings": " ".join({name.rpartition("/")[2] for name in settings}),
         "shells": _keys(shell["run_text"]),
         "verbs": " ".join(phrases["destroy_verbs"] + phrases["reset_verbs"]),
         "nouns": " ".join(phrases["data_nouns"] + phrases["resource_nouns"]),

@@ -219,7 +219,7 @@ def _guard_without_memory(event: Event, project: Project | None, errors: Errors)
     if project and event.kind == "started":
         with suppress(Exception):
             SessionState(project, event.session).unbriefed.set(event.agent, "")
-    if event.kind != "proposed":
+    if event.kind not in ("proposed", "editing"):
         return Reply()
     findings = check_built_in_rules(event, errors)
     if project and findings:

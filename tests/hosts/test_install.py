@@ -10,7 +10,7 @@ from recorded import HOSTS, PERSONAL_HOOKS, before, command_lines, is_denial, th
 from support import PROGRAM, Checkout
 
 from terra_mem.hosts import all_hosts, load_host
-from terra_mem.hosts.setup import jsonc
+from terra_mem.store import jsonc
 
 BLOCKED = "rm -rf src"
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo terra-mem hook x"}]}

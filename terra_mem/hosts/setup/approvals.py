@@ -5,10 +5,10 @@ import tomllib
 
 from terra_mem.errors import BadFile
 from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
-from terra_mem.hosts.setup import jsonc
 from terra_mem.hosts.setup.edits import SettingsFile, read_verbatim
 from terra_mem.hosts.setup.installation import Installation
 from terra_mem.hosts.setup.targets import repository_path, user_settings_file
+from terra_mem.store import jsonc
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project, is_within
 

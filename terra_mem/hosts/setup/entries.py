@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.hosts.base import PROGRAM_NAME, RESIDENT_TOOL, Host, Subscription
-from terra_mem.hosts.setup import jsonc
+from terra_mem.store import jsonc
 from terra_mem.store.files import Json
 
 # Some hosts deny every command when a hook's program is missing, or when it is silent.

@@ -11,9 +11,9 @@ from typing import Any, Protocol
 import tomlkit
 
 from terra_mem.hosts.base import PROGRAM_NAME, Host
-from terra_mem.hosts.setup import jsonc
 from terra_mem.hosts.setup.entries import is_our_server, is_resident, parse_hook_line
 from terra_mem.hosts.setup.skill import is_unedited
+from terra_mem.store import jsonc
 from terra_mem.store.files import Json
 
 # Our server's table or one below it, without the comments that follow its last key.

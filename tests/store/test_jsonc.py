@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from terra_mem.hosts.setup import jsonc
+from terra_mem.store import jsonc
 
 NAMES = st.text('ab"/*\\é ', max_size=4)
 VALUES = st.recursive(
