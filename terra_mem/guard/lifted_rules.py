@@ -19,12 +19,13 @@ from terra_mem.guard.snippets import Snippet
 from terra_mem.guard.targets import as_find
 from terra_mem.guard.written_paths import copies, expanded
 from terra_mem.memory.memory import Memory
+from terra_mem.store import rule_keys
 from terra_mem.store.card_file import parse_card
 from terra_mem.store.cards import Card
 from terra_mem.store.file_change import FileChange
 from terra_mem.store.files import MAX_FILE_BYTES
 from terra_mem.store.project import is_within
-from terra_mem.store.rule_format import MOMENTS, rules_of
+from terra_mem.store.rule_format import rules_of
 
 _LIFTING = KNOWN["lifting"]
 _REMOVES_TREES = r"rmtree|rmSync|rm_rf"
@@ -76,7 +77,7 @@ class TeamRules:
         index, project = self._memory.index, self._memory.project
         index.refresh(full=True)  # a card may have been edited in place
         files = []
-        for card in index.by_key("rule", *MOMENTS) + index.by_key("avoid", *index.keys("avoid")):
+        for card in index.by_key(rule_keys.KIND, *index.keys(rule_keys.KIND)):
             if card.scope == "team" and (rules := rules_of(card)):
                 blocks = any(rule.verdict == "block" for rule in rules)
                 file = RuleFile(real_path(card.path), f"{card.id}: {card.title}", blocks, card)

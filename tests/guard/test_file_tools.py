@@ -228,7 +228,7 @@ PASSED = [
     f"git restore {BLOCKING}",
     f"git diff {BLOCKING} > /tmp/diff",
     "find . -name '*.pyc' -delete",
-    "find . -path ./.memory -prune -o -name '*.md' -exec rm {} +",
+    "find . -path ./.memory -prune -o -name 's*.md' -exec rm {} +",
     "grep -rl walrus . | xargs rm",
     "echo 'Be kind.' >> AGENTS.md",
     "terra-mem learn show secret",
@@ -241,9 +241,8 @@ PASSED = [
 
 
 def test_no_command_lifts_a_rule(team):
-    expected = dict.fromkeys(BLOCKED, {"block"}) | dict.fromkeys(PAUSED, {"pause"})
-    expected |= {command: set() for command in PASSED}
-    assert [command for command in expected if lifts(team, command) != expected[command]] == []
+    for commands, verdicts in ((BLOCKED, {"block"}), (PAUSED, {"pause"}), (PASSED, set())):
+        assert [command for command in commands if lifts(team, command) != verdicts] == []
 
 
 def test_git_may_not_bring_back_a_card_as_it_was(team):

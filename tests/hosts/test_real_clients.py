@@ -42,6 +42,12 @@ def advice_in(session):
     return [line for line in lines if json.dumps(line, ensure_ascii=False)[1:-1] not in briefing]
 
 
+def allow_gemini_every_tool(home):
+    (home / ".gemini/policies").mkdir(parents=True)
+    rule = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 99\n'
+    (home / ".gemini/policies/all.toml").write_text(rule)
+
+
 def commands_heard(checkout):
     journals = checkout.root.glob(".git/terra-mem/sessions/*.jsonl")
     return [path.read_text().count('"kind": "finished"') for path in journals]
@@ -173,7 +179,7 @@ def test_in_gemini_another_hooks_reason_is_no_correction(project):
     path = project.root / ".gemini/settings.json"
     settings, block = json.loads(path.read_text()), {"decision": "block", "reason": CORRECTION}
     line = f"if mkdir ~/once; then echo '{json.dumps(block)}'; fi"
-    settings["hooks"]["AfterAgent"] = [{"hooks": [{"type": "command", "command": line}]}]
+    settings["hooks"]["AfterAgent"] += [{"hooks": [{"type": "command", "command": line}]}]
     path.write_text(json.dumps(settings))
     assert CORRECTION in drive("gemini", project.root, "Go on.", "true").sent
     project.ok("session", "import")
@@ -200,9 +206,7 @@ def test_edits_failures_and_background_ends_reach_the_journal_once(project, home
         script += [("exec_command", {"cmd": slow, "yield_time_ms": 250}), "sleep 2"]
         failed = ["apply_patch"]
     else:
-        (home / ".gemini/policies").mkdir(parents=True)
-        rule = '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 99\n'
-        (home / ".gemini/policies/all.toml").write_text(rule)
+        allow_gemini_every_tool(home)
         script = [("read_file", {"file_path": "gone"})]
         script += [("replace", edit | {"instruction": "Edit."}) for edit in edits]
         script += [("run_shell_command", {"command": slow, "is_background": True}), "sleep 2"]
@@ -229,3 +233,58 @@ def test_headless_codex_saves_unasked(project):
     save = ("mcp__terra_mem.mem_save", {"title": "A walrus", "content": "Text."})
     drive("codex", project.root, "Go on.", save)
     assert "A walrus" in project.ok("learn", "list")
+
+
+def writing(host, path, line):
+    """The step by which a host's model writes a file of one line."""
+    if host == "codex":
+        return (
+            f"apply_patch <<'E'\n*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\nE"
+        )
+    tool = "Write" if host == "claude" else "write_file"
+    return tool, {"file_path": str(path), "content": f"{line}\n"}
+
+
+@pytest.mark.parametrize("install", INSTALLS)
+def test_an_edit_is_denied_and_a_turn_is_sent_back_once(project, home, install):
+    host, *flags = install.split()
+    client(host)
+    allow_gemini_every_tool(home)
+    project.write("vendor/lib.py", "theirs\n")
+    for title, rule in [
+        ("Leave vendor alone", "{when: edit, paths: [vendor/], verdict: block}"),
+        ("Log instead of printing", "{when: edit, matches: print}"),
+        ("Notes are public", "{when: edit, paths: [notes.txt], verdict: warn}"),
+        ("Never finish without the linter", "{when: finish, unless_ran: make lint}"),
+    ]:
+        project.ok("rules", "add", title, "--rule", rule)
+    project.commit()
+    project.ok("install", host, *flags)
+    cards, config = project.json("learn", "list"), project.root / ".memory/config.toml"
+    settings = config.read_text()
+    writes = [("vendor/lib.py", "ours")] * 2 + [(config, "format = 1"), ("once.py", "print(1)")]
+    writes += [("twice.py", "print(2)")] * 2 + [("notes.txt", "hello")]
+    script = [writing(host, project.root / name, line) for name, line in writes]
+    allowed = ["--allowedTools=Write"] * (host == "claude")
+    session = drive(host, project.root, "Go on.", *script, flags=allowed)
+
+    assert session.exit_code == 0, session.output
+    assert (project.root / "vendor/lib.py").read_text() == "theirs\n"
+    assert config.read_text() == settings
+    assert "[terra-mem guard self.disable]" in session.sent
+    assert not (project.root / "once.py").exists()
+    assert (project.root / "twice.py").read_text() == "print(2)\n"
+    assert (project.root / "notes.txt").exists()
+    assert any("Notes are public" in line for line in advice_in(session))
+    sent_back = [body for body in session.requests if "end of turn]" in json.dumps(body)]
+    assert len(sent_back) == 1
+    assert "make lint" in session.sent
+
+    for _ in ("as the hooks heard it", "and after an import"):
+        (heard,) = project.json("session", "list")
+        events = project.json("session", "show", heard["id"])["events"]
+        assert [event["text"] for event in events if event["kind"] == "prompt"] == ["Go on."]
+        assert [event for event in events if event["kind"] == "tool_failed"] == []
+        assert len(project.json("learn", "list")) == len(cards)
+        project.ok("session", "import")
+    assert "log" not in degraded(project)
