@@ -142,11 +142,13 @@ def test_a_notebook_gains_only_the_new_lines_of_its_cell(tmp_path):
 
 
 def test_a_huge_write_is_judged_and_none_of_it_is_kept(project):
-    add_rule(project, "{when: edit, matches: 'print\\('}")
+    add_rule(project, "{when: edit, paths: [big.py]}")
     lines = [f"narwhal_{number:06} = 0" for number in range(700_000)]
     project.write("big.py", "\n".join(lines))
     content = "\n".join([*reversed(lines), "print(1)"])
-    assert is_denial(send("claude", before_write("claude", project.root, "big.py", content)))
+    payload = before_write("claude", project.root, "big.py", content)
+    assert changes("claude", payload)[0].added == [(700_001, "print(1)")]
+    assert is_denial(send("claude", payload))
     files = (path for path in (project.root / ".git/terra-mem").rglob("*") if path.is_file())
     assert not any(b"narwhal" in path.read_bytes() for path in files)
 
@@ -223,7 +225,7 @@ def test_our_own_hook_does_not_make_gemini_doubt_a_prompt(project, home):
     assert [event.text for event in load_host("gemini").events(payload)] == ["Next."]
 
 
-@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.parametrize("host", ["claude", "gemini", "cursor"])  # Codex first wants approval
 def test_doctor_names_the_hooks_that_an_older_install_lacks(project, host):
     def lacking():
         found = all_capabilities(project.memory())
@@ -236,6 +238,6 @@ def test_doctor_names_the_hooks_that_an_older_install_lacks(project, host):
         if {"files", "turns"} & set(wanted.capability.split()):
             settings["hooks"][wanted.event].pop()
     path.write_text(json.dumps(settings))
-    assert lacking() - {"codex errors"} == {f"{host} files", f"{host} turns"}
+    assert lacking() == {f"{host} files", f"{host} turns"}
     project.ok("install", host)
     assert lacking() == set()
