@@ -79,7 +79,16 @@ def _own_activity(call: Invocation) -> str:
         return setup[-1]
     if "test" in activities_named(words):
         return "test"
+    asks_version = call.args in (("-v",), ("-V",)) and (tool.code or tool.subcommands)
+    if asks_version or (tool.subcommands and not any(verbs) and _lists_a_group(call)):
+        return "list"
     return next((verb for verb in verbs if verb not in ("", "list")), "")
+
+
+def _lists_a_group(call: Invocation) -> bool:
+    """`conda env list`, but not the script in `npm run list`."""
+    named = len(call.args) == 2 and call.args[0] not in ("run", "exec")
+    return named and verb_activities().get(call.args[1]) == "list"
 
 
 def _matching_activity(call: Invocation) -> str:

@@ -77,7 +77,7 @@ def describe_fix(pitfall: Pitfall, limit: int) -> str:
     fix, lesson = one_line(pitfall.fix, limit), lesson_of(pitfall)
     if pitfall.fix_broken:
         return f"`{fix}` fixed it once, but not when last tried"
-    if not lesson.changes or "rewrite" in lesson.kinds:
+    if not lesson.changes or {"rewrite", "line"} & set(lesson.kinds):
         return f"Fix: `{fix}`"
     instruction = one_line(lesson.instruction(_what_it_covers(pitfall, lesson)), 2 * limit)
     example = f", as in `{fix}`" if lesson.kinds == ["quote"] else ""
@@ -90,8 +90,9 @@ def _what_it_covers(pitfall: Pitfall, lesson: Lesson) -> str:
         programs = lookup.programs_of(card)[-MAX_PROGRAMS_NAMED:]
         others = " and the project's other tools" if lookup.covers_project_tools(card) else ""
         return ", ".join(f"`{program}`" for program in programs) + others
-    if lesson.kinds == ["drop launcher"] and signature_kind(card.text("signature")) == "program":
-        return "commands"
+    if lesson.kinds == ["drop launcher"]:
+        missing = signature_kind(card.text("signature")) == "program"
+        return "commands" if missing else f"`{lesson.changes[0].near}`"
     return f"`{tool_name(lesson.failed)}`"
 
 
@@ -114,6 +115,8 @@ def _wrong_part(lesson: Lesson, call: Invocation) -> str:
         return (
             f"An unquoted `{change.old[0]}`" if change.old[0] != "`" else 'A backtick inside "..."'
         )
+    if change.kind == "line":
+        return "This line"
     if change.kind == "add launcher":
         return f"`{call.typed}`"
     if change.kind in ("drop launcher", "program"):

@@ -66,7 +66,8 @@ def find_change(context: Context, signature: str, failure: OpenFailure) -> list[
     for call in context.command.calls:
         folder = true_folder(call, context.event.cwd)
         # Which folder outside the project a command ran in teaches nobody else.
-        later = call._replace(cwd=folder if is_within(folder, root) else failed.cwd)
+        inside = is_within(folder, root) and is_within(failed.cwd, root)
+        later = call._replace(cwd=folder if inside else failed.cwd)
         retry = Retry(signature, failure.get("said", ""), failed, later, not failure.get("busy"))
         if not call.via and (changes := explain(retry)):
             launchers = (" ".join(c.new) for c in changes if c.kind in ("add launcher", "program"))
@@ -202,7 +203,7 @@ class FixTracker:
             return False
         if corrected := is_corrected_line(card.title, failed, later):
             self._save_fix(
-                pitfall, Lesson(Invocation(""), [Change("rewrite")]), failed, later, failure
+                pitfall, Lesson(Invocation(""), [Change("line")]), failed, later, failure
             )
         return corrected
 

@@ -84,18 +84,16 @@ class PitfallMatcher:
     def _would_meet(self, pitfall: Pitfall, trigger: str, call: Invocation) -> bool:
         if self.avoids(pitfall, call) or pitfall.is_quiet_for(call.program):
             return False
-        if lesson_of(pitfall).alters_command and not pitfall.fix_broken:
-            if lesson_of(pitfall).applies_to(call, self.line):
-                guessed = is_guessed_trigger(trigger, pitfall.card.text("signature"))
-                return (
-                    not guessed or trigger.startswith("@") or self._is_worth_a_guess(pitfall, call)
-                )
-            if trigger.startswith("@") or self.has_fix(pitfall):
+        signature, lesson = pitfall.card.text("signature"), lesson_of(pitfall)
+        is_open, guessed = trigger.startswith("@"), is_guessed_trigger(trigger, signature)
+        if lesson.alters_command and not pitfall.fix_broken:
+            if lesson.applies_to(call, self.line):
+                return is_open or not guessed or self._is_worth_a_guess(pitfall, call)
+            if is_open or (guessed and pitfall.card.draft) or self.has_fix(pitfall):
                 return False
-        signature = pitfall.card.text("signature")
         if pitfall.card.draft and is_missing_source(signature):
             return bool(pitfall.fix)
-        if is_guessed_trigger(trigger, signature):
+        if guessed:
             return self._is_good_guess(pitfall, call)
         if signature_kind(signature) == "shell":
             # It hangs on which shell runs, and shows afterwards.

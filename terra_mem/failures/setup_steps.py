@@ -21,6 +21,7 @@ MAX_STEP_CHARS = 400
 RECENT_STEPS = 40
 MAX_FIX_STEPS = 3
 
+_NAMES_A_SETTING = r"(?i:\benv|not set|secret|credential)|\b(?!ERROR)[A-Z_]{4,}\b"
 _INSTALLING = ("install", "add", "bootstrap")
 
 
@@ -150,9 +151,9 @@ def _fixes_file(kind: str, subject: str, error: str, step: Invocation) -> bool:
     if step.program == "rm":
         return target.endswith((".lock", ".pid")) and target in error
     if step.program == "cp":
-        return kind in ("setup", "error", "") and (
-            target.startswith(".env") or (len(target) > 3 and target in error)
-        )
+        lacks_setting = target.startswith(".env") and re.search(_NAMES_A_SETTING, error)
+        named = len(target) > 3 and target in error
+        return kind in ("setup", "error", "") and bool(lacks_setting or named)
     package = subject.partition(".")[0]
     makes = any(p.removesuffix("/__init__.py").rpartition("/")[2] == package for p in paths)
     return makes and (kind == "module" or step.program == "ln")

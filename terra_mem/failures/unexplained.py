@@ -3,12 +3,23 @@
 It gets a card only once a change or a step has made it pass, and nothing else could have.
 """
 
+import re
+
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import Cause
 from terra_mem.commands.errors.describe import generic_cause
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded, is_ordinary_failure
 from terra_mem.commands.invocation import Invocation, source_text
-from terra_mem.commands.purpose import EDIT, LOOK, SET_UP, TEST, activity, is_read_only, purpose
+from terra_mem.commands.purpose import (
+    EDIT,
+    FILE_ACTIVITIES,
+    LOOK,
+    SET_UP,
+    TEST,
+    activity,
+    is_read_only,
+    purpose,
+)
 from terra_mem.commands.tools import find_tool
 from terra_mem.context import Context
 from terra_mem.failures import drafts
@@ -38,6 +49,7 @@ from terra_mem.text.words import one_line
 MAX_COMMANDS_TO_FIX = 8
 MAX_SECONDS_TO_FIX = 1800
 MAX_STEPS = 2
+_FAILED_CD = r"\bcd:.*(?i:no such file|can't cd)"
 _HARMLESS_CHORES = ("add", "branch", "fetch", "commit", "push")  # they leave the files as they are
 
 
@@ -51,6 +63,9 @@ def failed_call(context: Context) -> Invocation | None:
     if len(calls) > 1 or unseen:
         calls = [call for call in calls if not is_read_only(call)]
     if len(calls) != 1 or len(source_text(calls[0])) > MAX_PART_CHARS or calls[0].stdin:
+        return None
+    # Which files and folders happen to be there is no lesson for another day.
+    if activity(calls[0]) in FILE_ACTIVITIES or re.search(_FAILED_CD, event.output[:2000]):
         return None
     if unseen:  # 127 is a mistyped name, since a missing program has been found out by now
         return calls[0] if event.exit_code != 127 else None
@@ -132,7 +147,7 @@ def _with_line(context: Context, failure: OpenFailure, worked: bool) -> OpenFail
     event, failure = context.event, failure | {"left": failure["left"] - 1}
     done = [call for call in context.command.calls if not call.via and not _changes_nothing(call)]
     failed = last_command(failure["part"], failure["cwd"])
-    attempts = [call for call in done if tool_words(call) == tool_words(failed)]
+    attempts = [call for call in done if _is_attempt(call, failed)]
     if any(_rules_out_a_fix(call) for call in done if call not in attempts):
         return None
     if done and worked:
@@ -140,6 +155,12 @@ def _with_line(context: Context, failure: OpenFailure, worked: bool) -> OpenFail
             return None
         failure |= {"busy": True, "since": [*failure["since"], [event.text, event.cwd]]}
     return failure if failure["left"] else None
+
+
+def _is_attempt(call: Invocation, failed: Invocation) -> bool:
+    """Whether it tries the same again. `cmake -B build` is a step before `cmake --build build`."""
+    mode = [arg for arg in failed.args[:1] if arg.startswith("--")]
+    return tool_words(call) == tool_words(failed) and set(mode) <= set(call.args)
 
 
 def _save(context: Context, failure: OpenFailure, lesson: Lesson) -> None:

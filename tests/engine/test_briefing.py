@@ -28,7 +28,7 @@ def test_corrections_facts_pitfalls_and_procedures_come_in_that_order(project):
     expected = [
         "bun",
         "Postgres listens on 5433 (recorded note by dev, from team memory)",
-        "tox: command not found. Fix that worked: `pipx install tox`",
+        "tox: command not found. Fix: run `pipx install tox` before `tox`",
         "worked 3 of 3 times: `terra-mem procedure replay smoke`",
         "1 more note left out",
     ]
@@ -52,14 +52,14 @@ def test_thousands_of_notes_fit_the_budget_and_include_todays_correction(project
     assert f"{2001 - shown:,} more notes left out" in briefing
 
 
-def test_the_commonest_pitfall_comes_first_however_many_are_newer(project):
+def test_an_error_met_once_with_no_fix_is_not_briefed(project):
     for name in ("s1", "s2", "s3"):
         Session(project, name, at=NOW - 3 * DAY).run(*missing("protoc"))
     session = Session(project, "s4")
     for n in range(70):
         session.run(*missing(f"tool{n}"))
-    lines = Session(project, "s5").start().split("\n")
-    assert "protoc" in lines[2] and "tool69" in lines[3]
+    briefing = Session(project, "s5").start()
+    assert "protoc" in briefing and "tool" not in briefing
 
 
 def test_an_untrusted_clone_is_named_in_one_line_and_shows_nothing(project):
@@ -91,6 +91,7 @@ def test_a_failure_met_here_is_briefed_before_notes_that_name_no_error(project):
     for number in range(40):
         note = f"---\ntype: failure_scenario\ntitle: Mind the gap at platform {number}\n---\n"
         (folder / f"gap-{number}.md").write_text(note)
-    Session(project, "s1").run(*missing("tox"))
-    briefing = Session(project, "s2").start()
+    for name in ("s1", "s2"):
+        Session(project, name).run(*missing("tox"))
+    briefing = Session(project, "s3").start()
     assert briefing.index("tox") < briefing.index("Mind the gap")

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from terra_mem.commands.arguments import subcommand_words
@@ -85,7 +86,8 @@ def tool_words(call: Invocation) -> Words:
     """The tool and its subcommand. Of an unknown tool, a first plain word is taken for that."""
     inner = innermost_tool(call)
     tool, first = find_tool(inner.program), "".join(inner.args[:1])
-    if not (tool.subcommands or tool.does or tool.code) and re.fullmatch(r"[a-z][a-z:-]*", first):
+    unknown = not (tool.subcommands or tool.does or tool.code or "." in inner.program)
+    if unknown and re.fullmatch(r"[a-z][a-z:-]*", first):
         return inner.program, first
     return subcommand_words(inner)
 
@@ -112,6 +114,10 @@ def apply_changes(changes: list[Change], form: Form) -> Form | None:
 
 def describe_change(change: Change, tool: str) -> str:
     old, new = " ".join(change.old), " ".join(change.new)
+    if change.kind == "drop launcher" and not any(map(is_option, change.old)):
+        old = " ".join(word for word in change.old if not word[0].isdigit())  # `timeout 30`
+    elif change.kind == "program" and len(change.old) > 3:
+        old = change.old[0]
     return KINDS[change.kind].instruction.format(old=f"`{old}`", new=f"`{new}`", tool=tool)
 
 
@@ -126,7 +132,26 @@ def _edits(old: Form, new: Form) -> Iterator[Edit]:
     for tag, *ends in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         i, j, k, m = (end + start for end in ends)
         if tag != "equal":
-            yield Edit(old, i, old.words[i:j], new.words[k:m])
+            yield from _flag_by_flag(Edit(old, i, old.words[i:j], new.words[k:m]))
+
+
+def _flag_by_flag(edit: Edit) -> Iterator[Edit]:
+    """Flags that changed side by side did so for reasons of their own."""
+    old, new = _flag_groups(edit.old), _flag_groups(edit.new)
+    if len(old) < 2 or not is_option(edit.old[0]) or edit.is_at_launch:
+        yield edit
+        return
+    paired, at = len(old) == len(new), edit.at
+    for number, group in enumerate(old):
+        yield Edit(edit.form, at, group, new[number] if paired else ())
+        at += len(group)
+    if edit.new and not paired:
+        yield Edit(edit.form, at, (), edit.new)
+
+
+def _flag_groups(words: Words) -> list[Words]:
+    starts = [at for at, word in enumerate(words) if at == 0 or is_option(word)]
+    return [words[start:end] for start, end in pairwise([*starts, len(words)])]
 
 
 def is_respelt(old: Words, new: Words) -> bool:
@@ -194,7 +219,8 @@ def _apply_launcher(change: Change, form: Form) -> Form | None:
 
 
 def _detect_dropped_launcher(edit: Edit) -> Change | None:
-    if edit.is_at_launch and not edit.new and edit.following:
+    plain = edit.old and unquoted(edit.old[0]) == edit.old[0]
+    if plain and edit.is_at_launch and not edit.new and edit.following:
         return Change("drop launcher", edit.old, near=edit.following[0])
     return None
 
@@ -351,8 +377,8 @@ def _not_in_words(edit: Edit) -> None:
     """For a kind that is found otherwise than by comparing words, or by another kind's test."""
 
 
-def _apply_quoting(change: Change, form: Form) -> None:
-    """`quoting` does this to the whole line."""
+def _on_the_line(change: Change, form: Form) -> None:
+    """For a kind that `Lesson.correct` applies to a whole line, which may not parse."""
 
 
 # The first kind to detect an edit has it.
@@ -374,6 +400,7 @@ KINDS = {
     "drop variable": Kind(_not_in_words, _apply_variable, "run {tool} without {old}"),
     "folder": Kind(_not_in_words, _apply_folder, "run {tool} in the folder {new}"),
     "step": Kind(_not_in_words, _apply_step, "run {new} before {tool}"),
-    "quote": Kind(_not_in_words, _apply_quoting, "quote an argument that holds {old}"),
+    "quote": Kind(_not_in_words, _on_the_line, "quote an argument that holds {old}"),
+    "line": Kind(_not_in_words, _on_the_line, "write {new}"),
     "rewrite": Kind(_not_in_words, _apply_swap, "use {new}, not {old}"),
 }

@@ -10,7 +10,7 @@ from terra_mem.commands.errors.cause import TRANSIENT_KINDS, signature_kind, sig
 from terra_mem.commands.errors.triggers import references_module
 from terra_mem.commands.invocation import Invocation, is_glob, is_option, matches_flag
 from terra_mem.commands.layers import innermost_tool, interpreter_name, layers
-from terra_mem.commands.purpose import LOOK, SET_UP, TEST, activity, is_read_only, purpose
+from terra_mem.commands.purpose import LOOK, TEST, WORK, activity, is_read_only, purpose
 from terra_mem.commands.tools import are_alternatives, are_synonyms, find_tool, verb_activities
 from terra_mem.failures.lessons.changes import Change, Form, find_changes, is_respelt, tool_words
 from terra_mem.failures.lessons.project_tools import TABLE
@@ -19,6 +19,7 @@ from terra_mem.tables import load_table
 
 MAX_CHANGES = 2
 MAX_ADDED_WORDS = 4
+MAX_VALUE_CHARS = 40  # a longer one is a query or code, which no later command shares
 _LAUNCH_KINDS = ("add launcher", "drop launcher", "program")
 _FLAG_KINDS = ("add flag", "flag", "drop flag", "value", "list item", "drop list item")
 _SHELL_KEYWORDS = {"do", "done", "then", "fi", "end"}
@@ -45,6 +46,15 @@ class Retry(NamedTuple):
         """Whether the failure's output has this word."""
         name = re.escape(unquoted(word).partition("=")[0].lstrip("-"))
         return bool(name and re.search(rf"(?<![\w./]){name}(?![\w/])", self.said))
+
+    def suggests(self, word: str, instead_of: str = "") -> bool:
+        """Whether a sentence of the output offers this word as a replacement."""
+        cue = load_table(TABLE)["errors"]["suggesting"]
+        lines = (
+            self._replace(said=line) for line in self.said.splitlines() if re.search(cue, line)
+        )
+        named = not instead_of or self.mentions(instead_of)
+        return named and any(line.mentions(word) for line in lines)
 
 
 def explain(retry: Retry) -> list[Change]:
@@ -124,6 +134,8 @@ def _is_blamed(retry: Retry, change: Change) -> bool:
     if change.kind == "add flag":  # one that has moved
         return kind == "flag" and subject in change.new
     if kind == "flag":
+        if change.kind == "subcommand":
+            return False
         dashes = subject == DASHES or subject.startswith(DASHES)
         return any(
             subject in (word, *word.split(","))
@@ -132,7 +144,8 @@ def _is_blamed(retry: Retry, change: Change) -> bool:
             or (dashes and word.startswith(DASHES))
             for word in old
         )
-    if kind in ("program", "script", "subcommand", "usage") or subject in retry.failed.args[:1]:
+    is_script = subject in retry.failed.args[:1] and re.search(r"/|\.\w{1,3}$", subject)
+    if kind in ("program", "script", "subcommand", "usage") or is_script:
         return any(subject in (word, word.partition("=")[0]) for word in old) or (
             kind == "script" and any(word.endswith(f"/{subject}") for word in old)
         )
@@ -143,7 +156,7 @@ def _does_the_same(retry: Retry, change: Change, others: list[Change]) -> bool:
     failed, later = retry.failed, retry.later
     same_target = not any(other.kind in ("operand", "subcommand", "program") for other in others)
     if change.kind == "add launcher":
-        return _is_launcher(retry, same_target)
+        return _is_launcher(retry, change, same_target)
     if change.kind == "drop launcher":
         return tool_words(layers(later)[-1])[0] in map(os.path.basename, failed.words)
     if change.kind == "program":
@@ -159,27 +172,31 @@ def _does_the_same(retry: Retry, change: Change, others: list[Change]) -> bool:
         gained = [word for word in change.new if not is_option(word)]
         targets = len(lost) > 1 or (lost and gained and not set(kept) - set(tool_words(failed)))
         same_program = innermost_tool(failed).program == innermost_tool(later).program
+        targets = targets and change.kind != "value"
         return same_program and same_tool and len(kept) >= 0.6 * len(rest) and not targets
     return failed.program == later.program and _is_renamed(retry, change, same_target)
 
 
-def _is_launcher(retry: Retry, same_target: bool) -> bool:
-    """Whether the words before a program run it, unlike `which` or `brew install`."""
-    failed, later = retry.failed, retry.later
-    if any(layer.program == failed.program for layer in layers(later)[1:] or [later]):
-        return True
-    if later.program == failed.program:
-        return True
-    installs = purpose(later) == SET_UP and activity(later) != activity(failed)
-    shows = find_tool(later.program).does in ("show", "list", "probe", "print")
-    last = later.args[-1:] == (failed.typed,)
-    return same_target and not shows and not (last and (installs or is_read_only(later)))
+def _is_launcher(retry: Retry, change: Change, same_target: bool) -> bool:
+    """Whether the words before a program run it, unlike `which`, `rm` or `brew install`."""
+    failed, later, starter = retry.failed, retry.later, find_tool(change.new[0])
+    if any(layer.program == failed.program for layer in layers(later)):
+        return starter.wraps != "as is" or retry.kind != "program"
+    if not same_target or (is_read_only(later) and not is_read_only(failed)):
+        return False
+    if starter.code or starter.does == "set":  # `bash ship.sh`
+        return "." in failed.typed
+    if re.search(load_table(TABLE)["unknown_launchers"]["regex"], " ".join(change.new)):
+        return not starter.does and activity(later) != "chore"
+    # Any program may be handed a name, but only a launcher is handed a whole command.
+    whole = len(failed.args) > 1 or any(map(is_option, failed.args))
+    return whole and not starter.does and activity(later) in (WORK, activity(failed))
 
 
 def _is_substitute(retry: Retry, change: Change, same_target: bool) -> bool:
     """Whether another program does the failed one's job."""
     failed, later = retry.failed, retry.later
-    if is_respelt(change.old, change.new) or is_respelt(change.old[-1:], change.new[-1:]):
+    if is_respelt(change.old, change.new) or _starts_it_otherwise(retry, change):
         return is_read_only(failed) or not is_read_only(later)
     if not same_target:
         return False
@@ -189,15 +206,25 @@ def _is_substitute(retry: Retry, change: Change, same_target: bool) -> bool:
         return shared == operands or (is_read_only(failed) and bool(shared - {"."}))
     if interpreter_name(failed.program) and later.wrappers:  # `python a.py`, `uv run a.py`
         return later.typed == "".join(failed.args[:1])
-    # Tools share a verb or a folder by chance, and anything may be asked to show a file.
+    # Tools share a verb or a file by chance, so their kind, names or several arguments must agree.
     old, new = find_tool(failed.program), find_tool(later.program)
-    telling = [arg for arg in failed.positionals() if arg not in verb_activities()]
-    telling = [arg for arg in telling if not os.path.isdir(arg) and arg not in ("src", "tests")]
-    general = (new.code or new.does in ("show", "list", "print")) and len(change.new) == 1
-    unlike = old.does and new.does and purpose(failed) != purpose(later)
-    rivals = (old.ecosystem and new.ecosystem) or old.does == new.does == "test"
-    kept = all(arg in later.args for arg in failed.positionals())
-    return retry.at_once and kept and bool(telling) and not (general or unlike or rivals)
+    if old.code or old.ecosystem or "test" in (old.does, new.does) or not retry.at_once:
+        return False
+    if not all(arg in later.args for arg in failed.positionals()) or not failed.args:
+        return False
+    by_module = interpreter_name(later.program) and later.has_flag("-m")  # `python -m json.tool`
+    alike = failed.program.startswith(later.program) or later.program.endswith(failed.program)
+    by_flag = old.does and old.does == new.does and is_option(change.new[-1])  # `tail -r` for `tac`
+    verb = failed.args[0] in (*verb_activities(), "src") or not failed.args[0].isalpha()
+    same_words = failed.args == later.args and (len(failed.args) > 1 or not verb)
+    return bool(by_module or alike or by_flag or (same_words and not (new.does or new.code)))
+
+
+def _starts_it_otherwise(retry: Retry, change: Change) -> bool:
+    """`bash ship.sh` for `./ship.sh`, but not `chmod +x ship.sh`."""
+    starter = find_tool(change.new[0])
+    starts = starter.code or starter.wraps or starter.launches or starter.does == "set"
+    return bool(starts or retry.later.wrappers) and is_respelt(change.old[-1:], change.new[-1:])
 
 
 def _is_renamed(retry: Retry, change: Change, same_target: bool) -> bool:
@@ -207,6 +234,8 @@ def _is_renamed(retry: Retry, change: Change, same_target: bool) -> bool:
         return same_target and change.kind == "subcommand" and len(retry.failed.args) > 2
     if old in new or any(_is_akin(old, word) for word in new[:2]):
         return True
+    if _is_drastic(new[0]):
+        return False
     # `acme host list` and `acme user list` are about different things.
     before_a_verb = (
         "".join(retry.failed.args[retry.failed.args.index(old) + 1 :][:1])
@@ -217,6 +246,10 @@ def _is_renamed(retry: Retry, change: Change, same_target: bool) -> bool:
     if retry.kind == "script" or before_a_verb in verb_activities():
         return sole and change.kind == "value"
     return sole and (purpose(retry.failed) == purpose(retry.later) or retry.mentions(new[0]))
+
+
+def _is_drastic(subcommand: str) -> bool:
+    return re.fullmatch(load_table(TABLE)["subcommands"]["drastic"], subcommand) is not None
 
 
 def _is_akin(old: str, new: str) -> bool:
@@ -285,14 +318,14 @@ def _could_fix(retry: Retry, change: Change) -> bool:
 
 def _changes_the_launch(retry: Retry, change: Change) -> bool:
     if change.kind == "add launcher":
-        return _is_launcher(retry, same_target=True)
+        return _is_launcher(retry, change, same_target=True)
     if change.kind == "drop launcher" or is_respelt(change.old, change.new):
         return True
     if not set(retry.failed.positionals()) - {"run"} <= set(retry.later.words):
         return False
     if retry.kind in TRANSIENT_KINDS:  # `./ship.sh`, then `bash ship.sh`
-        return is_respelt(change.old[-1:], change.new[-1:])
-    named = retry.mentions(change.new[0]) and purpose(retry.failed) == purpose(retry.later)
+        return _starts_it_otherwise(retry, change)
+    named = retry.suggests(change.new[0]) and purpose(retry.failed) == purpose(retry.later)
     return (
         bool(retry.failed.args)
         and (named or _is_substitute(retry, change, True))
@@ -308,22 +341,30 @@ def _changes_the_arguments(retry: Retry, change: Change) -> bool:
         flags = [word.partition("=")[0] for word in change.new if is_option(word)]
         evading = load_table(TABLE)["flags"]["evading"]
         # A check that passes with more flags has mostly checked less.
+        if retry.kind in load_table(TABLE)["fixes"]:
+            return True  # the table has said which flags can fix it
         narrowed = purpose(failed) == TEST and (not retry.said or len(change.new) > len(flags) + 1)
         return not narrowed and not any(re.fullmatch(evading, flag) for flag in flags)
     if change.kind == "subcommand":
-        named = (
-            retry.mentions(change.new[0]) and retry.mentions(change.old[0]) if change.new else False
-        )
-        return named or any(are_synonyms(change.old[0], word) for word in change.new[:1])
+        if not change.new or len(change.old) > 2 or _is_drastic(change.new[0]):
+            return False
+        old, new = change.old[0], change.new[0]
+        if retry.kind == "flag":  # the flag belongs to a sibling subcommand
+            return later.has_flag(retry.subject) and activity(failed) == activity(later)
+        return retry.suggests(new, instead_of=old) or are_synonyms(old, new)
     if change.kind == "operand":
         completed = change.new[: len(change.old)] == change.old and purpose(failed) != TEST
         if completed:
             return retry.kind in ("setup", "usage")
-        return retry.kind == "setup" and retry.mentions(change.old[0])
+        names = [set(re.findall(r"[\w-]+", " ".join(words))) for words in (change.old, change.new)]
+        differing = sorted(names[0] ^ names[1])  # `main..`, then `master..`
+        renamed = len(change.new) == 1 and len(differing) == 2 and _is_akin(*differing)
+        return retry.kind == "setup" and renamed and retry.mentions(change.old[0])
     if change.kind == "value":
         option, value = change.old[0], change.old[-1].rpartition("=")[2]
         spelt_out = len(option.partition("=")[0]) > 2
-        return spelt_out and retry.mentions(option) and (retry.mentions(value) or " " in value)
+        named = retry.mentions(value) or (" " in value and len(value) <= MAX_VALUE_CHARS)
+        return spelt_out and retry.mentions(option) and named
     return retry.kind == "usage" or retry.mentions(change.old[0])
 
 

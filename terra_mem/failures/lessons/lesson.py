@@ -63,6 +63,9 @@ class Lesson(NamedTuple):
         if self.kinds == ["quote"]:
             quoted = quote_line(line, *self.changes[0].old, *self.changes[0].new)
             return quoted if quoted != line else ""
+        if self.kinds == ["line"]:
+            [wrong], [right] = self.changes[0].old, self.changes[0].new
+            return line.replace(wrong, right) if wrong in line and right not in line else ""
         corrected, changes = line, self.changes
         for call in calls:
             if form := apply_changes(changes, Form.of(call)):
@@ -72,7 +75,10 @@ class Lesson(NamedTuple):
 
     def instruction(self, tool: str) -> str:
         """The general form, such as "run `ruff` through `uv run`"."""
-        return " and ".join(describe_change(change, tool) for change in self.changes)
+        steps = " && ".join(change.new[0] for change in self.changes if change.kind == "step")
+        changes = [change for change in self.changes if change.kind != "step"]
+        changes = [Change("step", new=(steps,)), *changes] if steps else changes
+        return " and ".join(describe_change(change, tool) for change in changes)
 
     def stored_form(self) -> tuple[str, str]:
         """The command and the fix that a card keeps, which differ by the changes alone."""
@@ -80,7 +86,7 @@ class Lesson(NamedTuple):
         if not self.alters_command:
             return source_text(self.failed), " && ".join(c.new[0] for c in self.changes)
         fixed = apply_changes(self.changes, form)
-        if fixed is None:
+        if fixed is None or (not fixed.first and _shortened(fixed) == _shortened(form)):
             return form.text, ""
         return _shortened(form), " && ".join((*fixed.first, _shortened(fixed)))
 
@@ -124,6 +130,8 @@ def read_lesson(
     failed, calls = last_command(command), own_commands(Command(fix)) or [last_command(fix)]
     if quoting := find_quoting(command, fix):
         return Lesson(failed, [Change("quote", quoting[:1], quoting[1:])])
+    if signature_kind(signature) == "shell" and command:
+        return Lesson(failed, [Change("line", (command,), (fix,))])
     if (
         not calls[-1].program
         or not failed.program
