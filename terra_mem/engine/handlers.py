@@ -44,7 +44,7 @@ HANDLERS = {
     ),
     "edited": (
         "rules.enforce:note_edit",
-        "failures.learning:note_edit",
+        "failures.edits:note_edit",
     ),
     "tool_failed": ("failures.remedies:follow_tool_error",),
     "stopping": ("rules.enforce:check_finish",),

@@ -26,18 +26,6 @@ def learn(context: Context) -> list[Finding]:
     return learn_from_command(context, causes)
 
 
-def note_edit(context: Context) -> list[Finding]:
-    """Stop looking for fixes: after an edit, no command can be shown to have been the fix."""
-    session = context.session
-    for card_id, _ in session.open_failures.items():
-        session.open_failures.remove(card_id)
-    for card_id, _ in session.failed_at_step.items():
-        session.edited_after.add(card_id)
-    for key, _ in session.unexplained_failures.items():
-        session.unexplained_failures.remove(key)
-    return []
-
-
 def may_have_failed(event: Event) -> bool:
     """Whether a command shows any sign of failure, known or not."""
     if event.exit_code:

@@ -3,7 +3,12 @@
 import os
 from typing import NamedTuple
 
-from terra_mem.commands.errors.cause import Cause, signature_family, signature_subject
+from terra_mem.commands.errors.cause import (
+    Cause,
+    is_missing_source,
+    signature_family,
+    signature_subject,
+)
 from terra_mem.commands.errors.describe import generic_cause
 from terra_mem.commands.errors.diagnose import INTERRUPTED, find_causes
 from terra_mem.commands.errors.error_text import (
@@ -30,7 +35,7 @@ from terra_mem.failures.side_effects import record_side_effects, side_effects_of
 from terra_mem.findings import Finding, advice
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
-from terra_mem.store.events import AT_PROMPT
+from terra_mem.store.events import AT_PROMPT, LATE
 from terra_mem.store.project import checksum
 from terra_mem.store.session_state import OpenFailure, SessionState
 from terra_mem.text.redaction import redact
@@ -54,11 +59,12 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
     record_side_effects(session, side_effects_of(event, context.command, causes))
     matched, failing = _match_or_draft(context, causes)
     still_open = {key: value for key, value in session.open_failures.items() if key not in failing}
-    if still_open:
+    in_order = event.source != LATE  # a background command may have begun before the failure
+    if still_open and in_order:
         _track_open_failures(context, still_open)
-    if session.unexplained_failures:
+    if session.unexplained_failures and in_order:
         unexplained.follow_failures(context)
-    if not causes and not failing:
+    if not failing and all(is_missing_source(cause.signature) for cause in causes):
         unexplained.note_failure(context)
     if event.source == AT_PROMPT and event.exit_code and not event.output:
         return _guesses(context)
@@ -117,6 +123,8 @@ def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[Matched
                 active = add_triggers(memory, active, cause)
             matched += [] if active.id in failing else [MatchedCard(active, cause.part)]
             failing[active.id] = active, cause.part
+        elif is_missing_source(cause.signature):
+            continue  # a card is made only if it turns out to have a fix
         elif not cards and (is_lesson or cause.kind == "program"):
             relatives = lookup.cards_by_signature(memory, signature_family(cause.signature))
             if new := draft_pitfall(memory, cause, event):

@@ -8,6 +8,7 @@ import re
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import Cause
 from terra_mem.commands.errors.describe import generic_cause
+from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded, is_ordinary_failure
 from terra_mem.commands.invocation import Invocation, source_text
 from terra_mem.commands.purpose import (
@@ -100,7 +101,7 @@ def _lesson_in(context: Context, failure: OpenFailure) -> Lesson | None:
     """What made the difference, which may be nothing; None while the failure is still open."""
     failed, calls = last_command(failure["part"], failure["cwd"]), own_commands(context.command)
     root = context.memory.project.root
-    if changes := find_change(context, "", failure):
+    if changes := find_change(context, _cause_of(failure, failure["part"]).signature, failure):
         others = [call for call in calls if not is_read_only(call) and activity(call) != "set"]
         alone = not failure.get("busy") and len(others) <= 1 and not is_slip(changes)
         settings = step_changes(line_settings(context.command.calls), failed, root)
@@ -180,6 +181,8 @@ def _save(context: Context, failure: OpenFailure, lesson: Lesson) -> None:
 
 
 def _cause_of(failure: OpenFailure, command: str) -> Cause:
+    if cause := find_cause(Command(command), 1, failure["said"]):
+        return cause
     if failure["said"]:
         return generic_cause(Command(command), failure["said"])._replace(part=command, triggers=())
     title = f"`{one_line(command, 120)}` failed at a prompt, with status {failure['code']}"

@@ -117,7 +117,7 @@ def test_the_unlisted_tool_answers_hooks_while_a_tool_waits(agent, project):
         assert denied(reply)
         assert not saving.done()
     assert saving.result(30).content[0].text.startswith("created")
-    assert agent.call(RESIDENT_TOOL, nonsense=1) == "{}"
+    assert "[terra-mem fault]" in agent.call(RESIDENT_TOOL, nonsense=1)
 
 
 def a_last_save():

@@ -29,6 +29,8 @@ def assess_event(event: Event) -> tuple[bool, SideEffects]:
 
 def bears_on_memory(context: Context) -> bool:
     """Whether a handler would take up an event that holds no rule and no failure."""
+    if context.event.kind == "edited":
+        return bool(context.session.failed_at_step or context.session.unexplained_failures)
     if context.event.kind != "finished" or context.event.status:
         return False
     return bears_on_a_pitfall(context) or bool(procedures_affected(context))

@@ -118,6 +118,9 @@ def describe_change(change: Change, tool: str) -> str:
         old = " ".join(word for word in change.old if not word[0].isdigit())  # `timeout 30`
     elif change.kind == "program" and len(change.old) > 3:
         old = change.old[0]
+    elif change.kind == "subcommand":
+        before = tool.strip("`").partition(f" {change.old[0]}")[0]
+        old, new = f"{before} {old}", f"{before} {new}".strip()
     return KINDS[change.kind].instruction.format(old=f"`{old}`", new=f"`{new}`", tool=tool)
 
 
@@ -138,6 +141,9 @@ def _edits(old: Form, new: Form) -> Iterator[Edit]:
 def _flag_by_flag(edit: Edit) -> Iterator[Edit]:
     """Flags that changed side by side did so for reasons of their own."""
     old, new = _flag_groups(edit.old), _flag_groups(edit.new)
+    lettered = len(edit.old) == len(edit.new) > 1 and re.fullmatch(r"-[a-zA-Z]{2,3}", edit.old[0])
+    if lettered and len(old) == len(new) == 1:  # what follows `-oP` is no value of its own
+        old, new = ([words[:1], words[1:]] for words in (edit.old, edit.new))
     if len(old) < 2 or not is_option(edit.old[0]) or edit.is_at_launch:
         yield edit
         return
@@ -388,7 +394,7 @@ KINDS = {
         _detect_dropped_launcher, _apply_dropped_launcher, "run {tool} without {old}"
     ),
     "program": Kind(_detect_program, _apply_swap, "use {new}, not {old}"),
-    "subcommand": Kind(_detect_subcommand, _apply_swap, "use {new}, not {old}, in {tool}"),
+    "subcommand": Kind(_detect_subcommand, _apply_swap, "use {new}, not {old}"),
     "list item": Kind(_detect_list_item, _apply_list_item, "ask {tool} for {new}, not {old}"),
     "drop list item": Kind(_not_in_words, _apply_list_item, "do not ask {tool} for {old}"),
     "add flag": Kind(_detect_added_flag, _apply_added_flag, "give {tool} {new}"),

@@ -70,6 +70,8 @@ def explain(retry: Retry) -> list[Change]:
         if all(_does_the_same(retry, change, others) for change in blamed):
             return blamed
         return _as_rewrite(retry) if _is_same_job_otherwise(retry) else []
+    if provider := _provides_what_lacked(retry, changes):
+        return [provider]
     changes = [change for change in changes if not _is_incidental(retry, change)]
     if 0 < len(changes) <= MAX_CHANGES and all(_could_fix(retry, change) for change in changes):
         return changes
@@ -270,6 +272,22 @@ def _likeness(one: str, other: str) -> float:
 
 
 # The error names no word of the command, so the whole of the difference must explain the pass.
+
+
+def _provides_what_lacked(retry: Retry, changes: list[Change]) -> Change | None:
+    """A launcher or variable that supplies a missing setting or module, whatever the arguments."""
+    failed, later = retry.failed, retry.later
+    lacks = retry.kind == "module" or (retry.kind == "setup" and retry.subject.isupper())
+    own = [change for change in changes if change.kind not in (*_FLAG_KINDS, "operand")]
+    if not lacks or len(own) != 1 or tool_words(failed) != tool_words(later):
+        return None
+    if failed.stdin or failed.has_flag(*find_tool(failed.program).code):
+        return None  # other code may have other needs
+    [change] = own
+    if change.kind == "variable":
+        return change if retry.mentions(change.new[0]) else None
+    launches = change.kind == "add launcher" and find_tool(change.new[0]).wraps != "as is"
+    return change if launches and _is_launcher(retry, change, same_target=False) else None
 
 
 def _is_incidental(retry: Retry, change: Change) -> bool:

@@ -78,7 +78,8 @@ class Lesson(NamedTuple):
         steps = " && ".join(change.new[0] for change in self.changes if change.kind == "step")
         changes = [change for change in self.changes if change.kind != "step"]
         changes = [Change("step", new=(steps,)), *changes] if steps else changes
-        return " and ".join(describe_change(change, tool) for change in changes)
+        first, *others = (describe_change(change, tool) for change in changes)
+        return " and ".join((first, *(other.replace(tool, "it") for other in others)))
 
     def stored_form(self) -> tuple[str, str]:
         """The command and the fix that a card keeps, which differ by the changes alone."""
