@@ -15,7 +15,7 @@ FILE_ACTIVITIES = ("create", "adjust", "copy", "move", "remove")
 def purpose(call: Invocation) -> str:
     """LOOK, SET_UP, TEST, EDIT or WORK."""
     found = activity_purposes()[activity(call)]
-    if found == LOOK or call.has_flag("--help", "--version"):
+    if found == LOOK or call.has_flag("--help", "--version") or "-help" in call.args:
         return WORK if _writes(call) else LOOK
     if found == SET_UP and call.has_flag("--dry-run"):
         return WORK
@@ -80,7 +80,7 @@ def _own_activity(call: Invocation) -> str:
     if "test" in activities_named(words):
         return "test"
     asks_version = call.args in (("-v",), ("-V",)) and (tool.code or tool.subcommands)
-    if asks_version or (tool.subcommands and not any(verbs) and _lists_a_group(call)):
+    if asks_version or (not tool.code and not any(verbs) and _lists_a_group(call)):
         return "list"
     return next((verb for verb in verbs if verb not in ("", "list")), "")
 

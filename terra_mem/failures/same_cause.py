@@ -38,9 +38,13 @@ def cards_with_lesson(context: Context, cause: Cause) -> list[Card]:
     """The card of another program or subcommand whose lesson fixes this cause as well."""
     memory, call = context.memory, last_command(cause.part)
     cards = lookup.cards_by_signature(memory, signature_family(cause.signature))
+    if cause.kind == "script":
+        cards += [card for card in cards_with_change(memory, ["program"]) if card not in cards]
     if cause.kind in SHARED_CHANGES:
         cards = cards_with_change(memory, SHARED_CHANGES[cause.kind])
-    for pitfall in load_pitfalls(memory, cards):
+    pitfalls = load_pitfalls(memory, cards)
+    changes = [lesson_of(pitfall).changes for pitfall in pitfalls]
+    for pitfall in pitfalls:
         lesson = lesson_of(pitfall)
         if pitfall.fix_broken or not lesson.applies_to(call, cause.part):
             continue
@@ -54,6 +58,8 @@ def cards_with_lesson(context: Context, cause: Cause) -> list[Card]:
                 return [pitfall.card]
         elif lesson.failed.program == call.program and {*lesson.kinds} <= {"variable", "folder"}:
             return [pitfall.card]
+        elif lesson.kinds == ["program"] and changes.count(lesson.changes) > 1:
+            return [pitfall.card]  # one task that lives in another runner says little, but two do
     return []
 
 

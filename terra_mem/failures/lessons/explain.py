@@ -119,8 +119,11 @@ def _evades(retry: Retry, changes: list[Change]) -> bool:
     added = tuple(word for change in changes for word in change.new if word not in change.old)
     if switches_off_a_safeguard(retry.later, added):
         return True
-    asks = {"--help", "--version"} & set(added) or (added[-1:] == retry.later.args[-1:] == ("-h",))
-    return bool(asks) and not retry.failed.has_flag("--help", "--version", "-v", "-V")
+    asks = {"--help", "-help", "help", "-?", "--usage", "--version", "-version"} & set(added)
+    asks_briefly = added[-1:] == retry.later.args[-1:] == ("-h",)
+    return bool(asks or asks_briefly) and not retry.failed.has_flag(
+        "--help", "--version", "-v", "-V"
+    )
 
 
 # The error names a word of the command, and the change is to that word.
@@ -202,6 +205,8 @@ def _is_substitute(retry: Retry, change: Change, same_target: bool) -> bool:
         return is_read_only(failed) or not is_read_only(later)
     if not same_target:
         return False
+    if retry.kind == "script" and failed.args == later.args:  # `make lint`, then `just lint`
+        return not (find_tool(later.program).does or is_read_only(later))
     if is_slip([change]) or are_alternatives(change.old[0], change.new[0]):
         operands = set(failed.positionals()) - {"run"}
         shared = operands & set(later.words)
@@ -247,7 +252,8 @@ def _is_renamed(retry: Retry, change: Change, same_target: bool) -> bool:
     sole = len(change.old) == len(new) == 1 and same_target and retry.at_once
     if retry.kind == "script" or before_a_verb in verb_activities():
         return sole and change.kind == "value"
-    return sole and (purpose(retry.failed) == purpose(retry.later) or retry.mentions(new[0]))
+    same_purpose = purpose(retry.failed) == purpose(retry.later)
+    return sole and (same_purpose or retry.mentions(new[0]) or len(retry.failed.positionals()) > 1)
 
 
 def _is_drastic(subcommand: str) -> bool:
@@ -295,7 +301,7 @@ def _is_incidental(retry: Retry, change: Change) -> bool:
     if change.kind in ("add flag", "flag", "drop flag", "value"):
         flags = [word.partition("=")[0] for word in words if is_option(word)]
         cosmetic = load_table(TABLE)["flags"]["cosmetic"]
-        plain = len(words) <= len(flags) or flags[0] in ("--timeout", "-timeout", "--tb")
+        plain = len(words) <= len(flags) or len(words) == 2
         if plain and all(re.fullmatch(cosmetic, flag) for flag in flags):
             return True
     if change.kind == "drop variable":
