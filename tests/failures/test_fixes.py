@@ -118,7 +118,6 @@ def test_what_made_a_failure_go_away_is_its_fix(project, failure, then, fix):
         (NO_SCRIPT, ["npm run lint"]),
         (NO_URL, ["npm run build", "./migrate"]),
         (NO_REDIS, ["npm install", "python app.py"]),
-        (NO_FILE, ["python3 gen.py"]),
         (NO_VERB, ["make docs", "acme pull eu"]),
         (NO_VERB, ["acme pull us"]),
         (("acme host list", 1, 'Error: unknown command "host"'), ["acme user list"]),

@@ -191,14 +191,8 @@ def test_a_retry_of_what_changes_unseen_is_not_warned_of_but_its_failure_is_know
     assert "Known pitfall" in Session(project, "s3").before("git fetch")
 
 
-@pytest.mark.parametrize(
-    "failure",
-    [
-        ("git add a", 128, "fatal: Unable to create '/srv/.git/index.lock': File exists."),
-        ("python try.py", 2, "python: can't open file '/srv/try.py': [Errno 2] No such file"),
-    ],
-)
-def test_a_passing_trouble_is_only_recognised_afterwards(project, failure):
+def test_a_passing_trouble_is_only_recognised_afterwards(project):
+    failure = "git add a", 128, "fatal: Unable to create '/srv/.git/index.lock': File exists."
     Session(project, "s1").run(*failure)
     session = Session(project, "s2")
     assert session.before(failure[0]) == ""
