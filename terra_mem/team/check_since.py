@@ -73,24 +73,20 @@ class _Work:
         if self._staged:
             return staged
         on_disk = git_changes.changed_files(self.root, self._base, ON_DISK, with_lines=True)
-        on_disk += git_changes.untracked_files(self.root, with_lines=True)
+        on_disk += git_changes.untracked_files(self.root)
         # A staged breach would be committed, even if the file has been mended since.
-        waiting = self._uncommitted(STAGED)
         lines = {file.path: {line for _, line in file.added} for file in on_disk}
         return on_disk + [
             file
             for file in staged
-            if file.path in waiting
+            if file.path in self._waiting
             and (file.path not in lines or any(x not in lines[file.path] for _, x in file.added))
         ]
 
     @cached_property
     def next_commit(self) -> list[ChangedFile]:
-        paths = self._uncommitted(STAGED)
-        if not self._staged:
-            paths |= self._uncommitted(ON_DISK)
-            paths.update(f.path for f in git_changes.untracked_files(self.root, with_lines=False))
-        return [file for file in self.files if file.path in paths]
+        """To leave a file unstaged is the way to keep a rule against committing it."""
+        return [file for file in self.files if file.path in self._waiting]
 
     @cached_property
     def files_by_commit(self) -> dict[Commit, list[ChangedFile]]:
@@ -99,8 +95,10 @@ class _Work:
             for commit in self.commits
         }
 
-    def _uncommitted(self, version: str) -> set[str]:
-        files = git_changes.changed_files(self.root, self._head, version, with_lines=False)
+    @cached_property
+    def _waiting(self) -> set[str]:
+        """The paths that are staged and not yet committed."""
+        files = git_changes.changed_files(self.root, self._head, STAGED, with_lines=False)
         return {file.path for file in files}
 
 

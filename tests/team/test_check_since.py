@@ -137,9 +137,12 @@ def test_a_companion_change_may_come_in_any_commit(project, moment):
     assert breaches(project) == []
 
 
-def test_a_file_that_must_not_be_committed_stays_in_history(project):
+def test_a_file_that_must_not_be_committed_counts_from_its_staging_on(project):
     add_rule(project, "{when: commit, paths: [.env]}")
     project.write(".env", "A=1\n")
+    assert breaches(project) == []
+    project.git("add", ".env")
+    assert breaches(project) == [".env:1"]
     project.commit()
     project.git("rm", "-q", ".env")
     project.commit()

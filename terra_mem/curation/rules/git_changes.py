@@ -111,12 +111,12 @@ def changed_files(root: str, old: str, new: str, *, with_lines: bool) -> list[Ch
     return files
 
 
-def untracked_files(root: str, *, with_lines: bool) -> list[ChangedFile]:
+def untracked_files(root: str) -> list[ChangedFile]:
     listing = ("-c", "core.quotePath=true", "ls-files", "--others", "--exclude-standard")
     files = []
     for path in (_unquoted(name.encode()) for name in ask_git(root, *listing).splitlines()):
         read = partial(_text_at, root, ON_DISK, path)
-        text = read() if with_lines else ""
+        text = read()
         lines = text.removesuffix("\n").split("\n") if text and "\0" not in text else []
         files.append(ChangedFile(path, new=True, added=list(enumerate(lines, 1)), read=read))
     return files
