@@ -1,0 +1,43 @@
+"""The rule that follows from a project's choice of package manager."""
+
+from typing import Any
+
+LOCK_FILES = {
+    "package-lock.json": "npm",
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "uv.lock": "uv",
+    "poetry.lock": "poetry",
+    "pdm.lock": "pdm",
+    "Pipfile.lock": "pipenv",
+}
+# For each language, the subcommands with which a manager writes its own lock file.
+_LOCKING = (
+    {
+        "npm": "install ci uninstall update",
+        "pnpm": "install add remove update",
+        "yarn": "install add remove upgrade",
+        "bun": "install add remove update",
+    },
+    {
+        "uv": "add remove lock sync",
+        "poetry": "add remove lock install",
+        "pdm": "add remove lock install",
+        "pipenv": "install uninstall lock",
+    },
+)
+
+
+def rivals_of(manager: str) -> dict[str, str]:
+    group = next((group for group in _LOCKING if manager in group), {})
+    return {other: words for other, words in group.items() if other != manager}
+
+
+def rival_commands(manager: str) -> list[dict[str, Any]]:
+    """A rule against installing this project's packages with another manager, if this is one."""
+    rivals = rivals_of(manager).items()
+    commands = [f"{other} {word}" for other, words in rivals for word in words.split()]
+    rule = {"when": "run", "command": commands, "unless_matches": r"\s(-g|--global)\b"}
+    return [rule] if commands else []
