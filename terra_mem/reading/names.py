@@ -21,7 +21,10 @@ _FILE = (
 _BARE_PATH = rf"(?:[\w.*@-]*/)*(?:{_FILE})|(?:[\w.*@-]*/)+\**|(?:\.?[\w-]+/){{2,}}[\w*-]+"
 # After these a word such as `make` or `black` is a program.
 _BEFORE_PROGRAM = r"(?:run|running|use|using|uses|prefer|not|never|instead of|than|over|or|and) $"
-_PLACEHOLDER = r" (?:[<\[{$]|\.\.\.|…|path/to|#).*"
+# In "git commits" and "git commands like `reset`", the tool only describes what is named.
+_AFTER_ADJECTIVE = r"(?i) (?:commits\b|(?:commands|operations),? (?:\(|like|such as))"
+_EMPHASIS = r"(?<![/*])\*\*(?![/*])|(?<![\w/])(?:__?|\*)([\w' ]+?)(?:__?|\*)(?![\w/.])"
+_PLACEHOLDER = r"(?: (?:<[^<>]+>|\[[^][]+\]|\.\.\.|…|path/to\S*))+$"
 
 
 class Name(NamedTuple):
@@ -77,6 +80,10 @@ class Name(NamedTuple):
         return word + ("\\b" if text[-1].isalnum() else "")
 
 
+def named_in(text: str, names: dict[str, Name]) -> list[Name]:
+    return [names[mark] for mark in re.findall(NAME, text)]
+
+
 def mark_names(text: str) -> tuple[str, dict[str, Name]]:
     """The text in lower case with a mark in place of each name, and the name for each mark."""
     names: dict[str, Name] = {}
@@ -93,12 +100,12 @@ def mark_names(text: str) -> tuple[str, dict[str, Name]]:
     def mark_command(found: re.Match[str]) -> str:
         is_expected = re.search(_BEFORE_PROGRAM, found.string[: found.start()].lower())
         is_program = found[1].lower() in TOOLS or (is_expected and is_tool(found[1]))
-        return mark(found[0].lower(), False) if is_program else found[0]
+        is_adjective = re.match(_AFTER_ADJECTIVE, found.string[found.end(1) :])
+        return mark(found[0].lower(), False) if is_program and not is_adjective else found[0]
 
     text = re.sub(r"(`+)(.+?)\1", lambda found: mark(found[2], True), re.sub(NAME, "", text))
     text = re.sub(r"\[([^\[\]]+)\]\([^()]*\)", r"\1", text)
-    text = re.sub(r"(?<![/*])\*\*(?![/*])|(?<![\w/])(?:__?|\*)([\w' ]+?)(?:__?|\*)(?![\w/.])",
-                  lambda found: found[1] or "", text)  # fmt: skip
+    text = re.sub(_EMPHASIS, lambda found: found[1] or "", text)
     text = re.sub(r"(?<!\w)([\"'])([^\"']+)\1(?!\w)", mark_quotation, text)
     text = re.sub(
         rf"(?<![\w/.:-])(?![A-Z]\w+\.js)(?:{_BARE_PATH})(?![\w/*-]|\.\w)",
@@ -107,9 +114,9 @@ def mark_names(text: str) -> tuple[str, dict[str, Name]]:
     )
     programs = {word for word in re.findall(r"[\w+-]+", text) if is_tool(word)}
     if programs:
-        after = "|".join(SUBCOMMANDS - {"i", "x", "up", "down"} | TOOLS)
+        after = "|".join(sorted(SUBCOMMANDS - {"i", "x"} | TOOLS))
         words = rf"(?: run [\w:-]+| (?:{after})(?![\w-])| --?\w[\w=-]*|(?<=add) \.(?!\S))*"
         either = "|".join(map(re.escape, programs))
         text = re.sub(rf"(?i)(?<![\w.-])({either})(?![\w-]|\.\w){words}", mark_command, text)
     text = re.sub(r"(?<![\w-])--[a-z][\w-]+", lambda found: mark(found[0], False), text)
-    return text.lower(), names
+    return text.lower().replace("such as ", "like "), names

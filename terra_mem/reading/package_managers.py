@@ -1,6 +1,6 @@
 """The rule that follows from a project's choice of package manager."""
 
-from typing import Any
+from terra_mem.reading.plain_rule import RuleFields
 
 LOCK_FILES = {
     "package-lock.json": "npm",
@@ -35,9 +35,11 @@ def rivals_of(manager: str) -> dict[str, str]:
     return {other: words for other, words in group.items() if other != manager}
 
 
-def rival_commands(manager: str) -> list[dict[str, Any]]:
+def rival_rules(manager: str, *, with_scripts: bool = False) -> list[RuleFields]:
     """A rule against installing this project's packages with another manager, if this is one."""
-    rivals = rivals_of(manager).items()
-    commands = [f"{other} {word}" for other, words in rivals for word in words.split()]
+    rivals = rivals_of(manager)
+    commands = [f"{other} {word}" for other, words in rivals.items() for word in words.split()]
+    if with_scripts and manager in _LOCKING[0]:
+        commands += [f"{other} {word}" for other in rivals for word in ("run", "test")]
     rule = {"when": "run", "command": commands, "unless_matches": r"\s(-g|--global)\b"}
     return [rule] if commands else []

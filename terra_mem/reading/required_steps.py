@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from terra_mem.commands.tools import find_tool
 from terra_mem.reading import wording as w
-from terra_mem.reading.names import NAME, Name
+from terra_mem.reading.names import NAME, Name, named_in
+from terra_mem.reading.plain_rule import DOCUMENTS, RuleFields, one_or_list
 
-DOCUMENTS = ("*.md", "*.mdx", "*.mdc", "*.rst", "*.txt")
 _LANGUAGE_FILES = {
     "go": ["*.go"],
     "python": ["*.py"],
@@ -26,13 +25,18 @@ _ORDER = (
     r"(?:re-?)?(?:run|use|execute|call|format|test|lint|check|verify|validate|ensure|make sure"
     r"|confirm|generate|build|type-?check)\b"
 )
+_NARROWING = (
+    r" (?!(?:run|and|always|to (?:ensure|check|catch|verify|make|avoid|keep)|checklist|checks"
+    r"|requirements|steps|so|or the|because|you)\b)\w"
+)
+_PURPOSE = rf"({NAME})[, ]+(?:so|because|since|which|or the|or it|to|[-–—] (?!only|if))\b.*"
 # These are the act itself, or only look.
 _NO_STEP = r"(?:git (?:add|commit|status|log|checkout|switch|diff$)|cd|echo|export|gh pr)\b"
 
 
 def read_required_step(
     sentence: str, names: dict[str, Name], leads: Sequence[str] = ()
-) -> list[dict[str, Any]]:
+) -> list[RuleFields]:
     """The rules for a step that a sentence requires. Its moment may be in the lead above it."""
     sentence = re.sub(
         rf"^{w.NOT} (\w+(?: or \w+)?)(?: \w+)? without (?:first )?running (.+)",
@@ -51,7 +55,11 @@ def read_required_step(
     return [moment | {"unless_ran": steps} for moment in moments if steps]
 
 
-def _take_moments(sentence: str, names: dict[str, Name]) -> tuple[list[dict[str, Any]], str]:
+def names_moment(lead: str, names: dict[str, Name]) -> bool:
+    return bool(_take_moments(lead, names)[0])
+
+
+def _take_moments(sentence: str, names: dict[str, Name]) -> tuple[list[RuleFields], str]:
     """When a step is due, as the other keys of its rules, and the rest of the sentence."""
     moment = "|".join(w.MOMENTS.values())
     before = re.search(
@@ -63,33 +71,31 @@ def _take_moments(sentence: str, names: dict[str, Name]) -> tuple[list[dict[str,
     if before:
         said = before[1] or "finish"
         when = [name for name, words in w.MOMENTS.items() if re.search(rf"\b(?:{words})\b", said)]
-        if re.match(r" (?!run\b|and\b|always\b|to (?:ensure|check|catch|verify|make|avoid|keep)\b"
-                    r"|checklist|checks|so\b|or the|because)\w", sentence[before.end() :]):  # fmt: skip
+        if re.match(_NARROWING, sentence[before.end() :]):
             return [], ""  # "before pushing a tag"
         sentence = sentence.replace(before[0], ",")
-    files: dict[str, Any] | None = {}
+    files: RuleFields | None = {}
     if after := re.search(rf"\b{w.AFTER_CHANGING}", sentence):
         files = _files(" ".join(filter(None, after.groups())), names)
         sentence = sentence.replace(after[0], ",")
         when = when or (["commit", "finish"] if files and "paths" in files else ["finish"])
     if files is None:
         return [], ""
-    moments: list[dict[str, Any]] = []
+    moments: list[RuleFields] = []
     if "pull request" in when:
         when.remove("pull request")
         moments += [] if "paths" in files else [{"when": "run", "command": ["gh pr create"]}]
     if when:
-        moments.append({"when": when if len(when) > 1 else when[0], **files})
+        moments.append({"when": one_or_list(when), **files})
     return moments, sentence
 
 
-def _files(said: str, names: dict[str, Name]) -> dict[str, Any] | None:
+def _files(said: str, names: dict[str, Name]) -> RuleFields | None:
     """The keys for the files whose change calls for a step, or None if they cannot be told."""
     said = re.sub(r" (?:to (?:ensure|check|verify|keep|make|\w+ate)|so|and before)\b.*", "", said)
-    marks = re.findall(NAME, said)
     words = re.sub(f"{_ANY_CODE}|{NAME}", " ", said).split()
     paths = []
-    for name in (names[mark] for mark in marks):
+    for name in named_in(said, names):
         paths += _LANGUAGE_FILES.get(name.text) or [name.path()]
     if not paths and len(words) == 1 and words[0] in _LANGUAGE_FILES:
         return {"paths": _LANGUAGE_FILES[words[0]]}
@@ -99,8 +105,7 @@ def _files(said: str, names: dict[str, Name]) -> dict[str, Any] | None:
 
 
 def _steps(said: str, names: dict[str, Name], is_listed: bool) -> list[str | list[str]]:
-    said = re.sub(rf"({NAME}),? (?:so|because|since|which|or the|or it|to|[-–—] (?!only|if))\b.*",
-                  r"\1", said)  # fmt: skip
+    said = re.sub(_PURPOSE, r"\1", said)
     label = r"^[\w -]{1,25}: (?=.*\w)" if not re.match(_ORDER, said) else "^$"
     if re.search(w.OPTIONAL, said) or re.search(w.LIMITING, said.partition(":")[0].strip(", ")):
         return []

@@ -58,6 +58,16 @@ LIMITING = (
     r"|\b(?:myths?|legacy|old|deprecated|optional|examples?|symptom|troubleshooting|windows|macos"
     r"|production|front-?end|back-?end|mode)\b|^ci$"
 )
+APPROVING = (
+    r"\b(?:do'?s|always|do (?:and|&|/)|vs|instead|(?<!not )allowed|safe|correct|good|alternatives?)\b"
+)
+# A purpose that covers all that a tool is for, and so limits nothing.
+WHOLE_JOB_WORDS = (
+    r"(?:(?:all|any|anything|every|everything|involving|to do with|python|js|node|manag\w+"
+    r"|install\w*|run|running|packages?|dependenc\w+|deps|operations|commands|scripts|linting"
+    r"|formatting|tests|search\w*|the|our|and|or)\b,? ?)+"
+)
+WHOLE_JOB = rf"{WHOLE_JOB_WORDS}(?![\w ]|{NAME})"
 
 VERBS = {
     "run": r"run(?:ning)?|execut(?:e|ing)|launch(?:ing)?|start(?:ing)?",
@@ -74,19 +84,11 @@ VERBS = {
 VERB = "|".join(VERBS.values())
 USE = r"(?:use|uses|using|prefer|run|call|stick (?:with|to)|go with|(?:this|the) \w+ uses)"
 INSTEAD_OF = r"instead of|rather than|in place of|(?:and |but )?(?:not|never|avoid)"
-GENERATED = r"\b(?:(?:auto-?)?generated|vendored|read-only|off[- ]limits)\b"
 NOT_TO_EDIT = (
     r"(?:(?:must|should|is|are) (?:not|never)|not|never) (?:to )?(?:be )?(?:manually |hand-)?"
     r"(?:edited|modified|changed|touched)|leave (?:it|them) (?:alone|unedited|untouched)"
     r"|(?:is|are) off[- ]limits"
 )
-
-GIT_ACT = (
-    r"force[- ]?push(?:es|ing)?|push(?:es|ing)?|amend(?:ing)?"
-    r"|(?:(?:make|making|create|creating) (?:an? |any )?(?:git )?|auto-?)?commit(?:s|ting)?"
-    r"|work(?:ing)?|develop"
-)
-BRANCH = rf"(?:main|master|trunk|develop|dev|production|staging|{NAME})"
 
 _CHANGE = r"(?:chang|edit|modif|touch|updat)(?:e|ed|ing|y|ied|ying)?"
 _YOU = r"(?:you(?:'ve| have|'re| are)? )?"
@@ -96,10 +98,10 @@ MOMENTS = {
     "pull request": r"(?:(?:open|creat|submit|rais|send)\w* (?:or \w+ )?(?:an? |the |your )?)?"
     r"(?:prs?|pull requests?)",
     "finish": r"finish\w*|finali[sz]\w+|complet\w+|conclud\w+|stop(?:ping)?|end(?:ing)?|done"
-    r"|wrap\w* up|hand\w*[ -](?:\w+ ){0,2}?(?:off|over|back)|handoff|yield\w*|respond\w*"
+    r"|wrap\w* up|hand\w*[ -](?:\w+ ){0,2}?(?:off|over|back)|handoff|ask\w* for (?:input|review)|yield\w*|respond\w*"
     r"|(?:call|consider|mark|declar|report|claim|say)\w* (?:[\w']+ ){0,4}?"
     r"(?:done|complete|completed|finished|ready|success|completion)"
-    r"|(?:return|show|present)\w* (?:your |the )?(?:work|control|changes|to the user)",
+    r"|(?:return|show|present)\w* (?:your |the )?(?:work|control|changes)(?: to the user)?",
 }
 BEFORE = rf"(?:before|prior to|ahead of|pre-) ?{_YOU}(?:making |each |every |any |a |the )*"
 WHEN_DONE = (
