@@ -18,6 +18,7 @@ LAYERS = [
     {"context", "findings"},
     {"memory"},
     {"store"},
+    {"reading"},
     {"commands"},
     {"text"},
     {"errors", "tables", "__init__", "__version__"},

@@ -29,7 +29,12 @@ LEARN = CommandGroup(
 RULES = CommandGroup(
     "Rules that stop an agent's command, edit or commit.",
     "rules add 'Do not edit vendor/' --rule '{when: edit, paths: [vendor/]}'",
-    {"add": "rules:add", "list": "rules:list_command", "test": "rules:test"},
+    {
+        "add": "rules:add",
+        "list": "rules:list_command",
+        "test": "rules:test",
+        "import": "rules_import:import_rules",
+    },
 )
 KG = CommandGroup(
     "The project's thesaurus.",

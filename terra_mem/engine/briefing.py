@@ -136,7 +136,9 @@ def _corrections(memory: Memory, now: float) -> tuple[list[Card], list[Card]]:
     others = [card for card in _newest_cards(memory, "human_correction") if card not in today]
     today += [card for card in others if card.at > now - DAY][:1]
     earlier = _by_importance(memory, [card for card in others if card not in today], now)
-    return today, earlier + _by_importance(memory, _newest_cards(memory, "preference"), now)
+    # The agent reads an instruction file itself.
+    preferences = [c for c in _newest_cards(memory, "preference") if not c.text("stated_in")]
+    return today, earlier + _by_importance(memory, preferences, now)
 
 
 def _known_pitfalls(memory: Memory) -> list[Pitfall]:

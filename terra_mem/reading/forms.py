@@ -25,9 +25,16 @@ _CLAUSE_END = (
 )
 # Other ways to say "never".
 _BANS_REWORDED = (
-    (r"only (.+?) (?:when|if|after) (.+)|(.+?) only (?:when|if|after|on) (.+)", r"\1\3 unless \2\4"),
+    (
+        r"only (.+?) (?:when|if|after) (.+)|(.+?) only (?:when|if|after|on) (.+)",
+        r"\1\3 unless \2\4",
+    ),
     (rf"(.*{NAME}.*|.*push.*) (?:is|are) {w.BANNED}(.*)", r"\1\2"),
-    (rf"((?:\w+ ){{0,3}}{w.NAMES}(?: \w+)?|)(?: (?:is|are) [\w-]+ and)? ?(?:{w.NOT_TO_EDIT})(.*)", r"edit \1\2"),
+    (
+        rf"((?:\w+ ){{0,3}}{w.NAMES}(?: \w+)?|)"
+        rf"(?: (?:is|are) [\w-]+ and)? ?(?:{w.NOT_TO_EDIT})(.*)",
+        r"edit \1\2",
+    ),
     (r"(?:ask|check with|confirm with)(?: \w+){0,3} before (.+)", r"\1"),
     (rf"leave ({w.NAMES}) (?:alone|untouched)(.*)", r"touch \1\2"),
 )
@@ -91,7 +98,8 @@ def _read_sentences(passage: str, names: dict[str, Name], leads: list[str]) -> I
         if sentence.endswith("?"):
             continue
         if steps := read_required_step(sentence, names, () if number else leads):
-            yield PlainRule(rules=() if any(map(makes_exception, following)) else tuple(steps))
+            is_excused = following and re.match(r"(?:except|unless|but|skip|only)\b", following[0])
+            yield PlainRule(rules=() if is_excused else tuple(steps))
             continue
         clauses = [re.sub(w.OPENING, "", c) for c in re.split(_CLAUSE_END, sentence) if c]
         for n, clause in enumerate(map(_as_never, clauses)):

@@ -37,6 +37,8 @@ class Name(NamedTuple):
         if not re.fullmatch(r"[\w./][\w./-]*(?: [\w./:=@*,+-]+)*", text):
             return ""
         program, _, rest = text.partition(" ")
+        if text.endswith(" --"):  # `git checkout --` is not all of `git checkout`
+            return ""
         if is_tool(program) and (program.islower() or not self.quoted):
             return f"{program.lower()} {rest}".strip()
         is_script = re.fullmatch(r"(?:\./|bin/).*\w|.*\.sh", program)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-_MAX_LEAD_CHARS = 200
 _MAX_FENCE_COMMANDS = 5
 # A list that offers a choice is no checklist.
 _CHOICE = r"(?im)^\W*(?:or|alternatively|shortcut)\b|\ball of the above\b|\bin one go\b"
@@ -50,14 +49,16 @@ def _in_blocks(
             yield from _in_paragraph(text, start + 1, leads)
             last = text.rpartition("\n")[2] if _is_title(text.rpartition("\n")[2]) else text
             introduces = _is_title(last) or block.level > 0 or text.rstrip("* ").endswith(":")
-            above = (*leads, last[-_MAX_LEAD_CHARS:]) if introduces else leads
+            above = (*leads, last) if introduces else leads
             if _is_choice(text):
                 above = (*leads, "optional")
             continue
         if block.type in ("bullet_list", "ordered_list"):
             has_choice = _is_choice("\n".join(lines[start:end]))
             for item in block.children:
-                yield from _in_blocks(item.children, (*above, "one of") if has_choice else above, lines)
+                yield from _in_blocks(
+                    item.children, (*above, "one of") if has_choice else above, lines
+                )
         elif block.type == "blockquote":
             yield from _in_blocks(block.children, above, lines)
         elif block.type == "table":
@@ -83,7 +84,9 @@ def _in_paragraph(text: str, line: int, leads: tuple[str, ...]) -> Iterator[Pass
 def _in_commands(code: str, line: int, leads: tuple[str, ...]) -> Iterator[Passage]:
     numbered = [(n, text.strip()) for n, text in enumerate(code.split("\n"), line)]
     commands = [(n, text) for n, text in numbered if text and not text.startswith("#")]
-    has_choice = re.search(r"(?i)#.*\b(?:or|if|only|optional|good|correct|instead|right)\b|✅|\\\n", code)
+    has_choice = re.search(
+        r"(?i)#.*\b(?:or|if|only|optional|good|correct|instead|right)\b|✅|\\\n", code
+    )
     if len(commands) <= _MAX_FENCE_COMMANDS and not has_choice and "`" not in code:
         for number, text in commands:
             yield Passage(number, f"`{text.partition(' #')[0].strip()}`", leads, text)

@@ -1,5 +1,6 @@
 """What a reading comes to."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 RuleFields = dict[str, Any]  # one item of a card's `rules`
@@ -18,5 +19,5 @@ class PlainRule(NamedTuple):
         return bool(self.avoid or self.rules)
 
 
-def one_or_list(items: list[str]) -> str | list[str]:
-    return items[0] if len(items) == 1 else items
+def one_or_list(items: Sequence[str]) -> str | list[str]:
+    return items[0] if len(items) == 1 else list(items)

@@ -110,7 +110,9 @@ def _steps(said: str, names: dict[str, Name], is_listed: bool) -> list[str | lis
     if re.search(w.OPTIONAL, said) or re.search(w.LIMITING, said.partition(":")[0].strip(", ")):
         return []
     said = re.sub(w.OPENING, "", re.sub(label, "", said).lstrip(",:-–— "))
-    is_order = re.match(_ORDER, said) or re.match(rf"{w.NAMES}(?: (?:must|should|has to) |\W*$)", said)
+    is_order = re.match(_ORDER, said) or re.match(
+        rf"{w.NAMES}(?: (?:must|should|has to) |\W*$)", said
+    )
     if not (is_order or is_listed) or re.search(rf"{NAME}.* (?:for|in|from|on|over) ", said):
         return []
     steps: list[str | list[str]] = []
@@ -137,4 +139,4 @@ def _without_arguments(command: str) -> str:
         kept.append(word)
     tool = find_tool(program)
     is_cut_short = len(kept) == 1 and (tool.subcommands or tool.code or tool.wraps)
-    return command if is_cut_short else " ".join(kept)
+    return command if is_cut_short or program == "git" else " ".join(kept)

@@ -19,7 +19,7 @@ def prepare(*texts: str) -> tuple[list[str], dict[str, Name]]:
 def _one_line(text: str) -> str:
     if len(text) > MAX_CHARS:  # whole sentences only, as a condition often comes last
         text = text[:MAX_CHARS].rpartition(". ")[0]
-    line = " ".join(text.translate(str.maketrans("’“”", "'\"\"")).split())
+    line = " ".join(text.translate(str.maketrans("’“”", '\'""')).split())
     line = re.sub(r"^(?:(?:[-*+>•]|#+|\d+[.)]|\[[ xX]\]) )+", "", line)
     return re.sub(_CROSSED_OUT, r"\1never ", line)
 

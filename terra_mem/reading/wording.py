@@ -58,9 +58,8 @@ LIMITING = (
     r"|\b(?:myths?|legacy|old|deprecated|optional|examples?|symptom|troubleshooting|windows|macos"
     r"|production|front-?end|back-?end|mode)\b|^ci$"
 )
-APPROVING = (
-    r"\b(?:do'?s|always|do (?:and|&|/)|vs|instead|(?<!not )allowed|safe|correct|good|alternatives?)\b"
-)
+APPROVING = r"\b(?:do'?s|always|do (?:and|&|/)|vs|instead"
+    r"|(?<!not )allowed|safe|correct|good|alternatives?)\b"
 # A purpose that covers all that a tool is for, and so limits nothing.
 WHOLE_JOB_WORDS = (
     r"(?:(?:all|any|anything|every|everything|involving|to do with|python|js|node|manag\w+"
@@ -98,7 +97,8 @@ MOMENTS = {
     "pull request": r"(?:(?:open|creat|submit|rais|send)\w* (?:or \w+ )?(?:an? |the |your )?)?"
     r"(?:prs?|pull requests?)",
     "finish": r"finish\w*|finali[sz]\w+|complet\w+|conclud\w+|stop(?:ping)?|end(?:ing)?|done"
-    r"|wrap\w* up|hand\w*[ -](?:\w+ ){0,2}?(?:off|over|back)|handoff|ask\w* for (?:input|review)|yield\w*|respond\w*"
+    r"|wrap\w* up|hand\w*[ -](?:\w+ ){0,2}?(?:off|over|back)|handoff"
+    r"|ask\w* for (?:input|review)|yield\w*|respond\w*"
     r"|(?:call|consider|mark|declar|report|claim|say)\w* (?:[\w']+ ){0,4}?"
     r"(?:done|complete|completed|finished|ready|success|completion)"
     r"|(?:return|show|present)\w* (?:your |the )?(?:work|control|changes)(?: to the user)?",

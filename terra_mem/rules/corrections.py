@@ -10,12 +10,13 @@ from terra_mem.memory.memory import Memory
 from terra_mem.rules.classifier import Correction, find_corrections
 from terra_mem.rules.command_names import add_replaced_tool, find_replaced_tool, leading_command
 from terra_mem.rules.compare import contradicts_rule, repeats_rule
-from terra_mem.rules.effects import describe_effect, read_rule, why_no_command
+from terra_mem.rules.effects import describe_effect, read_rule, why_no_command, with_plain_reading
 from terra_mem.store.cards import Card, content_key
 from terra_mem.store.events import Event
 from terra_mem.store.evidence import content_subject
 from terra_mem.store.files import Json
 from terra_mem.text.human_text import without_pastes
+from terra_mem.text.pointing import only_points
 from terra_mem.text.redaction import redact
 from terra_mem.text.term_lists import split_terms
 from terra_mem.text.words import one_line
@@ -37,9 +38,14 @@ def learn(context: Context) -> list[Finding]:
 def rules_in_event(event: Event) -> list[Correction]:
     typed = without_pastes(event.text)
     if event.kind != "refusal":
-        return find_corrections(redact(typed))
-    rules = find_corrections(redact(add_replaced_tool(typed, event.output)))
+        return _rules_in_text(typed)
+    rules = _rules_in_text(add_replaced_tool(typed, event.output))
     return [_with_refused_tool(event.output, rule) for rule in rules]
+
+
+def _rules_in_text(text: str) -> list[Correction]:
+    found = find_corrections(redact(text))
+    return [with_plain_reading(rule) for rule in found if not only_points(rule.text)]
 
 
 def _with_refused_tool(refused: str, rule: Correction) -> Correction:

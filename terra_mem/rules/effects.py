@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from terra_mem.commands.command import Command
 from terra_mem.commands.tools import are_alternatives
+from terra_mem.reading.forms import is_qualified, read_plain_rule
 from terra_mem.rules.classifier import SUBTYPES, Correction, find_corrections
 from terra_mem.rules.matching import runs_command
 from terra_mem.store.card_rule import (
@@ -19,7 +20,7 @@ from terra_mem.store.card_rule import (
     with_settled_rule,
 )
 from terra_mem.store.cards import RULE_TYPES, Card
-from terra_mem.text.plain_rules import makes_exception, read_plain_rule
+from terra_mem.store.rule_format import describe_rule, written_rules
 from terra_mem.text.spelling import closest_name
 from terra_mem.text.term_lists import is_tool, program_of
 from terra_mem.text.tool_words import SUBCOMMANDS, TOOLS
@@ -35,11 +36,25 @@ _OTHER_KEY_NAMES = ("never", "ban", "banned", "forbid", "forbidden", "dont_use",
 
 
 def read_rule(text: str) -> Correction:
-    """A text that is known to be a rule. Its plain reading, if it has one, is the surer."""
-    plain = read_plain_rule(text)
-    if plain.avoid and not makes_exception(text):
-        return Correction(text, "tool_preference", *plain)
+    """A text that is known to be a rule."""
     [rule] = find_corrections(text, assume_rule=True)
+    return with_plain_reading(rule)
+
+
+def with_plain_reading(rule: Correction) -> Correction:
+    """The plain reading decides what is paused. The classifier's guess serves for looser words."""
+    text, plain = rule.text, read_plain_rule(rule.text)
+    if plain.avoid:
+        prefer = plain.prefer or (rule.prefer if is_tool(program_of(rule.prefer)) else "")
+        prefer = "" if prefer in plain.avoid else prefer
+        return Correction(text, "tool_preference", plain.avoid, prefer)
+    is_read_otherwise = plain.rules and not plain.prefer
+    if (
+        rule.subtype == "tool_preference"
+        and rule.avoid
+        and (is_read_otherwise or is_qualified(text))
+    ):
+        rule = rule._replace(subtype="workflow_step")  # which keeps `avoid`, and pauses none of it
     lifts_ban = re.search(_ALLOWED, text) and not re.search(
         r"(?i)\b(?:no|not|never|\w+n'?t)\b", text
     )
@@ -94,6 +109,7 @@ def describe_pauses(phrases: list[str], root: str) -> list[str]:
 def describe_effect(card: Card, root: str) -> str:
     """What a card of a rule's type stops."""
     lines = describe_pauses(card.paused_commands, root)
+    lines += map(describe_rule, written_rules(card))
     return one_line(" ".join(lines), 600) or "It is advice for agents, and pauses no command."
 
 
@@ -110,7 +126,7 @@ def find_doubts(written: Card) -> Iterator[tuple[str, str]]:
     """Each way in which a card, as its file has it, may not do what it seems to: key and cause."""
     card = with_settled_rule(written)
     if card.is_about_tools:
-        yield from _misplaced_keys(card)
+        yield from _misplaced_keys(written, card)
         for phrase in card.paused_commands:
             if phrase.lower() in map(str.lower, card.texts("prefer")):
                 yield "prefer", f"{phrase!r} is both avoided and preferred; remove one"
@@ -125,13 +141,13 @@ def find_doubts(written: Card) -> Iterator[tuple[str, str]]:
             yield "subtype", f"{tools[0]} is not paused; write `subtype: tool_preference`"
 
 
-def _misplaced_keys(card: Card) -> Iterator[tuple[str, str]]:
+def _misplaced_keys(written: Card, card: Card) -> Iterator[tuple[str, str]]:
     if "avoid" not in card.meta:
         for key in card.meta:
             if key.lower() in _OTHER_KEY_NAMES or closest_name(key.lower(), ["avoid"], cutoff=75):
                 yield key, f"`{key}` is not read; write `avoid`"
-        if found := re.search(r"(?im)^(avoid):+ ?\S", card.body):
-            yield found[1], "keys are read only between the `---` lines; move `avoid` there"
+    if "avoid" not in written.meta and (found := re.search(r"(?im)^(avoid):+ ?\w", card.body)):
+        yield found[1], "keys are read only between the `---` lines; move `avoid` there"
 
 
 def _disagreement(written: Card, card: Card) -> str:

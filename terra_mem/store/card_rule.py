@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 
-from terra_mem.store.cards import Card
+from terra_mem.reading.forms import makes_exception, names_scope, read_plain_rule
+from terra_mem.reading.plain_rule import PlainRule
+from terra_mem.store.cards import RULE_TYPES, Card
 from terra_mem.text.markdown import prose_lines
-from terra_mem.text.plain_rules import PlainRule, makes_exception, names_scope, read_plain_rule
 from terra_mem.text.term_lists import program_of, split_terms
 
 
@@ -15,11 +16,21 @@ def with_settled_rule(card: Card) -> Card:
 
     The keys hold, as they can say more than a title. The words take over where there are no keys,
     where the keys ban what the words ask for, and where the title was reworded without them.
+    A card without `rules` gets those that its words plainly state.
     """
+    if card.type not in RULE_TYPES:
+        return card
+    has_rules = "rules" in card.meta
+    if has_rules and "avoid" not in card.meta:
+        return card
+    said = stated_rule(card.title, card.body)
+    # `avoid: []` says that a card is only advice, and `paths` that it is about some files only.
+    is_limited = card.meta.get("avoid") == [] or "paths" in card.meta
+    if said.rules and not (has_rules or is_limited or makes_exception(card.body)):
+        card = card._replace(meta=card.meta | {"rules": list(said.rules)})
     if not card.is_about_tools:
         return card
     avoid, prefer = listed_commands(card, "avoid"), listed_commands(card, "prefer")
-    said = stated_rule(card.title, card.body)
     if avoid:
         avoid, prefer = _following_words(avoid, prefer, said, former_title(card))
     elif said.avoid and "avoid" not in card.meta and not card.meta.get("rules"):
@@ -66,9 +77,13 @@ def rule_lines(title: str, body: str) -> list[str]:
 
 def stated_rule(title: str, body: str) -> PlainRule:
     above, below = map(read_plain_rule, rule_lines(title, body))
-    if above.avoid or names_scope(title) or (above.prefer and above.prefer in below.avoid):
+    if (
+        above.stops_something
+        or names_scope(title)
+        or (above.prefer and above.prefer in below.avoid)
+    ):
         return above
-    return PlainRule(below.avoid, below.prefer or above.prefer)
+    return below._replace(prefer=below.prefer or above.prefer)
 
 
 def former_title(card: Card) -> str:

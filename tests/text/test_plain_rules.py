@@ -1,6 +1,6 @@
 import pytest
 
-from terra_mem.text.plain_rules import read_plain_rule
+from terra_mem.reading.forms import read_plain_rule
 from terra_mem.text.term_lists import split_terms
 
 
@@ -79,7 +79,7 @@ def test_punctuation_that_belongs_to_a_term_stays(term):
     ],
 )
 def test_the_plainest_forms_are_read(text, avoid, prefer):
-    assert read_plain_rule(text) == (tuple(avoid), prefer)
+    assert read_plain_rule(text)[:2] == (tuple(avoid), prefer)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,6 @@ def test_the_plainest_forms_are_read(text, avoid, prefer):
         "Never use black",
         "Avoid docker volumes",
         "No node in the renderer",
-        "Never run git push without asking",
         "Use yarn, not npm, in legacy/",
         "Use yarn instead of npm (in legacy/)",
         "In legacy/: use yarn instead of npm",
@@ -109,4 +108,4 @@ def test_the_plainest_forms_are_read(text, avoid, prefer):
     ],
 )
 def test_nothing_is_banned_on_a_doubt(text):
-    assert read_plain_rule(text).avoid == ()
+    assert not read_plain_rule(text).stops_something
