@@ -58,8 +58,10 @@ LIMITING = (
     r"|\b(?:myths?|legacy|old|deprecated|optional|examples?|symptom|troubleshooting|windows|macos"
     r"|production|front-?end|back-?end|mode)\b|^ci$"
 )
-APPROVING = r"\b(?:do'?s|always|do (?:and|&|/)|vs|instead"
+APPROVING = (
+    r"\b(?:do'?s|always|do (?:and|&|/)|vs|instead"
     r"|(?<!not )allowed|safe|correct|good|alternatives?)\b"
+)
 # A purpose that covers all that a tool is for, and so limits nothing.
 WHOLE_JOB_WORDS = (
     r"(?:(?:all|any|anything|every|everything|involving|to do with|python|js|node|manag\w+"
