@@ -1,16 +1,13 @@
 """Notice a short request that a person makes in session after session."""
 
-import re
-
 from terra_mem.asking import asks
+from terra_mem.asking.cues import plain_words, topic_words, word_list
 from terra_mem.context import Context
 from terra_mem.findings import Finding
 from terra_mem.memory import queries
-from terra_mem.tables import load_table
 from terra_mem.text.redaction import redact
 from terra_mem.text.words import one_line
 
-WORDS = "asking/words.toml"
 SESSIONS_TO_ASK = 3
 MAX_CHARS = 120
 MAX_WORDS = 8  # without the filler
@@ -40,19 +37,12 @@ def request_words(text: str) -> set[str]:
     """What a short request asks for; nothing for chatter, a question or a slash command."""
     if len(text) > MAX_CHARS or text.startswith(("/", "!", "$")) or redact(text) != text:
         return set()
-    table = load_table(WORDS)["requests"]
-    words, chatter = topic_words(text), set(map(_stem, table["chatter"].split()))
-    opening = next((word for word in _words(text) if word not in ("ok", "so", "and")), "")
-    if opening in table["questions"].split():
+    words, chatter = topic_words(text), topic_words(" ".join(word_list("chatter")))
+    opening = next((word for word in plain_words(text) if word not in ("ok", "so", "and")), "")
+    if opening in word_list("questions"):
         return set()
     telling = [word for word in words - chatter if not word.isdecimal()]
     return words if telling and 2 <= len(words) <= MAX_WORDS else set()
-
-
-def topic_words(text: str) -> set[str]:
-    """The stems of a text's words, without the filler."""
-    filler = set(load_table(WORDS)["requests"]["filler"].split())
-    return {_stem(word) for word in _words(text) if word not in filler}
 
 
 def _subject(context: Context, words: set[str]) -> str:
@@ -65,12 +55,3 @@ def _subject(context: Context, words: set[str]) -> str:
     earlier = queries.latest_subjects(context.memory.index, _PREFIX, limit=MAX_COMPARED)
     alike = [subject for subject in earlier if shared(subject) >= MIN_SHARED]
     return max(alike, key=shared, default=_PREFIX + " ".join(sorted(words)))
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+(?:'\w+)?", text.lower().replace("’", "'"))
-
-
-def _stem(word: str) -> str:
-    stem = re.sub(r"(?<=...)(?:ing|ed|e?s|e|er)$", "", word)
-    return re.sub(r"(?<=..)([^\W\d])\1$", r"\1", stem)

@@ -7,7 +7,7 @@ from terra_mem.curation import ladder, routines
 from terra_mem.curation.skills import synthesis
 from terra_mem.errors import Refused
 from terra_mem.failures.pitfall import load_pitfalls
-from terra_mem.memory import card_writes, queries
+from terra_mem.memory import card_writes, proposals, queries
 from terra_mem.memory.importance import importance
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
@@ -42,6 +42,7 @@ def pending_items(memory: Memory) -> list[ReviewItem]:
     promotions = [*_playbook_proposals(memory), *_proposals_from_runs(memory)]
     declined = memory.index.tallies(*map(_evidence_subject, promotions))
     return [
+        *_replacement_items(memory),
         *_draft_items(memory),
         *(p for p in promotions if not declined[_evidence_subject(p)]),
         *recurring,
@@ -70,14 +71,15 @@ def accept(memory: Memory, item: ReviewItem, person: str) -> Card | synthesis.Co
         return ladder.promote_to_playbook(memory, item.card, person, ladder.PlaybookOptions())
     if item.proposal == "standard":
         return ladder.promote_to_standard(memory, item.card, person)
-    return ladder.share_card(memory, item.card, person)
+    return ladder.share_card(memory, proposals.put_into_effect(memory, item.card), person)
 
 
 def keep_private(memory: Memory, item: ReviewItem, person: str) -> Card:
     if item.card is None or item.proposal != "share":
         raise Refused(f"{item.id} is a proposal, not a draft; accept or reject it")
+    card = proposals.put_into_effect(memory, item.card)
     return card_writes.update_card(
-        memory, item.card, {"status": None, **ladder.verified_fields(item.card, person)}
+        memory, card, {"status": None, **ladder.verified_fields(card, person)}
     )
 
 
@@ -97,8 +99,20 @@ def reject(memory: Memory, item: ReviewItem) -> None:
         card_writes.delete_card(memory, card)
 
 
+def _replacement_items(memory: Memory) -> list[ReviewItem]:
+    items = []
+    for card in proposals.waiting_proposals(memory):
+        replaced = filter(None, map(memory.index.get, card.texts(proposals.KEY)))
+        names = " and ".join(f'{old.id} ("{old.title}")' for old in replaced) or "a deleted card"
+        items.append(
+            ReviewItem(card.id, "share", f"an agent proposes that it replace {names}", card)
+        )
+    return items
+
+
 def _draft_items(memory: Memory) -> list[ReviewItem]:
     drafts = memory.index.cards(CardFilter(scope="local", status="draft"))
+    drafts = [card for card in drafts if not card.texts(proposals.KEY)]
     tallies, now = memory.index.tallies(*(card.id for card in drafts)), time.time()
 
     def weight(card: Card) -> tuple[bool, float]:

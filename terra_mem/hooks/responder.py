@@ -26,7 +26,7 @@ from terra_mem.store.events import ACTS, LATE, Event, Reply
 from terra_mem.store.files import Json
 from terra_mem.store.journal import session_path
 from terra_mem.store.project import Project, find_project
-from terra_mem.store.session_state import SessionState
+from terra_mem.store.session_state import SessionState, has_notices, take_notices
 
 MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
 
@@ -100,6 +100,9 @@ class HookResponder:
             is_owed = event.agent in session.unbriefed and not memory.index.is_behind
             if is_owed and _reaches_model(host, payload, event, reply):
                 reply = _merge_replies([brief_late(memory, event, errors), reply])
+            if has_notices(project) and _reaches_user(host, payload, event, reply):
+                told = "\n".join(take_notices(project))
+                reply = _merge_replies([reply, Reply(reply.verdict, to_user=told)])
             if error := session.take_write_error():
                 errors["session"] = error
             if memory.may_have_problems() or is_opening:

@@ -1,8 +1,10 @@
 """What each tool takes. The names and defaults are thoth-mem's, so that its recipes work here."""
 
+import json
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
@@ -24,11 +26,31 @@ Relation = Literal[
 ]
 
 MAX_NAME_CHARS = 1000
+_RULES_FORMAT = (
+    "Acts that go against this card, to be paused. A rule is broken when its moment comes and all"
+    " its keys agree. when: run, edit, delete, commit, push, branch or finish (the end of a turn"
+    " that changed files). command: what is run. paths, except_paths: .gitignore patterns. new:"
+    " true for a new file. branches: globs. matches, unless_matches: RE2, searched in the command,"
+    " each added line, the commit message or the branch's name; skip_comments: true. unless_ran:"
+    " commands that must have passed since the last change. unless_changed: files that must change"
+    ' too. verdict: pause or warn. Examples: {"when":"run","command":["pip install"]},'
+    ' {"when":"edit","paths":["web/client/"]}, {"when":"push","branches":["main"]},'
+    ' {"when":["commit","finish"],"paths":["*.py"],"unless_ran":["ruff check"]}.'
+    " Keep them narrow, and give none for a matter of taste."
+)
 _ID_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "number"}]}
 
 
 def _trimmed(value: Any) -> Any:
     return value.strip() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    """One item may stand without a list, and some models send a list as its JSON text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return value if isinstance(value, list) else [value]
 
 
 def _field(text: str, **rules: Any) -> Any:
@@ -44,6 +66,16 @@ class _Id:
 
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS), BeforeValidator(_trimmed)]
 Id = Annotated[Name, _Id()]
+Names = Annotated[
+    list[Name],
+    BeforeValidator(_listed),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
+]
+Rules = Annotated[
+    list[Any],
+    BeforeValidator(_listed),
+    WithJsonSchema({"type": "array", "items": {"type": "object", "additionalProperties": True}}),
+]
 ProjectName = Annotated[Name, _field("This project's name; the server's own by default.")]
 SessionId = Annotated[Id, _field("The host's id of the root session. Never invent one.")]
 
@@ -70,16 +102,20 @@ class SaveParams(ToolParams):
         "passive_learnings saves each list item under a '## Key Learnings' heading.",
         default="observation",
     )
-    title: str = _field("Needed for an observation.", default="")
+    title: str = _field("Needed for an observation, unless it answers an ask.", default="")
     type: ObservationType = "manual"
     scope: Scope = _field("personal never leaves this clone.", default="project")
     project: ProjectName = ""
     session_id: SessionId = ""
     topic_key: Name = _field("A stable key; saving to it again updates that card.", default="")
     answers: Id = _field("The ID of the [terra-mem ask ID] line that this answers.", default="")
+    rules: Rules = _field(_RULES_FORMAT, default_factory=list)
+    paths: Names = _field(".gitignore patterns of the files it is about.", default_factory=list)
+    supersedes: Names = _field("The ids of cards that this one retires.", default_factory=list)
 
     def unused(self) -> set[str]:
-        return (set() if self.kind == "observation" else {"answers"}) | {
+        own = {"answers", "rules", "paths", "supersedes"}
+        return (set() if self.kind == "observation" else own) | {
             "observation": set(),
             "prompt": {"title", "type", "scope", "topic_key"},
             "session_summary": {"topic_key"} | ({"type"} if self.type != self.kind else set()),

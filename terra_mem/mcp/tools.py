@@ -33,8 +33,8 @@ TOOLS = {
     "mem_save": McpTool(
         mem_save,
         parameters.SaveParams,
-        "Remember a decision, fix or discovery: what, why, where and the lesson. Saving to a"
-        " topic_key again updates that card. Secrets and <private> text are removed.",
+        "Remember a decision, fix, discovery or a rule of the user's, or answer a [terra-mem ask]."
+        " Saving to a topic_key again updates that card. Secrets and <private> text are removed.",
         writes=True,
         replaces=True,
     ),

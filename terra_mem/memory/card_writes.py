@@ -50,7 +50,7 @@ def save_card(
     if len(body or "") > MAX_FILE_BYTES:
         raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this one is larger")
     fields = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
-    fields["title"] = _clean_title(fields.get("title", ""))
+    fields["title"] = clean_title(fields.get("title", ""))
     refuse_invalid_rules(fields)
     fields.setdefault("generated", {"by": by, "at": timestamp(at or time.time())})
     with memory.locked():
@@ -198,7 +198,7 @@ def refuse_invalid_rules(fields: Json) -> None:
             )
 
 
-def _clean_title(text: str) -> str:
+def clean_title(text: str) -> str:
     title = " ".join(redacted(strip_controls(text)).split())
     if not title:
         raise Refused("a card needs a title")

@@ -1,5 +1,6 @@
 """What a session's hook processes share, such as what it was already told: one log a session."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from terra_mem.store.journal import files_by_age
 from terra_mem.store.project import Project, safe_name
 
 KEPT_SECONDS = 14 * 86400
+_NOTICES = "notices.jsonl"
 
 Value = TypeVar("Value")
 
@@ -212,3 +214,23 @@ def prune_session_state(project: Project) -> None:
     for path, status in files_by_age(project.folder("local", "marks")):
         if status.st_mtime < time.time() - KEPT_SECONDS:
             remove_file(path)
+
+
+def leave_notice(project: Project, text: str) -> None:
+    """A line for the user from the MCP server, which cannot show one. The next hook does."""
+    append_records(project.folder("local", _NOTICES), [{"text": text}])
+
+
+def has_notices(project: Project) -> bool:
+    return os.path.exists(project.folder("local", _NOTICES))
+
+
+def take_notices(project: Project) -> list[str]:
+    path = project.folder("local", _NOTICES)
+    try:
+        os.rename(path, taken := f"{path}.{os.getpid()}")  # so that only one hook shows them
+    except OSError:
+        return []
+    records = read_records(taken)[0]
+    remove_file(taken)
+    return [str(record.get("text", "")) for record in records]

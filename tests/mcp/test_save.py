@@ -137,7 +137,7 @@ def test_hooks_act_on_a_saved_rule_until_it_is_reworded(agent, project):
     assert denied(reply := project.before("npm install"))
     assert card in told(reply)
     agent.save("Any package manager will do", "The user said so.", **rule)
-    assert project.before("npm ci", session="s2") == {}
+    assert not denied(project.before("npm ci", session="s2"))
 
 
 def test_hooks_bring_up_a_saved_fix_when_its_error_comes_back(agent, project):

@@ -10,7 +10,7 @@ from terra_mem.hosts.base import RESIDENT_TOOL
 
 PARAMETERS = {
     "mem_save": "content* kind=observation title type=manual scope=project project session_id"
-    " topic_key answers",
+    " topic_key answers rules paths supersedes",
     "mem_recall": "query* project session_id scope topic_key type time_from time_to limit=5"
     " mode=compact hyde=False debug=False",
     "mem_context": "project session_id scope limit=20 max_chars=8000 recall_query",
