@@ -1,12 +1,13 @@
 """The rules that config.toml adds, read as their writer meant them."""
 
+from terra_mem.commands.command_patterns import AS_ROOT
 from terra_mem.commands.invocation import Invocation, parse_assignments, program_name
-from terra_mem.commands.layers import innermost_tool, layers, run_by_wrapper, with_command
-from terra_mem.guard.patterns import AS_ROOT, matches_pattern, matches_term
+from terra_mem.commands.layers import innermost_tool, run_by_wrapper, with_command
+from terra_mem.commands.plain_tools import with_plain_name
 from terra_mem.guard.rulebook import GuardRule, built_in_rules
 from terra_mem.guard.settings import GuardSettings, pattern_words
-from terra_mem.guard.tools import tools_run_by, with_plain_name
 from terra_mem.store.config import as_list
+from terra_mem.store.rule_format import Rule
 from terra_mem.text.words import one_line
 
 
@@ -26,13 +27,15 @@ def custom_rules(settings: GuardSettings) -> dict[str, GuardRule]:
     return {rule.id: rule for rule in rules if rule.id not in built_in_rules()}
 
 
-def breaks_rule(rule: GuardRule, call: Invocation) -> bool:
-    """A rule may name any layer: the wrapper, the interpreter or the project's script."""
-    return any(
-        matches_pattern(pattern, layer) and not any(matches_term(t, layer) for t in rule.unless)
-        for layer in (*map(with_plain_name, layers(call)), *tools_run_by(call))
-        for pattern in rule.match
-    )
+def as_rule(added: GuardRule) -> Rule:
+    return Rule(("run",), verdict=added.verdict, patterns=added.match, unless_terms=added.unless)
+
+
+def breaks_rule(added: GuardRule, call: Invocation) -> bool:
+    """The guard asks this of every call that it finds, on this machine or another."""
+    from terra_mem.rules.acts import Act, is_broken  # most projects add no rule
+
+    return is_broken(as_rule(added), Act("run", call=call))
 
 
 def _plain_pattern(pattern: str) -> str:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from terra_mem.commands.command import Command
+from terra_mem.commands.command_patterns import is_dry_run_or_help, matches_pattern, matches_term
 from terra_mem.commands.invocation import Invocation, ParsedScript
 from terra_mem.commands.parse import parse
+from terra_mem.commands.plain_tools import tools_run_by
 from terra_mem.findings import BLOCKING_VERDICTS, VERDICTS, Finding, allow_hint
 from terra_mem.guard.added_rules import breaks_rule
 from terra_mem.guard.added_rules import custom_rules as custom_rules
@@ -20,7 +22,6 @@ from terra_mem.guard.lifted_rules import TeamRules
 from terra_mem.guard.line_changes import missing_folders, track_file_changes
 from terra_mem.guard.one_liners import find_shell_commands, snippet_hits
 from terra_mem.guard.overwrites import overwrite_hit
-from terra_mem.guard.patterns import is_dry_run_or_help, matches_pattern, matches_term
 from terra_mem.guard.permissions import permission_hits
 from terra_mem.guard.prefilter import has_dangerous_words
 from terra_mem.guard.processes import process_hit
@@ -28,7 +29,6 @@ from terra_mem.guard.rulebook import GuardRule, RuleHit, built_in_rules
 from terra_mem.guard.self_approval import delegated_commands, self_approval_hits
 from terra_mem.guard.settings import GuardSettings
 from terra_mem.guard.snippets import extract_snippet
-from terra_mem.guard.tools import tools_run_by
 from terra_mem.guard.triggers import program_key
 from terra_mem.guard.unknown_tools import unknown_tool_hit
 from terra_mem.store.session_state import SessionState

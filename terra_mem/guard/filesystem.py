@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from terra_mem.commands.invocation import Invocation, Word, is_unknown, with_text
 from terra_mem.commands.nested_commands import REMOTE_HOME
+from terra_mem.commands.plain_tools import has_long_option
 from terra_mem.commands.predicted_output import predict_output
 from terra_mem.commands.windows import wsl_path
 from terra_mem.guard import file_names
@@ -14,7 +15,6 @@ from terra_mem.guard.known_names import PROGRAMS, WRITERS
 from terra_mem.guard.loss import critical_path_loss, remote_path_loss, resolve_path
 from terra_mem.guard.rulebook import RuleHit, built_in_rules
 from terra_mem.guard.targets import find_command_loss, target_loss, worst_hit
-from terra_mem.guard.tools import has_long_option
 from terra_mem.guard.written_paths import RSYNC_VALUED, truncated_paths
 
 _MAX_TARGETS = 400

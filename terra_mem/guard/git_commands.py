@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from terra_mem.commands.invocation import Invocation, after_options, is_unknown, producer_of
+from terra_mem.commands.plain_tools import has_long_option
 from terra_mem.commands.tools import find_tool
 from terra_mem.guard.environment import (
     DEFAULT_BRANCHES,
@@ -17,7 +18,6 @@ from terra_mem.guard.environment import (
 from terra_mem.guard.loss import untracked_loss
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.targets import worst_hit
-from terra_mem.guard.tools import has_long_option
 from terra_mem.store.project import is_within
 
 _EVERYTHING = (".", "*", ":/", ":/*", ":/.", ":(top)", "**", "./*")

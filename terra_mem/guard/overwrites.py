@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Iterator
 
+from terra_mem.commands.command_patterns import matches_pattern
 from terra_mem.commands.invocation import Invocation, is_glob, is_unknown
 from terra_mem.guard import file_names
 from terra_mem.guard.environment import CommandEnvironment, real_path
 from terra_mem.guard.known_names import KNOWN
 from terra_mem.guard.line_changes import has_kept, pipeline, reads
 from terra_mem.guard.loss import path_loss, resolve_path
-from terra_mem.guard.patterns import matches_pattern
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.written_paths import (
     MAX_PATHS,

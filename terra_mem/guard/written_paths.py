@@ -5,11 +5,11 @@ import os
 import re
 from itertools import islice
 
+from terra_mem.commands.command_patterns import matches_pattern
 from terra_mem.commands.invocation import Invocation, is_glob, is_unknown, with_text
 from terra_mem.commands.tools import common_options, find_tool
 from terra_mem.guard.environment import CommandEnvironment, ask_program
 from terra_mem.guard.known_names import KNOWN
-from terra_mem.guard.patterns import matches_pattern
 
 MAX_PATHS = 400
 RSYNC_VALUED = (

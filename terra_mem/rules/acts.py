@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from terra_mem.commands.invocation import Invocation
-from terra_mem.rules.matching import runs_command
+from terra_mem.rules.matching import is_named_by, runs_command
 from terra_mem.store.rule_format import Rule
 from terra_mem.text.comments import MAX_LEXED_CHARS, lines_without_comments
 from terra_mem.text.path_patterns import fits, fitting
@@ -76,11 +76,8 @@ def find_breach(rule: Rule, act: Act, *, deadline: float = 0, most_lines: int = 
     """Where an act breaks a rule. Raises `Refused` for a bad pattern, or when time runs out."""
     if act.moment not in rule.when or rule.procedure:
         return None
-    if rule.command and not (
-        act.moment == "run"
-        and act.call
-        and any(runs_command(act.call, name, rule.preferred) for name in rule.command)
-    ):
+    call = act.call if act.moment == "run" else None
+    if (rule.command or rule.patterns) and not (call and is_named_by(rule, call)):
         return None
     if rule.new is not None and (act.moment != "edit" or rule.new != act.new):
         return None

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from terra_mem.commands.arguments import tool_operands
+from terra_mem.commands.command_patterns import matches_pattern, matches_term
 from terra_mem.commands.invocation import (
     Invocation,
     is_assignment,
@@ -14,7 +15,19 @@ from terra_mem.commands.invocation import (
     program_name,
 )
 from terra_mem.commands.layers import launch_words, layers, with_command
+from terra_mem.commands.plain_tools import tools_run_by, with_plain_name
 from terra_mem.commands.tools import Tool, find_tool, unversioned
+from terra_mem.store.rule_format import Rule
+
+
+def is_named_by(rule: Rule, call: Invocation) -> bool:
+    """A rule may name any layer: the wrapper, the interpreter or the project's script."""
+    return any(runs_command(call, name, rule.preferred) for name in rule.command) or any(
+        matches_pattern(pattern, layer)
+        and not any(matches_term(t, layer) for t in rule.unless_terms)
+        for pattern in rule.patterns
+        for layer in (*map(with_plain_name, layers(call)), *tools_run_by(call))
+    )
 
 
 def runs_command(call: Invocation, command: str, unless: Iterable[str] = ()) -> bool:

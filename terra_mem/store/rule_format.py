@@ -47,6 +47,9 @@ class Rule(NamedTuple):
     verdict: str = "pause"
     # No key: the `prefer` beside an `avoid`, or a synonym's concept. Such a command is let through.
     preferred: tuple[str, ...] = ()
+    # No keys: the `match` and `unless` of `[[guard.rules]]`, as `command_patterns` reads them.
+    patterns: tuple[str, ...] = ()
+    unless_terms: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         """As a card would hold it."""
@@ -196,8 +199,8 @@ _EFFECTS = {"warn": "Warns of", "pause": "Pauses", "block": "Blocks"}
 def describe_rule(rule: Rule) -> str:
     """One sentence that says what is stopped: "Pauses an edit of `web/client/`." """
     acts = [_ACTS[moment] for moment in rule.when]
-    if rule.command:
-        acts[rule.when.index("run")] = quoted(rule.command)
+    if rule.command or rule.patterns:
+        acts[rule.when.index("run")] = quoted(rule.command + rule.patterns)
     if rule.new is not None and "edit" in rule.when:
         acts[rule.when.index("edit")] = "a new file" if rule.new else "a change to an existing file"
     words = [_EFFECTS[rule.verdict], " or ".join(acts)]
@@ -220,6 +223,8 @@ def describe_rule(rule: Rule) -> str:
     if rule.unless_matches:
         subject = "it also" if rule.matches else text
         excuses.append(f"{subject} matches {quoted(rule.unless_matches)}")
+    if rule.unless_terms:
+        excuses.append(f"it has {quoted(rule.unless_terms)}")
     if rule.unless_ran:
         commands = ", and ".join(map(quoted, rule.unless_ran))
         verb = "have" if rule.unless_ran[1:] else "has"
