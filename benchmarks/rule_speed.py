@@ -67,10 +67,10 @@ def measure(words):
         while list(Path(".git/terra-mem/index").glob("*.asked")):  # a detached check of the store
             time.sleep(0.1)
         for message in traffic("a", words):
-            is_commit = "git commit" in message["tool_input"]["command"]
-            send("command", message)
-            if is_commit and message["hook_event_name"] == "PreToolUse":
-                times["commit"].append(times["command"][-1])
+            is_before = message["hook_event_name"] == "PreToolUse"
+            is_commit = is_before and "git commit" in message["tool_input"]["command"]
+            # A rule about a commit's files has to ask git, so commits are timed by themselves.
+            send("commit" if is_commit else "command", message)
         for _ in range(WRITES):
             write("".join(f"    value = call({words.take(4)!r})\n" for _ in range(1000)))
         if "deny" not in write("legacy3()\n"):

@@ -9,7 +9,7 @@ from terra_mem.findings import Finding
 from terra_mem.guard.prefilter import invocation_may_match, may_match, path_may_match
 from terra_mem.guard.settings import load_guard_settings
 from terra_mem.memory.memory import Memory
-from terra_mem.rules.enforce import check_rules
+from terra_mem.rules.enforce import check_rules, record_fired
 from terra_mem.store.config import normalise_text
 from terra_mem.store.events import Event
 from terra_mem.store.project import find_project, user_folder
@@ -19,11 +19,9 @@ from terra_mem.store.session_state import SessionState
 def check(context: Context) -> list[Finding]:
     """The handler for a command that an agent proposes."""
     findings = _check_guard_rules(context.memory, context.command, context.session, by_agent=True)
-    for entry in load_guard_settings(context.memory).added if findings else ():
-        rule = normalise_text(entry["id"])
-        is_broken = any(finding.rule == rule for finding in findings)
-        if is_broken and context.session.fired.once(f"{rule} {context.event.text_key}"):
-            context.record_evidence(rule, "fired")  # for `rules list`
+    if findings:
+        added = {normalise_text(rule["id"]) for rule in load_guard_settings(context.memory).added}
+        record_fired(context, (finding.rule for finding in findings if finding.rule in added))
     return findings
 
 

@@ -190,9 +190,11 @@ class CommandLine:
             specs = addition.positionals()
             if specs or is_update or addition.has_flag("-A", "--all"):
                 taken |= _selected(specs, addition, tracked if is_update else status, tree)
-            if addition.has_flag("-f", "--force"):  # ignored files are not in the status
-                named = (addition.path(spec) or "" for spec in specs)
-                taken |= {n for p in named if os.path.exists(p) for n in project_names(p, tree)}
+            # The status lacks ignored files, and those that a script in this line will make.
+            for path in filter(None, (addition.path(s) for s in specs if s[:1] != ":")):
+                is_forced = addition.has_flag("-f", "--force")
+                if addition.program == "add" and (is_forced or not os.path.lexists(path)):
+                    taken.update(project_names(path + "/" * os.path.isdir(path), tree))
         if specs := git_arguments.commit_pathspecs(commit):
             named_files = _selected(specs, commit, tracked | taken, tree)
             return sorted(

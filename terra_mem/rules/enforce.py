@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from terra_mem.commands.command import Command
 from terra_mem.context import Context
@@ -151,12 +151,16 @@ def _was_edited(card: Card, since: float | None) -> bool:
 
 
 def _counted(context: Context, findings: list[Finding]) -> list[Finding]:
-    """Record that each card fired, but not again for the same act."""
-    act = context.event.text_key if context.event.text else context.event.at
-    for card_id in dict.fromkeys(finding.memory for finding in findings if finding.rule):
-        if context.session.fired.once(f"{card_id} {act}"):
-            context.record_evidence(card_id, "fired")
+    record_fired(context, (finding.memory for finding in findings if finding.rule))
     return findings
+
+
+def record_fired(context: Context, subjects: Iterable[str]) -> None:
+    """For `rules list`. The same act sent again does not count again."""
+    act = context.event.text_key if context.event.text else context.event.at
+    for subject in subjects:
+        if context.session.fired.once(f"{subject} {act}"):
+            context.record_evidence(subject, "fired")
 
 
 def _is_live(context: Context) -> bool:

@@ -1,5 +1,6 @@
 """Whether an invocation runs a command that a person named, such as `pip install`."""
 
+import os
 import shlex
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -32,7 +33,8 @@ def is_named_by(rule: Rule, call: Invocation) -> bool:
 
 def runs_command(call: Invocation, command: str, unless: Iterable[str] = ()) -> bool:
     """Whether a layer is this command, unless in a preferred form such as `uv run pytest`."""
-    if _read(command).program.lower() not in " ".join(call.words or [call.program]).lower():
+    typed = " ".join(call.words or (call.program, *call.args)).lower()
+    if not all(piece in typed for piece in _needed_text(command)):
         return False
     chain = layers(call)
     depth = _matching_layer(chain, command)
@@ -72,6 +74,17 @@ def _read(command: str) -> Invocation:
     assigned = list(takewhile(is_assignment, words))
     call = Invocation("", assignments=parse_assignments(assigned))
     return with_command(call, tuple(words[len(assigned) :]))
+
+
+@lru_cache(maxsize=2048)
+def _needed_text(command: str) -> list[str]:
+    """What any spelling of a command holds. Looking for it settles most rules quickly."""
+    named = _read(command)
+    tool = find_tool(named.program.lower())
+    optional = {"run", "run-script", ".", *tool.short.values()}
+    words = [word for word in _plain_words(tool, named.args) if word not in optional]
+    words = [word.rpartition("/")[2] for word in words]
+    return [named.program.lower(), *words]
 
 
 def _matches_command(call: Invocation, named: Invocation) -> bool:
@@ -121,7 +134,7 @@ def _has_flag(call: Invocation, flag: str, same_flags: Iterable[Sequence[str]]) 
 
 def _plain_words(tool: Tool, args: Iterable[str]) -> list[str]:
     words = (tool.short.get(word, word).lower() for word in args if not is_option(word))
-    return [word.removeprefix("./").rstrip("/") or "." for word in words]
+    return [os.path.normpath(word) if "/" in word else word for word in words]
 
 
 def _as_typed(_tool: Tool, words: list[str]) -> list[str]:

@@ -185,6 +185,7 @@ def test_a_commit_takes_what_is_staged_and_what_the_line_adds(shop):
     for line in ("", "git add src &&", "cd src && git add . &&", "git add . ':!docs' &&"):
         assert not agent.is_stopped(f"{line} git commit -m a"), line
     assert agent.is_stopped("git commit -am a") and agent.is_stopped("git commit -m a docs")
+    assert agent.is_stopped("make docs && git add docs/made.html && git commit -m a")
     shop.git("add", "docs")
     assert agent.is_stopped("git commit -m b")
     assert not agent.is_stopped("git commit -m b -- src/app.py")
