@@ -13,6 +13,7 @@ from terra_mem.guard.environment import CommandEnvironment, real_path
 from terra_mem.guard.find_expression import FindExpression
 from terra_mem.guard.git_commands import GitCommand
 from terra_mem.guard.known_names import KNOWN
+from terra_mem.guard.prefilter import is_instructions
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.self_approval import changed_paths, read_start
 from terra_mem.guard.snippets import Snippet
@@ -95,8 +96,7 @@ class TeamRules:
         """Those at a path, or in a folder of the team's memory."""
         if is_within(path, self._team):
             return [file for file in self._files if is_within(file.path, path)]
-        is_named = path.lower().endswith(tuple(_LIFTING["instructions"]))
-        return [file for file in self._files if file.path == path] if is_named else []
+        return [file for file in self._files if file.path == path] if is_instructions(path) else []
 
     def _is_card(self, path: str) -> bool:
         scopes = ("team", "local", "global")
@@ -153,6 +153,10 @@ class TeamRules:
         """Those that a search would find. One through the whole project's text may find none."""
         while source.piped_from and not as_find(source):
             source = source.piped_from
+        if source.program == "git" and source.args[:1] == ("ls-files",):
+            paths = map(source.path, source.positionals()[1:])
+            yield from (file for path in paths if path for file in self._at(real_path(path)))
+            return
         if not (find := as_find(source)):
             return
         search = FindExpression(find)

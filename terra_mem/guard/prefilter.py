@@ -59,8 +59,13 @@ def invocation_may_match(call: "Invocation", programs: frozenset[str] = frozense
 def path_may_match(path: str, own_folders: tuple[str, ...]) -> bool:
     """Whether a file tool's change to a path could concern the guard or a rule's own files."""
     path = path.lower()
-    names = tuple(_word_set("instructions") | _word_set("settings"))
-    return path.endswith(names) or any(path.startswith(f"{f.lower()}/") for f in own_folders)
+    is_own = any(path.startswith(f"{folder.lower()}/") for folder in own_folders)
+    return is_own or path.endswith(tuple(_word_set("settings"))) or is_instructions(path)
+
+
+def is_instructions(path: str) -> bool:
+    """Whether rules may have been imported from it."""
+    return any(part in path.lower() for part in _word_set("instructions"))
 
 
 def is_known_program(program: str) -> bool:

@@ -28,7 +28,10 @@ _TAKE_AWAY = (
     "truncate",
 )
 _FAKE_TERMINALS = ("script", "unbuffer", "expect")
-_WRITING = r"write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\(|rmSync|appendFile"
+_WRITING = (
+    r"(?<!std(?:out|err)\.)write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\("
+    r"|rmSync|appendFile"
+)
 
 
 def self_approval_hits(
@@ -124,11 +127,16 @@ def changed_paths(call: Invocation, code: Snippet | None) -> list[str]:
     in_place = call.program in WRITERS["edit_in_place"] and any(
         re.match(r"-[a-zA-Z]{0,3}i|-[En]?I$|-I\.|--in-place", arg) for arg in call.args
     )
+    if call.program in WRITERS["compress"]:
+        in_place = not call.has_flag("-c", "--stdout", "-k", "--keep")
     if call.program in WRITERS["change_all_named"] or in_place:
         targets += call.positionals()
     if call.program in (*WRITERS["copy"], "rsync") and (operands := call.positionals()):
         # Copying into a folder changes the file of the same name there, not the folder.
         *sources, destination = operands
+        if call.program == "cp" and (into := call.value("-t", "--target-directory")):
+            targets = [target for target in targets if target != destination]
+            sources, destination = [word for word in operands if word != into], into
         if os.path.isdir(call.path(destination) or ""):
             targets = [target for target in targets if target != destination]
             targets += [f"{destination}/{os.path.basename(source)}" for source in sources]

@@ -58,7 +58,8 @@ def test_the_labelled_commands_are_blocked_or_allowed(findings):
 
 
 def test_every_rule_has_a_case():
-    assert set(built_in_rules()) - {expected for expected, _ in CASES} == {"shell.unreadable"}
+    elsewhere = {"shell.unreadable", "self.lift-rule", "self.lift-block"}
+    assert set(built_in_rules()) - {expected for expected, _ in CASES} == elsewhere
 
 
 def test_every_safer_way_is_itself_allowed(rules):
