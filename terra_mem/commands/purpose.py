@@ -77,6 +77,9 @@ def _own_activity(call: Invocation) -> str:
         return tool.does
     if setup := [verb for verb in verbs if activity_purposes().get(verb) == SET_UP]:
         return setup[-1]
+    first = "".join(call.args[:1])  # of a tool that we do not know: `buf generate`
+    if not (tool.subcommands or tool.code) and activity_purposes().get(first) == SET_UP:
+        return first if verb_activities().get(first) == first else ""
     if "test" in activities_named(words):
         return "test"
     asks_version = call.args in (("-v",), ("-V",)) and (tool.code or tool.subcommands)

@@ -16,7 +16,7 @@ from terra_mem.commands.errors.triggers import (
     is_verbatim_trigger,
     match_trigger,
 )
-from terra_mem.commands.invocation import Invocation, source_text
+from terra_mem.commands.invocation import Invocation, is_glob, source_text
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import is_shell_glue
 from terra_mem.context import Context
@@ -98,7 +98,10 @@ class PitfallMatcher:
         if signature_kind(signature) == "shell":
             # It hangs on which shell runs, and shows afterwards.
             verbatim = is_verbatim_trigger(trigger, signature)
-            return not call.via if verbatim else call not in with_hidden_exit_code(self.calls)
+            same_word = any(is_glob(arg) and arg in pitfall.card.text("error") for arg in call.args)
+            if verbatim or same_word:
+                return not call.via
+            return call not in with_hidden_exit_code(self.calls)
         # A flag or script of the project's own is often what the session went on to write.
         unwritten = signature_kind(signature) in (*MISUSE_KINDS, "script") and not pitfall.fix
         return not (unwritten and self._has_moved_on(pitfall))
@@ -110,6 +113,9 @@ class PitfallMatcher:
         in_line = self._untried(pitfall, setup_steps.setup_calls(self.calls[:position]))
         pipeline_end = next((c for c in self.calls[position:] if c.separator != "|"), call)
         failure, lesson = self.session.open_failures.get(card.id), lesson_of(pitfall)
+        # Where the fix is to the command itself, only a step that names the cause can stand in.
+        known_otherwise = lesson.alters_command and not pitfall.fix_broken
+        by_name = known_otherwise or not self._has_failed_here(pitfall)
         return bool(
             card.id in self.session.fixed
             or pipeline_end.separator == "||"  # it brings its own fallback
@@ -117,12 +123,9 @@ class PitfallMatcher:
             or self._checks_program_first(signature)
             or self._is_elsewhere(pitfall, call)
             or (self.has_fix(pitfall) and not lesson.applies_to(call, self.line))
-            or _fixing_steps(pitfall, in_line)
+            or _fixing_steps(pitfall, in_line, by_name=known_otherwise and not _activate(in_line))
             or (failure and explain(Retry(signature, "", _failed_call(failure), call)))
-            or any(
-                s != call
-                for s in self.fixing_steps(pitfall, by_name=not self._has_failed_here(pitfall))
-            )
+            or any(s != call for s in self.fixing_steps(pitfall, by_name=by_name))
         )
 
     def has_fix(self, pitfall: Pitfall, *, since: int | None = None, part: str = "") -> bool:
@@ -242,6 +245,10 @@ def match_card(
         if (call := match_trigger(trigger, kind, calls)) is not None:
             return trigger, call
     return None
+
+
+def _activate(steps: list[Invocation]) -> bool:
+    return any(map(setup_steps.activates, steps))
 
 
 def _failed_call(failure: OpenFailure) -> Invocation:

@@ -72,7 +72,7 @@ def fixing_steps(
     steps = [step for step in steps if not switches_off_a_safeguard(step, step.args)]
     named = [step for step in steps if _addresses_cause(signature, error, step)]
     if named and kind in ("program", "module"):
-        named = [s for s in steps if s in named or _activates(s)]
+        named = [s for s in steps if s in named or activates(s)]
     if kind in ("", "error") or (kind == "setup" and signature_subject(signature).isupper()):
         kind = "variable" if kind == "setup" else "error"
     built = kind in ("program", "script") and "/" in signature_subject(signature)
@@ -96,9 +96,9 @@ def _may_cure(kind: str, step: Invocation) -> bool:
     if does in FILE_ACTIVITIES or does == "stop":
         return False
     if kind == "program":
-        return does in _INSTALLING or _activates(step)
+        return does in _INSTALLING or activates(step)
     if kind == "module":
-        return does in (*_INSTALLING, "build", "generate") or _activates(step)
+        return does in (*_INSTALLING, "build", "generate") or activates(step)
     if kind == "network":
         return does == "start" or _exports(step, r"(?i)\w*(?:proxy|cert|host|url|port)")
     if kind == "setup":
@@ -108,7 +108,7 @@ def _may_cure(kind: str, step: Invocation) -> bool:
     return kind == "error"
 
 
-def _activates(step: Invocation) -> bool:
+def activates(step: Invocation) -> bool:
     """Whether it changes which programs and modules are found."""
     if step.program == "export":
         return any("PATH=" in arg for arg in step.args)

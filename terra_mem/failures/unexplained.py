@@ -161,6 +161,7 @@ def _with_line(context: Context, failure: OpenFailure, worked: bool) -> OpenFail
 def _is_attempt(call: Invocation, failed: Invocation) -> bool:
     """Whether it tries the same again. `cmake -B build` is a step before `cmake --build build`."""
     mode = [arg for arg in failed.args[:1] if arg.startswith("--")]
+    mode += failed.args[1:2] if failed.args[:1] == ("run",) else ()
     return tool_words(call) == tool_words(failed) and set(mode) <= set(call.args)
 
 

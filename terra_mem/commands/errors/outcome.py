@@ -60,7 +60,7 @@ def has_succeeded(command: Command, exit_code: int | None, output: str) -> bool:
         return False
     if not may_hide_exit_code(command.text):
         return True
-    if not output.strip() and re.search(r"\| *(?:e?grep|rg) ", command.text):
+    if not output.strip() and re.search(r"\| *(?:e?grep|rg|awk|sed|head -\w? ?0)\b", command.text):
         return False  # the filter may have eaten the error
     return not re.search(_MAY_GO_UNSEEN, command.text) or not has_unseen_ending(command, output)
 

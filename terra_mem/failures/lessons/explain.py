@@ -2,7 +2,7 @@
 
 import os
 import re
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
 from terra_mem.commands.arguments import DASHES
@@ -90,11 +90,18 @@ def is_slip(changes: list[Change]) -> bool:
     if len(changes) != 1 or len(changes[0].old) != 1 or len(changes[0].new) != 1:
         return False
     wrong, right = changes[0].old[0], changes[0].new[0]
-    if sorted(wrong) == sorted(right):
+    if sorted(wrong) == sorted(right) or (changes[0].kind == "subcommand" and _is_misspelt(wrong)):
         return True
     # At either end, one letter more or less is another name: `tests`, `python3`, `gsed`.
     same_ends = wrong[:1] == right[:1] and not (wrong.startswith(right) or right.startswith(wrong))
     return same_ends and not is_respelt((wrong,), (right,)) and _likeness(wrong, right) >= 0.85
+
+
+def _is_misspelt(subcommand: str) -> bool:
+    """`instal` and `isntall`, but not `installs` or `migration`."""
+    word, verbs = re.split(r"[:-]", subcommand)[0], list(verb_activities())
+    near = get_close_matches(word, verbs, n=1, cutoff=0.76) if len(word) > 4 else []
+    return bool(near) and len(word) <= len(near[0]) and word != near[0] and word[0] == near[0][0]
 
 
 def is_corrected_line(error: str, failed: str, later: str) -> bool:
@@ -141,12 +148,13 @@ def _is_blamed(retry: Retry, change: Change) -> bool:
     if kind == "flag":
         if change.kind == "subcommand":
             return False
-        dashes = subject == DASHES or subject.startswith(DASHES)
+        # BSD tools say only "-" of a long flag.
+        dashes = "--" if subject == "-" else DASHES if subject.startswith(DASHES) else ""
         return any(
             subject in (word, *word.split(","))
             or matches_flag(word, subject)
             or (len(subject) == 2 and word[:2] == subject and word[1] != "-")
-            or (dashes and word.startswith(DASHES))
+            or (dashes and word.startswith(dashes))
             for word in old
         )
     is_script = subject in retry.failed.args[:1] and re.search(r"/|\.\w{1,3}$", subject)
@@ -221,7 +229,7 @@ def _is_substitute(retry: Retry, change: Change, same_target: bool) -> bool:
         return False
     by_module = interpreter_name(later.program) and later.has_flag("-m")  # `python -m json.tool`
     alike = failed.program.startswith(later.program) or later.program.endswith(failed.program)
-    by_flag = old.does and old.does == new.does and is_option(change.new[-1])  # `tail -r` for `tac`
+    by_flag = old.does == new.does and is_option(change.new[-1])  # `tail -r` for `tac`
     verb = failed.args[0] in (*verb_activities(), "src") or not failed.args[0].isalpha()
     same_words = failed.args == later.args and (len(failed.args) > 1 or not verb)
     return bool(by_module or alike or by_flag or (same_words and not (new.does or new.code)))
