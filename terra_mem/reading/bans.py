@@ -13,6 +13,9 @@ _GIT_ONLY = r"(?:reset|restore|revert|clean|stash|rebase)\b"
 _TYPESCRIPT = ("*.ts", "*.tsx", "*.mts", "*.cts", "*.vue", "*.svelte")
 # Any other word beside a command narrows it: "docker volumes", "the full `npm test`".
 _COMMAND_WORDS = r"\b(?:any|an?|plain|bare|raw|commands?|cli|tools?|scripts?|flags?|options?)\b"
+_ADJECTIVES = r"(?:(?:an?|any|plain|bare|raw|new|inline|explicit|stray) )*"
+_GROUPS = r"\b(?:(?:lock)?files?|folders?|director(?:y|ies)|artifacts|output|commands|tools)\b"
+_TURNING = r"(?:skip|forget|ignor|omit|read|open|print|log|expos|shar)"
 _PRONOUN = r"(?:it|them|(?:this|these|those|its)(?: files?| folder| directory| contents)?)?"
 
 
@@ -29,10 +32,8 @@ def read_ban(said: str, names: dict[str, Name], earlier: str) -> PlainRule:
         if is_pointing and acts and acts <= {"edit", "touch", "commit"}:
             return PlainRule(rules=file_rules(acts, _subject(earlier, names)))
         return PlainRule()
-    # "Never stage with `git add -A`" bans it, but `cat` has other uses than the one named.
-    is_whole = all(" " in name.text or find_tool(name.text).job for name in named)
-    if is_whole and not acts and re.fullmatch(r"(?:[\w-]+ ){1,3}(?:with|via|using) ", head):
-        acts, head = {"run"}, ""
+    if _is_means(head, named) and acts <= {"run"}:
+        acts, head = {"use"}, ""
     kind, _, head = re.sub(rf"\b(?:any of|the|{w.BY_HAND}) ", "", head).rpartition("like ")
     inside = re.fullmatch(
         r"(?:any |all |new |generated |vendored )*(?:anything |files? |code )?"
@@ -45,14 +46,31 @@ def read_ban(said: str, names: dict[str, Name], earlier: str) -> PlainRule:
         places = [name.path() for name in named_in(there, names)] or [""]
         tail = tail.replace(place[0], "")
     tail = re.sub(r" in (?:the |new |your |any )?code$", "", tail)
-    is_plain = inside or (is_filler(kind, 4) and is_filler(head, 3 if acts else 1))
-    if not (is_plain and is_filler(tail, 2) and all(places)):
+    tail = re.sub(r",? (?:or|and) (?:secrets|credentials|(?:api )?keys)$", "", tail)
+    is_plain = inside or _is_plain_opening(acts, kind, head)
+    if not (is_plain and re.fullmatch(w.KINDS, tail) and all(places)):
         return PlainRule()
     if inside:
         paths = [path for name in named if (path := name.path(is_folder=True))]
-        is_mixed = "generated" in head and not re.search("gen|dist|build|out", "".join(paths))
+        is_mixed = "generated" in head and any(p.strip("/").count("/") == 0 and not re.search("gen|dist|build|out", p) for p in paths)
         return PlainRule(rules=file_rules(acts, paths) if acts and not is_mixed else ())
     return _ban_names(acts, named, kind, f"{head} {tail}", places)
+
+
+def _is_means(head: str, named: list[Name]) -> bool:
+    """Whether "never stage with `git add -A`" bans what it names. `cat` has other uses."""
+    is_whole = all(re.search(" |^--|^@", n.text) or find_tool(n.text).job for n in named)
+    has_form = re.fullmatch(r"(?:[\w-]+ ){1,3}(?:with|via|using) |(?:bypass|skip) .*hooks like ", head)
+    return is_whole and bool(has_form) and not re.match("replace|mix|combine|confuse|interfere", head)
+
+
+def _is_plain_opening(acts: set[str], kind: str, head: str) -> bool:
+    """The words before the names. An unknown verb, as in "never skip", may turn the ban round."""
+    if not (is_filler(kind, 4) and is_filler(head, 3)):
+        return False
+    if kind and not acts & {"run", "use"} and not re.search(_GROUPS, kind):
+        return False
+    return bool(acts) or bool(re.fullmatch(_ADJECTIVES, head) and not re.match(_TURNING, kind))
 
 
 def _ban_names(

@@ -36,6 +36,7 @@ _BANS_REWORDED = (
         r"edit \1\2",
     ),
     (r"(?:ask|check with|confirm with)(?: \w+){0,3} before (.+)", r"\1"),
+    (r"(?:keep (?:your )?)?hands off (.+)", r"touch \1"),
     (rf"leave ({w.NAMES}) (?:alone|untouched)(.*)", r"touch \1\2"),
 )
 # "Use Python, not bash" is about what to write, and "Use bun, not node" about what to run.
@@ -52,6 +53,7 @@ def read_plain_rule(text: str, leads: Sequence[str] = ()) -> PlainRule:
         return PlainRule()
     if any(_limits(lead) and not names_moment(lead, names) for lead in above):
         return PlainRule()
+    passage = re.sub(rf"^(?:never )?{w.BANNED}: ", "never ", passage)
     passage = re.sub(rf"^({w.NOT}(?: (?:{w.VERB}))?): ", r"\1 ", under_leads(passage, above))
     parts = list(_read_sentences(passage, names, above))
     prefer = next((part.prefer for part in parts if part.prefer), "")
@@ -125,7 +127,7 @@ def _as_never(clause: str) -> str:
 
 
 def _read_clause(clause: str, names: dict[str, Name], earlier: str, passage: str) -> PlainRule:
-    ban = re.fullmatch(rf"{w.NOT},? (?:(?:{w.BY_HAND}|direct|manual|just) )*(.+)", clause)
+    ban = re.fullmatch(rf"{w.NOT},? (?:(?:{w.BY_HAND}|direct|manual) )*(.+)", clause)
     if not ban:
         return _read_choice(clause, names)
     said, prefer = ban[1], ""
@@ -146,7 +148,7 @@ def _read_choice(clause: str, names: dict[str, Name]) -> PlainRule:
     over = "|over" if re.match(rf"(?:prefer |use )?{NAME} over ", clause) else ""
     swap = re.fullmatch(
         rf"(.+?),? (?:{w.INSTEAD_OF}{over}) (?:use |run |using |with |via |in )?"
-        rf"(?:plain |bare |raw |the )?({w.NAMES})(.*)",
+        rf"(?:plain |bare |raw |the |a global )?({w.NAMES})(.*)",
         clause,
     )
     if not swap:
@@ -159,7 +161,7 @@ def _read_choice(clause: str, names: dict[str, Name]) -> PlainRule:
         return PlainRule(tuple(filter(None, commands)), prefer)
     if re.fullmatch(rf"(?:use|call|\w+ (?:through|via|with)) (?:the )?{w.NAMES}(?: \w+)?", wanted):
         # A plain word, such as `test` or `find`, has too many other uses.
-        distinct = [name for name in unwanted if re.search(r"[A-Z_.(@]", name.text)]
+        distinct = [name for name in unwanted if re.search(r"[A-Z_.(@!]", name.text)]
         return PlainRule(rules=code_rules(distinct, []))
     if re.search(rf"\b(?:go|goes|belongs?|lives?) (?:in|under) {NAME}$", wanted):
         return PlainRule(rules=file_rules(set(), [n.path() for n in unwanted if n.path()]))
@@ -168,7 +170,7 @@ def _read_choice(clause: str, names: dict[str, Name]) -> PlainRule:
 
 def _preferred(clause: str, names: dict[str, Name]) -> str:
     found = re.fullmatch(
-        rf"(?:(?:manage |install )?{w.WHOLE_JOB_WORDS}(?:is |are |managed |go |goes )*"
+        rf"(?:(?:manage |install )?{w.WHOLE_JOB_WORDS}(?:is |are |managed |run |go |goes )*"
         rf"(?:with |through |via )?|(?:only )?{w.USE} (?:only )?)?"
         rf"({NAME})(?: only| exclusively| instead)*(?: (?:for|as|to) {w.WHOLE_JOB})?",
         without_remarks(clause),
@@ -180,7 +182,7 @@ def _other_managers(passage: str, prefer: str) -> list[RuleFields]:
     """To say "use pnpm for packages" is to ban the other managers."""
     is_firm = re.search(r"\b(?:package|dependenc|only|exclusively|always use)", passage)
     is_loose = re.search(r"\bprefer|\bor\b.{0,9}" + NAME, passage) or makes_exception(passage)
-    return rival_rules(prefer, with_scripts=True) if is_firm and not is_loose else []
+    return rival_rules(prefer, is_stated=True) if is_firm and not is_loose else []
 
 
 def _is_meant_as_command(avoided: str, preferred: str) -> bool:

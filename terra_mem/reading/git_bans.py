@@ -17,7 +17,7 @@ _OR = r"(?:,? or |,? and |, | ?/ ?)"
 _FORM = (
     rf"(?:run |use |do )?(?:an? |git )?(?P<acts>(?:{_ACT})(?:{_OR}(?:{_ACT}|merge|stage))*)?"
     r"(?: (?:any |your |the )?(?:changes|code|anything|work|commits))?"
-    r"(?: to (?:the |a )?(?:remote|origin|github))?"
+    r"(?: to (?:the |a )?(?:remote|origin|github|repo|repository))?"
     rf"(?: ?(?P<how>to|on|onto|into) (?:the )?(?P<branches>{_BRANCH}(?:{_OR}{_BRANCH})*)"
     r"(?: branch(?:es)?| itself)?)?"
 )
@@ -32,6 +32,7 @@ def read_git_ban(said: str, names: dict[str, Name], passage: str) -> tuple[RuleF
             return ()
         who = f".*({_MODELS})" if re.search(rf"\b(?:ai|{_MODELS})\b", spelt(passage)) else ""
         return ({"when": "commit", "matches": f"(?i)co-authored-by:{who}"},)
+    said = re.sub(rf" to ({NAME})$", lambda m: "" if spelt(m[1]) == "git" else m[0], said)
     # In "never `git push` to main" the command is a verb.
     said = re.sub(rf"{NAME}(?= (?:to|on) )", lambda m: _AS_VERB.get(spelt(m[0]), m[0]), said)
     found = re.fullmatch(_FORM, said)
@@ -39,6 +40,8 @@ def read_git_ban(said: str, names: dict[str, Name], passage: str) -> tuple[RuleF
         return ()
     listed = re.findall(_BRANCH, found["branches"] or "")
     branches = [names[b].text.removeprefix("origin/") if b in names else b for b in listed]
+    if not all(re.fullmatch(r"(?!origin$|upstream$)[\w/-]*[\w*]", name) for name in branches):
+        return ()
     where = {"branches": branches} if branches else {}
     rules: list[RuleFields] = []
     for act in re.findall(_ACT, found["acts"] or "work"):

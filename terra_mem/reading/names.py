@@ -16,13 +16,14 @@ _FILE_ENDINGS = """md mdx mdc rst txt json jsonc toml yml yaml xml ini cfg conf 
     h cc cpp cs php ex exs dart vue svelte sh tf gradle plist pbxproj xcodeproj snap po nix db"""
 _FILE = (
     rf"[\w*.@-]*\.(?:{'|'.join(_FILE_ENDINGS.split())})|\*[\w*.-]*\.[\w*]+|\.env[\w.*]*"
-    r"|\.\w+(?:ignore|rc)|[A-Z][a-z]+file|LICENSE"
+    r"|\.\w+(?:ignore|rc)|[A-Z][a-z]+file|LICENSE|node_modules"
 )
 _BARE_PATH = rf"(?:[\w.*@-]*/)*(?:{_FILE})|(?:[\w.*@-]*/)+\**|(?:\.?[\w-]+/){{2,}}[\w*-]+"
 # After these a word such as `make` or `black` is a program.
 _BEFORE_PROGRAM = r"(?:run|running|use|using|uses|prefer|not|never|instead of|than|over|or|and) $"
 # In "git commits" and "git commands like `reset`", the tool only describes what is named.
 _AFTER_ADJECTIVE = r"(?i) (?:commits\b|(?:commands|operations),? (?:\(|like|such as))"
+_NO_SCRIPT = r"(?:not|instead|rather|for|to|and|or|before|after|without|unless|in|when|if)\b"
 _EMPHASIS = r"(?<![/*])\*\*(?![/*])|(?<![\w/])(?:__?|\*)([\w' ]+?)(?:__?|\*)(?![\w/.])"
 _PLACEHOLDER = r"(?: (?:<[^<>]+>|\[[^][]+\]|\.\.\.|…|path/to\S*))+$"
 
@@ -37,7 +38,8 @@ class Name(NamedTuple):
         if not re.fullmatch(r"[\w./][\w./-]*(?: [\w./:=@*,+-]+)*", text):
             return ""
         program, _, rest = text.partition(" ")
-        if text.endswith(" --"):  # `git checkout --` is not all of `git checkout`
+        # `git checkout --` and `git checkout <file>` are not all of `git checkout`.
+        if text.endswith(" --") or re.match(r"git \w+ <", self.text):
             return ""
         if is_tool(program) and (program.islower() or not self.quoted):
             return f"{program.lower()} {rest}".strip()
@@ -117,7 +119,7 @@ def mark_names(text: str) -> tuple[str, dict[str, Name]]:
     programs = {word for word in re.findall(r"[\w+-]+", text) if is_tool(word)}
     if programs:
         after = "|".join(sorted(SUBCOMMANDS - {"i", "x"} | TOOLS))
-        words = rf"(?: run [\w:-]+| (?:{after})(?![\w-])| --?\w[\w=-]*|(?<=add) \.(?!\S))*"
+        words = rf"(?: run (?!{_NO_SCRIPT})[\w:-]+| (?:{after})(?![\w-])| --?\w[\w=-]*|(?<=add) \.(?!\S))*"
         either = "|".join(map(re.escape, programs))
         text = re.sub(rf"(?i)(?<![\w.-])({either})(?![\w-]|\.\w){words}", mark_command, text)
     text = re.sub(r"(?<![\w-])--[a-z][\w-]+", lambda found: mark(found[0], False), text)

@@ -35,11 +35,14 @@ def rivals_of(manager: str) -> dict[str, str]:
     return {other: words for other, words in group.items() if other != manager}
 
 
-def rival_rules(manager: str, *, with_scripts: bool = False) -> list[RuleFields]:
-    """A rule against installing this project's packages with another manager, if this is one."""
+def rival_rules(manager: str, *, is_stated: bool = False) -> list[RuleFields]:
+    """A rule against the other managers. Words go further than a lock file: to scripts, and pip."""
     rivals = rivals_of(manager)
     commands = [f"{other} {word}" for other, words in rivals.items() for word in words.split()]
-    if with_scripts and manager in _LOCKING[0]:
+    if is_stated and manager in _LOCKING[0]:
         commands += [f"{other} {word}" for other in rivals for word in ("run", "test")]
-    rule = {"when": "run", "command": commands, "unless_matches": r"\s(-g|--global)\b"}
+    elif is_stated and rivals:
+        commands.append("pip install")
+    allowed = r"\s(-g|--global)\b" if manager in _LOCKING[0] else rf"\b{manager} "
+    rule = {"when": "run", "command": commands, "unless_matches": allowed}
     return [rule] if commands else []

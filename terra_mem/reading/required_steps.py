@@ -25,6 +25,17 @@ _ORDER = (
     r"(?:re-?)?(?:run|use|execute|call|format|test|lint|check|verify|validate|ensure|make sure"
     r"|confirm|generate|build|type-?check)\b"
 )
+# Other ways to say "before" and "after".
+_REWORDED = (
+    (
+        rf"^{w.NOT} (\w+(?: or \w+)?)(?: \w+)? (?:without (?:first )?running|until) ({w.NAMES})"
+        r"(?: first| pass(?:es)?| succeeds?)?$",
+        r"before \1, run \2",
+    ),
+    (r"^(?:finish|end) (?:each|every|a|the|your) \w+ (?:by running|with) ", "before finishing, run "),
+    (r"^(?:any |a |every )?((?:changes?|edits?) to .+?) (?:requires?|needs?)(?: running)? ", r"after \1, run "),
+    (r",? or (?:when|once) you .*\bdone\b.*", ""),
+)
 _NARROWING = (
     r" (?!(?:run|and|always|to (?:ensure|check|catch|verify|make|avoid|keep)|checklist|checks"
     r"|requirements|steps|so|or the|because|you)\b)\w"
@@ -38,11 +49,9 @@ def read_required_step(
     sentence: str, names: dict[str, Name], leads: Sequence[str] = ()
 ) -> list[RuleFields]:
     """The rules for a step that a sentence requires. Its moment may be in the lead above it."""
-    sentence = re.sub(
-        rf"^{w.NOT} (\w+(?: or \w+)?)(?: \w+)? without (?:first )?running (.+)",
-        r"before \1, run \2",
-        re.sub(w.OPENING, "", sentence),
-    )
+    sentence = re.sub(w.OPENING, "", sentence)
+    for form, plain in _REWORDED:
+        sentence = re.sub(form, plain, sentence)
     moments, rest = _take_moments(sentence, names)
     is_listed = not moments and rest == sentence
     for lead in reversed(leads[-2:]) if is_listed else ():

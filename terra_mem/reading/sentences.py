@@ -33,7 +33,7 @@ def _unbracket(found: re.Match[str]) -> str:
     """A bracket becomes part of its sentence if it bans, limits or lists; else it is dropped."""
     before, inside = found[1], re.sub(r"^(?:e\.g\.|i\.e\.|like|such as),? ", "", found[2])
     if re.match(rf"(?:not|never|instead of) (?:\w+ )?{NAME}", inside):
-        return f"{before}, {inside}"
+        return f"{before}, {inside}{';' * found.string.startswith(' and ', found.end())}"
     if re.match(rf"{w.NOT} ", inside):
         return f"{before} - {inside} - "
     if re.match(w.CONDITION, inside) or re.search(r"\b(?:only|if|optional|except)\b", inside):
