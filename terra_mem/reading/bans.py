@@ -52,7 +52,9 @@ def read_ban(said: str, names: dict[str, Name], earlier: str) -> PlainRule:
         return PlainRule()
     if inside:
         paths = [path for name in named if (path := name.path(is_folder=True))]
-        is_mixed = "generated" in head and any(p.strip("/").count("/") == 0 and not re.search("gen|dist|build|out", p) for p in paths)
+        is_mixed = "generated" in head and any(
+            p.strip("/").count("/") == 0 and not re.search("gen|dist|build|out", p) for p in paths
+        )
         return PlainRule(rules=file_rules(acts, paths) if acts and not is_mixed else ())
     return _ban_names(acts, named, kind, f"{head} {tail}", places)
 
@@ -60,8 +62,12 @@ def read_ban(said: str, names: dict[str, Name], earlier: str) -> PlainRule:
 def _is_means(head: str, named: list[Name]) -> bool:
     """Whether "never stage with `git add -A`" bans what it names. `cat` has other uses."""
     is_whole = all(re.search(" |^--|^@", n.text) or find_tool(n.text).job for n in named)
-    has_form = re.fullmatch(r"(?:[\w-]+ ){1,3}(?:with|via|using) |(?:bypass|skip) .*hooks like ", head)
-    return is_whole and bool(has_form) and not re.match("replace|mix|combine|confuse|interfere", head)
+    has_form = re.fullmatch(
+        r"(?:[\w-]+ ){1,3}(?:with|via|using) |(?:bypass|skip) .*hooks like ", head
+    )
+    return (
+        is_whole and bool(has_form) and not re.match("replace|mix|combine|confuse|interfere", head)
+    )
 
 
 def _is_plain_opening(acts: set[str], kind: str, head: str) -> bool:

@@ -14,12 +14,18 @@ from terra_mem.reading.names import NAME, Name, named_in
 from terra_mem.reading.package_managers import rival_rules
 from terra_mem.reading.plain_rule import PlainRule, RuleFields
 from terra_mem.reading.required_steps import names_moment, read_required_step
-from terra_mem.reading.sentences import SENTENCE_END, prepare, under_leads, without_remarks
+from terra_mem.reading.sentences import (
+    SENTENCE_END,
+    prepare,
+    under_label,
+    under_leads,
+    without_remarks,
+)
 from terra_mem.text.term_lists import program_of
 from terra_mem.text.tool_words import TOOLS
 
 _CLAUSE_END = (
-    r": | [-–]{1,2} | ?— ?| → |, (?=not to be )"
+    r": | [-–]{1,2}(?: |$)| ?— ?| → |, (?=not to be )"
     rf"|(?:,|,? (?:and|but|so)) (?=(?:you must not|do not|don'?t|never|avoid) (?!{NAME}))"
     rf"|(?<!{NAME}), (?=avoid {NAME})"
 )
@@ -36,6 +42,7 @@ _BANS_REWORDED = (
         r"edit \1\2",
     ),
     (r"(?:ask|check with|confirm with)(?: \w+){0,3} before (.+)", r"\1"),
+    (r"under no circumstances?(?: should| may| must)?(?: you)? (.+)", r"\1"),
     (r"(?:keep (?:your )?)?hands off (.+)", r"touch \1"),
     (rf"leave ({w.NAMES}) (?:alone|untouched)(.*)", r"touch \1\2"),
 )
@@ -53,8 +60,7 @@ def read_plain_rule(text: str, leads: Sequence[str] = ()) -> PlainRule:
         return PlainRule()
     if any(_limits(lead) and not names_moment(lead, names) for lead in above):
         return PlainRule()
-    passage = re.sub(rf"^(?:never )?{w.BANNED}: ", "never ", passage)
-    passage = re.sub(rf"^({w.NOT}(?: (?:{w.VERB}))?): ", r"\1 ", under_leads(passage, above))
+    passage = under_leads(under_label(passage), above)
     parts = list(_read_sentences(passage, names, above))
     prefer = next((part.prefer for part in parts if part.prefer), "")
     avoid = [

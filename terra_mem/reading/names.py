@@ -119,7 +119,8 @@ def mark_names(text: str) -> tuple[str, dict[str, Name]]:
     programs = {word for word in re.findall(r"[\w+-]+", text) if is_tool(word)}
     if programs:
         after = "|".join(sorted(SUBCOMMANDS - {"i", "x"} | TOOLS))
-        words = rf"(?: run (?!{_NO_SCRIPT})[\w:-]+| (?:{after})(?![\w-])| --?\w[\w=-]*|(?<=add) \.(?!\S))*"
+        script = rf" run (?!{_NO_SCRIPT})[\w:-]+"
+        words = rf"(?:{script}| (?:{after})(?![\w-])| --?\w[\w=-]*|(?<=add) \.(?!\S))*"
         either = "|".join(map(re.escape, programs))
         text = re.sub(rf"(?i)(?<![\w.-])({either})(?![\w-]|\.\w){words}", mark_command, text)
     text = re.sub(r"(?<![\w-])--[a-z][\w-]+", lambda found: mark(found[0], False), text)

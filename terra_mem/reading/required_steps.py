@@ -32,8 +32,14 @@ _REWORDED = (
         r"(?: first| pass(?:es)?| succeeds?)?$",
         r"before \1, run \2",
     ),
-    (r"^(?:finish|end) (?:each|every|a|the|your) \w+ (?:by running|with) ", "before finishing, run "),
-    (r"^(?:any |a |every )?((?:changes?|edits?) to .+?) (?:requires?|needs?)(?: running)? ", r"after \1, run "),
+    (
+        r"^(?:finish|end) (?:each|every|a|the|your) \w+ (?:by running|with) ",
+        "before finishing, run ",
+    ),
+    (
+        r"^(?:any |a |every )?((?:changes?|edits?) to .+?) (?:requires?|needs?)(?: running)? ",
+        r"after \1, run ",
+    ),
     (r",? or (?:when|once) you .*\bdone\b.*", ""),
 )
 _NARROWING = (

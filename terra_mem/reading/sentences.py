@@ -43,6 +43,17 @@ def _unbracket(found: re.Match[str]) -> str:
     return before
 
 
+def under_label(passage: str) -> str:
+    """As sentences, what follows "Never run:" or "Forbidden:" on the same line."""
+    label = re.match(rf"(?:never )?(?:{w.BANNED}|never(?: do)?): ", passage)
+    if not label:
+        return re.sub(rf"^({w.NOT}(?: (?:{w.VERB}))?): ", r"\1 ", passage)
+    first, *others = re.split(SENTENCE_END, passage[label.end() :])
+    # A later "use X" may as well be the remedy as another ban.
+    others = [f"never {s}" if re.match("edit|modify|commit|push|force", s) else s for s in others]
+    return ". ".join([f"never {first}", *others])
+
+
 def under_leads(item: str, leads: list[str]) -> str:
     """An item under "Never:" or "Forbidden commands", as a sentence of its own."""
     if re.match(rf"{w.NOT}\b", item):

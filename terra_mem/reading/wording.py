@@ -17,11 +17,17 @@ OPENING = (
 NOT = (
     r"(?:(?:(?:you|we|agents?|claude) )?(?:do not|don'?t|never|must not|mustn't|should not"
     r"|shouldn't|may not)(?: ever)?|avoid|stop|no more|no|stay away from|steer clear of"
-    r"|under no circumstances?(?: should| may| must)?(?: you)?|(?:are|is) not(?: allowed)? to"
-    r"|nobody|no one|refrain from|(?:it is|it's|are) (?:strictly )?(?:forbidden|not allowed) (?:to|from))"
+    r"|(?:are|is) not(?: allowed)? to"
+    r"|nobody|no one|refrain from|(?:it is|it's|are) (?:strictly )?(?:forbidden"
+    r"|not allowed) (?:to|from))"
 )
-BANNED = r"(?:strictly )?(?:forbidden|banned|prohibited|disallowed|(?:not|never) (?:allowed|permitted))"
-BY_HAND = r"directly|manually|by hand|yourself|straight|automatically|on your own|on (?:the user's|my) behalf|proactively"
+BANNED = (
+    r"(?:strictly )?(?:forbidden|banned|prohibited|disallowed|(?:not|never) (?:allowed|permitted))"
+)
+BY_HAND = (
+    r"directly|manually|by hand|yourself|straight|automatically|on your own|on (?:the user's"
+    r"|my) behalf|proactively"
+)
 # A pause is itself a request for leave, so a ban that leave would lift is read as it stands.
 WITHOUT_LEAVE = (
     r"(?:without|unless|until|except (?:when|if|with|on))(?: [\w']+){0,5}? (?:ask|tell|told|say"
@@ -66,14 +72,16 @@ APPROVING = (
 # A purpose that covers all that a tool is for, and so limits nothing.
 WHOLE_JOB_WORDS = (
     r"(?:(?:all|any|anything|every|everything|involving|to do with|python|js|node|manag\w+"
-    r"|install\w*|run|running|packages?|dependenc\w+|deps|environments?|javascript|operations|commands|scripts|linting"
+    r"|install\w*|run|running|packages?|dependenc\w+|deps|environments?|javascript|operations"
+    r"|commands|scripts|linting"
     r"|formatting|tests|search\w*|the|our|and|or)\b,? ?)+"
 )
 WHOLE_JOB = rf"{WHOLE_JOB_WORDS}(?![\w ]|{NAME})"
 
 # What may follow a name, to say what kind of thing it is.
 KINDS = (
-    r"(?: (?:files?|folders?|director(?:y|ies)|lock ?files?|artifacts?|contents?|commands?|cli|tools?"
+    r"(?: (?:files?|folders?|director(?:y|ies)|lock ?files?|artifacts?|contents?|commands?"
+    r"|cli|tools?"
     r"|scripts?|flags?|options?|types?|functions?|methods?|macros?|calls?|statements?|comments?"
     r"|keywords?|tags?|elements?|attributes?|annotations?|directives?|imports?|librar(?:y|ies)"
     r"|modules?|packages?|class(?:es)?|hooks?|assertions?|casts?|declarations?|usage))*"
@@ -92,7 +100,9 @@ VERBS = {
     "commit": r"commit(?:ting)?|check(?:ing)? in",
 }
 VERB = "|".join(VERBS.values())
-USE = r"(?:use|go through|uses|using|prefer|run|call|stick (?:with|to)|go with|(?:this|the) \w+ uses)"
+USE = (
+    r"(?:use|go through|uses|using|prefer|run|call|stick (?:with|to)|go with|(?:this|the) \w+ uses)"
+)
 INSTEAD_OF = r"instead of|rather than|in place of|(?:and |but )?(?:not|never|avoid)"
 NOT_TO_EDIT = (
     r"(?:(?:must|should|is|are) (?:not|never)|not|never) (?:to )?(?:be )?(?:manually |hand-)?"
