@@ -48,12 +48,8 @@ def print_card_outcome(memory: Memory, card: Card, outcome: str, as_json: bool) 
 
 def print_effect(memory: Memory, card: Card) -> None:
     """Say what a rule that was just saved will stop, and what `check` would say of it."""
-    effects = written_effects(card)
-    for effect in effects:
-        print_note(effect)
-    if card.type in RULE_TYPES and card.state == "active":
-        if card.paused_commands or not effects:
-            print_note(describe_effect(card, memory.project.root))
+    if card.state == "active" and (card.type in RULE_TYPES or written_rules(card)):
+        print_note(describe_effect(card, memory.project.root))
         for _, cause in find_doubts(parse_as_written(card.path, card.scope, read_text(card.path))):
             print_note(f"warning: {cause}")
 
@@ -61,7 +57,7 @@ def print_effect(memory: Memory, card: Card) -> None:
 def written_effects(card: Card) -> list[str]:
     """What a card's `rules` stop. Of a draft, also what accepting it would add."""
     effects = []
-    for rule in written_rules(card) if card.state == "active" else []:
+    for rule in written_rules(card) if card.state == "active" or card.draft else []:
         note = " Until it is reviewed, it only pauses." * (card.draft and rule.verdict == "block")
         effects.append(describe_rule(rule) + note)
     return effects
