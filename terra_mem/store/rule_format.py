@@ -12,6 +12,8 @@ RULE_VERDICTS = ("warn", "pause", "block")
 MAX_RULES = 100
 MAX_ITEMS = 200
 MAX_ITEM_CHARS = 2000
+DEFAULT_BUDGET = 60  # seconds for a check
+MAX_BUDGET = 300
 
 _EXAMPLE = "{when: edit, paths: [web/client/]}"
 _WITH_TEXT = ("run", "edit", "commit", "push", "branch")
@@ -26,6 +28,7 @@ KEY_MOMENTS = {
     "unless_matches": _WITH_TEXT,
     "skip_comments": ("edit",),
     "procedure": ("commit", "push", "finish"),
+    "budget": ("commit", "push", "finish"),
 }
 
 
@@ -45,6 +48,7 @@ class Rule(NamedTuple):
     unless_changed: tuple[str, ...] = ()
     procedure: str = ""
     verdict: str = "pause"
+    budget: int = 0  # seconds for `procedure`; 0 is the default
     # No key: the `prefer` beside an `avoid`, or a synonym's concept. Such a command is let through.
     preferred: tuple[str, ...] = ()
     # No keys: the `match` and `unless` of `[[guard.rules]]`, as `command_patterns` reads them.
@@ -170,6 +174,13 @@ def _flag(value: Any) -> bool:
     return _one_of(value, ("true", "false", "yes", "no")) in ("true", "yes")
 
 
+def _seconds(value: Any) -> int:
+    text = str(value).strip().lower().removesuffix("s").strip().removesuffix(".0")
+    if not (text.isascii() and text.isdecimal() and len(text) < 9 and 0 < int(text) <= MAX_BUDGET):
+        raise Refused(f"must be a number of seconds from 1 to {MAX_BUDGET}")
+    return int(text)
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "when": _moments,
     **dict.fromkeys(("command", "paths", "except_paths"), _texts),
@@ -181,6 +192,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "unless_changed": _texts,
     "procedure": lambda value: _text(value).strip(),
     "verdict": lambda value: _one_of(value, RULE_VERDICTS),
+    "budget": _seconds,
 }
 
 _ACTS = {

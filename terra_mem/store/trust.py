@@ -2,7 +2,7 @@
 
 import os
 
-from terra_mem.store.files import replace_file
+from terra_mem.store.files import remove_file, replace_file
 from terra_mem.store.project import Project
 
 
@@ -24,6 +24,11 @@ def is_approved(project: Project, kind: str, content: str) -> bool:
 
 def approve(project: Project, kind: str, content: str) -> None:
     replace_file(_approval_path(project, kind, content), "")
+
+
+def withdraw(project: Project, kind: str, content: str) -> None:
+    if is_approved(project, kind, content):
+        remove_file(_approval_path(project, kind, content))
 
 
 def content_hash(content: str) -> str:
