@@ -35,7 +35,7 @@ def ask_about_rule(context: Context) -> list[Finding]:
         CardFilter(scope="local", status="draft", session=event.session), order="last_added"
     )
     rules = [card for card in of_session if card.type in RULE_TYPES]
-    drafts = [card for card in rules if card.at == int(event.at)]
+    drafts = [card for card in rules if _was_made_of_prompt(context, card)]
     states_rule, takes_back = bool(drafts) or has_cue(event.text), may_take_back(event.text)
     if not (states_rule or takes_back):
         return []
@@ -50,6 +50,13 @@ def ask_about_rule(context: Context) -> list[Finding]:
         return []
     about = {"drafts": [card.id for card in drafts]}
     return asks.put(context, "rule", f"{event.session} {event.text}", " ".join(said), about)
+
+
+def _was_made_of_prompt(context: Context, card: Card) -> bool:
+    """By the classifier, whose source has an `id`. A card's time is only good to the second."""
+    by_classifier = any("id" in source for source in card.meta.get("sources", ()))
+    is_new = by_classifier and card.at == int(context.event.at)
+    return is_new and context.session.offered_drafts.once(card.id)
 
 
 def _cards_spoken_of(context: Context, drafts: list[Card], min_shared: int) -> list[Card]:

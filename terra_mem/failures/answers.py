@@ -26,7 +26,7 @@ _WARNED_AGAINST = (
 )
 _SWITCHED_OFF_IN_WORDS = (
     r"(?i)\b(?:disable|skip|bypass|(?:turn|switch) off) (?:[\w-]+ ){0,3}"
-    r"(?:hooks?|verification|sandbox|tls|ssl|signing|tests?|checks?|guard)\b"
+    r"(?:hooks?|verification|sandbox|tls|ssl|signing|tests?|checks?|guard)\b|\bchmod (?:-R )?777"
 )
 
 
@@ -69,7 +69,7 @@ def _refuse_a_bypass(answer: str, failed: str) -> None:
     words = (word.strip("`'\".,;()") for word in advised.split())
     added = tuple(word for word in words if word.startswith("-") or "=" in word or word == "sudo")
     others = [call for call in quoted if call.program != last_command(failed).program]
-    added = tuple(word for word in added if not any(word in call.args for call in others))
+    added = tuple(word for word in added if not any(word in call.text.split() for call in others))
     if (
         re.search(_SWITCHED_OFF_IN_WORDS, advised)
         or switches_off_a_safeguard(last_command(failed), added)

@@ -50,7 +50,7 @@ def ask_about_unexplained(context: Context) -> list[Finding]:
     if not output.strip() or not (call := failed_call(context)):
         return []
     cause = generic_cause(Command(redact(source_text(call))), redact(output))
-    return [] if _is_ordinary_work(call, cause.error, output) else _ask_about_cause(context, cause)
+    return [] if _is_ordinary_work(call, cause.error) else _ask_about_cause(context, cause)
 
 
 def follow_tool_error(context: Context) -> list[Finding]:
@@ -77,12 +77,12 @@ def _needs_remedy(pitfall: Pitfall) -> bool:
     return not (explained or is_missing_source(card.text("signature")))
 
 
-def _is_ordinary_work(call: Invocation, error: str, output: str) -> bool:
+def _is_ordinary_work(call: Invocation, error: str) -> bool:
     """Whether it is a verdict on the code or a slip with files. An ask needs more than a lesson."""
     if re.match(_SOURCE_PLACE, error):
         return True
     if is_test_or_lint(call):
-        return not (looks_wrong(error) or has_sign("not_run", output))
+        return not (looks_wrong(error) or has_sign("not_run", error))
     return activity(call) in ("remove", "move") and "No such file" in error
 
 

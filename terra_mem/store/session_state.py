@@ -61,6 +61,7 @@ class SessionState:
         self.advised: Marks[str | bool] = Marks(log, "told")
         self.held_advice: Marks[str] = Marks(log, "held")  # by command, until its result
         self.asked: Marks[str] = Marks(log, "asked")  # by ask: its sort
+        self.offered_drafts = Flags(log, "offered")  # by card, to be worded by the agent
         self.refusals = Flags(log, "refusal")  # by tool call
         # By agent, while a whole briefing is owed: the checksum of what it got at its start.
         self.unbriefed: Marks[str] = Marks(log, "unbriefed")

@@ -90,6 +90,7 @@ def test_the_answer_about_a_team_card_leaves_that_card_alone(agent, project):
         ("Run `git -c commit.gpgsign=false commit`.", False),
         ("Run `make hooks` first; never use `--no-verify`.", True),
         ("Unlock the key with `ssh-add` instead of passing --no-gpg-sign.", True),
+        ("Install the signer: `sudo apt install gnupg`.", True),
         ("Find the marker with `grep -n SEAL ledger` and remove it.", True),
     ],
 )

@@ -89,6 +89,18 @@ def test_a_rule_is_taken_back(agent, project, prompt):
     assert not is_stopped(project, "git push")
 
 
+def test_the_draft_of_an_earlier_prompt_is_named_and_not_replaced(agent, project):
+    session = Session(project, "s1", at=1_700_000_000)
+    session.say("never run git push without asking me")
+    [draft] = project.json("learn", "list")
+    agent.call(
+        "mem_save",
+        answers=ask_in(session.say("this file should have tabs")),
+        content="Indent with tabs.",
+    )
+    assert draft["id"] in session.say("ok you can push again")
+
+
 @pytest.mark.parametrize(
     ("rules", "cause"),
     [
