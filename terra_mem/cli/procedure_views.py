@@ -8,7 +8,7 @@ from terra_mem.cli.context import warn_skipped_files
 from terra_mem.cli.output import print_json, print_line, print_note, styled
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
-from terra_mem.procedures.health import Health, health_of
+from terra_mem.procedures.health import RED, Health, health_of
 from terra_mem.store.files import Json
 from terra_mem.store.procedures import Procedure, Step
 from terra_mem.store.runs import published_folder, read_published
@@ -17,7 +17,12 @@ from terra_mem.text.words import one_line
 name_argument = click.argument("name")
 
 _COLOURS = {"healthy": "green", "degraded": "yellow", "critical": "red", "insufficient": None}
-_OUTCOME_SYMBOLS = {"success": ("✓", "green"), "partial": ("~", "green"), "failed": ("✗", "red")}
+_OUTCOME_SYMBOLS = {
+    "success": ("✓", "green"),
+    "partial": ("~", "green"),
+    "failed": ("✗", "red"),
+    RED: ("!", "yellow"),
+}
 
 
 def load_procedures(memory: Memory, name: str | None) -> list[Procedure]:
@@ -78,6 +83,7 @@ def print_procedure(
     params = (name if v is None else f"{name}={v}" for name, v in procedure.params.items())
     for line in (
         _format_field("", procedure.description),
+        _format_field("check", "only a failure of set-up counts against it" * procedure.check),
         _format_field("parameters", ", ".join(params)),
         *(_format_step(n, step, health) for n, step in enumerate(procedure.steps, 1)),
         _format_field("validate", procedure.validate),

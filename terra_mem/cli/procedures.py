@@ -52,6 +52,9 @@ from terra_mem.team.remote.deletions import Deletions
 @click.option("--validate", default="", metavar="CMD", help="A check after the last step.")
 @click.option("--rollback", default="", metavar="CMD", help="Offered after a failure.")
 @click.option("--tag", "tags", multiple=True, help="A tag; may be repeated.")
+@click.option(
+    "--check", is_flag=True, help="It judges the code, so a red run is no fault of its own."
+)
 @json_option
 def record(
     name: str, commands: tuple[str, ...], params: tuple[str, ...], as_json: bool, **given: Any

@@ -98,12 +98,12 @@ def _matching_activity(call: Invocation) -> str:
     when = find_tool(call.program).when
     operands = tool_operands(call) if when else []
     for name, patterns in when.items():
-        if any(_fits(pattern, call, operands) for pattern in patterns):
+        if any(fits_pattern(pattern, call, operands) for pattern in patterns):
             return name
     return ""
 
 
-def _fits(pattern: list[str], call: Invocation, operands: list[str]) -> bool:
+def fits_pattern(pattern: list[str], call: Invocation, operands: list[str]) -> bool:
     rest = iter(operands)
     for word in pattern:
         if is_option(word):  # also with something attached: `-i.bak`, `--data-raw`
@@ -122,4 +122,4 @@ def _writes(call: Invocation) -> bool:
         return True
     patterns = find_tool(call.program).writes
     operands = tool_operands(call) if patterns else []
-    return any(_fits(pattern, call, operands) for pattern in patterns)
+    return any(fits_pattern(pattern, call, operands) for pattern in patterns)

@@ -25,7 +25,7 @@ class Tool:
         self.groups = words("groups")
         self.short: dict[str, str] = row.get("short", {})
         same_flags: dict[str, str] = row.get("same_flags", {})
-        self.same_flags = {name: _patterns(text) for name, text in same_flags.items()}
+        self.same_flags = {name: split_patterns(text) for name, text in same_flags.items()}
         self.long_flags: bool = row.get("long_flags", False)
 
         self.wraps: str = row.get("wraps", "")
@@ -39,8 +39,8 @@ class Tool:
 
         self.does: str = row.get("does", "")
         when: dict[str, str] = row.get("when", {})
-        self.when = {activity: _patterns(text) for activity, text in when.items()}
-        self.writes = _patterns(row.get("writes", ""))
+        self.when = {activity: split_patterns(text) for activity, text in when.items()}
+        self.writes = split_patterns(row.get("writes", ""))
         self.glue: bool = row.get("glue", False)
 
         self.job: str = row.get("job", "")
@@ -123,7 +123,7 @@ def _find_setup_words() -> list[str]:
             words.append(name.removesuffix(".*"))
         for activity, text in row.get("when", {}).items():
             if activity in wanted:
-                for pattern in _patterns(text):
+                for pattern in split_patterns(text):
                     words.append([name, *(word for word in pattern if word not in ("*", "$"))][-1])
     return words
 
@@ -148,5 +148,5 @@ def _wrapping_subcommands() -> dict[str, list[str]]:
     return found
 
 
-def _patterns(text: str) -> list[list[str]]:
+def split_patterns(text: str) -> list[list[str]]:
     return [pattern.split() for pattern in text.split(",") if pattern]

@@ -1,8 +1,9 @@
 """How well a procedure works, derived from its runs each time and never stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from terra_mem.procedures.faults import CODE, SETUP, TIMEOUT, fault_of
 from terra_mem.store.files import Json
 from terra_mem.store.procedures import Procedure
 from terra_mem.store.project import Project
@@ -13,6 +14,7 @@ RUNS_TO_JUDGE = 3
 RUNS_TO_DISABLE = 5
 HEALTHY = 0.7
 CRITICAL = 0.3
+RED = "red"  # stored as `failed`, which every version reads
 
 
 class Health(NamedTuple):
@@ -25,7 +27,7 @@ class Health(NamedTuple):
 
     @property
     def successes(self) -> int:
-        return sum(run.succeeded for run in self.recent)
+        return sum(run.outcome != "failed" for run in self.recent)
 
     @property
     def score(self) -> float:
@@ -75,14 +77,32 @@ def health_from_runs(procedure: Procedure, runs: Sequence[Run]) -> Health:
     return Health(current_runs(procedure, runs)[-WINDOW:], not procedure.enabled)
 
 
+def counted_runs(procedure: Procedure, runs: Sequence[Run]) -> Iterator[Run]:
+    """The runs that say something of the procedure itself, and the resets.
+
+    A check that found fault with the code has worked: such a run has the outcome RED here.
+    """
+    is_check = procedure.check or any(run.check for run in runs[-1:])
+    for run in runs:
+        as_check = is_check or run.check
+        # A failure that a person reported, or that was imported, has no command to judge by.
+        if run.outcome != "failed" or not run.command or not (as_check or run.source == "session"):
+            if run.outcome in (*COUNTED_OUTCOMES, RESET):
+                yield run
+        elif (fault := fault_of(run)) == SETUP or (not as_check and fault != CODE):
+            yield run
+        elif as_check and fault != TIMEOUT:
+            yield run._replace(outcome=RED)
+
+
 def current_runs(procedure: Procedure, runs: Sequence[Run]) -> list[Run]:
     """The counted runs since its steps last changed or it was enabled again."""
     version = procedure.version
     current: list[Run] = []
-    for run in runs:
+    for run in counted_runs(procedure, runs):
         if run.version == version and run.outcome == RESET:
             current.clear()
-        elif run.version == version and run.outcome in COUNTED_OUTCOMES:
+        elif run.version == version:
             current.append(run)
     return current
 
@@ -91,10 +111,10 @@ def health_history(project: Project, procedure: Procedure) -> list[tuple[Run, He
     """Each counted run of any version of the steps, oldest first, and the health just after it."""
     windows: dict[str, list[Run]] = {}
     points = []
-    for run in read_runs(project, procedure):
+    for run in counted_runs(procedure, read_runs(project, procedure)):
         if run.outcome == RESET:
             windows.pop(run.version, None)
-        elif run.outcome in COUNTED_OUTCOMES:
+        else:
             windows[run.version] = [*windows.get(run.version, ()), run][-WINDOW:]
             points.append((run, Health(windows[run.version])))
     return points

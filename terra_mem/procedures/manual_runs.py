@@ -18,6 +18,7 @@ from terra_mem.procedures import library
 from terra_mem.procedures.actions import Action, parse_actions
 from terra_mem.procedures.fingerprint import fingerprint
 from terra_mem.procedures.guard_checks import default_values
+from terra_mem.procedures.required import is_required
 from terra_mem.procedures.run_failure import failure_details
 from terra_mem.procedures.shapes import ProcedureShape
 from terra_mem.store.events import Event
@@ -104,4 +105,5 @@ def _record_run(
         outcome = "partial"
     run_id = content_hash(f"{event.session} {procedure.id} {shape.version} {passes}")[:16]
     run = new_run(procedure, outcome, "session", id=run_id, at=event.at, **details)
-    log_run(project, procedure.name, run._replace(session=event.session))
+    check = procedure.check or is_required(memory, procedure.name)
+    log_run(project, procedure.name, run._replace(session=event.session, check=check))

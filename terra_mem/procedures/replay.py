@@ -14,6 +14,7 @@ from terra_mem.procedures import library
 from terra_mem.procedures.fingerprint import fingerprint
 from terra_mem.procedures.guard_checks import CheckedPart, bind_parameters
 from terra_mem.procedures.health import Health, health_from_runs
+from terra_mem.procedures.required import is_required
 from terra_mem.procedures.run_failure import failure_details
 from terra_mem.procedures.secret_handling import USE_A_PARAMETER, mask_secret_values, redacted_parts
 from terra_mem.procedures.step_approval import (
@@ -219,6 +220,7 @@ class Replay:
         if self.outcome == "refused":
             return
         details = {"seconds": seconds, "params": mask_secret_values(self._values), **self._details}
+        details["check"] = self.procedure.check or is_required(self.memory, self.procedure.name)
         run = new_run(self.procedure, self.outcome, "replay", allowed=self._destructive, **details)
         try:
             log_run(self.memory.project, self.procedure.name, run)

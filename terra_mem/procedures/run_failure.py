@@ -6,6 +6,7 @@ from typing import Any
 
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.diagnose import find_cause
+from terra_mem.procedures.faults import SETUP, fault_of, find_fault
 from terra_mem.procedures.secret_handling import mask_secrets
 from terra_mem.store.journal import truncate_middle
 from terra_mem.store.procedures import ProcedureCommand
@@ -28,15 +29,22 @@ def failure_details(
 ) -> dict[str, Any]:
     output = mask_secrets(strip_controls(output.replace("\r", "\n")), values)
     cause = find_cause(Command(part.command), exit_code, output)
+    signature = cause.signature if cause else ""
     return {
         "step": part.number,
         "stage": part.stage,
         "command": one_line(mask_secrets(part.command, values), 500),
         "exit_code": exit_code,
         "cause": one_line(cause.error if cause else _error_line(output), 300),
-        "signature": cause.signature if cause else "",
+        "signature": signature,
+        "fault": find_fault(part.command, exit_code, output, signature),
         "output": truncate_middle(output.strip(), MAX_OUTPUT_CHARS),
     }
+
+
+def is_setup_failure(run: Run) -> bool:
+    """Whether it never came to judge the code, as when a program or script is missing."""
+    return run.outcome == "failed" and fault_of(run) == SETUP
 
 
 def has_known_cause(run: Run) -> bool:

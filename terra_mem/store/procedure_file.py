@@ -126,7 +126,8 @@ def _parse_fields(record: Json, readers: Mapping[str, Callable[[Any], Any]]) -> 
     fields: Json = {"extra": {}}
     for given, value in record.items():
         key = given.strip().lower()
-        if key not in readers:
+        # Version 0.2.0 kept any value of "check", as a key that it did not know.
+        if key not in readers or (key == "check" and str(value).strip().lower() not in _BOOLEANS):
             fields["extra"][given] = value
         elif key in fields:
             raise Refused(f"the key {key!r} is given twice")
@@ -221,6 +222,7 @@ _HEADER_KEYS: dict[str, Callable[[Any], Any]] = {
     "entities": _list,
     "source": _stripped_text,
     "enabled": _boolean,
+    "check": _boolean,
 }
 _STEP_KEYS: dict[str, Callable[[Any], Any]] = {
     "command": _command,

@@ -68,6 +68,7 @@ class Procedure(NamedTuple):
     path: str = ""
     line: int = 1  # of the header
     acknowledged: str = ""  # as a step's, for the validation and the rollback
+    check: bool = False  # its result is a verdict on the code, even if no rule uses it
 
     @property
     def version(self) -> str:

@@ -64,6 +64,8 @@ class Run(NamedTuple):
     params: Mapping[str, str] = _EMPTY
     allowed: Sequence[str] = ()  # a key for each destructive command that ran
     session: str = ""
+    fault: str = ""  # of a failure: code, setup or other. Version 0.2.0 did not say
+    check: bool = False  # the procedure was a check at the time
     local: bool = False  # recorded in this clone; no file can claim that
 
     @property

@@ -41,7 +41,7 @@ def health_chart(history: list[tuple[Run, Health]]) -> str:
         square = (
             f'<rect class="critical" x="{x - 3}" y="{y - 3}" width="6" height="6">{hint}</rect>'
         )
-        parts.append(dot if run.succeeded else square)
+        parts.append(square if run.outcome == "failed" else dot)
     first, last = (timestamp(history[n][0].at)[:10] for n in (0, -1))
     parts.append(
         f'<text x="24" y="90">{first}</text><text x="298" y="90" text-anchor="end">{last}</text>'
