@@ -67,6 +67,4 @@ def _print_causes(result: BacktestResult) -> None:
             met += f"; a fix came before {cause.remedied} of {pluralise(cause.repeats, 'repeat')}"
         print_line(f"  {one_line(cause.title, 120)}")
         print_line(f"    {met}")
-        print_line(
-            f"    fix: {one_line(cause.fix, 160)}" if cause.fix else "    no fix was learned"
-        )
+        print_line(f"    {cause.lesson or 'no fix was learned'}")

@@ -39,7 +39,12 @@ _MAX_NESTING = 3
 
 
 def apply_rules(
-    command: Command, settings: GuardSettings, session: SessionState | None, *, by_agent: bool
+    command: Command,
+    settings: GuardSettings,
+    session: SessionState | None,
+    *,
+    by_agent: bool,
+    is_step: bool = False,
 ) -> list[Finding]:
     """Find the rules that a command breaks: one finding a rule, the strongest first."""
     project = settings.memory.project if settings.memory else None
@@ -49,7 +54,7 @@ def apply_rules(
     team_rules = TeamRules(settings.memory) if settings.memory and by_agent else None
 
     def new_finder() -> _HitFinder:
-        command_env = CommandEnvironment(command.cwd, project, start, by_agent)
+        command_env = CommandEnvironment(command.cwd, project, start, by_agent, is_step)
         return _HitFinder(command, command_env, list(added.values()), team_rules)
 
     first: dict[str, tuple[RuleHit, str]] = {}

@@ -55,15 +55,21 @@ def check_command(
     env: Mapping[str, str] | None = None,
     session: SessionState | None = None,
     by_agent: bool = False,
+    is_step: bool = False,
 ) -> list[Finding]:
     """The guard's rules and the project's, for a command that is no agent's event."""
     command = Command(text, cwd, env)
-    findings = _check_guard_rules(memory, command, session, by_agent=by_agent)
+    findings = _check_guard_rules(memory, command, session, by_agent=by_agent, is_step=is_step)
     return findings + (check_rules(memory, command) if memory else [])
 
 
 def _check_guard_rules(
-    memory: Memory | None, command: Command, session: SessionState | None, *, by_agent: bool
+    memory: Memory | None,
+    command: Command,
+    session: SessionState | None,
+    *,
+    by_agent: bool,
+    is_step: bool = False,
 ) -> list[Finding]:
     settings = load_guard_settings(memory)
     # In a hidden folder, such as .memory, a bare file name can be one of ours.
@@ -77,4 +83,4 @@ def _check_guard_rules(
         return []
     from terra_mem.guard.apply_rules import apply_rules
 
-    return apply_rules(command, settings, session, by_agent=by_agent)
+    return apply_rules(command, settings, session, by_agent=by_agent, is_step=is_step)

@@ -153,9 +153,15 @@ class SessionStart(NamedTuple):
 
 class CommandEnvironment:
     def __init__(
-        self, cwd: str, project: Project | None, session: SessionStart | None, by_agent: bool
+        self,
+        cwd: str,
+        project: Project | None,
+        session: SessionStart | None,
+        by_agent: bool,
+        is_step: bool,
     ) -> None:
         self.cwd, self.project, self.session, self.by_agent = cwd, project, session, by_agent
+        self.is_step = is_step  # of a procedure, and so meant to be run again and again
         self.home = real_path(os.path.expanduser("~"))
         top = find_git_root(cwd)
         root = project.root if project else top if top != self.home else None

@@ -79,8 +79,9 @@ def _is_only_copy(path: str, call: Invocation, command_env: CommandEnvironment) 
         installed = "/bin/" in inside and not command_env.in_project(origin)
         if installed or file_names.is_build_output(inside):
             return False
-        # A session may redo its own writing. Going back to a commit discards it, as checkout does.
-        if origin == path and not _is_from_git(call) and command_env.was_written_in_session(path):
+        # A session or a procedure may redo its own writing. Going back to a commit discards it.
+        own = origin == path and (command_env.is_step or command_env.was_written_in_session(path))
+        if own and not _is_from_git(call):
             return False
     checkout = command_env.checkout(os.path.dirname(origin))
     if checkout and origin in checkout.tracked:

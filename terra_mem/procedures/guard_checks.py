@@ -64,7 +64,7 @@ def check_part(
     directory = step_directory(memory.project, part.step)
     # An agent can record and replay steps, so a step may no more approve things than it may.
     findings = check_command(
-        memory, part.command, directory, env=env, session=session, by_agent=True
+        memory, part.command, directory, env=env, session=session, by_agent=True, is_step=True
     )
     findings = [finding for finding in findings if finding.verdict != "allow"]
     stops = [finding for finding in findings if finding.verdict != "warn"]

@@ -220,3 +220,13 @@ def test_a_replay_ends_and_is_recorded_though_nobody_reads_its_output(book, read
     line = f"terra-mem procedure replay job {reader}"
     done = subprocess.run(["bash", "-o", "pipefail", "-c", line], capture_output=True, check=False)
     assert (done.returncode, book.has("two"), book.health("successes", "runs")) == (0, True, (1, 1))
+
+
+def test_a_procedure_may_rewrite_its_output_but_not_a_file_of_secrets(project):
+    project.ok("procedure", "record", "report", "--step", "date > report.txt")
+    project.ok("procedure", "record", "settings", "--step", "date > .env")
+    project.write("report.txt", "yesterday\n")
+    project.write(".env", "PORT=1\n")
+    project.ok("procedure", "replay", "report")
+    assert "fs.overwrite" in project.run("procedure", "replay", "settings").stderr
+    assert (project.root / ".env").read_text() == "PORT=1\n"

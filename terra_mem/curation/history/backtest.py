@@ -16,6 +16,7 @@ from terra_mem.curation.history.scratch_memory import scratch_memory
 from terra_mem.curation.history.sessions import SessionInfo, is_completed_command, read_events
 from terra_mem.engine import policy
 from terra_mem.engine.handlers import handle_event
+from terra_mem.failures.advice import describe_fix
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.failures.warning import warn
 from terra_mem.memory.index import CardFilter
@@ -37,6 +38,7 @@ class TopCause(NamedTuple):
     remedied: int
     caught: int
     fix: str | None
+    lesson: str  # the fix in its general form
 
 
 class BacktestResult(NamedTuple):
@@ -111,12 +113,15 @@ class _Simulation:
 
     def _describe(self, error: _Error) -> TopCause:
         cards = [card for card in map(self.memory.index.get, self._cards_of(error)) if card]
-        fix = next((p.fix for p in load_pitfalls(self.memory, cards) if p.fix), None)
+        fixed = next((p for p in load_pitfalls(self.memory, cards) if p.fix), None)
+        fix, lesson = (fixed.fix, describe_fix(fixed, 160)) if fixed else (None, "")
         signature = cards[0].text("signature") if cards else ""
         counts = {
             name: int(error.counts[name]) for name in ("times", "repeats", "remedied", "caught")
         }
-        return TopCause(error.line, signature, sessions=len(error.sessions), fix=fix, **counts)
+        return TopCause(
+            error.line, signature, sessions=len(error.sessions), fix=fix, lesson=lesson, **counts
+        )
 
     def _warning(self, event: Event) -> str:
         """The guard is left out: it would judge old commands by today's files and branches."""
