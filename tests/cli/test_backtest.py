@@ -34,7 +34,7 @@ def test_repeats_catches_needless_warnings_and_top_causes(project, home):
         "needless_warnings": 1,
     }
     assert (cause["times"], cause["sessions"], cause["fix"]) == (6, 3, "python3 app.py")
-    assert "fix: python3 app.py" in project.ok("backtest")
+    assert "Fix: use `python3`, not `python`" in project.ok("backtest")
     assert files_of(project) == before
 
 
