@@ -73,4 +73,4 @@ def test_a_script_that_was_not_written_yet_gets_a_card_only_with_a_fix(project):
 @pytest.mark.parametrize("row", load_table(TABLE)["safeguards"], ids=lambda r: r["examples"][0])
 def test_each_safeguard_matches_its_examples_and_no_plain_flag(row):
     assert [text for text in row["examples"] if not re.search(row["regex"], text)] == []
-    assert not re.search(row["regex"], "go test: -tags integration")
+    assert not re.search(row["regex"], "docker compose up: --force-recreate")
