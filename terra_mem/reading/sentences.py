@@ -47,7 +47,8 @@ def under_label(passage: str) -> str:
     """As sentences, what follows "Never run:" or "Forbidden:" on the same line."""
     label = re.match(rf"(?:never )?(?:{w.BANNED}|never(?: do)?): ", passage)
     if not label:
-        return re.sub(rf"^({w.NOT}(?: (?:{w.VERB}))?): ", r"\1 ", passage)
+        # `avoid:` may be a card's key in the wrong place, which `check` names.
+        return re.sub(rf"^(?!avoid:)({w.NOT}(?: (?:{w.VERB}))?): ", r"\1 ", passage)
     first, *others = re.split(SENTENCE_END, passage[label.end() :])
     # A later "use X" may as well be the remedy as another ban.
     others = [f"never {s}" if re.match("edit|modify|commit|push|force", s) else s for s in others]

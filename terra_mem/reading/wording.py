@@ -47,7 +47,8 @@ LINK = (
 )
 REASON = (
     rf",? (?:because|since|so that|as (?:it|they|this)|which(?!.*, {CONDITION})|otherwise)\b.*"
-    rf"|, (?!{CONDITION}|but |which |(?:and |or |not )?{NAME}).*"
+    rf"|, (?!{CONDITION}|but |which |(?:and |or |not )?{NAME}|(?:or )?(?:commit|push|amend)\b"
+    r"|.*\bor [^,]*\b(?:without|unless|until|when|if|before|while)\b).*"
 )
 EXCEPTION = (
     r"\b(?:except\w*|unless|however|(?:but|it|them|this) only|but (?:in|on|for|if|when)"

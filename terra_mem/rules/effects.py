@@ -126,7 +126,7 @@ def find_doubts(written: Card) -> Iterator[tuple[str, str]]:
     """Each way in which a card, as its file has it, may not do what it seems to: key and cause."""
     card = with_settled_rule(written)
     if card.is_about_tools:
-        yield from _misplaced_keys(written, card)
+        yield from _misplaced_keys(card)
         for phrase in card.paused_commands:
             if phrase.lower() in map(str.lower, card.texts("prefer")):
                 yield "prefer", f"{phrase!r} is both avoided and preferred; remove one"
@@ -141,13 +141,13 @@ def find_doubts(written: Card) -> Iterator[tuple[str, str]]:
             yield "subtype", f"{tools[0]} is not paused; write `subtype: tool_preference`"
 
 
-def _misplaced_keys(written: Card, card: Card) -> Iterator[tuple[str, str]]:
+def _misplaced_keys(card: Card) -> Iterator[tuple[str, str]]:
     if "avoid" not in card.meta:
         for key in card.meta:
             if key.lower() in _OTHER_KEY_NAMES or closest_name(key.lower(), ["avoid"], cutoff=75):
                 yield key, f"`{key}` is not read; write `avoid`"
-    if "avoid" not in written.meta and (found := re.search(r"(?im)^(avoid):+ ?\w", card.body)):
-        yield found[1], "keys are read only between the `---` lines; move `avoid` there"
+        if found := re.search(r"(?im)^(avoid):+ ?\S", card.body):
+            yield found[1], "keys are read only between the `---` lines; move `avoid` there"
 
 
 def _disagreement(written: Card, card: Card) -> str:
@@ -161,7 +161,12 @@ def _disagreement(written: Card, card: Card) -> str:
         return f"{cause}, so its words are followed; {mend}, or reword it"
     if card.meta.get("rules"):  # they say what it stops
         return ""
-    guesses = [read_rule(line) for line in rule_lines(card.title, card.body) if line]
+    lines = [line for line in rule_lines(card.title, card.body) if line]
+    guesses = [read_rule(line) for line in lines]
+    if "avoid" not in card.meta and not said.stops_something:  # perhaps for its condition
+        guesses += [
+            find_corrections(line, assume_rule=True)[0] for line in lines if is_qualified(line)
+        ]
     guessed = [c for rule in guesses if rule.subtype == "tool_preference" for c in rule.avoid]
     if "avoid" not in card.meta:
         tools = [c for c in guessed if is_tool(program_of(c)) or f"`{c}`" in card.title]

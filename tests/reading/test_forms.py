@@ -51,6 +51,7 @@ def test_the_plainest_forms_are_read(text, avoid, prefer):
         "Why we use pnpm instead of yarn in some places",
         "Run ruff over git",
         "No git changes",
+        "Never commit, tag, or release without running the tests",
         "Don't forget to run `make docs`.",
         "Don't run `cargo build --release` just to check that it compiles.",
         "Do not run `pytest` without `-x`.",
