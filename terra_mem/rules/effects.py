@@ -164,9 +164,8 @@ def _disagreement(written: Card, card: Card) -> str:
     lines = [line for line in rule_lines(card.title, card.body) if line]
     guesses = [read_rule(line) for line in lines]
     if "avoid" not in card.meta and not said.stops_something:  # perhaps for its condition
-        guesses += [
-            find_corrections(line, assume_rule=True)[0] for line in lines if is_qualified(line)
-        ]
+        limited = [line for line in lines if is_qualified(line) and not re.search(_ALLOWED, line)]
+        guesses += [find_corrections(line, assume_rule=True)[0] for line in limited]
     guessed = [c for rule in guesses if rule.subtype == "tool_preference" for c in rule.avoid]
     if "avoid" not in card.meta:
         tools = [c for c in guessed if is_tool(program_of(c)) or f"`{c}`" in card.title]
