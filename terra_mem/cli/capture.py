@@ -2,7 +2,8 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card_outcome, scope_option
+from terra_mem.cli.card_options import scope_option
+from terra_mem.cli.card_views import print_card_outcome
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, text_or_stdin
 from terra_mem.curation.fix_approval import approve_fix, fix_of

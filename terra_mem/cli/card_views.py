@@ -1,40 +1,13 @@
 """Cards on the terminal, for every command that shows one."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
-import click
-
 from terra_mem.cli.output import print_json, print_line, print_note
 from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.effects import describe_effect, find_doubts, why_no_command
 from terra_mem.store.card_file import parse_as_written
-from terra_mem.store.cards import RULE_TYPES, TYPES, Card
+from terra_mem.store.cards import RULE_TYPES, Card
 from terra_mem.store.files import read_text
-from terra_mem.store.project import SCOPES
 from terra_mem.store.rule_format import describe_rule, written_rules
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-SCOPES_HELP = "team is committed, local stays in this clone, global is for all your projects."
-
-
-class _CardType(click.Choice[str]):
-    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
-        return str(choice).strip().lower().replace("-", "_").replace(" ", "_")
-
-
-def type_option(**options: Any) -> Callable[[F], F]:
-    text = f"One of {', '.join(TYPES)}."
-    return click.option(
-        "--type", "kind", type=_CardType(TYPES), metavar="TYPE", help=text, **options
-    )
-
-
-def scope_option(**options: Any) -> Callable[[F], F]:
-    choice = click.Choice(SCOPES, case_sensitive=False)
-    return click.option("--scope", type=choice, help=SCOPES_HELP, **options)
 
 
 def print_card_outcome(memory: Memory, card: Card, outcome: str, as_json: bool) -> None:

@@ -2,13 +2,8 @@
 
 import click
 
-from terra_mem.cli.card_views import (
-    print_card,
-    print_card_outcome,
-    print_effect,
-    scope_option,
-    type_option,
-)
+from terra_mem.cli.card_options import scope_option, type_option
+from terra_mem.cli.card_views import print_card, print_card_outcome, print_effect
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.editor import edit_until_valid
 from terra_mem.cli.output import (

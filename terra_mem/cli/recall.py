@@ -2,7 +2,7 @@
 
 import click
 
-from terra_mem.cli.card_views import scope_option, type_option
+from terra_mem.cli.card_options import scope_option, type_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
     json_option,

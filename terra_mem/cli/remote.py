@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from terra_mem.cli.card_views import type_option
+from terra_mem.cli.card_options import type_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_line, print_note, print_table
 from terra_mem.cli.transfer_views import MAX_ITEMS_SHOWN, print_transfer, transfer_json

@@ -4,7 +4,8 @@ import textwrap
 
 import click
 
-from terra_mem.cli.card_views import print_card_outcome, print_effect, scope_option
+from terra_mem.cli.card_options import scope_option
+from terra_mem.cli.card_views import print_card_outcome, print_effect
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_line, print_note, text_or_stdin
 from terra_mem.cli.progress import progress_bars

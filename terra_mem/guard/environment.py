@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 from contextlib import suppress
 from functools import cached_property
@@ -67,7 +68,7 @@ class WorkingTree:
 
     @cached_property
     def tracked(self) -> frozenset[str]:
-        return frozenset(self._index)
+        return frozenset(f"{self.top}/{name}" for name in self._listed("ls-files"))
 
     @cached_property
     def tracked_folders(self) -> frozenset[str]:
@@ -118,18 +119,14 @@ class WorkingTree:
         listed = [(line[:2], f"{self.top}/{line[3:].rstrip('/')}") for line in lines]
         return listed + [(" M", path) for path in self._hidden_changes()]
 
-    @cached_property
-    def _index(self) -> dict[str, str]:
-        """Each tracked file, with its tag, mode, hash and stage."""
-        entries = (line.partition("\t") for line in self._listed("ls-files", "-v", "--stage"))
-        return {f"{self.top}/{name}": fields for fields, _, name in entries}
-
     def _hidden_changes(self) -> list[str]:
         """`git status` passes over files marked assume-unchanged or skip-worktree."""
-        marked = (path for path, fields in self._index.items() if fields[0] in "hsS")
+        listing = self.run_git("ls-files", "-v", "--stage", "-z") or ""
+        entries = re.findall("\0[hsS] \\d+ (\\w+) \\d\t([^\0]+)", f"\0{listing}")
+        marked = {f"{self.top}/{name}": staged for staged, name in entries}
         files = [path for path in marked if os.path.isfile(path)][:_MAX_DATED]
         hashes = (self.run_git("hash-object", "--", *files) or "").split() if files else []
-        same = {path for path, now in zip(files, hashes, strict=False) if now in self._index[path]}
+        same = {path for path, now in zip(files, hashes, strict=False) if now == marked[path]}
         return [path for path in files if path not in same]
 
     def _listed(self, *args: str) -> list[str]:
@@ -234,8 +231,6 @@ class CommandEnvironment:
 
 def ask_program(*words: str) -> str:
     """What one of the system's own programs prints, or nothing if it does not answer."""
-    import subprocess
-
     try:
         done = subprocess.run(
             words,

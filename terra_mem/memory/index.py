@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from terra_mem.errors import BadFile, Refused
@@ -22,6 +23,7 @@ Order = Literal["newest", "oldest", "last_added", "first_added", "id"]
 PERSONAL = "personal"  # as a tag, it tells a personal summary from a project's: both are local
 
 _SUPERSESSIONS = "FROM keys JOIN cards AS newer USING (file) WHERE keys.kind = 'supersedes'"
+MAX_KEPT_CARDS = 512
 _COLUMNS = ("id", "type", "subtype", "title", "body", "scope", "name", "at", "meta")
 _ORDERS: dict[Order, str] = {
     "newest": "at DESC, id",
@@ -98,6 +100,8 @@ class Index:
         self._changes = 0
         self._derived: dict[str, tuple[str, Any]] = {}
         self._query_cache: dict[object, Any] | None = None
+        # A resident hook is handed the same few hundred rules for one edit after another.
+        self._card_once = lru_cache(maxsize=MAX_KEPT_CARDS)(self._card)
 
     def refresh(
         self, *, full: bool = False, scopes: Iterable[str] = ("local", "global", "team")
@@ -154,7 +158,7 @@ class Index:
             f" ORDER BY {order} LIMIT ? OFFSET ?",
             [*parameters, limit, offset],
         )
-        return [self._card(*row) for row in rows]
+        return [self._card_once(*row) for row in rows]
 
     def cards(
         self,

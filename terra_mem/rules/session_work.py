@@ -11,7 +11,7 @@ import time
 from functools import cached_property
 
 from terra_mem.commands.command import Command
-from terra_mem.commands.errors.hidden_exit_codes import may_hide_exit_code
+from terra_mem.commands.errors.outcome import has_succeeded
 from terra_mem.commands.invocation import Invocation
 from terra_mem.context import Context
 from terra_mem.rules.acts import Step
@@ -47,7 +47,11 @@ def note_finished(context: Context, cards: list[Card]) -> None:
         name for held in rules_of_cards(cards) for any_ in held.rule.unless_ran for name in any_
     }
     wanted = [call for call in line.calls if any(runs_command(call, name) for name in names)]
-    has_passed = wanted and not event.status and _has_succeeded(context)
+    has_passed = (
+        wanted
+        and not event.status
+        and has_succeeded(context.command, event.exit_code, event.output)
+    )
     began = session.command_starts.get(event.text_key) or event.at
     at, before = event.at, ""
     with session.batch_writes():
@@ -61,15 +65,6 @@ def note_finished(context: Context, cards: list[Card]) -> None:
                 _wait_for_file_clock(event.at)
             before = call.separator
             at += _NEXT * (before != "|")  # `make test | tee log` is one step
-
-
-def _has_succeeded(context: Context) -> bool:
-    event = context.event
-    if not may_hide_exit_code(event.text):
-        return event.exit_code == 0
-    from terra_mem.commands.errors.outcome import has_succeeded
-
-    return has_succeeded(context.command, event.exit_code, event.output)
 
 
 def _as_text(call: Invocation) -> str:

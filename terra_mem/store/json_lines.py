@@ -1,13 +1,14 @@
 """Read and write the JSON Lines of procedures and runs, with each fault and its line named.
 
-`jsonlines` is slow to import, so it is loaded on first use. The logs that every hook reads and
-appends to do without it, through `files`.
+`jsonlines` is slow to import, so the logs that every hook reads and appends to go through `files`.
 """
 
 import io
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+import jsonlines
 
 from terra_mem.errors import BadFile, Refused
 from terra_mem.store.files import Json, redacted, replace_file
@@ -17,8 +18,6 @@ MAX_NESTING = 20
 
 def read_json_lines(text: str, path: str) -> Iterator[tuple[int, Json | BadFile]]:
     """Yield each line's number with its object, or with its fault. Blank lines are passed over."""
-    import jsonlines
-
     lines = numbered_lines(text)
     reader = jsonlines.Reader(lines.values(), loads=parse_json_line)
     for number in lines:
@@ -30,8 +29,6 @@ def read_json_lines(text: str, path: str) -> Iterator[tuple[int, Json | BadFile]
 
 def format_json_lines(records: Iterable[Json]) -> str:
     """Return the records as text, one a line, unredacted."""
-    import jsonlines
-
     text = io.StringIO()
     jsonlines.Writer(text).write_all(records)
     return text.getvalue()

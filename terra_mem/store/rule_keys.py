@@ -3,6 +3,8 @@
 They let a hook see, without parsing the command, that no rule can apply to it.
 """
 
+from functools import lru_cache
+
 from terra_mem.text.words import command_words
 
 KIND = "rule"
@@ -41,6 +43,7 @@ def possible_moments(text: str, words: frozenset[str]) -> set[str]:
     return moments
 
 
+@lru_cache(maxsize=1024)
 def _plain(word: str) -> str:
     """Without a version: `pip` for `pip3.12`, and `prisma` for `prisma@5`."""
     return (word[:1] + word[1:].partition("@")[0]).removesuffix(".exe").rstrip("0123456789.")
