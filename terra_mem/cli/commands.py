@@ -34,6 +34,7 @@ RULES = CommandGroup(
         "list": "rules:list_command",
         "test": "rules:test",
         "import": "rules_import:import_rules",
+        "suggest": "rules_suggest:suggest",
     },
 )
 KG = CommandGroup(

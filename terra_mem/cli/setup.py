@@ -20,6 +20,7 @@ from terra_mem.cli.output import (
 )
 from terra_mem.cli.procedure_views import print_procedure
 from terra_mem.cli.rules_import import offer_rules_import
+from terra_mem.cli.rules_suggest import offer_checks
 from terra_mem.cli.sessions import offer_import
 from terra_mem.hosts import HOST_NAMES
 from terra_mem.memory.memory import Memory
@@ -64,7 +65,8 @@ def init(hosts: tuple[str, ...], as_json: bool) -> None:
     if not chosen:
         print_note(f"Wire up an agent with `terra-mem install {'|'.join(HOST_NAMES)}`.")
     offer_rules_import(project)
-    return offer_import(project)
+    offer_import(project)
+    return offer_checks(project)  # last, as the past sessions say which checks matter
 
 
 def _ask_for_hosts() -> list[str]:

@@ -41,6 +41,7 @@ class CommandOutcome(NamedTuple):
     def to_event(self, call: Event, at: float) -> Event:
         return call._replace(
             at=at,
+            seconds=round(call.seconds + max(at - call.at, 0), 2) if call.at else 0,
             exit_code=self.exit_code,
             output=self.output,
             status=self.status,

@@ -53,6 +53,9 @@ def make_event(payload: Json, host: str, kind: EventKind, **fields: Any) -> Even
         "call_id": get_string(payload, "tool_use_id"),
         "agent": get_string(payload, "agent_id"),
     }
+    took = payload.get("duration_ms", payload.get("duration"))
+    if kind == "finished" and "text" in fields and isinstance(took, int | float) and 0 < took < 1e9:
+        common["seconds"] = round(took / 1000, 2)
     event = Event(kind, host=host, at=time.time(), **common | fields)
     if len(event.output) > MAX_OUTPUT_CHARS:
         return event._replace(output=_redact_and_truncate(event.output))

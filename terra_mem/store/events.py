@@ -49,6 +49,7 @@ class Event(NamedTuple):
     source: str = ""  # why a session started: startup, resume, clear, compact, subagent
     status: str = ""  # not the exit code, but why it has none: interrupted, background, timeout
     changes: "tuple[FileChange, ...]" = ()
+    seconds: float = 0  # how long a command took, where its host tells
 
     @property
     def text_key(self) -> str:
@@ -66,6 +67,7 @@ class Event(NamedTuple):
         """The journal's form, without the fields that say nothing."""
         fields = self._asdict()
         del fields["changes"]  # no file's contents may be kept
+        fields["seconds"] = self.seconds or None
         return {k: v for k, v in fields.items() if v is not None and v != ""}
 
     @classmethod
