@@ -56,6 +56,13 @@ def _print_totals(result: BacktestResult) -> None:
         f"Needless warnings: {result.needless_warnings:,} in {successes} ({share:.2%})", bold=True
     )
     print_line(f"Corrections kept: {result.corrections:,}", bold=True)
+    print_line(
+        "Turns that ended with an unchecked change that a later run found red:"
+        f" {result.red_turns:,} of {result.editing_turns:,} that changed files",
+        bold=True,
+    )
+    if result.red_turns:
+        print_line("  `terra-mem rules suggest` finds checks that send such a turn back.")
 
 
 def _print_causes(result: BacktestResult) -> None:

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+import termios
+import tty
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -55,6 +57,20 @@ def is_interactive() -> bool:
 def ask_to_confirm(question: str, *, yes: bool = False) -> bool:
     """Without a terminal nothing is asked, and the answer is no."""
     return yes or (is_interactive() and click.confirm(strip_controls(question), err=True))
+
+
+def ask_for_key(question: str) -> str:
+    """One key, with no Enter. `click.getchar` loses a key that is pressed as the question shows."""
+    terminal = sys.stdin.fileno()
+    before = termios.tcgetattr(terminal)
+    try:
+        tty.setcbreak(terminal, termios.TCSANOW)
+        click.echo(question, err=True, nl=False)
+        key = os.read(terminal, 1).decode(errors="ignore")
+    finally:
+        termios.tcsetattr(terminal, termios.TCSANOW, before)
+    click.echo(key if key.isprintable() else "", err=True)
+    return key
 
 
 def require_confirmation(question: str, *, yes: bool) -> None:

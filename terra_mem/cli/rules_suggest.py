@@ -3,7 +3,14 @@
 import click
 
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.output import is_interactive, json_option, print_json, print_line, print_note
+from terra_mem.cli.output import (
+    ask_for_key,
+    is_interactive,
+    json_option,
+    print_json,
+    print_line,
+    print_note,
+)
 from terra_mem.cli.procedure_views import escape_command
 from terra_mem.curation.checks.suggestions import Suggestion, suggest_checks
 from terra_mem.memory.memory import Memory
@@ -78,11 +85,7 @@ def _ask_which(memory: Memory, found: list[Suggestion]) -> None:
     waiting = dict(zip(_KEYS, found, strict=False))
     print_note(APPROVAL_WARNING)
     while waiting:
-        click.echo(
-            f"Press {', '.join(waiting)} to require one, or Enter to go on: ", err=True, nl=False
-        )
-        key = click.getchar()[:1]
-        click.echo(key if key in waiting else "", err=True)
+        key = ask_for_key(f"Press {', '.join(waiting)} to require one, or Enter to go on: ")
         if key in waiting:
             _require(memory, waiting.pop(key))
         elif not key.isdigit():

@@ -6,6 +6,7 @@ import re
 from terra_mem.commands.checkers import judges_code
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.cause import signature_kind
+from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.commands.errors.test_failures import has_sign, has_test_failures
 from terra_mem.commands.purpose import is_read_only, is_shell_glue
 from terra_mem.store.runs import Run
@@ -30,6 +31,12 @@ def fault_of(run: Run) -> str:
     if run.fault:
         return run.fault
     return find_fault(run.command, run.exit_code, run.output or run.cause, run.signature)
+
+
+def fault_in(command: Command, exit_code: int | None, output: str) -> str:
+    """Of a command that failed in a session."""
+    cause = find_cause(command, exit_code, output)
+    return find_fault(command.text, exit_code or 0, output, cause.signature if cause else "")
 
 
 def find_fault(text: str, exit_code: int, output: str, signature: str) -> str:

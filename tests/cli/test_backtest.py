@@ -1,6 +1,7 @@
 import pytest
 from transcript_writers import START, Claude
 
+from terra_mem.curation.history.red_turns import RedTurns
 from terra_mem.curation.history.repeats import error_key, error_line
 from terra_mem.store.events import Event
 
@@ -27,7 +28,7 @@ def test_repeats_catches_needless_warnings_and_top_causes(project, home):
         "commands": 13,
         "failures": 9,
         "successes": 4,
-        "corrections": 0,
+        **dict.fromkeys(("corrections", "editing_turns", "red_turns"), 0),
         **dict.fromkeys(("repeats", "caught", "briefed", "warned", "recognised"), 2),
         "remedied": 2,
         "remedied_in_time": 2,
@@ -115,3 +116,52 @@ def test_folders_and_numbers_do_not_tell_errors_apart_but_names_do():
     lock = "fatal: Unable to create '{}/.git/index.lock': File exists (pid {})"
     assert error_of(lock.format("/srv/a", 12)) == error_of(lock.format("/home/b/c", 345)) != ""
     assert error_of("bash: jq: command not found") != error_of(MISSING)
+
+
+ACTS = {
+    "say": {"kind": "prompt", "text": "go on"},
+    "edit": {"kind": "edited", "text": "src/cart.py"},
+    "other": {"kind": "edited", "text": "src/till.py"},
+    "green": {"text": "uv run ruff check .", "exit_code": 0},
+    "tests": {"text": "uv run pytest", "exit_code": 0},
+    "red": {"text": "make lint", "exit_code": 2, "output": "src/cart.py:1:8: F401 `os` unused"},
+    "vague": {"text": "make lint", "exit_code": 2, "output": "Found 1 error."},
+    "missing": {"text": "ruff check", "exit_code": 127, "output": "bash: ruff: command not found"},
+    "hook": {"text": "git commit -m x", "exit_code": 1, "output": "- hook id: ruff"},
+}
+
+
+@pytest.mark.parametrize(
+    ("story", "red"),
+    [
+        ("say edit say red", 1),
+        ("say edit say red red say red", 1),
+        ("say edit 2:say 2:vague", 1),
+        ("say edit say hook", 1),
+        ("say edit tests say red", 1),
+        ("say green edit say red", 1),
+        ("say edit say other red", 1),
+        ("say edit red", 0),
+        ("say edit green say red", 0),
+        ("say edit say green say red", 0),
+        ("say edit say other vague", 0),
+        ("say edit say edit red", 0),
+        ("say edit say missing", 0),
+        ("say edit 2:say 2:red green", 0),
+    ],
+)
+def test_which_turns_handed_over_red_work(story, red):
+    turns = RedTurns()
+    for at, step in enumerate(story.split()):
+        session, _, act = step.rpartition(":")
+        turns.take(Event("finished", session, "claude", "", at)._replace(**ACTS[act]))
+    assert turns.red == red
+
+
+def test_red_turns_are_shown(project):
+    project.hook("UserPromptSubmit", prompt="add a total")
+    edit = {"file_path": str(project.root / "src/app.py")}
+    project.hook("PostToolUse", tool_name="Edit", tool_input=edit, tool_response={})
+    project.hook("UserPromptSubmit", prompt="now lint")
+    project.after("ruff check .", 1, "Found 1 error.")
+    assert "a later run found red: 1 of 1 that changed files" in project.ok("backtest")

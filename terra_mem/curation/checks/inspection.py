@@ -33,7 +33,8 @@ _KIND_IN_NAME = {
 }
 # Tasks that need services or take minutes, or that are meant for another moment.
 _OTHER_PURPOSE = (
-    r"e2e|integration|smoke|bench|fuzz|snap|watch|serve|(?<![a-z])(?:dev|debug|live)(?![a-z])|publish"
+    r"e2e|integration|smoke|bench|fuzz|snap|watch|publish"
+    r"|(?<![a-z])(?:dev|debug|live|serve)(?![a-z])"
 )
 # In a script that is not shell, signs that it writes, serves or starts other programs.
 _DOES_MORE = (

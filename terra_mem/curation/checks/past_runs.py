@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from terra_mem.commands.command import Command
-from terra_mem.commands.errors.diagnose import find_cause
 from terra_mem.curation.checks.inspection import Checker, Inspector
 from terra_mem.curation.history.sessions import all_sessions, is_completed_command, read_events
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.actions import Action, parse_actions
-from terra_mem.procedures.faults import SETUP, find_fault
+from terra_mem.procedures.faults import SETUP, fault_in
 from terra_mem.procedures.manual_runs import outcome_of
 from terra_mem.store.events import Event
 
@@ -75,8 +74,5 @@ def _is_narrow(action: Action, folder: str) -> bool:
 
 
 def _could_not_start(event: Event) -> bool:
-    if outcome_of(event) is not False:
-        return False
-    cause = find_cause(Command(event.text, event.cwd), event.exit_code, event.output)
-    signature = cause.signature if cause else ""
-    return find_fault(event.text, event.exit_code or 0, event.output, signature) == SETUP
+    ending = Command(event.text, event.cwd), event.exit_code, event.output
+    return outcome_of(event) is False and fault_in(*ending) == SETUP

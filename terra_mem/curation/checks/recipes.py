@@ -11,6 +11,7 @@ from terra_mem.curation.checks.project_files import NotACheck, ProjectFiles
 MAKEFILES = "GNUmakefile makefile Makefile"
 JUSTFILES = "justfile Justfile JUSTFILE .justfile"
 MAX_EXPANSIONS = 500
+MAX_VALUES = 10
 MAX_LINE_CHARS = 20_000
 
 _UNKNOWN = "$UNKNOWN"
@@ -45,8 +46,8 @@ class Makefile:
             raise NotACheck
         recipe, found = self.recipes[target], []
         settings = " ".join(f"'{name}={value}'" for name, value in given.items())
-        for choice in (0, -1):
-            values = {name: each[choice] for name, each in self._values.items()} | given
+        for choice in range(max(map(len, self._values.values()))):
+            values = {name: each[: choice + 1][-1] for name, each in self._values.items()} | given
             needs = _expand(" ".join(recipe.needs), values).replace("|", " ").split()
             found += [f"make {need} {settings}" for need in needs if need in self.recipes]
             found += [_shell_line(_expand(line, values | {"@": target})) for line in recipe.lines]
@@ -90,10 +91,8 @@ class Makefile:
             value = f"$(shell {value})"
         last = "".join(before[-1:])
         value = f"{last} {value}" if how == "+" else value.replace(f"$({name})", last)
-        first = before or ([] if how == "?" else [""])
-        self._values[name] = (
-            [*first[:1], value[:MAX_LINE_CHARS]] if conditional else [value[:MAX_LINE_CHARS]]
-        )
+        others = (before or ([] if how == "?" else [""])) if conditional else []
+        self._values[name] = [*others[:MAX_VALUES], value[:MAX_LINE_CHARS]]
 
     def _now(self, text: str) -> str:
         try:

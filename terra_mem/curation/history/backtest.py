@@ -11,6 +11,7 @@ from typing import NamedTuple
 from terra_mem.commands.command import Command
 from terra_mem.commands.errors.outcome import has_failed, has_succeeded
 from terra_mem.context import Context
+from terra_mem.curation.history.red_turns import RedTurns
 from terra_mem.curation.history.repeats import error_key, error_line
 from terra_mem.curation.history.scratch_memory import scratch_memory
 from terra_mem.curation.history.sessions import SessionInfo, is_completed_command, read_events
@@ -56,6 +57,8 @@ class BacktestResult(NamedTuple):
     warned: int  # before the command
     recognised: int  # before it, or after it had failed
     needless_warnings: int  # before a command that then succeeded
+    editing_turns: int
+    red_turns: int  # that ended with an unchecked change which a later run found red
     corrections: int
     top_causes: list[TopCause]
 
@@ -73,10 +76,12 @@ def run_backtest(
     project: Project, sessions: Sequence[SessionInfo], advance: Callable[[int], None]
 ) -> BacktestResult:
     with scratch_memory(project) as memory:
-        play = _Simulation(memory)
+        play, turns = _Simulation(memory), RedTurns()
         for event in _in_time_order(project, sessions):
             play.take(event)
+            turns.take(event)
             advance(1)
+        play.counts.update(editing_turns=turns.editing, red_turns=turns.red)
         counts = {name: int(play.counts[name]) for name in BacktestResult._fields[1:-2]}
         corrections = memory.index.count(CardFilter(type="human_correction"))
         return BacktestResult(
