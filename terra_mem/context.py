@@ -1,6 +1,6 @@
 """What a handler is given. It gives back `findings`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from terra_mem.commands.command import Command
@@ -12,6 +12,14 @@ from terra_mem.store.session_state import SessionState
 _SHARED_VARIABLES = ("HOME", "TMPDIR", "USER")
 
 
+class HookTerms(NamedTuple):
+    """What the host allows a hook that would run a check."""
+
+    seconds: float
+    is_sandboxed: bool  # the agent's commands are, and a hook's would not be
+    install_command: str = ""
+
+
 class Context(NamedTuple):
     memory: Memory
     session: SessionState
@@ -19,6 +27,7 @@ class Context(NamedTuple):
     command: Command  # empty, unless the event is about one
     env: Mapping[str, str]  # of the process that reported the event
     live: bool = True  # False for an event of the past, whose reply nobody reads
+    hook: Callable[[], HookTerms] | None = None  # only a host's hook runs checks
 
     @classmethod
     def of(cls, memory: Memory, event: Event, env: Mapping[str, str]) -> "Context":

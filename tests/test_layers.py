@@ -11,7 +11,7 @@ LAYERS = [
     {"hosts"},
     {"curation"},
     {"engine"},
-    {"procedures"},
+    {"procedures", "checks"},
     {"guard"},
     {"rules", "failures"},
     {"asking"},

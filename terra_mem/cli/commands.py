@@ -33,6 +33,7 @@ RULES = CommandGroup(
         "add": "rules:add",
         "list": "rules:list_command",
         "test": "rules:test",
+        "require": "rules_require:require",
         "import": "rules_import:import_rules",
         "suggest": "rules_suggest:suggest",
     },

@@ -24,6 +24,7 @@ from terra_mem.cli.rules_suggest import offer_checks
 from terra_mem.cli.sessions import offer_import
 from terra_mem.hosts import HOST_NAMES
 from terra_mem.memory.memory import Memory
+from terra_mem.procedures.required import APPROVAL_WARNING
 from terra_mem.store.setup import init_project
 from terra_mem.store.trust import is_trusted
 from terra_mem.team import approval
@@ -84,7 +85,7 @@ def _ask_for_hosts() -> list[str]:
 def trust(yes: bool, as_json: bool) -> None:
     """Show this clone's memory, then let agents use it.
 
-    This also approves, as they are now, its procedures and any config that relaxes the guard.
+    This also approves, as they are now, its procedures, its checks and any config that relaxes the guard.
 
     \b
     Example:
@@ -99,6 +100,7 @@ def trust(yes: bool, as_json: bool) -> None:
     if as_json:
         approved = {
             "procedures": [p.name for p in waiting.procedures],
+            "checks": [p.name for p in waiting.checks],
             "guard_config": bool(waiting.relaxing),
         }
         print_json({"trusted": True, "cards": len(waiting.cards), **approved})
@@ -126,8 +128,11 @@ def _print_pending(memory: Memory, waiting: approval.Unapproved, as_json: bool) 
         )
     for concept in waiting.rules:
         show(f"A rule: use {concept.name}, and pause {', '.join(concept.synonyms)}")
-    for procedure in waiting.procedures:
+    for procedure in (p for p in waiting.procedures if p not in waiting.checks):
         show("\nA procedure that may then be replayed without asking:", bold=True)
+        print_procedure(memory, procedure, to=show)
+    for procedure in waiting.checks:
+        show(f"\nA check. {APPROVAL_WARNING}", bold=True)
         print_procedure(memory, procedure, to=show)
     if waiting.relaxing:
         show("\nConfig that relaxes the guard:", bold=True)

@@ -24,7 +24,7 @@ _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 class ProcessGroup:
     """Leaving its context kills every member, unless `release` was called."""
 
-    def __init__(self, *, interactive: bool) -> None:
+    def __init__(self, *, interactive: bool, unattended: bool = False) -> None:
         pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
         self._sentinel = subprocess.Popen(
             _SENTINEL, stdin=pipe, stdout=pipe, stderr=quiet, bufsize=0, process_group=0
@@ -34,8 +34,9 @@ class ProcessGroup:
         self._groups = {self.id}
         self._released = False
         self._terminal = -1
-        with suppress(OSError):
-            self._terminal = os.open("/dev/tty", os.O_RDWR)
+        if not unattended:  # or a prompt in the group would take an agent host's terminal
+            with suppress(OSError):
+                self._terminal = os.open("/dev/tty", os.O_RDWR)
         if interactive and os.isatty(1):  # in a pipeline a pager may be using the terminal
             self._pass_terminal(os.getpgrp(), self.id)
 

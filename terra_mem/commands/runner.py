@@ -45,6 +45,7 @@ def run_process(
     out: Sink | None = None,
     err: Sink | None = None,
     leave_background: bool = False,
+    unattended: bool = False,
 ) -> ProcessResult:
     """Run a command line in bash with pipefail, or an argv as it is. Failure is a value.
 
@@ -56,7 +57,7 @@ def run_process(
     started = time.monotonic()
     with ExitStack() as stack:
         signals = stack.enter_context(catch_signals())
-        group = stack.enter_context(ProcessGroup(interactive=stdin is None))
+        group = stack.enter_context(ProcessGroup(interactive=stdin is None, unattended=unattended))
         try:
             child = subprocess.Popen(
                 argv,

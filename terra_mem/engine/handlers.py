@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 
-from terra_mem.context import Context
+from terra_mem.context import Context, HookTerms
 from terra_mem.engine import policy
 from terra_mem.errors import CannotWrite
 from terra_mem.findings import Finding
@@ -22,9 +22,10 @@ GUARD = "guard.check:check"
 EDIT_GUARD = "guard.check:check_edit"
 BRIEFING = "engine.briefing:brief"
 CHECKS = (GUARD, "rules.enforce:check_command")
+REQUIRED = "procedures.handlers:attend_to_checks"
 ADVICE = ("failures.warning:warn", "procedures.handlers:hint_for_command")
 HANDLERS = {
-    "started": ("engine.housekeeping:tidy_up", BRIEFING, "rules.enforce:note_start"),
+    "started": ("engine.housekeeping:tidy_up", BRIEFING, "rules.enforce:note_start", REQUIRED),
     "prompt": (
         "rules.enforce:note_prompt",
         "procedures.handlers:hint_for_prompt",
@@ -32,10 +33,11 @@ HANDLERS = {
         "asking.prompts:ask",
     ),
     "refusal": ("rules.corrections:learn",),
-    "proposed": (*CHECKS, *ADVICE),
+    "proposed": (*CHECKS, REQUIRED, *ADVICE),
     "finished": (
         "rules.enforce:note_command",
         "procedures.handlers:follow",
+        REQUIRED,
         "failures.learning:learn",
     ),
     "editing": (
@@ -47,7 +49,7 @@ HANDLERS = {
         "failures.edits:note_edit",
     ),
     "tool_failed": ("failures.remedies:follow_tool_error",),
-    "stopping": ("rules.enforce:check_finish",),
+    "stopping": ("rules.enforce:check_finish", REQUIRED),
     "compacted": (),
     "ended": (),
 }
@@ -60,6 +62,7 @@ def handle_event(
     *,
     journaled: bool = False,
     errors: Errors | None = None,
+    hook: Callable[[], HookTerms] | None = None,
 ) -> Reply:
     """Learn from an event, and say what there is to say. Refresh the memory first.
 
@@ -72,7 +75,7 @@ def handle_event(
         from terra_mem.text.human_text import extract_human_text
 
         event = event._replace(text="" if event.agent else extract_human_text(event.text))
-    context = Context.of(memory, event, env)._replace(live=not journaled)
+    context = Context.of(memory, event, env)._replace(live=not journaled, hook=hook)
     if not journaled:
         _note_start(context)
     if event.kind in ("prompt", "refusal") and not event.text:

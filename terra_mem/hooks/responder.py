@@ -7,6 +7,7 @@ import json
 import os
 from contextlib import suppress
 
+from terra_mem.context import HookTerms
 from terra_mem.engine import policy
 from terra_mem.engine.handlers import Errors, brief_late, check_built_in_rules, handle_event
 from terra_mem.errors import CannotWrite, Refused
@@ -20,7 +21,7 @@ from terra_mem.hosts.base import (
     QUIET_ENV_VAR,
     Host,
 )
-from terra_mem.hosts.payloads import TAIL_BYTES, find_recent_records, get_string
+from terra_mem.hosts.payloads import TAIL_BYTES, find_recent_records, get_object, get_string
 from terra_mem.memory.memory import Memory
 from terra_mem.store.events import ACTS, LATE, Event, Reply
 from terra_mem.store.files import Json
@@ -57,6 +58,10 @@ class HookResponder:
         """The reply to a call of the unlisted MCP tool, whose arguments `install` lays down."""
         payload = arguments | {"resident": True}
         return self.answer(get_string(arguments, "host"), payload, get_string(arguments, "scope"))
+
+    def close(self) -> None:
+        while self._memories:
+            self._memories.popitem()[1].index.close()
 
     def _respond(self, name: str, payload: Json, scope: str) -> Json:
         invoked_as = load_host(name)
@@ -95,7 +100,10 @@ class HookResponder:
             if event.kind == "refusal" and not session.refusals.once(event.call_id):
                 return Reply()
             is_opening = event.kind in ("started", "prompt") or not session.began
-            reply = _adapt_to_host(host, session, event, handle_event(memory, event, errors=errors))
+            reply = handle_event(
+                memory, event, errors=errors, hook=lambda: _hook_terms(project, host, event)
+            )
+            reply = _adapt_to_host(host, session, event, reply)
             reply = _hold_if_unheard(host, payload, session, event, reply)
             is_owed = event.agent in session.unbriefed and not memory.index.is_behind
             if is_owed and _reaches_model(host, payload, event, reply):
@@ -132,6 +140,19 @@ class HookResponder:
                 self._memories.pop(next(iter(self._memories))).index.close()
             self._memories[project] = Memory(project, for_agent=True, nonblocking=True)
         return self._memories[project]
+
+
+def may_run_a_check(arguments: Json) -> bool:
+    """Whether a resident hook's call could take minutes."""
+    command = get_string(get_object(arguments, "tool_input"), "command")
+    event = get_string(arguments, "hook_event_name")
+    return event == "Stop" or (event == "PreToolUse" and ("commit" in command or "push" in command))
+
+
+def _hook_terms(project: Project, host: Host, event: Event) -> HookTerms:
+    from terra_mem.hosts.setup.hook_terms import hook_terms
+
+    return hook_terms(project, host, "turns" if event.kind == "stopping" else "guard")
 
 
 def _find_hook_project(directory: str) -> Project | None:

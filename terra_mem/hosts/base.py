@@ -16,6 +16,7 @@ PROBE_REPLY = "terra-mem answered"
 QUIET_ENV_VAR = "TERRA_MEM_QUIET"
 LAUNCH_FOLDER_ENV_VAR = "CLAUDE_PROJECT_DIR"  # where the host was started; other hosts set it too
 TIMEOUT_SECONDS = 10
+CHECK_TIMEOUT_SECONDS = 310  # of a hook that may run a check: the largest budget, and a margin
 
 
 class Subscription(NamedTuple):
@@ -58,7 +59,7 @@ class PendingApproval(NamedTuple):
 
 
 class HostSettings(Protocol):
-    """What `Host.approvals` may look at. It only reads, and grants nothing."""
+    """What a host's own functions may look at. It only reads, and grants nothing."""
 
     root: str  # the project's folder
     repository: str  # the path by which the user's settings know the project
@@ -103,6 +104,7 @@ class Host(NamedTuple):
 
     # The form of its files. By default: {"hooks": {EVENT: [...]}} and {"mcpServers": {...}}.
     hook_item: Callable[[Json, Subscription], Json] = grouped_hook
+    timeout_units: int = 1  # in a second
     hooks_file_header: Mapping[str, Any] = {}  # keys that the file must have
     server_arguments: tuple[str, ...] = ()  # after `mcp`
     server_fields: Mapping[str, Any] = {}  # beside `command` and `args`
@@ -120,6 +122,8 @@ class Host(NamedTuple):
     # What it can do.
     advises_before: bool = False  # advice given before a command reaches the model
     can_ask: bool = False  # a hook can have it ask the user
+    # Whether the agent's commands run in a sandbox that hooks are outside of.
+    is_sandboxed: Callable[[HostSettings], bool] = lambda settings: True
 
     # What only some hosts need.
     approvals: Callable[[HostSettings], Iterable[PendingApproval]] = lambda settings: ()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from terra_mem.hosts.base import (
-    PROGRAM_NAME,
+CHECK_TIMEOUT_SECONDS,     PROGRAM_NAME,
     CommandOutcome,
     Host,
     HostSettings,
@@ -33,6 +33,10 @@ from terra_mem.store.events import LATE, Event
 from terra_mem.store.files import Json
 
 EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_MANAGED_SETTINGS = (
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+)
 _CALL_FIELDS = "agent_id tool_name tool_input tool_use_id"
 _EDIT_ERROR_FIELD = "tool_response.error"  # the rest of the response holds whole files
 _REFUSAL_MARKER = "the user said:"
@@ -258,6 +262,14 @@ def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
         yield PendingApproval("the MCP server is not approved", action)
 
 
+def _is_sandboxed(settings: HostSettings) -> bool:
+    """The last file that speaks of it decides."""
+    own = (os.path.join(settings.root, name) for name in (HOST.hooks_file, HOST.personal_hooks_file))
+    paths = (settings.user_path(HOST.hooks_file), *own, *_MANAGED_SETTINGS)
+    tables = [settings.table(path, "sandbox") for path in paths]
+    return bool(next((t["enabled"] for t in reversed(tables) if "enabled" in t), False))
+
+
 HOST = Host(
     name="claude",
     title="Claude Code",
@@ -265,7 +277,7 @@ HOST = Host(
         Subscription("SessionStart", "briefing"),
         Subscription("SubagentStart", "subagents", resident_fields="agent_id"),
         Subscription("UserPromptSubmit", "corrections", resident_fields="agent_id prompt"),
-        Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS),
+        Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS, seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("PreToolUse", "files", "|".join(EDIT_TOOLS), _CALL_FIELDS),
         Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
         Subscription(
@@ -281,7 +293,7 @@ HOST = Host(
             "agent_id tool_name tool_use_id error is_interrupt",
         ),
         Subscription("PostCompact", "compaction"),
-        Subscription("Stop", "turns", resident_fields="stop_hook_active"),
+        Subscription("Stop", "turns", resident_fields="stop_hook_active", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("SessionEnd", seconds=3),
     ),
     events=_events,
@@ -300,6 +312,7 @@ HOST = Host(
     unread_in_subfolders=(".claude/settings.json",),
     advises_before=True,
     can_ask=True,
+    is_sandboxed=_is_sandboxed,
     approvals=_approvals,
     sender=_sender,
     transcripts="terra_mem.hosts.transcripts.claude",

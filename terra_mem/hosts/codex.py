@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from terra_mem.hosts.base import (
-    QUIET_ENV_VAR,
+CHECK_TIMEOUT_SECONDS,     QUIET_ENV_VAR,
     CommandOutcome,
     Host,
     HostSettings,
@@ -255,11 +255,11 @@ HOST = Host(
         Subscription("SessionStart", "briefing"),
         Subscription("SubagentStart", "subagents", resident_fields="agent_id"),
         Subscription("UserPromptSubmit", "corrections", resident_fields="prompt"),
-        Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS),
+        Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS, seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("PreToolUse", "files", "apply_patch", _CALL_FIELDS),
         Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
         Subscription("PostToolUse", "edits", "apply_patch", f"{_CALL_FIELDS} tool_response"),
-        Subscription("Stop", "errors turns", resident_fields="stop_hook_active"),
+        Subscription("Stop", "errors turns", resident_fields="stop_hook_active", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("PostCompact", "compaction"),
         Subscription("SessionEnd", seconds=3),
     ),

@@ -2,7 +2,7 @@
 
 import os
 
-from terra_mem.hosts.base import Host, Subscription
+from terra_mem.hosts.base import CHECK_TIMEOUT_SECONDS, Host, Subscription
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
     as_edit,
@@ -114,14 +114,14 @@ HOST = Host(
     subscriptions=(
         Subscription("sessionStart", "briefing"),
         Subscription("beforeSubmitPrompt", "corrections"),
-        Subscription("beforeShellExecution", "guard"),
+        Subscription("beforeShellExecution", "guard", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("preToolUse", "files", "|".join(_FILE_TOOLS)),
         Subscription("postToolUse", "learning", "Shell"),
         Subscription("postToolUseFailure", "learning", "Shell"),
         Subscription("afterFileEdit", "edits"),
         Subscription("postToolUseFailure", "errors", "^(?!Shell$)"),
         Subscription("preCompact", "compaction"),
-        Subscription("stop", "turns"),
+        Subscription("stop", "turns", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("sessionEnd", seconds=3),
     ),
     events=_events,

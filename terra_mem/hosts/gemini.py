@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from terra_mem.hosts.base import (
-    PROGRAM_NAME,
+CHECK_TIMEOUT_SECONDS,     PROGRAM_NAME,
     CommandOutcome,
     Host,
     HostSettings,
@@ -276,20 +276,26 @@ def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
         yield PendingApproval("the folder is not trusted", "start Gemini CLI here and trust it")
 
 
+def _is_sandboxed(settings: HostSettings) -> bool:
+    """Its other sandbox holds the whole client, and so the hooks too."""
+    paths = (os.path.join(settings.root, HOST.hooks_file), settings.user_path(HOST.hooks_file))
+    return any(settings.table(path, "security").get("toolSandboxing") for path in paths)
+
+
 HOST = Host(
     name="gemini",
     title="Gemini CLI",
     subscriptions=(
         Subscription("SessionStart", "briefing"),
         Subscription("BeforeAgent", "corrections"),
-        Subscription("BeforeTool", "guard", _SHELL_TOOL),
+        Subscription("BeforeTool", "guard", _SHELL_TOOL, seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("BeforeTool", "files", _EDIT_MATCHER),
         Subscription("AfterTool", "learning", _SHELL_TOOL),
         Subscription("AfterTool", "edits", _EDIT_MATCHER),
         Subscription(
             "AfterTool", "errors", f"^({LISTING_TOOL}$|{_SERVER_TOOLS}(?!{PROGRAM_NAME}_))"
         ),
-        Subscription("AfterAgent", "turns"),
+        Subscription("AfterAgent", "turns", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("SessionEnd", seconds=3),
     ),
     events=_events,
@@ -303,10 +309,12 @@ HOST = Host(
     server_file=".gemini/settings.json",
     home_variable="GEMINI_CLI_HOME",
     hook_item=_hook_item,
+    timeout_units=1000,
     rejects_byte_order_mark=True,
     unread_in_subfolders=(".gemini/settings.json",),
     advises_before=False,  # context given before a command is dropped
     can_ask=False,  # a headless session would hang
+    is_sandboxed=_is_sandboxed,
     approvals=_approvals,
     transcripts="terra_mem.hosts.transcripts.gemini",
     parse_result=_parse_result,

@@ -7,6 +7,7 @@ import time
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.guard.settings import load_guard_settings
 from terra_mem.hosts import all_hosts
+from terra_mem.hosts.check_health import check_capabilities
 from terra_mem.hosts.host_health import Capability, check_host
 from terra_mem.memory import semantic
 from terra_mem.memory.memory import Memory
@@ -34,6 +35,7 @@ def memory_capabilities(memory: Memory) -> list[Capability]:
         _check_index(memory),
         Capability("meaning search", *semantic.search_status(memory)),
         _check_fault_log(memory.project),
+        *check_capabilities(memory),
     ]
 
 

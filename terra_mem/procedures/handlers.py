@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from terra_mem.context import Context
 from terra_mem.findings import Finding
+from terra_mem.store import rule_keys
 
 if TYPE_CHECKING:
     from terra_mem.procedures.shapes import ProcedureShape
@@ -37,6 +38,28 @@ def follow(context: Context) -> list[Finding]:
 
         track_progress(context, shapes)
     return []
+
+
+def attend_to_checks(context: Context) -> list[Finding]:
+    """Run the checks that an event calls for, or note what spares a later run."""
+    event, words = context.event, context.command.words
+    if not context.hook or (event.kind == "proposed" and words.isdisjoint(("commit", "push"))):
+        return []
+    if event.kind == "finished" and not ("replay" in words or procedures_affected(context)):
+        return []
+    if not context.memory.index.has_key(rule_keys.KIND, values=[rule_keys.CHECK]):
+        return []
+    if event.kind == "finished":
+        from terra_mem.checks.own_runs import note_own_run
+
+        note_own_run(context)
+        return []
+    from terra_mem.checks import gate
+
+    if event.kind == "started":
+        gate.note_start(context)
+        return []
+    return gate.at_finish(context) if event.kind == "stopping" else gate.before_command(context)
 
 
 def procedures_affected(context: Context) -> "list[ProcedureShape]":

@@ -87,6 +87,7 @@ def note_prompt(context: Context) -> list[Finding]:
     """What changed since the last turn ended is a person's work."""
     session = context.session
     session.sent_back_this_turn.clear()
+    session.returns.clear()
     if away := session.absences.get("now"):
         session.absences.remove("now")
         session.absences.set(str(away[0]), (away[0], context.event.at))

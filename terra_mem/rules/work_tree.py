@@ -47,6 +47,12 @@ class WorkTree:
         return found
 
     @cached_property
+    def indexed(self) -> dict[str, str]:
+        """The mode and blob id of each file in git's index."""
+        entries = (line.partition("\t") for line in self._ask("ls-files", "-sz").split("\0")[:-1])
+        return {name: entry[:-2] for entry, _, name in entries}
+
+    @cached_property
     def branch(self) -> str:
         """Empty when HEAD is detached."""
         try:

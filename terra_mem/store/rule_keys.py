@@ -10,6 +10,7 @@ from terra_mem.text.words import command_words
 KIND = "rule"
 ANY_COMMAND = "run:"
 NEEDS_HISTORY = "history"
+CHECK = "check"  # a rule replays a procedure
 INVALID = "invalid"
 # A command needs one of these words to come to a moment. An edit may also be a redirection.
 _MOMENT_WORDS = {

@@ -87,6 +87,14 @@ class SessionState:
         self.sent_back_this_turn = Flags(log, "sent back now")  # by rule
         self.fired = Flags(log, "fired")  # by card and act
 
+        # Checks, by procedure and version. A content is the hash of a work tree's files.
+        self.check_start: Marks[str] = Marks(log, "check start")  # the content at the start
+        self.checked: Marks[str] = Marks(log, "checked")  # and by occasion: the last content
+        self.check_steps: Marks[str] = Marks(log, "check step")  # and by step: where it passed
+        self.check_failures: Marks[list[str]] = Marks(log, "check failures")  # the agent heard of
+        self.check_timeouts: Marks[int] = Marks(log, "check timeouts")  # and by budget: in a row
+        self.returns: Marks[int] = Marks(log, "returns")  # how often this turn was sent back
+
         # How each pitfall stands, by its card. A step is a count of `setup_steps`.
         self.open_failures: Marks[OpenFailure] = Marks(log, "open")
         self.failed_at_step: Marks[int] = Marks(log, "failed_at_step")

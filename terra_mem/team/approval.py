@@ -5,7 +5,7 @@ from typing import NamedTuple
 from terra_mem.guard.settings import GUARD_APPROVAL, describe_relaxations
 from terra_mem.memory import queries
 from terra_mem.memory.memory import Memory
-from terra_mem.procedures import library
+from terra_mem.procedures import library, required
 from terra_mem.store import trust
 from terra_mem.store.cards import Card
 from terra_mem.store.procedures import Procedure
@@ -18,6 +18,7 @@ class Unapproved(NamedTuple):
     rules: list[Concept]
     procedures: list[Procedure]
     relaxing: str
+    checks: list[Procedure]  # which hooks would run
 
     @property
     def has_items(self) -> bool:
@@ -27,12 +28,15 @@ class Unapproved(NamedTuple):
 def find_unapproved(memory: Memory) -> Unapproved:
     project, clone = memory.project, not memory.trusted
     relaxed = describe_relaxations(memory.config)
+    procedures, names = library.load_all(project)[0], required.required_names(memory)
+    checks = [p for p in procedures if p.name.casefold() in names]
     return Unapproved(
         clone,
         queries.team_cards_by_type(memory.index) if clone else [],
         [concept for concept in memory.thesaurus.concepts if clone and concept.synonyms],
-        [p for p in library.load_all(project)[0] if not library.is_approved(project, p)],
+        [p for p in procedures if not library.is_approved(project, p)],
         "" if trust.is_approved(project, GUARD_APPROVAL, relaxed) else relaxed,
+        [p for p in checks if not required.is_approved_check(project, p)],
     )
 
 
@@ -40,6 +44,8 @@ def grant_approvals(memory: Memory, shown: Unapproved) -> None:
     """Approve what was shown, and not what the files may have become since."""
     for procedure in shown.procedures:
         library.approve(memory.project, procedure)
+    for procedure in shown.checks:
+        required.approve_check(memory.project, procedure)
     if shown.relaxing:
         trust.approve(memory.project, GUARD_APPROVAL, shown.relaxing)
     trust.trust_clone(memory.project)

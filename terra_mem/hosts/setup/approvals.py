@@ -17,7 +17,7 @@ def pending_approvals(project: Project, installation: Installation) -> list[Pend
     if not installation.hooks_file:
         return []
     host, path = installation.host, installation.hooks_file.path
-    settings = _InstalledSettings(project, installation, path)
+    settings = InstalledSettings(project, installation, path)
     return [
         *_check_file_readable(project, host, path),
         *check_start_folder(project, host, installation.hooks_file),
@@ -53,7 +53,7 @@ def _check_file_readable(project: Project, host: Host, path: str) -> list[Pendin
     return [PendingApproval(cause, f"remove {what} from {project.relative(path)}", True)]
 
 
-class _InstalledSettings:
+class InstalledSettings:
     """The `HostSettings` of one installation."""
 
     def __init__(self, project: Project, installation: Installation, hooks_path: str) -> None:
