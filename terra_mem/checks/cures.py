@@ -34,8 +34,11 @@ def find_cure(memory: Memory, procedure: Procedure, failure: Failure) -> str:
     for path in journal.session_files(memory.project)[:_SESSIONS]:
         records = read_records(path, max(size_of(path) - _READ_BYTES, 0))[0]
         events = [Event.from_record(r) for r in records if r.get("kind") in ("finished", "edited")]
-        ours = [r for r in runs if events and r.source == "replay" and r.session == events[0].session]
-        history = sorted([*events, *ours], key=lambda item: item.at)
+        ours = [
+            r for r in runs if events and r.source == "replay" and r.session == events[0].session
+        ]
+        history: list[Event | Run] = [*events, *ours]
+        history.sort(key=lambda item: item.at)
         for cure in reversed(list(_cures(memory, shape, failure.step, history))):
             command = cure.action.text
             if cure.action.cwd:

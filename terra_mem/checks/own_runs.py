@@ -38,7 +38,9 @@ def note_own_run(context: Context) -> None:
         if not worked:
             number = steps[0] if len(steps) == 1 else 0
             part = ProcedureCommand(number, "command", event.text, Step(event.text))
-            check.results.add_failure(key, failure_from(part, event.exit_code or 1, event.output, ()))
+            check.results.add_failure(
+                key, failure_from(part, event.exit_code or 1, event.output, ())
+            )
             continue
         for number in steps:
             session.check_steps.set(f"{check.key} {number}", key)

@@ -26,7 +26,7 @@ from terra_mem.procedures.secret_handling import mask_secrets
 from terra_mem.rules.judge import Broken
 from terra_mem.rules.work_tree import WorkTree
 from terra_mem.store.procedures import Procedure, ProcedureCommand
-from terra_mem.store.rule_format import DEFAULT_BUDGET, MAX_BUDGET
+from terra_mem.store.rule_format import DEFAULT_BUDGET
 from terra_mem.text.words import one_line
 
 MAX_TIMEOUTS = 2  # in a row; then the check rests for the session
@@ -92,7 +92,7 @@ class CheckRunner:
             name for name in after.untracked if after.files.get(name) != before.files.get(name)
         )
         timeouts, mark = context.session.check_timeouts, f"{check.key} {budget}"
-        if "timeout" in replay.statuses or replay.timed_out:
+        if replay.timed_out:
             timeouts.set(mark, (timeouts.get(mark) or 0) + 1)
             check.tell_user(self._ran_out(check, replay, budget, seconds))
             return Report(after)
@@ -108,18 +108,24 @@ class CheckRunner:
             check.results.add_failure(check.key_of(before), failure)
             return report
         elif not replay.interrupted:
-            cause = one_line(f"{replay.reason} ({run.cause})" if run and run.cause else replay.reason)
+            cause = one_line(
+                f"{replay.reason} ({run.cause})" if run and run.cause else replay.reason
+            )
             way = f"`terra-mem procedure replay {check.name}` shows it"
             check.tell_user(f"gave no verdict: {cause}. {way}.")
         return Report(after, is_settled=not replay.interrupted)
 
-    def _red(self, check: Check, procedure: Procedure, failure: Failure, content: Content) -> Report:
+    def _red(
+        self, check: Check, procedure: Procedure, failure: Failure, content: Content
+    ) -> Report:
         # What a commit or push takes is red whoever made it so; only a block insists on that.
         is_blocking = self._context.event.kind != "stopping" and any(
             held.rule.verdict == "block" for held in check.rules
         )
         if check.was_failing(failure) and not is_blocking:
-            check.tell_user(f"fails at `{failure.command}`, as it did before this session's changes.")
+            check.tell_user(
+                f"fails at `{failure.command}`, as it did before this session's changes."
+            )
             return Report(content)
         head = f"The check {check.name} failed at {failure.label}: `{failure.command}` exited with"
         shown = self._fitting(failure.excerpt)
@@ -139,15 +145,17 @@ class CheckRunner:
             command = f"`{steps}` in the project's root (or {command})"
         if failure:
             message = f"The check {check.name} failed when it last ran on these files."
-            return Report(content, f"{message} Fix: mend that, then run {command}.", str(failure.lines))
+            return Report(
+                content, f"{message} Fix: mend that, then run {command}.", str(failure.lines)
+            )
         message = f"The check {check.name} has not passed since the last change."
         return Report(content, f"{message} Fix: run {command}, and mend what it reports.", key)
 
     def _ran_out(self, check: Check, replay: Replay, budget: int, seconds: float) -> str:
         require = f"`terra-mem rules require {check.name} --budget SECONDS`"
-        if not replay.timed_out or replay.outcome == "failed":
+        if replay.outcome != "cancelled":
             cause, way = replay.reason, f"raise that with `terra-mem procedure edit {check.name}`"
-        elif self._terms.seconds < min(budget + 1, MAX_BUDGET):
+        elif self._terms.seconds < budget:
             cause = f"it timed out after the {max(seconds, 0):.0f} s that the installed hook allows"
             way = f"run `{self._terms.install_command}` to give it its budget of {budget} s"
         else:
@@ -163,7 +171,7 @@ class CheckRunner:
         return Content(WorkTree(self._project.root), self._context.session.catch_up())
 
     def _fitting(self, excerpt: str) -> list[str]:
-        shown = []
+        shown: list[str] = []
         for line in excerpt.splitlines():
             self._room -= len(line.encode(errors="replace")) + 3
             if self._room < 0:

@@ -9,6 +9,7 @@ from terra_mem.cli.output import print_json, print_line, print_note, styled
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
 from terra_mem.procedures.health import RED, Health, health_of
+from terra_mem.procedures.required import is_approved_check, is_required
 from terra_mem.store.files import Json
 from terra_mem.store.procedures import Procedure, Step
 from terra_mem.store.runs import published_folder, read_published
@@ -126,5 +127,10 @@ def _format_field(name: str, value: str, indent: int = 2) -> str:
 
 
 def note_if_unapproved(memory: Memory, procedure: Procedure) -> None:
+    name = procedure.name
+    if is_required(memory, name) and not is_approved_check(memory.project, procedure):
+        print_note(
+            f"Hooks do not run this check until `terra-mem rules require {name}` approves it."
+        )
     if not library.is_approved(memory.project, procedure):
         print_note("It is not approved in this clone yet; a replay will ask.")

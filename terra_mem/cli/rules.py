@@ -17,6 +17,7 @@ from terra_mem.curation.rules.trial import Hit, blind_spots, try_rules
 from terra_mem.errors import BadFile, Refused
 from terra_mem.memory.card_writes import save_card
 from terra_mem.memory.memory import Memory
+from terra_mem.procedures.required import why_idle
 from terra_mem.store import front_matter
 from terra_mem.store.cards import timestamp
 from terra_mem.store.evidence import EvidenceTally
@@ -58,6 +59,9 @@ def add(title: str, given: tuple[str, ...], body: str | None, scope: str, as_jso
     print_effect(memory, card)
     for cause in contradictions_with(memory, card):
         print_note(f"warning: {cause}")
+    for name in {rule["procedure"] for rule in rules if "procedure" in rule}:
+        if idle := why_idle(memory.project, name):
+            print_note(f"warning: the check {name} does not run yet: {idle}")
 
 
 @click.command()

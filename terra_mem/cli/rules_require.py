@@ -35,9 +35,10 @@ _OUTSIDE = "They will do so outside the sandbox that holds the agent's own comma
     help=f"How long it may take.  [default: {DEFAULT_BUDGET}]",
 )
 @click.option(
-    "--outside-sandbox",
-    is_flag=True,
-    help="Let hooks run it even where the agent's commands are sandboxed, as in Codex.",
+    "--outside-sandbox/--inside-sandbox",
+    default=None,
+    help="Where the agent's commands are sandboxed, as in Codex: whether hooks run it, or the agent"
+    " is sent back to.  [default: inside]",
 )
 @scope_option(default="team")
 @yes_option
@@ -47,7 +48,7 @@ def require(
     moments: tuple[str, ...],
     paths: tuple[str, ...],
     budget: int | None,
-    outside_sandbox: bool,
+    outside_sandbox: bool | None,
     scope: str,
     yes: bool,
     as_json: bool,
@@ -65,9 +66,14 @@ def require(
     procedure = load_procedure(memory, name)
     if cause := required.why_unfit(memory, procedure):
         raise Refused(f"{procedure.name} cannot be a check: {cause}")
-    given = {"when": tuple(dict.fromkeys(moments)), "paths": paths, "budget": budget}
+    if outside_sandbox is None:
+        outside_sandbox = required.may_leave_sandbox(memory.project, procedure)
     card, rule = required.requirement_of(memory, procedure)
-    changed = rule._replace(**{key: value for key, value in given.items() if value})  # type: ignore[arg-type]
+    changed = rule._replace(
+        when=tuple(dict.fromkeys(moments)) or rule.when,
+        paths=paths or rule.paths,
+        budget=budget or rule.budget,
+    )
     validate_rules(changed.as_json())
     print_procedure(memory, procedure, to=print_note)
     print_note(f"\n{describe_rule(changed)}")

@@ -85,7 +85,8 @@ def _ask_for_hosts() -> list[str]:
 def trust(yes: bool, as_json: bool) -> None:
     """Show this clone's memory, then let agents use it.
 
-    This also approves, as they are now, its procedures, its checks and any config that relaxes the guard.
+    This also approves, as they are now, its procedures and checks, and any config that relaxes
+    the guard.
 
     \b
     Example:

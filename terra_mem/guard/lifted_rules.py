@@ -40,6 +40,7 @@ class RuleFile(NamedTuple):
     blocks: bool = False
     card: Card | None = None
     is_source: bool = False  # the instructions that the card was imported from
+    procedure: str = ""  # the name of the check that the card requires, in its file
 
 
 class TeamRules:
@@ -79,10 +80,15 @@ class TeamRules:
         index.refresh(full=True)  # a card may have been edited in place
         files = []
         for card in index.by_key(rule_keys.KIND, *index.keys(rule_keys.KIND)):
-            if card.scope == "team" and (rules := rules_of(card)):
+            rules = rules_of(card)
+            checks = [] if card.draft else [rule.procedure for rule in rules if rule.procedure]
+            if checks or (rules and card.scope == "team"):
                 blocks = any(rule.verdict == "block" for rule in rules)
                 file = RuleFile(real_path(card.path), f"{card.id}: {card.title}", blocks, card)
                 files.append(file)
+                for name in checks:
+                    path = real_path(project.folder("team", "procedures", f"{name}.jsonl"))
+                    files.append(file._replace(path=path, procedure=name.casefold()))
                 if source := card.text("stated_in"):
                     path = real_path(os.path.join(project.root, source))
                     files.append(file._replace(path=path, is_source=True))
@@ -117,6 +123,10 @@ class TeamRules:
         named = call.values("--supersedes")
         if " ".join(operands[:2]) in _LIFTING["commands"]:
             named += operands[2:]
+        if " ".join(operands[:2]) in _LIFTING["procedure_commands"]:
+            names = {word.casefold() for word in operands[2:]}
+            is_any = any(map(is_unknown, operands[2:3]))
+            yield from (f for f in self._files if f.procedure and (is_any or f.procedure in names))
         topics, preferred = call.values("--topic-key"), set(call.values("--prefer"))
         for file in self._files if named or topics or preferred else ():
             if file.card and (

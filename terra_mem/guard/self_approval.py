@@ -48,8 +48,10 @@ def self_approval_hits(
     if any(re.match(r"TERRA_MEM_QUIET=.", setting) for setting in settings):
         yield RuleHit("self.disable", "TERRA_MEM_QUIET")
     if code and re.search(r"\bterra_mem\b", code.text):
-        by_words = "main" in code.text and {"allow", "trust", "--allow-step"} & set(code.strings)
-        if by_words or re.search(r"\b(grant|approve|trust)\b", code.text):
+        by_words = "main" in code.text and {"allow", "trust", "require", "--allow-step"} & set(
+            code.strings
+        )
+        if by_words or re.search(r"\b(grant|approve|trust|(approve|require)_check)\b", code.text):
             yield RuleHit("self.approve")
     for target in changed_paths(call, code) if not call.remote else ():
         if _is_protected(target, call, command_env):
@@ -114,7 +116,12 @@ def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
         return
     answers = call.has_flag("--yes", "-y", "--allow-step")
     answers |= call.via in _FAKE_TERMINALS or any(w in _FAKE_TERMINALS for w in call.wrappers)
-    if name in ("allow", "trust") or (name in ("run", "procedure replay") and answers):
+    if (
+        name in ("allow", "trust")
+        or (name in ("run", "procedure replay") and answers)
+        or operands[:2] == ["rules", "require"]
+        or (operands[:2] == ["rules", "suggest"] and answers)
+    ):
         yield RuleHit("self.approve")
     elif name == "uninstall":
         yield RuleHit("self.disable")

@@ -23,7 +23,9 @@ def check_capability(memory: Memory, rules: list[Rule]) -> Capability:
         return Capability(name, "degraded", f"it does not run: {cause}", way)
     moments = dict.fromkeys(moment for rule in rules for moment in rule.when)
     fine = Capability(name, "supported", f"approved, and required at {', '.join(moments)}")
-    return next((Capability(name, "degraded", *short) for short in _short_hooks(memory, rules)), fine)
+    return next(
+        (Capability(name, "degraded", *short) for short in _short_hooks(memory, rules)), fine
+    )
 
 
 def _short_hooks(memory: Memory, rules: list[Rule]) -> Iterator[tuple[str, str]]:

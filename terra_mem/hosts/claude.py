@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from terra_mem.hosts.base import (
-CHECK_TIMEOUT_SECONDS,     PROGRAM_NAME,
+    CHECK_TIMEOUT_SECONDS,
+    PROGRAM_NAME,
     CommandOutcome,
     Host,
     HostSettings,
@@ -264,7 +265,9 @@ def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
 
 def _is_sandboxed(settings: HostSettings) -> bool:
     """The last file that speaks of it decides."""
-    own = (os.path.join(settings.root, name) for name in (HOST.hooks_file, HOST.personal_hooks_file))
+    own = (
+        os.path.join(settings.root, name) for name in (HOST.hooks_file, HOST.personal_hooks_file)
+    )
     paths = (settings.user_path(HOST.hooks_file), *own, *_MANAGED_SETTINGS)
     tables = [settings.table(path, "sandbox") for path in paths]
     return bool(next((t["enabled"] for t in reversed(tables) if "enabled" in t), False))
@@ -293,7 +296,9 @@ HOST = Host(
             "agent_id tool_name tool_use_id error is_interrupt",
         ),
         Subscription("PostCompact", "compaction"),
-        Subscription("Stop", "turns", resident_fields="stop_hook_active", seconds=CHECK_TIMEOUT_SECONDS),
+        Subscription(
+            "Stop", "turns", resident_fields="stop_hook_active", seconds=CHECK_TIMEOUT_SECONDS
+        ),
         Subscription("SessionEnd", seconds=3),
     ),
     events=_events,

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from terra_mem.hosts.base import (
-CHECK_TIMEOUT_SECONDS,     QUIET_ENV_VAR,
+    CHECK_TIMEOUT_SECONDS,
+    QUIET_ENV_VAR,
     CommandOutcome,
     Host,
     HostSettings,
@@ -259,7 +260,12 @@ HOST = Host(
         Subscription("PreToolUse", "files", "apply_patch", _CALL_FIELDS),
         Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
         Subscription("PostToolUse", "edits", "apply_patch", f"{_CALL_FIELDS} tool_response"),
-        Subscription("Stop", "errors turns", resident_fields="stop_hook_active", seconds=CHECK_TIMEOUT_SECONDS),
+        Subscription(
+            "Stop",
+            "errors turns",
+            resident_fields="stop_hook_active",
+            seconds=CHECK_TIMEOUT_SECONDS,
+        ),
         Subscription("PostCompact", "compaction"),
         Subscription("SessionEnd", seconds=3),
     ),

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from terra_mem.hosts.base import (
-CHECK_TIMEOUT_SECONDS,     PROGRAM_NAME,
+    CHECK_TIMEOUT_SECONDS,
+    PROGRAM_NAME,
     CommandOutcome,
     Host,
     HostSettings,

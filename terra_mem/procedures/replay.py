@@ -25,7 +25,7 @@ from terra_mem.procedures.step_approval import (
     confirm_or_stop,
 )
 from terra_mem.store.procedures import DEFAULT_TIMEOUT, Procedure, ProcedureCommand, step_directory
-from terra_mem.store.runs import log_run, new_run, read_runs
+from terra_mem.store.runs import Run, log_run, new_run, read_runs
 
 REPLAYING = "TERRA_MEM_REPLAYING"  # the procedures that a step is running inside
 
@@ -44,7 +44,9 @@ class Replay:
         self.memory, self.procedure, self.console = memory, procedure, console
         self.outcome = self.reason = self.rollback = ""
         self.statuses = ["not_run"] * len(procedure.steps)
-        self.interrupted = self._timed_out = False
+        self.interrupted = self.timed_out = False
+        self.last_run: Run | None = None
+        self._deadline = 0.0  # only an unattended run has one
         runs = read_runs(memory.project, procedure)
         self.health = health_from_runs(procedure, runs)
         self.approval = StepApproval(memory, procedure, runs, console, allowed_steps)
@@ -66,6 +68,12 @@ class Replay:
             self._stopped(stop)
         return self
 
+    def run_unattended(self, seconds: float, session: str) -> "Replay":
+        """For a hook. Running out of time cancels it, and nothing that it started is left."""
+        self._deadline = time.monotonic() + seconds
+        self._details["session"] = session
+        return self.run()
+
     def run(self) -> "Replay":
         started = time.monotonic()
         try:
@@ -74,7 +82,9 @@ class Replay:
             for checked in self._check_all():
                 self.approval.authorise(checked)
             self.approval.begin()
-            self._details = fingerprint(self.memory.project, self.procedure, self._env)
+            self._details |= fingerprint(
+                self.memory.project, self.procedure, self._env, versions=not self._deadline
+            )
             for part in self._planned():
                 self._run_part(part)
             self.outcome = "partial" if "skipped" in self.statuses else "success"
@@ -83,7 +93,7 @@ class Replay:
         except KeyboardInterrupt:
             self.interrupted = True
             self._stopped(ReplayStopped("cancelled", "it was interrupted"))
-        if self.interrupted or self._timed_out:
+        if self.interrupted or self.timed_out or self._deadline:
             for group in self._background:
                 signal_group(group, signal.SIGKILL)
         self._record(round(time.monotonic() - started, 2))
@@ -178,6 +188,8 @@ class Replay:
         ended = self._execute(part)
         if self.interrupted:
             raise ReplayStopped("cancelled", f"{part.label} was interrupted", part)
+        if ended.status == "timeout" and 0 < self._deadline <= time.monotonic():
+            raise ReplayStopped("cancelled", f"the time ran out in {part.label}", part)
         if not ended.ok:
             self._details |= failure_details(part, ended.exit_code, ended.tail, self._values)
             if ended.status == "timeout":
@@ -191,19 +203,23 @@ class Replay:
     def _execute(self, part: ProcedureCommand) -> ProcessResult:
         self.console.starting(part)
         directory = step_directory(self.memory.project, part.step)
+        timeout = part.step.timeout or DEFAULT_TIMEOUT
+        if self._deadline:
+            timeout = min(timeout, max(self._deadline - time.monotonic(), 0.001))
         ended = run_process(
             part.command,
             directory,
             env=self._env | {"PWD": directory},
-            timeout=part.step.timeout or DEFAULT_TIMEOUT,
+            timeout=timeout,
             stdin=None if self.console.at_terminal else "",
             out=self.console.output,
             leave_background=True,
+            unattended=bool(self._deadline),
         )
         if ended.status == "unstarted":
             self.console.output(ended.tail.encode(errors="replace"))
         self.interrupted |= ended.status == "interrupted"
-        self._timed_out |= ended.status == "timeout"
+        self.timed_out |= ended.status == "timeout"
         self._background += [ended.background] if ended.background else []
         return ended
 
@@ -222,6 +238,7 @@ class Replay:
         details = {"seconds": seconds, "params": mask_secret_values(self._values), **self._details}
         details["check"] = self.procedure.check or is_required(self.memory, self.procedure.name)
         run = new_run(self.procedure, self.outcome, "replay", allowed=self._destructive, **details)
+        self.last_run = run
         try:
             log_run(self.memory.project, self.procedure.name, run)
         except Refused as error:

@@ -12,14 +12,14 @@ from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
 from terra_mem.procedures.guard_checks import check_part, default_values
 from terra_mem.procedures.health import health_of
-from terra_mem.store.files import Json
-from terra_mem.text.words import one_line
 from terra_mem.store import rule_keys, trust
 from terra_mem.store.cards import Card
+from terra_mem.store.files import Json
 from terra_mem.store.people import current_person
 from terra_mem.store.procedures import Procedure
 from terra_mem.store.project import Project
 from terra_mem.store.rule_format import KEY_MOMENTS, Rule, written_rules
+from terra_mem.text.words import one_line
 
 CHECK_MOMENTS = KEY_MOMENTS["procedure"]
 APPROVAL_WARNING = (
@@ -103,8 +103,8 @@ def why_idle(project: Project, name: str) -> str:
     except Refused as error:
         return f"its file cannot be read ({one_line(str(error))}); run `terra-mem check`"
     if not is_approved_check(project, procedure):
-        way = f"`terra-mem rules require {procedure.name}`"
-        return f"it is not approved in this clone, or has changed since; read and approve it with {way}"
+        way = f"read and approve it with `terra-mem rules require {procedure.name}`"
+        return f"it is not approved in this clone, or has changed since; {way}"
     if not health_of(project, procedure).enabled:
         return f"it is disabled; `terra-mem procedure enable {procedure.name}` turns it on"
     return ""
