@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from terra_mem.checks.check import Check, required_checks
 from terra_mem.checks.content import Content
 from terra_mem.checks.output import failure_from
-from terra_mem.commands.errors.hidden_exit_codes import may_hide_exit_code
+from terra_mem.commands.errors.hidden_exit_codes import with_hidden_exit_code
 from terra_mem.commands.invocation import Invocation
 from terra_mem.context import Context
 from terra_mem.errors import Refused
@@ -22,10 +22,11 @@ def note_own_run(context: Context) -> None:
     # Files may have changed while a command ran in the background.
     if event.source == LATE or (worked := outcome_of(event)) is None:
         return
-    # A wrong pass would hand over red work, so the output's word is not enough here.
-    if worked and may_hide_exit_code(event.text):
-        return
     actions, content = actions_of(context.memory, event), None
+    if worked:  # a wrong pass would hand over red work, so only an exit code counts
+        hidden = {call.text for call in with_hidden_exit_code(context.command.calls)}
+        last = max((n for n, one in enumerate(actions) if one.call.text in hidden), default=-1)
+        actions = actions[last + 1 :]
     for check in required_checks(context):
         try:
             procedure = library.find(context.memory.project, check.name)

@@ -14,6 +14,7 @@ from terra_mem.checks.cures import find_cure
 from terra_mem.checks.output import failure_from
 from terra_mem.checks.own_runs import is_only_steps, runs_it_first
 from terra_mem.checks.results import Failure
+from terra_mem.commands.errors.hidden_exit_codes import may_hide_exit_code
 from terra_mem.commands.git_arguments import git_subcommand
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.context import Context, HookTerms
@@ -141,7 +142,7 @@ class CheckRunner:
         if failure and check.was_failing(failure):
             return Report(content)
         command = f"`terra-mem procedure replay {check.name}`"
-        if is_only_steps(procedure) and len(steps := _as_one_line(procedure)) < 500:
+        if steps := _as_one_line(procedure):
             command = f"`{steps}` in the project's root (or {command})"
         if failure:
             message = f"The check {check.name} failed when it last ran on these files."
@@ -181,12 +182,14 @@ class CheckRunner:
 
 
 def _as_one_line(procedure: Procedure) -> str:
+    """Its steps as an agent can type them. Empty if that line's exit code would prove less."""
     commands = []
     for step in procedure.steps:
         command = f"cd {shlex.quote(step.cwd)} && {step.command}" if step.cwd else step.command
-        needs_shell = "cd " in command or any(sign in command for sign in (";", "||"))
-        commands.append(f"({command})" if needs_shell and procedure.steps[1:] else command)
-    return " && ".join(commands)
+        commands.append(f"({command})" if "cd " in command and procedure.steps[1:] else command)
+    line = " && ".join(commands)
+    is_plain = not may_hide_exit_code(line.replace("&&", "")) and len(line) < 500
+    return line if is_plain and is_only_steps(procedure) else ""
 
 
 class _Recorder:

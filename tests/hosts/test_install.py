@@ -204,7 +204,8 @@ def test_timeouts_are_short_in_each_hosts_unit(project):
     for host, event, timeout in [("claude", "PreToolUse", 10), ("gemini", "BeforeTool", 10_000)]:
         project.ok("install", host)
         hooks = json.loads((project.root / PERSONAL_HOOKS[host]).read_text())["hooks"]
-        assert hooks[event][0]["hooks"][0]["timeout"] == timeout
+        assert hooks[event][1]["hooks"][0]["timeout"] == timeout
+        assert hooks[event][0]["hooks"][0]["timeout"] == 31 * timeout, "it may run a check"
 
 
 def test_a_path_with_spaces_and_quotes_works(home):
