@@ -2,7 +2,8 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card_outcome, scope_option
+from terra_mem.cli.card_options import scope_option
+from terra_mem.cli.card_views import print_card_outcome
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_note, require_confirmation, yes_option
 from terra_mem.cli.procedure_views import load_procedure, print_procedure

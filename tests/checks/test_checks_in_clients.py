@@ -4,6 +4,7 @@ import json
 
 import pytest
 from agent_clients import client, drive
+from support import PROGRAM
 
 BREAK = "echo BAD > src/app.py"
 
@@ -39,12 +40,14 @@ def test_codex_is_sent_back_to_run_it_itself(shop, runs, install):
     assert (times_sent_back(session), runs()) == (1, 0)
 
 
-@pytest.mark.parametrize("command", ["sh lint.sh", "terra-mem procedure replay lint"])
+@pytest.mark.parametrize(
+    "command", ["sh lint.sh", f"{PROGRAM} procedure replay lint"], ids=["step", "replay"]
+)
 def test_codex_ends_its_turn_once_it_has_run_it(shop, command):
     shop.write("lint.sh", "! grep -rn BAD src\n")
     session = drive(start(shop, "codex"), shop.root, "Go on.", "echo good > src/app.py", command)
     assert session.exit_code == 0, session.output
-    assert times_sent_back(session) == 0, session.sent[-2000:]
+    assert times_sent_back(session) == 0, session.output
 
 
 @pytest.mark.parametrize("install", ["claude --resident", "codex --resident"])
