@@ -40,6 +40,7 @@ def test_the_wheel_carries_its_data_and_plays_the_demo(tmp_path):
     for words in (
         "[terra-mem memory",
         "this project uses bun",
+        "sent back [terra-mem memory",
         "Blocked",
         "(0.20, 1/5) [AUTO-DISABLED]",
     ):

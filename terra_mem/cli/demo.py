@@ -188,6 +188,22 @@ def _show_stopped_edit(sandbox: DemoSandbox) -> None:
     sandbox.shell(f"git checkout -q -- {MIGRATION}")
 
 
+def _show_red_check(sandbox: DemoSandbox) -> None:
+    def end_turn() -> str:
+        _print_labelled("agent", "ends its turn", "cyan")
+        reason = str(sandbox.hook("Stop", {}).get("reason", ""))
+        _print_labelled("sent back", reason, "red")
+        return reason
+
+    sandbox.terra_mem("procedure record syntax --step 'python3 -m compileall -q src'")
+    sandbox.terra_mem("rules require syntax --path '*.py' --yes")
+    sandbox.write_as_agent("src/tax.py", "RATES = [0.07, 0.19")
+    expect("tax.py" in end_turn(), "the red check did not send the agent back")
+    sandbox.write_as_agent("src/tax.py", "]")
+    expect(not end_turn(), "the green check sent the agent back")
+    _print_labelled("", "(the check passes, and nothing is said)")
+
+
 def _show_replay(sandbox: DemoSandbox) -> None:
     sandbox.terra_mem(
         "procedure record invoices --title 'Write invoices' --step 'python3 src/invoices.py'"
@@ -223,6 +239,7 @@ _DEMO_STEPS = (
     ("The next session is told", _show_advice),
     ("Your corrections and the project's rules pause a command", _show_pause),
     ("A rule stops an edit before it is made", _show_stopped_edit),
+    ("A red check sends the agent back", _show_red_check),
     ("A procedure is recorded and replayed", _show_replay),
     ("A destructive step is blocked", _show_block),
     ("A commit breaks the procedure, which disables itself and says why", _show_auto_disable),

@@ -172,7 +172,7 @@ jobs:
           pip install -e .
           flake8 src
       - run: pytest --shard ${{ matrix.shard }}
-      - run: cargo clippy
+      - run: cargo clippy --message-format=github
         working-directory: src
       - run: ./deploy.sh
 """
@@ -189,6 +189,11 @@ PROJECTS = [
             f"uv run {x}"
             for x in ("poe types", "pytest -q", "ruff check .", "ruff format --check .")
         ],
+    ),
+    ({"mypy.ini": "[mypy]\nstrict = true\nfiles = src\n"}, ["mypy"]),
+    (
+        {"package.json": '{"scripts": {"f": "prettier -w src"}, "dependencies": {"prettier": ""}}'},
+        ["npx prettier --check src"],
     ),
     ({"ruff.toml": "fix = true\n"}, ["ruff format --check ."]),
     ({".pre-commit-config.yaml": PRE_COMMIT}, ["pre-commit run mypy --all-files"]),

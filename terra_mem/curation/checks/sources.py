@@ -31,6 +31,7 @@ _NO_PART = (
     r"\..*|docs?|examples?|samples?|tests?|e2e|fixtures|vendor|node_modules|third.party|tools"
 )
 _NODE_LAUNCHERS = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}
+_FOR_THE_CI_PAGE = r" --[\w-]*(?:format|reporter)[= ]git(?:hub|lab)[\w-]*"
 _CI_COMMAND_KEYS = ("run", "script", "command", "bash")
 
 
@@ -89,7 +90,7 @@ def ci_commands(files: ProjectFiles) -> Iterator[Candidate]:
                     continue
                 if os.path.isdir(place) and not is_for_another_purpose(action.text):
                     row = checker_row(action.call.program) or {}
-                    command = action.text
+                    command = re.sub(_FOR_THE_CI_PAGE, "", action.text)
                     if (
                         row
                         and action.call.typed == action.call.program
@@ -110,11 +111,26 @@ def usual_checks(files: ProjectFiles, folder: str) -> Iterator[Candidate]:
             path = os.path.join(folder, manifests[launcher])
         if not path or ("needs" in row and not files.first(folder, row["needs"])):
             continue
+        if not re.search(row.get("setting", ""), files.text(path)):
+            continue
         if launcher == "node":
+            command = _checking_twin(files, folder, command)
             command = f"{_NODE_LAUNCHERS[_node_manager(files, folder)]} {command}"
         elif launcher:
             command = _through_python(files, folder, command)
         yield Candidate(command, folder, files.name(path))
+
+
+def _checking_twin(files: ProjectFiles, folder: str, usual: str) -> str:
+    """A script that rewrites files knows which ones: `prettier --write src` gives `--check src`."""
+    program, _, rest = usual.partition(" ")
+    scripts = table(files.json(os.path.join(folder, "package.json")), "scripts")
+    for body in texts(list(scripts.values())) if rest.startswith("--check") else ():
+        if re.fullmatch(rf"{program} [^&|;]*", body):
+            twin, count = re.subn(r"(?<= )(?:--write|-w)\b", "--check", body)
+            if count:
+                return twin
+    return usual
 
 
 def _task_lists(runners: TaskRunners, folder: str) -> Iterator[tuple[str, str, list[str]]]:
