@@ -283,10 +283,11 @@ def test_one_key_records_and_requires_a_check(project):
 
 
 def test_init_offers_them(repo):
-    repo.write("Makefile", "lint:\n\tflake8\n")
+    repo.write("Makefile", "lint:\n\tprettier --check .\n")
     assert "`terra-mem rules suggest` lists 1 check" in repo.run("init").stderr
     with Terminal([PROGRAM, "init", "--host", "claude"], repo.root) as terminal:
         terminal.until(r"(?s)1\. make lint.*Enter to go on")
         terminal.type("1")
         terminal.until("The lint check must pass before a turn ends")
+        terminal.until("add .memory/ to the tool's ignore file")
         assert terminal.process.wait(60) == 0

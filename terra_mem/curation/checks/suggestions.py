@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from terra_mem.commands.checkers import KINDS
+from terra_mem.commands.checkers import KINDS, checker_row
 from terra_mem.commands.tools import find_tool
 from terra_mem.curation.checks import sources
 from terra_mem.curation.checks.inspection import Checker, Inspector
@@ -74,6 +74,16 @@ class Suggestion:
     @property
     def is_slow(self) -> bool:
         return (self.seconds or 0) > DEFAULT_BUDGET
+
+    @property
+    def reads_cards(self) -> bool:
+        """Whether it holds all Markdown to its style, so that a new card could turn it red."""
+        return not self.step.cwd and any(
+            (checker_row(each.program) or {}).get("markdown")
+            and "!.memory" not in each.args
+            and any(arg in (".", "./") or arg.startswith(("**", "./**")) for arg in each.args)
+            for each in self.checkers
+        )
 
     def as_procedure(self) -> Procedure:
         name = self.name or (self.kinds[0] if len(self.kinds) == 1 else "check")
