@@ -17,25 +17,31 @@ from workload import PROGRAM, Words, scratch_project, seconds
 HOOK = (PROGRAM, "hook", "claude")
 
 
-def turn_ends(session, turns, *, changes):
-    """The median, in milliseconds, of a spawned hook and of one that stays running."""
+def added_ms(stops, turns, answer):
+    """The median time of the first payload beyond the second, in turn so that load cancels."""
+    pairs = [[answer(stop) for stop in stops] for _ in range(turns)]
+    return round(1000 * statistics.median(with_check - without for with_check, without in pairs), 1)
+
+
+def turn_ends(session, turns, plain, *, changes):
     seconds(*HOOK, stdin=json.dumps(payload("SessionStart", session, source="startup")))
     if changes:
         time.sleep(0.02)
         Path("src/pkg0/mod0.py").write_text(f"x = {session!r}\n")
-    stop, pipe = json.dumps(payload("Stop", session, stop_hook_active=False)), subprocess.PIPE
-    seconds(*HOOK, stdin=stop)
-    spawned, resident = [seconds(*HOOK, stdin=stop) for _ in range(turns)], []
+    stop, pipe = payload("Stop", session, stop_hook_active=False), subprocess.PIPE
+    stops = [json.dumps(stop), json.dumps(stop | {"cwd": str(plain)})]
     with subprocess.Popen([*HOOK, "--stream"], stdin=pipe, stdout=pipe, text=True) as process:
-        for _ in range(turns):
+
+        def streamed(line):
             began = time.perf_counter()
-            print(stop, file=process.stdin, flush=True)
+            print(line, file=process.stdin, flush=True)
             process.stdout.readline()
-            resident.append(time.perf_counter() - began)
-    return {
-        "spawned_ms": round(1000 * statistics.median(spawned), 1),
-        "resident_ms": round(1000 * statistics.median(resident), 1),
-    }
+            return time.perf_counter() - began
+
+        return {
+            "resident_added_ms": added_ms(stops, turns, streamed),
+            "spawned_added_ms": added_ms(stops, turns, lambda line: seconds(*HOOK, stdin=line)),
+        }
 
 
 def main():
@@ -45,11 +51,16 @@ def main():
     options = parser.parse_args()
     with scratch_project():
         write_project(0, 0, options.files, Words())
-        figures = {"no_check": turn_ends("a", options.turns, changes=True)}
+        plain = Path(".git/plain").resolve()
+        seconds("git", "clone", "-q", ".", plain)
+        subprocess.run([PROGRAM, "init"], cwd=plain, input=b"", check=True, capture_output=True)
         seconds(PROGRAM, "procedure", "record", "lint", "--step", "echo run >> .git/runs")
         seconds(PROGRAM, "rules", "require", "lint", "--yes")
-        figures["nothing_changed"] = turn_ends("b", options.turns, changes=False)
-        figures["has_passed"] = turn_ends("c", options.turns, changes=True)
+        time.sleep(1)  # a card as young as the session is read again at each turn's end
+        figures = {
+            "nothing_changed": turn_ends("a", options.turns, plain, changes=False),
+            "has_passed": turn_ends("b", options.turns, plain, changes=True),
+        }
         if Path(".git/runs").read_text() != "run\n":
             raise SystemExit("the hook is not working: the check should have run exactly once")
         print(json.dumps(vars(options) | figures, indent=2))

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from terra_mem.checks.at_rest import note_at_rest, requirements
 from terra_mem.checks.content import Content
 from terra_mem.checks.results import Failure, Results
 from terra_mem.context import Context
-from terra_mem.procedures.shapes import ProcedureShape, load_shapes
-from terra_mem.rules.held_rules import HeldRule, rules_of_cards
-from terra_mem.store import rule_keys
+from terra_mem.procedures.shapes import ProcedureShape
+from terra_mem.rules.held_rules import HeldRule
 from terra_mem.store.session_state import leave_notice
 
 
@@ -34,6 +34,11 @@ class Check:
         parts = [content.key(self.results.outputs, held.rule) for held in self.rules]
         self.results.add_pass(self.key_of(content), parts)
         self.note_green()
+        self.rest(content.stamp)
+
+    def rest(self, stamp: str) -> None:
+        """While the tree has this stamp, the end of a turn has nothing to do for it."""
+        note_at_rest(self.context.session, (self.rules, self.shape), stamp)
 
     def note_green(self) -> None:
         """From here on any failure is a new one, and the session's own."""
@@ -54,10 +59,4 @@ class Check:
 
 
 def required_checks(context: Context) -> Iterator[Check]:
-    cards = context.memory.index.by_key(rule_keys.KIND, rule_keys.CHECK)
-    by_name: dict[str, list[HeldRule]] = {}
-    for held in rules_of_cards(card for card in cards if not card.draft):
-        if held.rule.procedure:
-            by_name.setdefault(held.rule.procedure.casefold(), []).append(held)
-    shapes = {shape.name.casefold(): shape for shape in load_shapes(context.memory)}
-    return (Check(context, by_name[name], shapes.get(name)) for name in sorted(by_name))
+    return (Check(context, rules, shape) for rules, shape in requirements(context))

@@ -8,6 +8,7 @@ import os
 import stat
 from collections.abc import Collection, Mapping
 
+from terra_mem.checks.at_rest import tree_stamp
 from terra_mem.rules.acts import covered
 from terra_mem.rules.work_tree import WorkTree
 from terra_mem.store.project import TEAM_FOLDER
@@ -21,6 +22,7 @@ _MAX_READ_BYTES = 50_000_000  # in all; further files are known by their size an
 class Content:
     def __init__(self, tree: WorkTree, session: SessionState) -> None:
         self._written = {name for name, _ in session.tool_edits.items()}
+        self.stamp = tree_stamp(tree, session)  # first, so that a later change outdates it
         self._room = _MAX_READ_BYTES
         self.untracked = {name for name, state in tree.status.items() if state == "??"}
         files = dict(tree.indexed)

@@ -1,6 +1,7 @@
 """The command that has turned a red step green before, such as the formatter. It is only named."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,11 +21,12 @@ from terra_mem.text.words import command_words, one_line
 
 _SESSIONS = 30
 _READ_BYTES = 1_000_000  # of the end of each
+_FIXING = ("fix", "write", "format", "fmt")
 _MAX_BETWEEN = 12  # events from a red run to the green one
 
 
 class Cure(NamedTuple):
-    action: Action
+    actions: list[Action]  # one, or several fixers
     output: str  # of the failure that it cured
 
 
@@ -40,9 +42,9 @@ def find_cure(memory: Memory, procedure: Procedure, failure: Failure) -> str:
         history: list[Event | Run] = [*events, *ours]
         history.sort(key=lambda item: item.at)
         for cure in reversed(list(_cures(memory, shape, failure.step, history))):
-            command = cure.action.text
-            if cure.action.cwd:
-                command = f"cd {cure.action.cwd} && {command}"
+            command = " && ".join(action.text for action in cure.actions)
+            if folder := cure.actions[0].cwd:
+                command = f"cd {shlex.quote(folder)} && {command}"
             if _suits(cure, failure) and not check_command(memory, command, memory.project.root):
                 return one_line(command, 300)
     return ""
@@ -73,8 +75,8 @@ def _cures(
             between += [action for action in before if _may_change_files(action)]
             worked = None if start is None else outcome_of(item)
             passed, failed_with = bool(worked), item.output if worked is False else None
-        if passed and red is not None and len(between) == 1 and _is_tool(between[0]):
-            yield Cure(between[0], red)
+        if passed and red is not None and _is_one_cure(between):
+            yield Cure(between, red)
         if passed or failed_with is not None:
             red, between, age = failed_with, [], 0
 
@@ -83,9 +85,24 @@ def _may_change_files(action: Action) -> bool:
     call = action.call
     if call.program == "git":
         return action.kind != "look" and call.args[:1] not in (("add",), ("commit",), ("push",))
-    if activity(call) == "test":
-        return any(re.search("fix|write|update", word) for word in action.words)
+    if activity(call) == "test" or call.has_flag("--check"):
+        return _is_fixer(action)
     return action.kind not in ("look", "check", "setting")
+
+
+def _is_fixer(action: Action) -> bool:
+    """By its words: `ruff format`, `pnpm lint:fix`. A linter's name alone says that it judges."""
+    words = {part for word in action.words if "/" not in word for part in re.split("[-:]", word)}
+    if action.call.has_flag("--check", "--diff") or any(":check" in w for w in action.words):
+        return False
+    return activity(action.call) == "tidy" or not words.isdisjoint(_FIXING)
+
+
+def _is_one_cure(actions: list[Action]) -> bool:
+    """Of several commands, only fixers in one folder can be credited together."""
+    if len({action.cwd for action in actions}) != 1 or not all(map(_is_tool, actions)):
+        return False
+    return len(actions) == 1 or all(map(_is_fixer, actions))
 
 
 def _is_tool(action: Action) -> bool:
@@ -97,7 +114,8 @@ def _is_tool(action: Action) -> bool:
 
 def _suits(cure: Cure, failure: Failure) -> bool:
     """One step can fail in many ways, and a command that names a file mends only that one."""
-    named = [word for word in cure.action.call.args if re.search(r"\w\.\w+$", word)]
+    words = (word for action in cure.actions for word in action.call.args)
+    named = [word for word in words if re.search(r"\w\.\w+$", word)]
     if any(word in cure.output and word not in failure.excerpt for word in named):
         return False
     then, now = _summary_words(cure.output), _summary_words(failure.excerpt)

@@ -1,8 +1,6 @@
-"""Which checks an event calls for, and what the agent hears of them.
+"""Which checks an event calls for, and what the agent hears of them."""
 
-Most turns end here, with nothing changed or with content that has passed, so this loads little.
-"""
-
+from terra_mem.checks.at_rest import tree_stamp
 from terra_mem.checks.check import Check, required_checks
 from terra_mem.checks.content import Content
 from terra_mem.context import Context
@@ -24,6 +22,7 @@ def note_start(context: Context) -> None:
     content = Content(WorkTree(context.memory.project.root), context.session)
     for check in required_checks(context):
         context.session.check_start.set(check.key, check.key_of(content))
+        check.rest(content.stamp)
 
 
 def at_finish(context: Context) -> list[Finding]:
@@ -46,7 +45,9 @@ def _findings(context: Context, *, may_send_back: bool) -> list[Finding]:
     judge = Judge(context.memory, session)
     occasion = "finish" if event.kind == "stopping" else event.text_key
     findings, content, runner = [], None, None
-    for check in required_checks(context):
+    stamp = tree_stamp(judge.tree, session) if occasion == "finish" else ""
+    checks, unsettled = list(required_checks(context)), []
+    for check in checks:
         if not (due := _due(context, judge, check)):
             continue
         content = content or Content(judge.tree, session)
@@ -65,6 +66,8 @@ def _findings(context: Context, *, may_send_back: bool) -> list[Finding]:
         content = report.content
         if report.is_settled:
             session.checked.set(mark, check.key_of(content))
+        else:
+            unsettled.append(check)
         if not report.message:
             continue
         told = session.check_failures.get(check.key) or []
@@ -78,6 +81,9 @@ def _findings(context: Context, *, may_send_back: bool) -> list[Finding]:
             session.check_failures.set(check.key, [*told, identity])
             session.paused.remove(occasion)  # insisting on a command covers only what was heard
         findings.append(_finding(broken.held, verdict, report.message))
+    for check in checks:
+        if stamp and check not in unsettled:
+            check.rest(stamp)
     record_fired(context, (finding.memory for finding in findings))
     return findings + judge.findings([])
 

@@ -64,6 +64,7 @@ def print_saved(memory: Memory, saved: library.SavedProcedure, verb: str, as_jso
         print_line(
             f"{verb.capitalize()} {procedure.name}: {memory.project.relative(procedure.path)}"
         )
+    _note_if_check_waits(memory, procedure)
 
 
 def health_line(procedure: Procedure, health: Health) -> str:
@@ -127,10 +128,14 @@ def _format_field(name: str, value: str, indent: int = 2) -> str:
 
 
 def note_if_unapproved(memory: Memory, procedure: Procedure) -> None:
+    _note_if_check_waits(memory, procedure)
+    if not library.is_approved(memory.project, procedure):
+        print_note("It is not approved in this clone yet; a replay will ask.")
+
+
+def _note_if_check_waits(memory: Memory, procedure: Procedure) -> None:
     name = procedure.name
     if is_required(memory, name) and not is_approved_check(memory.project, procedure):
         print_note(
             f"Hooks do not run this check until `terra-mem rules require {name}` approves it."
         )
-    if not library.is_approved(memory.project, procedure):
-        print_note("It is not approved in this clone yet; a replay will ask.")

@@ -103,6 +103,8 @@ def _rule_keys(card: Card) -> Iterator[str]:
             yield from (f"ran:{rule_keys.program_word(name)}" for name in group)
         if rule.procedure:
             yield from (rule_keys.CHECK, rule_keys.NEEDS_HISTORY)
+        elif "finish" in rule.when:
+            yield rule_keys.JUDGED_AT_FINISH
         is_about_changes = "push" in rule.when and (rule.paths or rule.except_paths)
         if is_about_changes or "finish" in rule.when or rule.unless_ran or rule.unless_changed:
             yield rule_keys.NEEDS_HISTORY

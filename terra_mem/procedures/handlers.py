@@ -54,6 +54,11 @@ def attend_to_checks(context: Context) -> list[Finding]:
 
         note_own_run(context)
         return []
+    if event.kind == "stopping" and not context.session.sent_back_this_turn:
+        from terra_mem.checks.at_rest import is_at_rest
+
+        if is_at_rest(context):
+            return []
     from terra_mem.checks import gate
 
     if event.kind == "started":

@@ -58,7 +58,8 @@ def check_finish(context: Context) -> list[Finding]:
     if any(_was_edited(card, session.began) for card in cards):
         memory.index.refresh(full=True, scopes={card.scope for card in cards})
         cards = memory.index.by_key(rule_keys.KIND, "finish")
-    if not cards:
+    if not memory.index.has_key(rule_keys.KIND, values=[rule_keys.JUDGED_AT_FINISH]):
+        session.sent_back_this_turn.clear()
         return []
     from terra_mem.rules.judge import judge_finish
 

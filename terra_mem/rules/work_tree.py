@@ -56,7 +56,7 @@ class WorkTree:
     def branch(self) -> str:
         """Empty when HEAD is detached."""
         try:
-            with open(self._git_file("HEAD"), encoding="utf-8", errors="replace") as file:
+            with open(self.git_file("HEAD"), encoding="utf-8", errors="replace") as file:
                 head = file.readline().strip()
         except OSError:
             return ""
@@ -73,7 +73,7 @@ class WorkTree:
 
         A pull or a checkout makes none.
         """
-        log = self._git_file("logs/HEAD")
+        log = self.git_file("logs/HEAD")
         if not self.top or (os.path.exists(log) and os.path.getmtime(log) < moment - 1):
             return []
         reflog = ("log", "--walk-reflogs", "--grep-reflog=^commit", f"--since=@{int(moment)} +0000")
@@ -89,7 +89,7 @@ class WorkTree:
         done = git(self.root, "check-ignore", "-z", "--stdin", stdin=asked, timeout=GIT_SECONDS)
         return done.stdout.split("\0")[:-1]
 
-    def _git_file(self, name: str) -> str:
+    def git_file(self, name: str) -> str:
         return os.path.join(git_dirs(self.top)[0], name) if self.top else ""
 
     def _ask(self, *args: str) -> str:

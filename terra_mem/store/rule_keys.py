@@ -11,6 +11,7 @@ KIND = "rule"
 ANY_COMMAND = "run:"
 NEEDS_HISTORY = "history"
 CHECK = "check"  # a rule replays a procedure
+JUDGED_AT_FINISH = "judged at finish"  # a rule at `finish` that is no check
 INVALID = "invalid"
 # A command needs one of these words to come to a moment. An edit may also be a redirection.
 _MOMENT_WORDS = {

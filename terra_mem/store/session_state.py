@@ -90,6 +90,7 @@ class SessionState:
         # Checks, by procedure and version. A content is the hash of a work tree's files.
         self.check_start: Marks[str] = Marks(log, "check start")  # the content at the start
         self.checked: Marks[str] = Marks(log, "checked")  # and by occasion: the last content
+        self.checks_at_rest: Marks[str] = Marks(log, "check at rest")  # the tree's stamp
         self.check_steps: Marks[str] = Marks(log, "check step")  # and by step: where it passed
         self.check_failures: Marks[list[str]] = Marks(log, "check failures")  # the agent heard of
         self.check_timeouts: Marks[int] = Marks(log, "check timeouts")  # and by budget: in a row

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -130,6 +131,17 @@ def test_what_the_check_writes_is_no_change(shop, runs):
     assert runs() == 1
 
 
+def test_a_scripts_change_counts_even_when_it_is_committed(shop):
+    require(shop)
+    agent = Agent(shop)
+    assert agent.stop() == ""
+    agent.prompt()
+    time.sleep(0.02)
+    shop.write("src/app.py", "BAD\n")
+    shop.commit()
+    assert "src/app.py:1:BAD" in agent.stop()
+
+
 def test_only_its_paths_call_for_it(shop, runs):
     require(shop, "--path", "src/")
     agent = Agent(shop)
@@ -254,6 +266,35 @@ def test_the_command_that_cured_it_is_named_and_not_run(shop, mend, is_named, ch
     assert "failed at step 1" in reason
     assert ("Fix: `sh tidy.sh`" in reason, "Fix" in reason) == (is_named, is_named)
     assert (shop.root / "src/app.py").read_text() == "BAD again\n"
+
+
+@pytest.mark.parametrize(
+    ("commands", "cure"),
+    [
+        (["ruff format src tests", "mypy src"], "ruff format src tests"),
+        (
+            ["ruff check --fix .", "ruff format .", "git status"],
+            "ruff check --fix . && ruff format .",
+        ),
+        (["pnpm format:check", "pnpm lint:fix"], "pnpm lint:fix"),
+        (["ruff format src/old.py"], ""),
+        (["git checkout src"], ""),
+        (["./generate.sh", "gofmt -w ."], ""),
+    ],
+)
+def test_which_commands_are_credited_with_a_cure(shop, commands, cure):
+    require(shop)
+    agent = Agent(shop)
+    agent.write("BAD\n", "src/old.py")
+    agent.stop()
+    shop.write("src/old.py", "good\n")
+    for command in commands:  # only reported
+        agent.send(
+            "PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response={}
+        )
+    agent.stop()
+    agent.write("BAD\n")
+    assert re.findall("Fix: `(.*)`", agent.stop()) == [cure] * bool(cure)
 
 
 @pytest.mark.parametrize("command", ["git commit -am x", "git push"])
@@ -394,6 +435,11 @@ def test_a_check_that_cannot_run_is_reported_once(shop, runs, change, said):
     assert [said in notice for notice in agent.notices] == [True]
     assert runs() == 0
     assert said in degraded(shop)["check lint"].detail
+
+
+def test_whoever_changes_a_check_hears_that_it_waits(shop):
+    require(shop)
+    assert "rules require lint" in shop.run("procedure", "add-step", "lint", "true").stderr
 
 
 def test_what_an_agent_records_and_adds_does_not_run(shop, runs):
