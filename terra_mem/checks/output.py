@@ -24,7 +24,7 @@ _PASSED = re.compile(r"(?i)^\W*(?:ok|pass|passed)\b|\b(?:ok|passed|skipped)\W*(?
 _PROGRESS = re.compile(r"^\S*\s*[.FEsx]*\s*\[\s*\d+%\]$")
 _VARYING = re.compile(
     r"\d[\d.,]* ?(?:[mµn]?s|sec\w*|m|min\w*)\b|\(cached\)|\d{4}-\d\d-\d\dT?|\d+(?::\d+)+(?:\.\d+)?"
-    r"|(?<=:)\d+|\(\d+,\d+\)|\bline \d+|^\s*\d+ *(?=[|│])|0x[0-9a-f]+|\b\d{5,}(?:\.\d+)?\b"
+    r"|(?<=:)\d+|\(\d+,\d+\)|\bline \d+|^[\s>]*\d+ *(?=[|│])|0x[0-9a-f]+|\b\d{5,}(?:\.\d+)?\b"
     r"|(?:/tmp|/var/folders)/\S+|[_-]{3,}|^=+ | =+$"
     r"|(?:, )?\d+ (?:passed|total|tests?|(?:source )?files?|items?)"
 )

@@ -32,9 +32,9 @@ ROWS = {
         "● sums\n> 4 |   expect(a).toBe(2)\nTests: 1 failed, 4 passed, 5 total\nTime: 0.5 s",
     ),
     "pytest": (
-        "t.py .F [100%]\nE  assert <A object at 0x7f3a> is None\n=== 1 failed, 1 passed in 0.1s ===",
-        "t.py ..F [100%]\nE  assert <A object at 0x7e11> is None\n== 1 failed, 2 passed in 1.12s ==",
-        "t.py .F [100%]\nE  assert <B object at 0x7f3a> is None\n=== 1 failed, 1 passed in 0.1s ===",
+        "t.py .F [100%]\nE  assert <A at 0x7f3a> is None\n=== 1 failed, 1 passed in 0.1s ===",
+        "t.py ..F [100%]\nE  assert <A at 0x7e11> is None\n== 1 failed, 2 passed in 1.12s ==",
+        "t.py .F [100%]\nE  assert <B at 0x7f3a> is None\n=== 1 failed, 1 passed in 0.1s ===",
     ),
     "cargo": (
         "    Checking shop v0.1.0\nerror[E0308]: mismatched types\n --> src/a.rs:2:5\n2 |  1",
