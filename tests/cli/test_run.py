@@ -62,7 +62,7 @@ def test_a_failure_is_captured_fixed_and_advised_each_time(project):
     project.spawn("run", "--", "./pip", "install", "pearlib")
     assert project.spawn(*IMPORT).returncode == 0
     (project.root / "pearlib.py").unlink()
-    assert "`./pip install pearlib`" in project.spawn(*IMPORT).stderr
+    assert "Fix: `./pip install pearlib && python -c" in project.spawn(*IMPORT).stderr
     [card] = project.json("learn", "list")
     assert (card["type"], card["scope"]) == ("error_resolution", "local")
 

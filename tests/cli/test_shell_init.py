@@ -136,7 +136,9 @@ def test_a_fix_is_learned_and_shown_at_the_next_failure(start, project, needs_se
     [card] = project.json("learn", "list")
     assert (card["command"], card["fix"], card["draft"]) == ("./check", "./pip install", True)
     shell.run("rm ready")
-    assert re.search(rf"memory {card['id']}\].*`./pip install`", shell.run("./check"))
+    assert re.search(
+        rf"memory {card['id']}\].*Fix: `./pip install && ./check`", shell.run("./check")
+    )
     assert shell.status == 3
 
 

@@ -98,7 +98,7 @@ def test_repeats_are_one_card_that_warns_and_a_later_fix_updates_it(project, sou
     assert project.json("import", "terraphim", source("learning-3.md", fixed))["updated"] == 1
     [card] = cards(project).values()
     assert (card["type"], card["repetition"]) == ("error_resolution", 3)
-    assert "uvx pearlint src" in str(project.before("pearlint tests"))
+    assert "Fix: `uvx pearlint tests`" in str(project.before("pearlint tests"))
 
 
 def test_only_a_learned_rule_pauses_a_command(project, source):

@@ -108,7 +108,7 @@ def message(kind, second, text, **more):
 def test_an_end_of_turn_hooks_reason_is_no_prompt(
     tmp_path, hooked_in, typed_at, resumed, is_persons
 ):
-    write_log(tmp_path / hooked_in, {"hooks": {"AfterAgent": [{"hooks": []}]}})
+    write_log(tmp_path / hooked_in, {"hooks": {"AfterAgent": [{"hooks": [{"command": "lint"}]}]}})
     folder, root = tmp_path / ".gemini/tmp/shop", tmp_path / "shop"
     records = [HEADER, message("user", 1, "Go"), message("gemini", 2, "Done.")]
     records += [{"$set": {"sessionId": "g1"} if resumed else {"lastUpdated": ""}}]
