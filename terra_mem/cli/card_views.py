@@ -1,13 +1,15 @@
 """Cards on the terminal, for every command that shows one."""
 
 from terra_mem.cli.output import print_json, print_line, print_note
+from terra_mem.hosts import all_hosts
+from terra_mem.hosts.host_health import missing_hooks
 from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.memory import Memory
 from terra_mem.rules.effects import describe_effect, find_doubts, why_no_command
 from terra_mem.store.card_file import parse_as_written
 from terra_mem.store.cards import RULE_TYPES, Card
 from terra_mem.store.files import read_text
-from terra_mem.store.rule_format import describe_rule, written_rules
+from terra_mem.store.rule_format import Rule, describe_rule, written_rules
 
 
 def print_card_outcome(memory: Memory, card: Card, outcome: str, as_json: bool) -> None:
@@ -25,6 +27,15 @@ def print_effect(memory: Memory, card: Card) -> None:
         print_note(describe_effect(card, memory.project.root))
         for _, cause in find_doubts(parse_as_written(card.path, card.scope, read_text(card.path))):
             print_note(f"warning: {cause}")
+
+
+def print_missing_hooks(memory: Memory, rules: list[Rule]) -> None:
+    """An install by an earlier release hears of no edit, and perhaps of no end of a turn."""
+    needs = {"edit": "files", "delete": "files", "finish": "turns"}
+    wanted = {needs[moment] for rule in rules for moment in rule.when if moment in needs}
+    for host in all_hosts() if wanted else ():
+        for gap in missing_hooks(memory.project, host, wanted):
+            print_note(f"warning: {host.title} has {gap.detail}; run `{gap.recovery}`")
 
 
 def written_effects(card: Card) -> list[str]:

@@ -5,11 +5,12 @@ import textwrap
 import click
 
 from terra_mem.cli.card_options import scope_option
-from terra_mem.cli.card_views import print_card_outcome, print_effect
+from terra_mem.cli.card_views import print_card_outcome, print_effect, print_missing_hooks
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_line, print_note, text_or_stdin
 from terra_mem.cli.progress import progress_bars
 from terra_mem.curation.history.sessions import all_sessions
+from terra_mem.curation.instructions.found_rules import as_rules
 from terra_mem.curation.rules.git_changes import recent_commits
 from terra_mem.curation.rules.in_changes import shown_moments
 from terra_mem.curation.rules.listing import ListedRule, find_rule, list_rules
@@ -18,12 +19,13 @@ from terra_mem.errors import BadFile, Refused
 from terra_mem.memory.card_writes import save_card
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.required import why_idle
+from terra_mem.reading.forms import read_plain_rule
 from terra_mem.store import front_matter
 from terra_mem.store.cards import timestamp
 from terra_mem.store.evidence import EvidenceTally
 from terra_mem.store.files import Json
 from terra_mem.store.people import current_person
-from terra_mem.store.rule_format import Rule, rule_entries
+from terra_mem.store.rule_format import Rule, rule_entries, rules_of
 from terra_mem.store.rule_validation import validate_rules
 from terra_mem.team.rule_checks import contradictions_with, invalid_rules
 from terra_mem.text.words import one_line, pluralise
@@ -34,7 +36,7 @@ _RULE_HELP = "A rule in YAML or JSON, or a list of them; may be repeated. - read
 
 @click.command()
 @click.argument("title")
-@click.option("--rule", "given", multiple=True, required=True, metavar="YAML", help=_RULE_HELP)
+@click.option("--rule", "given", multiple=True, metavar="YAML", help=_RULE_HELP)
 @click.option("--body", help="Why, and what to do instead; - reads it from stdin.")
 @scope_option(default="team")
 @json_option
@@ -47,16 +49,18 @@ def add(title: str, given: tuple[str, ...], body: str | None, scope: str, as_jso
 
     \b
     Example:
+      terra-mem rules add "Never push to main"  # a plain form needs no --rule
       terra-mem rules add "Do not edit vendor/" --rule '{when: edit, paths: [vendor/]}'
       terra-mem rules add "Lint before you commit" --rule '{when: commit, unless_ran: [make lint]}'
     """
     memory = open_memory()
-    rules = [rule.as_json() for rule in _read_rules(given)]
+    rules = [rule.as_json() for rule in (_read_rules(given) if given else _stated_rules(title))]
     fields = {"type": "preference", "title": title, "rules": rules}
     text = None if body is None else text_or_stdin(body)
     card, outcome = save_card(memory, scope, fields, text, by=current_person(memory.project))
     print_card_outcome(memory, card, outcome, as_json)
     print_effect(memory, card)
+    print_missing_hooks(memory, rules_of(card))
     for cause in contradictions_with(memory, card):
         print_note(f"warning: {cause}")
     for name in {rule["procedure"] for rule in rules if "procedure" in rule}:
@@ -146,6 +150,8 @@ def test(
         print_note("No rules; try one with --rule.")
     elif not sessions:
         print_note("This clone has no sessions yet; `terra-mem session import` reads past ones.")
+    if not given:
+        _note_what_does_not_hold(memory, listed)
 
 
 def _as_json(listed: ListedRule) -> Json:
@@ -202,6 +208,17 @@ def _note_what_does_not_hold(memory: Memory, listed: list[ListedRule]) -> None:
         print_note(f"skipped {memory.project.format_problem(problem)}")
     if not memory.trusted and any(each.scope == "team" for each in listed):
         print_note("The team's rules reach no agent in this clone until you run `terra-mem trust`.")
+    print_missing_hooks(memory, [rule for each in listed for rule in each.rules])
+
+
+def _stated_rules(title: str) -> list[Rule]:
+    said = read_plain_rule(title)
+    if not said.stops_something:
+        raise Refused(
+            "the title is in no plain form, so say what it stops, as in"
+            " --rule '{when: edit, paths: [vendor/]}'; `terra-mem learn correct` keeps advice"
+        )
+    return validate_rules(as_rules(said))
 
 
 def _read_rules(given: tuple[str, ...]) -> list[Rule]:

@@ -22,7 +22,6 @@ from terra_mem.rules.stated_in import source_of
 from terra_mem.store.cards import Card
 from terra_mem.store.project import Project
 from terra_mem.store.rule_format import describe_rule, rules_of
-from terra_mem.store.trust import is_trusted
 from terra_mem.text.words import one_line, pluralise
 
 _ENDED = {
@@ -52,7 +51,7 @@ def import_rules(files: tuple[str, ...], agent: str | None, as_json: bool) -> No
         print_json([_as_json(card, outcome) for card, outcome in result.cards])
     else:
         _print_cards(result, print_line)
-    _print_summary(memory.project, result, suggest_agent=not agent)
+    _print_summary(result, suggest_agent=not agent)
     if result.problems and (named or agent):
         click.get_current_context().exit(1)
 
@@ -66,7 +65,7 @@ def offer_rules_import(project: Project) -> None:
     if is_interactive() and ask_to_confirm(f"{found} Import their rules now?"):
         result = importing.import_rules(Memory(project).refresh(), [])
         _print_cards(result, print_note)
-        _print_summary(project, result, suggest_agent=True)
+        _print_summary(result, suggest_agent=True)
     else:
         print_note(f"{found} `terra-mem rules import` turns what they say into rules.")
 
@@ -102,7 +101,7 @@ def _print_cards(result: importing.Imported, show: Callable[[str], None]) -> Non
                 show(f"    {describe_rule(rule)}")
 
 
-def _print_summary(project: Project, result: importing.Imported, *, suggest_agent: bool) -> None:
+def _print_summary(result: importing.Imported, *, suggest_agent: bool) -> None:
     for problem in result.problems:
         print_note(f"skipped {problem}")
     if not result.files:
@@ -117,5 +116,3 @@ def _print_summary(project: Project, result: importing.Imported, *, suggest_agen
         + " Only plain forms were read; with `--agent NAME` an agent reads the rest."
         * suggest_agent
     )
-    if outcomes and not is_trusted(project):
-        print_note("They hold once you have run `terra-mem trust`.")

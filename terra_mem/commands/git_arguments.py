@@ -44,7 +44,7 @@ def with_options_apart(commit: Invocation) -> Invocation:
 
 def commit_message(commit: Invocation, read_file: Callable[[str], str | None]) -> str | None:
     """With its trailers. None if the commit has no new message, or the line does not tell it."""
-    paragraphs = commit.values("-m", "--message")
+    paragraphs = [_with_file_read(text, read_file) for text in commit.values("-m", "--message")]
     if name := commit.value("-F", "--file"):
         path = commit.path(name)
         text = commit.stdin if name in ("-", "/dev/stdin") else read_file(path) if path else None
@@ -55,6 +55,15 @@ def commit_message(commit: Invocation, read_file: Callable[[str], str | None]) -
     if commit.has_flag("-s", "--signoff"):
         trailers.append("Signed-off-by: Committer <committer@example.com>")
     return "\n\n".join(text.strip() for text in [*paragraphs, "\n".join(trailers)]).strip()
+
+
+def _with_file_read(text: str, read_file: Callable[[str], str | None]) -> str:
+    """`"$(cat FILE)"` as the file's text."""
+    source = producer_of(text)
+    if source and source.program == "cat" and len(source.args) == 1:
+        path = source.path(source.args[0])
+        return (path and _is_only_a_placeholder(text) and read_file(path)) or text
+    return text
 
 
 def _is_only_a_placeholder(text: str) -> bool:

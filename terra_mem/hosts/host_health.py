@@ -1,7 +1,7 @@
 """What works through one host, and what does not."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -97,6 +97,17 @@ def check_host(project: Project, host: Host, *, probing: bool = False) -> HostHe
     return HostHealth(
         host, [*found, _check_mcp_tools(project, installation)], installation, approvals, probes
     )
+
+
+def missing_hooks(project: Project, host: Host, names: Collection[str]) -> list[Capability]:
+    """Those of some capabilities that a host's installed hooks do not give."""
+    try:
+        installation = read_installation(project, host)
+    except BadFile:  # `doctor` names it
+        return []
+    offered = _supported_capabilities(host) if installation.hooks else []
+    found = (_check_capability(installation, name) for name in offered if name in names)
+    return [capability for capability in found if capability.state == "degraded"]
 
 
 def _check_missing_hooks(project: Project, installation: Installation) -> Capability:

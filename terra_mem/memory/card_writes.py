@@ -51,7 +51,7 @@ def save_card(
         raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this one is larger")
     fields = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
     fields["title"] = clean_title(fields.get("title", ""))
-    refuse_invalid_rules(fields)
+    refuse_invalid_rules(memory, fields)
     fields.setdefault("generated", {"by": by, "at": timestamp(at or time.time())})
     with memory.locked():
         memory.index.refresh()
@@ -82,7 +82,7 @@ def create_card(memory: Memory, scope: str, fields: Json, body: str) -> Card:
     if fields.get("type") not in TYPES:
         raise Refused(f"{fields.get('type')!r} is not a card type; use one of {', '.join(TYPES)}")
     refuse_failure_as_fact(fields["type"], f"{fields['title']}\n{body}")
-    refuse_invalid_rules(fields)
+    refuse_invalid_rules(memory, fields)
     card_id = fields.get("id") or new_id()
     leading = {"type": fields["type"], "id": card_id, "title": fields["title"]}
     fields = leading | fields | _entity_changes(memory, fields, body)
@@ -93,7 +93,7 @@ def create_card(memory: Memory, scope: str, fields: Json, body: str) -> Card:
 
 def update_card(memory: Memory, card: Card, changes: Json, body: str | None = None) -> Card:
     """Set keys, or remove those given as None. Other keys, their order and comments stay."""
-    refuse_invalid_rules(changes)
+    refuse_invalid_rules(memory, changes)
     with memory.locked():
         if body is not None or changes.keys() & {"type", "title"}:
             fields = card.meta | {"title": card.title} | changes
@@ -118,7 +118,7 @@ def rewrite_card(memory: Memory, card: Card, original: str, text: str, changes: 
     """Replace the text that a person opened in an editor with their own, and set these keys."""
     edited = parse_card(card.path, card.scope, text)
     refuse_failure_as_fact(edited.type, f"{edited.title}\n{edited.body}")
-    refuse_invalid_rules(edited.meta)
+    refuse_invalid_rules(memory, edited.meta)
     changes = changes | _entity_changes(
         memory, edited.meta | {"title": edited.title}, edited.body, card
     )
@@ -189,8 +189,16 @@ def refuse_failure_as_fact(kind: str, text: str) -> None:
         )
 
 
-def refuse_invalid_rules(fields: Json) -> None:
+def refuse_invalid_rules(memory: Memory, fields: Json) -> None:
+    root = memory.project.root
     for rule in validate_rules(fields.get("rules")):
+        for pattern in (*rule.paths, *rule.except_paths, *rule.unless_changed):
+            # `/app/` may well mean that folder of a project which is itself at /app.
+            if pattern.startswith(root + "/") and not os.path.lexists(root + root):
+                raise Refused(
+                    f"a rule's paths start at the project's root, so `{pattern}` would fit nothing;"
+                    f" write `{pattern.removeprefix(root)}`"
+                )
         if redacted(rule.as_json()) != rule.as_json():
             raise Refused(
                 "a rule holds what looks like a secret, and would be saved without it; describe"

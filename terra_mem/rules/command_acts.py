@@ -30,15 +30,16 @@ def acts_of_command(
 
 def act_of_change(change: FileChange, tree: WorkTree, *, with_text: bool = True) -> Act | None:
     """None for a file outside the project. Finding the added lines of a large file takes time."""
-    if not (names := project_names(change.path, tree, follow=not change.removed)):
+    names = project_names(change.path, tree.holding(change.path), follow=not change.removed)
+    if not names:
         return None
     if change.removed:
         return Act("delete", names)
     act = Act("edit", names, new=change.is_new)
     if not with_text:
         return act
-    numbers, text = [n for n, _ in change.added], "\n".join(line for _, line in change.added)
-    return act._replace(text=text, line_numbers=numbers, whole_text=change.after)
+    numbers, lines = change.added
+    return act._replace(text="\n".join(lines), line_numbers=numbers, whole_text=change.after)
 
 
 def project_names(path: str, tree: WorkTree, *, follow: bool = True) -> list[str]:
@@ -97,7 +98,7 @@ class CommandLine:
     def _acts_of(
         self, number: int, call: Invocation, moments: Collection[str], changed: Sequence[str]
     ) -> Iterator[Act]:
-        folders = Later(lambda: project_names(call.cwd + "/", self._tree, follow=False))
+        folders = Later(partial(self._names, call.cwd + "/", follow=False))
         yield Act("run", folders if call.cwd else (), _typed(call), call=call)
         if set(moments) == {"run"}:
             return
@@ -108,7 +109,7 @@ class CommandLine:
                 yield act._replace(call=call)
         removed = []
         for effect in self.effects(call):
-            names = project_names(effect.path, self._tree, follow=not effect.removed)
+            names = self._names(effect.path, follow=not effect.removed)
             self._written += [(number, name) for name in names if not name.endswith("/")]
             if effect.removed:
                 removed += names
@@ -116,6 +117,10 @@ class CommandLine:
                 yield act._replace(call=call)
         if removed:
             yield Act("delete", removed, call=call)
+
+    def _names(self, path: str, *, follow: bool) -> list[str]:
+        tree = self._tree.holding(path) if self._live else self._tree
+        return project_names(path, tree, follow=follow)
 
     def _edit_act(self, effect: FileEffect, names: list[str], *, wanted: bool) -> Act | None:
         path, rewrite = effect.path, effect.rewrite
@@ -143,6 +148,8 @@ class CommandLine:
             self._additions.append(call)
         elif call.program == "reset" and call.positionals() in ([], ["HEAD"]):
             self._additions, self._was_unstaged = [], True
+        elif _unstages(call):
+            self._additions.append(call)
         elif call.program == "commit":
             call = git_arguments.with_options_apart(call)
             staged = not (self._has_committed or self._was_unstaged)
@@ -188,6 +195,9 @@ class CommandLine:
         for addition in additions:
             is_update = addition.has_flag("-u", "--update")
             specs = addition.positionals()
+            if _unstages(addition):
+                taken -= _selected(specs, addition, taken, tree)
+                continue
             if specs or is_update or addition.has_flag("-A", "--all"):
                 taken |= _selected(specs, addition, tracked if is_update else status, tree)
             # The status lacks ignored files, and those that a script in this line will make.
@@ -221,6 +231,15 @@ class CommandLine:
         if not call.cwd or os.path.isabs(call.cwd):
             return call
         return call._replace(cwd=os.path.normpath(os.path.join(self._tree.root, call.cwd)))
+
+
+def _unstages(call: Invocation) -> bool:
+    """`git reset FILE` or `git restore --staged FILE`, where the line tells which files."""
+    files = call.positionals()
+    is_undoing = call.program == "reset" or (
+        call.program == "restore" and call.has_flag("-S", "--staged")
+    )
+    return is_undoing and bool(files) and not any(map(is_unknown, files))
 
 
 def _replaced(new: str, _old: str) -> str:

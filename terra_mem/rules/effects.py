@@ -65,7 +65,10 @@ def why_no_command(phrase: str, root: str) -> str:
     """Why a phrase pauses nothing, with what to write; empty if it can be a command."""
     program, *words = phrase.split()
     if not words and _is_file_or_name(program, root):
-        return "it names a file or code, and only a command can be paused (a script as `./NAME`)"
+        return (
+            "it names a file or code, not a command (write a script as `./NAME`);"
+            " `terra-mem rules add` can stop an edit"
+        )
     if not re.fullmatch(r"[\w.~/][\w./+@:-]*", program):
         return "start with the program's name, as in `git push --force`"
     if words and words[0] not in SUBCOMMANDS and are_alternatives(program, words[0]):

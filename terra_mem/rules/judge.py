@@ -1,12 +1,11 @@
 """Hold acts against rules, and word what is broken."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from terra_mem.commands.command import Command
-from terra_mem.commands.git_root import find_git_root
+from terra_mem.commands.expansion import MAX_VALUE
 from terra_mem.context import Context
 from terra_mem.errors import Refused
 from terra_mem.findings import Finding, allow_hint, notice
@@ -21,9 +20,10 @@ from terra_mem.rules.work_tree import WorkTree
 from terra_mem.store import rule_keys
 from terra_mem.store.cards import Card
 from terra_mem.store.project import checksum
-from terra_mem.store.rule_format import quoted
+from terra_mem.store.rule_format import Rule, quoted
 from terra_mem.store.rule_validation import rule_problems
 from terra_mem.store.session_state import SessionState
+from terra_mem.text.safe_patterns import OutOfTime
 from terra_mem.text.thesaurus import ConceptMatch
 from terra_mem.text.words import one_line
 
@@ -46,31 +46,35 @@ class Judge:
         self._work = SessionWork(session, self.tree) if session else None
         self.changed = Later(self._work.changed) if self._work else ()
         self.history = Later(self._work.history) if self._work else None
-        self._unchecked: dict[str, str] = {}  # why, by card
+        self._unchecked: dict[tuple[str, Rule], tuple[HeldRule, Refused]] = {}
         self._deadline = time.monotonic() + SEARCH_SECONDS
 
     def command(self, command: Command, rules: list[HeldRule]) -> list[Broken]:
         moments = {moment for held in rules for moment in held.rule.when} - {"finish"}
+        if len(command.text) > MAX_VALUE:  # the parser leaves so long a text out
+            searching = (held for held in rules if held.rule.matches or held.rule.unless_matches)
+            self._give_up(searching, OutOfTime("the command is too long"))
         line = CommandLine(command, self.tree, live=True)
         return self.acts(line.acts(moments, self.changed, self.history), rules)
 
     def acts(self, acts: Iterable[Act], rules: list[HeldRule]) -> list[Broken]:
         """Each broken rule, with the first act that breaks it."""
         found: dict[int, Broken] = {}
-        for act in acts:
+        for count, act in enumerate(acts):
+            if count and time.monotonic() > self._deadline + 1:
+                unbroken = (held for number, held in enumerate(rules) if number not in found)
+                self._give_up(unbroken, OutOfTime("it does too much to follow in time"))
+                break
             for number, held in enumerate(rules):
                 if act.moment not in held.rule.when or number in found:
                     continue
                 try:
                     breach = find_breach(held.rule, act, deadline=self._deadline)
                 except Refused as error:
-                    self._unchecked[held.memory] = str(error)
+                    self._give_up([held], error)
                     continue
                 if breach and self._holds(held):
                     found[number] = Broken(held, act, breach)
-            if time.monotonic() > self._deadline + 1:
-                self._unchecked[rules[0].memory] = "the command does too much to follow in time"
-                break
         return [found[number] for number in sorted(found)]
 
     def findings(self, broken: list[Broken]) -> list[Finding]:
@@ -79,12 +83,16 @@ class Judge:
         for one in broken:
             finding = self._finding(one)
             found.setdefault(one.held.avoided.lower() or finding, finding)
-        return [*found.values(), *self._notices()]
+        return [*found.values(), *self._about_unchecked()]
 
     def last_change(self, held: HeldRule) -> float:
         """Of the files that a rule is about."""
         changes = self._work.changes if self._work else {}
         return max((max(changes[name]) for name in covered(held.rule, changes)), default=0)
+
+    def _give_up(self, rules: Iterable[HeldRule], cause: Refused) -> None:
+        for held in rules:
+            self._unchecked.setdefault((held.memory, held.rule), (held, cause))
 
     def _holds(self, held: HeldRule) -> bool:
         if held.card and lost_source(held.card, self.tree.root):
@@ -106,14 +114,24 @@ class Judge:
         name = held.memory if verdict == "block" else PREFERENCE_RULE_ID
         return Finding(name, verdict, message, part, False, held.memory)
 
-    def _notices(self) -> Iterator[Finding]:
-        if self._unchecked and self.session:
-            card, cause = next(iter(self._unchecked.items()))
-            more = f" and {len(self._unchecked) - 1} more" * (len(self._unchecked) > 1)
-            text = (
-                f"[terra-mem] A rule of {one_line(card)}{more} was not checked: {one_line(cause)}"
-            )
-            yield notice(text)._replace(once=(self.session.warned, f"unchecked {card}", True))
+    def _about_unchecked(self) -> Iterator[Finding]:
+        """Size is no way past a block, so what is too large to check against one is paused."""
+        unchecked = [(held, error) for held, error in self._unchecked.values() if self._holds(held)]
+        for held, error in unchecked:
+            if held.card and held.rule.verdict == "block" and isinstance(error, OutOfTime):
+                message = (
+                    f"{one_line(held.card.title, 300).rstrip('.')}. This could not be checked"
+                    f" against that rule: {error}. Fix: do it in smaller parts."
+                )
+                yield Finding(PREFERENCE_RULE_ID, "pause", message, memory=held.memory)
+                break
+        if unchecked and self.session:
+            held, error = unchecked[0]
+            others = len({each.memory for each, _ in unchecked}) - 1
+            cards = one_line(held.memory) + f" and {others} more" * bool(others)
+            told = notice(f"[terra-mem] A rule of {cards} was not checked: {one_line(str(error))}")
+            once = self.session.warned, f"unchecked {held.memory}", True
+            yield told if isinstance(error, OutOfTime) else told._replace(once=once)
 
 
 def judge_command(
@@ -148,14 +166,8 @@ def judge_proposal(
 def judge_edit(context: Context, cards: list[Card]) -> list[Finding]:
     rules, judge = rules_of_cards(cards), Judge(context.memory, context.session)
     with_text = any(held.rule.matches or held.rule.unless_matches for held in rules)
-    acts = []
-    for change in context.event.changes:
-        # A session may work in a worktree of the clone in which it began.
-        tree = judge.tree
-        if (top := find_git_root(os.path.dirname(change.path))) and top != tree.top:
-            tree = tree.at(top) or tree
-        if act := act_of_change(change, tree, with_text=with_text):
-            acts.append(act)
+    changes = context.event.changes
+    acts = [act for one in changes if (act := act_of_change(one, judge.tree, with_text=with_text))]
     changed = Later(lambda: [*judge.changed, *(path for act in acts for path in act.paths)])
     branches = Later(lambda: [judge.tree.branch])
     known = [a._replace(branches=branches, changed=changed, history=judge.history) for a in acts]

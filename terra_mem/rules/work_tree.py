@@ -36,6 +36,11 @@ class WorkTree:
             return WorkTree(os.path.normpath(os.path.join(top, self._prefix)))
         return None
 
+    def holding(self, path: str) -> "WorkTree":
+        """A session may change files in a worktree of the clone in which it began."""
+        top = find_git_root(os.path.dirname(path))
+        return (top and top != self.top and self.at(top)) or self
+
     @cached_property
     def status(self) -> dict[str, str]:
         """The two letters of `git status` for each file that differs from HEAD."""

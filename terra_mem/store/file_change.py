@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 
 MAX_COMPARED_BYTES = 32_000_000  # of a longer file, the rest counts as not there
 
@@ -41,20 +42,26 @@ class FileChange:
         return plain_text(self._rewrite(self.before)) if self._rewrite else ""
 
     @cached_property
-    def added(self) -> list[tuple[int, str]]:
-        """The lines that the file gains, with their numbers in `after`. A moved line is none."""
+    def added(self) -> tuple[Sequence[int], list[str]]:
+        """The numbers in `after` of the lines that the file gains, and those lines.
+
+        A moved line is none.
+        """
         old, new = _lines(self.before), _lines(self.after)
         start = _shared_length(old, new)
         end = _shared_length(old[start:][::-1], new[start:][::-1])
+        lines = new[start : len(new) - end]
+        numbers = range(start + 1, start + 1 + len(lines))
         # Counting takes linear time, which a real diff does not.
         spare = Counter(old[start : len(old) - end])
-        added = []
-        for number, line in enumerate(new[start : len(new) - end], start + 1):
+        if not spare:
+            return numbers, lines
+        is_added = bytearray(b"\1") * len(lines)
+        for index, line in enumerate(lines):
             if spare.get(line):
                 spare[line] -= 1
-            else:
-                added.append((number, line))
-        return added
+                is_added[index] = 0
+        return list(compress(numbers, is_added)), list(compress(lines, is_added))
 
 
 def plain_text(text: str) -> str:

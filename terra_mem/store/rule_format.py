@@ -247,5 +247,6 @@ def describe_rule(rule: Rule) -> str:
 
 
 def quoted(items: tuple[str, ...], most: int = 6) -> str:
-    shown = [f"`{one_line(item, 100)}`" for item in items[:most]]
+    # A space that ends a pattern is part of it.
+    shown = [f"`{one_line(item, 100)}{' ' * item.endswith(' ')}`" for item in items[:most]]
     return " or ".join(shown + [f"{len(items) - most} more"] * (len(items) > most))

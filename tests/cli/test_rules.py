@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support import denied
 from transcript_writers import START, Claude
@@ -178,3 +180,42 @@ def test_opposite_choices_of_a_tool_are_named_once(project):
     write_card(project, "b", "title: Use npm, not pnpm\nrules: {when: run, command: pnpm}")
     [found] = project.json("check")
     assert "a.md" in str(found) and "b.md" in str(found)
+
+
+def test_a_title_in_a_plain_form_needs_no_rule(project):
+    assert (
+        "Pauses a push to branch `main`."
+        in project.run("rules", "add", "Never push to main").stderr
+    )
+    add(project, "Use pnpm instead of npm")
+    assert project.json("guard", "npm install")["verdict"] == "pause"
+    done = project.run("rules", "add", "Keep functions small")
+    assert (done.returncode, "--rule" in done.stderr) == (1, True)
+
+
+def test_a_path_from_the_root_of_the_disk_is_refused_with_what_to_write(project):
+    rule = f"{{when: edit, paths: ['{project.root}/web/']}}"
+    done = project.run("rules", "add", "Leave web alone", "--rule", rule)
+    assert (done.returncode, "write `/web/`" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["list", "test"])
+def test_a_bad_pattern_is_named_and_the_other_rules_are_shown(project, command):
+    write_card(project, "two", f"title: Two\nrules: [{{when: edit, matches: '(?!a)'}}, {NO_PUSH}]")
+    project.commit()
+    done = project.run("rules", command)
+    assert (done.returncode, "look-around" in done.stderr) == (0, True)
+    assert "Pauses `git push`." in done.stdout
+    assert "(?!a)" not in done.stdout
+
+
+def test_a_rule_that_the_installed_hooks_cannot_keep_says_so(project):
+    project.ok("install", "claude")
+    adding = ("rules", "add", "Leave web alone", "--rule", "{when: edit, paths: [web/]}")
+    assert "warning" not in project.run(*adding).stderr
+    settings = project.root / ".claude/settings.local.json"
+    settings.write_text(
+        re.sub(r'"matcher": "[^"]*Write[^"]*"', '"matcher": "Bash"', settings.read_text())
+    )
+    for args in (adding, ("rules", "list")):
+        assert "run `terra-mem install claude`" in project.run(*args).stderr

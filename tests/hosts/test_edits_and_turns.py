@@ -14,6 +14,10 @@ from terra_mem.hosts.health import all_capabilities
 OLD = "one\ntwo\n  three\ntwo\n"
 
 
+def numbered(change):
+    return list(zip(*change.added, strict=True))
+
+
 def changes(host, payload):
     (event,) = (event for event in load_host(host).events(payload) if event.kind == "editing")
     return event.changes
@@ -21,7 +25,7 @@ def changes(host, payload):
 
 def summary(change):
     state = "removed" if change.removed else "new" if change.is_new else "changed"
-    return change.path.rpartition("/")[2], state, change.added
+    return change.path.rpartition("/")[2], state, numbered(change)
 
 
 def patch(body):
@@ -116,7 +120,7 @@ def test_only_what_a_file_gains_is_added(tmp_path, arguments, added):
     arguments = {"file_path": "f", **arguments}
     for sent in (arguments, json.dumps(arguments)):  # a resident hook gets text
         payload = recorded("claude", "PreToolUse.edit", tmp_path, tool_input=sent)
-        assert changes("claude", payload)[0].added == added
+        assert numbered(changes("claude", payload)[0]) == added
 
 
 @pytest.mark.parametrize(
@@ -138,7 +142,7 @@ def test_a_notebook_gains_only_the_new_lines_of_its_cell(tmp_path):
     (tmp_path / "n.ipynb").write_text(json.dumps({"cells": [{"id": "c1", "source": ["a\n", "b"]}]}))
     payload = recorded("claude", "PreToolUse.notebook-edit", tmp_path)
     payload["tool_input"]["new_source"] = 'a\nprint("b")'
-    assert [line for _, line in changes("claude", payload)[0].added] == ['print("b")']
+    assert [line for _, line in numbered(changes("claude", payload)[0])] == ['print("b")']
 
 
 def test_a_huge_write_is_judged_and_none_of_it_is_kept(project):
@@ -147,7 +151,7 @@ def test_a_huge_write_is_judged_and_none_of_it_is_kept(project):
     project.write("big.py", "\n".join(lines))
     content = "\n".join([*reversed(lines), "print(1)"])
     payload = before_write("claude", project.root, "big.py", content)
-    assert changes("claude", payload)[0].added == [(700_001, "print(1)")]
+    assert numbered(changes("claude", payload)[0]) == [(700_001, "print(1)")]
     assert is_denial(send("claude", payload))
     files = (path for path in (project.root / ".git/terra-mem").rglob("*") if path.is_file())
     assert not any(b"narwhal" in path.read_bytes() for path in files)

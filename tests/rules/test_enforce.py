@@ -384,3 +384,64 @@ def test_a_hostile_pattern_ends_on_a_huge_write(shop, pattern):
     text = "".join(f"{n:b}" for n in range(800_000)).replace("0", "a").replace("1", "b") + "b."
     assert agent.edit("a" * 200 + "b", text).verdict == "allow"
     assert agent.edit("b" + "a" * 200, "aaa").verdict == "allow"
+
+
+NO_SECRET = {"when": "edit", "matches": "SECRET", "verdict": "block"}
+
+
+def test_a_block_finds_its_line_after_millions_of_blank_ones(shop):
+    add_card(shop, NO_SECRET)
+    reply = Agent(shop).edit("big.txt", "\n" * 7_000_000 + "SECRET\n")
+    assert reply.verdict == "block"
+    assert "Line 7000001 of `big.txt`" in reply.to_model
+
+
+def test_what_is_too_large_to_check_against_a_block_is_paused_and_named_each_time(shop):
+    add_card(shop, NO_SECRET)
+    agent = Agent(shop)
+    for name in ("a.txt", "b.txt"):
+        command = f"cat > {name} <<EOF\n{'x' * 1_200_000}\nSECRET\nEOF"
+        reply = agent.propose(command)
+        assert (reply.verdict, "smaller parts" in reply.to_model) == ("pause", True)
+        again = agent.propose(command)
+        assert (again.verdict, "was not checked" in again.to_user) == ("allow", True)
+
+
+def test_a_search_that_runs_out_of_time_pauses_only_for_a_block(shop, monkeypatch):
+    monkeypatch.setattr("terra_mem.rules.judge.SEARCH_SECONDS", -1)
+    add_card(shop, NO_SECRET | {"paths": "src/"}, {"when": "edit", "matches": "TODO"})
+    agent = Agent(shop)
+    assert agent.edit("src/app.py", "new\n").verdict == "pause"
+    reply = agent.edit("docs/guide.md", "new\n")
+    assert (reply.verdict, "was not checked" in reply.to_user) == ("allow", True)
+
+
+def test_a_command_in_a_linked_worktree_is_held_to_the_rules(shop, tmp_path):
+    rules = {"when": "edit", "paths": "web/client/"}, {"when": "run", "paths": "api/"}
+    add_card(shop, *rules)
+    other = tmp_path / "other"
+    shop.git("worktree", "add", "-q", "-b", "other", str(other))
+    agent = Agent(shop)
+    assert agent.is_stopped(f"touch {other}/web/client/a.ts")
+    assert agent.is_stopped(f"cd {other}/api && make")
+    assert not agent.is_stopped(f"touch {other}/src/a.py")
+
+
+def test_a_commit_does_not_take_what_the_line_unstages(shop):
+    add_card(shop, {"when": "commit", "paths": "api/"})
+    shop.write("api/cart.proto", "new\n")
+    agent = Agent(shop)
+    assert not agent.is_stopped("git add -A && git reset HEAD api && git commit -m a")
+    assert not agent.is_stopped("git add . && git restore --staged api/ && git commit -m a")
+    assert agent.is_stopped("git add -A && git reset src && git commit -m a")
+    assert agent.is_stopped("git reset api && git add -A && git commit -m a")
+
+
+def test_a_message_is_read_from_the_file_that_cat_prints(shop):
+    add_card(shop, {"when": "commit", "unless_matches": "^fix: "})
+    shop.write("bad.txt", "Stuff\n")
+    shop.write("good.txt", "fix: the cart\n")
+    agent = Agent(shop)
+    assert "must match `^fix: `" in agent.propose('git commit -m "$(cat bad.txt)"').to_model
+    assert not agent.is_stopped('git commit -m "$(cat good.txt)"')
+    assert not agent.is_stopped('git commit -m "$(cat missing.txt)"')

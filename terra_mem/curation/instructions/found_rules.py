@@ -25,7 +25,7 @@ class FoundRule(NamedTuple):
 def read_plain_forms(file: InstructionFile) -> Iterator[FoundRule]:
     for passage in file.passages:
         plain = read_plain_rule(passage.text, passage.leads)
-        rules = [rule for each in _as_rules(plain) if (rule := file.confine(each))]
+        rules = [rule for each in as_rules(plain) if (rule := file.confine(each))]
         if not rules:
             continue
         # The fewest leads that give the words this meaning belong to the rule.
@@ -36,7 +36,7 @@ def read_plain_forms(file: InstructionFile) -> Iterator[FoundRule]:
         yield FoundRule(file.path, passage.line, title, rules, [*leads, passage.written])
 
 
-def _as_rules(plain: PlainRule) -> list[RuleFields]:
+def as_rules(plain: PlainRule) -> list[RuleFields]:
     """With `avoid` as a rule too, since only a rule can be confined to a folder."""
     if not plain.avoid:
         return list(plain.rules)

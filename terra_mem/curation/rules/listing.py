@@ -14,6 +14,7 @@ from terra_mem.store import config, front_matter
 from terra_mem.store.cards import Card
 from terra_mem.store.files import read_text
 from terra_mem.store.rule_format import Rule, describe_rule, quoted, rules_of
+from terra_mem.store.rule_validation import rule_problems
 
 
 class ListedRule(NamedTuple):
@@ -72,7 +73,8 @@ def find_rule(memory: Memory, given: str) -> ListedRule:
 
 
 def list_card(memory: Memory, card: Card) -> ListedRule:
-    rules, project = rules_of(card), memory.project
+    project = memory.project
+    rules = [rule for rule in rules_of(card) if not rule_problems(rule.as_json())]
     source = source_of(card) or project.relative(card.path)
     idle = lost_source(card, project.root) if rules else ""
     return ListedRule(card.id, card.title, rules, card.scope, card.path, source, card, idle=idle)
