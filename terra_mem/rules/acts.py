@@ -15,6 +15,8 @@ from terra_mem.text.path_patterns import fits, fitting
 from terra_mem.text.safe_patterns import is_found, matching_lines
 
 SEARCH_SECONDS = 2.0
+# With one of these, a command only says what it would do.
+TRIAL_FLAGS = ("--help", "--version", "--dry-run", "--collect-only", "--listTests", "--no-run")
 
 Item = TypeVar("Item")
 
@@ -112,7 +114,7 @@ def _missing_commands(rule: Rule, act: Act) -> tuple[str, ...]:
         ran = [
             group
             for group in rule.unless_ran
-            if any(runs_command(call, name) for name in group for call in step.passed)
+            if any(_counts_as(call, name) for name in group for call in step.passed)
         ]
         missing = [group for group in missing if group not in ran]
         if not missing:
@@ -120,6 +122,12 @@ def _missing_commands(rule: Rule, act: Act) -> tuple[str, ...]:
         if not ran and any(step.changed if act.moment == "run" else covered(rule, step.changed)):
             return tuple(group[0] for group in missing)
     return ()
+
+
+def _counts_as(call: Invocation, command: str) -> bool:
+    """A trial is not the command, unless the rule asks for that trial."""
+    unasked = (flag for flag in TRIAL_FLAGS if flag not in command)
+    return runs_command(call, command) and not call.has_flag(*unasked)
 
 
 def _matched_lines(rule: Rule, act: Act, deadline: float, most: int) -> tuple[int, ...] | None:

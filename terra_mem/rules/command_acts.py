@@ -9,7 +9,7 @@ from terra_mem.commands import git_arguments
 from terra_mem.commands.command import Command
 from terra_mem.commands.file_effects import FileEffect, file_effects
 from terra_mem.commands.invocation import Invocation, is_unknown
-from terra_mem.rules.acts import Act, Later, Step
+from terra_mem.rules.acts import TRIAL_FLAGS, Act, Later, Step
 from terra_mem.rules.work_tree import WorkTree
 from terra_mem.store.file_change import FileChange
 from terra_mem.store.project import is_within
@@ -51,7 +51,7 @@ def project_names(path: str, tree: WorkTree, *, follow: bool = True) -> list[str
 
 
 def is_only_a_trial(call: Invocation) -> bool:
-    return call.has_flag("--help", "--version", "--dry-run")
+    return call.has_flag(*TRIAL_FLAGS)
 
 
 class CommandLine:
@@ -222,7 +222,7 @@ class CommandLine:
             start -= 1
         steps = list(history)
         for at, call in enumerate(self.calls[:number]):
-            passed = at >= start and self._separators[at] == "&&" and not is_only_a_trial(call)
+            passed = at >= start and self._separators[at] == "&&"
             written = [name for by, name in self._written if by == at]
             steps.append(Step(written, [call] * passed))
         return steps

@@ -15,7 +15,7 @@ from terra_mem.commands.errors.outcome import has_succeeded
 from terra_mem.commands.invocation import Invocation
 from terra_mem.context import Context
 from terra_mem.rules.acts import Step
-from terra_mem.rules.command_acts import CommandLine, is_only_a_trial, project_names
+from terra_mem.rules.command_acts import CommandLine, project_names
 from terra_mem.rules.held_rules import rules_of_cards
 from terra_mem.rules.matching import runs_command
 from terra_mem.rules.work_tree import WorkTree
@@ -35,6 +35,8 @@ def note_dirty_files(session: SessionState) -> None:
     session.earlier_commits.set("count", len(tree.commits_since(session.began or 0)))
     deleted = [name for name, state in tree.status.items() if "D" in state]
     names = {*deleted, *list(tree.status)[:_MAX_COMPARED]}
+    # A session that is resumed still answers for what it wrote before.
+    names -= {name for name, _ in (*session.tool_edits.items(), *session.shell_writes.items())}
     session.dirty_at_start.set("files", sorted(_fingerprint(tree, name) for name in names))
 
 
@@ -59,7 +61,7 @@ def note_finished(context: Context, cards: list[Card]) -> None:
             for effect in line.effects(call):
                 for name in project_names(effect.path, tree, follow=False):
                     session.shell_writes.set(name.rstrip("/"), at)
-            has_ended = before != "||" and call.separator != "&" and not is_only_a_trial(call)
+            has_ended = before != "||" and call.separator != "&"
             if has_passed and has_ended and call in wanted:
                 session.passes.set(f"{at:.6f}", (began, at, _as_text(call), call.cwd))
                 _wait_for_file_clock(event.at)

@@ -445,3 +445,26 @@ def test_a_message_is_read_from_the_file_that_cat_prints(shop):
     assert "must match `^fix: `" in agent.propose('git commit -m "$(cat bad.txt)"').to_model
     assert not agent.is_stopped('git commit -m "$(cat good.txt)"')
     assert not agent.is_stopped('git commit -m "$(cat missing.txt)"')
+
+
+def test_a_trial_run_counts_only_where_the_rule_asks_for_it(shop):
+    add_card(shop, {"when": "commit", "unless_ran": ["pytest", "npm publish --dry-run"]})
+    agent = Agent(shop)
+    agent.edit("src/app.py", "new\n")
+    assert not agent.is_stopped("pytest && npm publish --dry-run && git commit -am a")
+    agent.ran("npm publish --dry-run")
+    agent.ran("pytest --collect-only")
+    assert "run `pytest` first" in agent.propose("git commit -am b").to_model
+    agent.ran("pytest")
+    assert not agent.is_stopped("git commit -am c")
+
+
+def test_a_resumed_session_answers_for_its_earlier_edits(shop):
+    add_card(shop, {"when": "commit", "paths": "src/", "unless_ran": "pytest"})
+    agent = Agent(shop)
+    agent.edit("src/app.py", "new\n")
+    agent.send("ended")
+    agent.send("started", source="resume")
+    assert agent.is_stopped("git commit -am a")
+    agent.ran("pytest")
+    assert not agent.is_stopped("git commit -am b")
