@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from terra_mem.commands.arguments import tool_operands
-from terra_mem.commands.invocation import Invocation
+from terra_mem.commands.invocation import Invocation, is_option
 from terra_mem.commands.layers import layers
 from terra_mem.commands.purpose import fits_pattern, is_test_or_lint
 from terra_mem.commands.tools import split_patterns, unversioned
@@ -30,6 +30,10 @@ def has_unsafe_flag(call: Invocation) -> bool:
     """Whether a flag makes it rewrite, watch or serve, or keeps it from judging."""
     never = tuple(load_table(TABLE)["never"].split())
     return any(arg.startswith(never) and not arg.endswith("=false") for arg in call.args)
+
+
+def has_only_plain_flags(call: Invocation) -> bool:
+    return set(filter(is_option, call.args)) <= set(load_table(TABLE)["plain"].split())
 
 
 def measuring_commands() -> list[list[str]]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from terra_mem.commands.checkers import (
     check_kind,
     checker_row,
+    has_only_plain_flags,
     has_unsafe_flag,
     measuring_commands,
 )
@@ -42,7 +43,10 @@ _DOES_MORE = (
     r"|serve|watch|subprocess|child_process|\bexeca?\b|spawn|system\(|shutil|unlink|\brm|rename|remove\("
     r"|fetch\(|requests|urllib"
 )
-_CHECKING_SUBCOMMANDS = ("lint", "check", "test", "typecheck")
+_ENDLESS = r"\bwhile\s+(?:true|:|sleep|inotifywait)|\buntil\s.*\bdo\b"
+_SWITCHES_ON_MORE = r"(?<![A-Z])(?:UPDATE|(?:OVER|RE)?WRITE|FIX|BLESS|REGEN\w*|WATCH)(?![A-Z])"
+_OUTPUT_FLAGS = {"sort": ("-o", "--output"), "awk": ("-i",), "git": ("--output",)}
+_CHECKING_SUBCOMMANDS = ("lint", "check", "test", "typecheck", "verify")
 _UNFIT_WRAPPERS = {"sudo", "doas", "entr", "nohup", "setsid", "screen", "xvfb-run"}
 _NOT_ONLY_LOOKING = ("curl", "gh", "terra-mem", "read", "less", "man", "journalctl")
 _COMPARING = ("grep", "egrep", "rg", "diff", "cmp", "test", "[", "[[", "git")
@@ -77,7 +81,7 @@ class Inspector:
         if script not in self._known:
             self._known[script] = None  # stays so if it is no check, or calls itself
             parsed = parse(script.text, script.folder)
-            if depth > MAX_DEPTH or not parsed.complete:
+            if depth > MAX_DEPTH or not parsed.complete or re.search(_ENDLESS, script.text):
                 raise NotACheck
             self._known[script] = list(dict.fromkeys(self._calls(parsed.invocations, depth)))
         if (found := self._known[script]) is None:
@@ -110,6 +114,11 @@ class Inspector:
 
     def _refuse_side_effects(self, call: Invocation) -> None:
         if call.remote or call.separator == "&" or _UNFIT_WRAPPERS & set(call.wrappers):
+            raise NotACheck
+        variables = " ".join(name for name, _ in call.environment if "NO_" not in name)
+        if re.search(_SWITCHES_ON_MORE, variables) or call.has_flag(
+            *_OUTPUT_FLAGS.get(call.program, ())
+        ):
             raise NotACheck
         written = [redirect.target for redirect in call.redirects if redirect.writes]
         for word in written + (call.positionals() if call.program == "tee" else []):
@@ -173,6 +182,12 @@ class Inspector:
         kind = kind_in_name(" ".join(words))
         if tool.has_flag("--check"):
             return kind or "lint"
+        # What its other flags and words mean, we cannot know.
+        others = [word for word in tool.positionals() if word not in _CHECKING_SUBCOMMANDS]
+        if not has_only_plain_flags(tool) or not all(
+            re.search(r"[./*]", word) or os.path.exists(call.path(word) or "") for word in others
+        ):
+            return ""
         # An operand may be any file or word, so only the plainest count: `buf lint`.
         says_so = kind_in_name(tool.program) or words[-1] in _CHECKING_SUBCOMMANDS
         return kind if kind != "format" and (says_so or activity(call) == "test") else ""
