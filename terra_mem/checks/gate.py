@@ -47,8 +47,9 @@ def _findings(context: Context, *, may_send_back: bool) -> list[Finding]:
     findings, content, runner = [], None, None
     stamp = tree_stamp(judge.tree, session) if occasion == "finish" else ""
     checks, unsettled = list(required_checks(context)), []
-    for check in checks:
-        if not (due := _due(context, judge, check)):
+    # All are judged before any runs, since the judge's time runs on meanwhile.
+    for check, due in [(check, _due(context, judge, check)) for check in checks]:
+        if not due:
             continue
         content = content or Content(judge.tree, session)
         if not (due := [one for one in due if not check.has_passed(content, one.held)]):

@@ -537,3 +537,11 @@ def test_editing_a_checks_file_is_paused(shop):
     assert "self.lift-rule" in told(
         Agent(shop).send("PreToolUse", tool_name="Write", tool_input=given)
     )
+
+
+def test_a_slow_check_leaves_the_next_its_time_to_be_judged(project):
+    record(project, "one", "sleep 3.2")
+    record(project, "two", "sleep 3.2")
+    agent = Agent(project)
+    agent.write("print('till')\n")
+    assert (agent.stop(), agent.notices) == ("", [])
