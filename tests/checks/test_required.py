@@ -540,8 +540,9 @@ def test_editing_a_checks_file_is_paused(shop):
 
 
 def test_a_slow_check_leaves_the_next_its_time_to_be_judged(project):
-    record(project, "one", "sleep 3.2", flags=["--at", "commit", "--at", "push"])
-    record(project, "two", "sleep 3.2", flags=["--at", "commit", "--at", "push"])
+    record(project, "one", "sleep 3.2", flags=["--at", "commit"])
+    record(project, "two", "true", flags=["--at", "commit", "--at", "push", "--path", "docs/"])
+    record(project, "three", "sleep 3.2", flags=["--at", "commit"])  # whichever comes first
     agent = Agent(project)
     agent.write("print('till')\n")
     assert not denied(agent.propose("git commit -am Till && git push"))
