@@ -8,7 +8,7 @@ import pytest
 
 from terra_mem.commands.errors import pattern_table, test_failures
 from terra_mem.commands.errors.messages import find_error_messages
-from terra_mem.tables import PACKAGE, table_names
+from terra_mem.tables import PACKAGE, load_table, table_names
 from terra_mem.text import secret_shapes
 from terra_mem.text.redaction import REDACTION_MARK, redact
 
@@ -104,7 +104,7 @@ def check_error_pattern(table, row):
 def test_a_file_of_error_patterns_has_a_known_kind_and_no_stray_key(name):
     table = read(name)
     assert table.get("kind") in KINDS
-    assert "pattern" in table and set(table) <= {"kind", "in_tests", "pieces", "pattern"}
+    assert "pattern" in table and set(table) <= {"kind", "in_tests", "pieces", "pattern", "hints"}
 
 
 def test_the_other_tables_have_no_stray_section():
@@ -182,3 +182,10 @@ def test_a_list_of_words_decides_its_examples(section):
     check_keys(row, ("words", "examples"))
     for example in map(with_fakes, row["examples"]):
         assert redact(unmarked(example)) == MARKED.sub(REDACTION_MARK, example)
+
+
+@pytest.mark.parametrize("name", table_names(pattern_table.FOLDER))
+def test_each_hint_is_for_a_keyword_of_its_file(name):
+    table = load_table(name)
+    keywords = {keyword for row in table["pattern"] for keyword in row["keywords"]}
+    assert set(table.get("hints", ())) <= keywords

@@ -151,6 +151,10 @@ def _known_pitfalls(memory: Memory) -> list[Pitfall]:
 def _is_worth_telling(pitfall: Pitfall) -> bool:
     """Whether it has a fix or has come back, and has not been disproved since."""
     card = pitfall.card
+    if card.draft and pitfall.fix.startswith(
+        "rm "
+    ):  # right after the failure, but never as a habit
+        return False
     if pitfall.quiet:  # only an error that comes and goes outlives a pass
         transient = signature_kind(card.text("signature")) in TRANSIENT_KINDS
         return pitfall.seen.sessions > 1 and (transient or pitfall.passed.times >= 2)

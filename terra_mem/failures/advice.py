@@ -43,7 +43,7 @@ def failure_line(pitfall: Pitfall, line: str, calls: Sequence[Invocation], lead:
         said.append(_corrected_fix(pitfall, line, calls) or describe_fix(pitfall, 300))
     elif card.body and not card.text("signature"):
         said.append(one_line(card.body, 240).rstrip("."))
-    else:
+    elif not card.text("hint"):
         said.append("No fix is known yet")
     return card_line(card, ". ".join(filter(None, said)) + ".")
 

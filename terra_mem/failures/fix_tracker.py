@@ -168,6 +168,9 @@ class FixTracker:
         text = source_text(call)
         failed_before = text == card.text("command") or checksum(text) == pitfall.seen.detail
         names_the_cause = not is_guessed_trigger(trigger, card.text("signature"))
+        missing = signature_kind(card.text("signature")) == "program"
+        if call.has_flag("--help", "--version") and not (missing or failed_before):
+            return
         if is_shared(pitfall) and lookup.programs_of(card) != [call.program]:
             self.context.record_evidence(card.id, f"passed:{call.program}")
         elif failed_before or names_the_cause:

@@ -64,7 +64,7 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
         _track_open_failures(context, still_open)
     if session.unexplained_failures and in_order:
         unexplained.follow_failures(context)
-    if not failing and all(is_missing_source(cause.signature) for cause in causes):
+    if not failing:
         unexplained.note_failure(context)
     if event.source == AT_PROMPT and event.exit_code and not event.output:
         return _guesses(context)
@@ -113,8 +113,8 @@ def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[Matched
     for card, part in _match_by_error_text(context):
         matched.append(MatchedCard(card, part))
         failing[card.id] = card, part
-    for cause in causes:
-        cause = _without_scratch_triggers(session, cause)
+    for found in causes:
+        cause = _without_scratch_triggers(session, found)
         cards = _cards_for_cause(memory, cause) or cards_with_lesson(context, cause)
         # Further messages mostly echo the first, but each missing program is its own lesson.
         is_lesson = not matched and cause.signature == causes[0].signature
@@ -123,7 +123,7 @@ def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[Matched
                 active = add_triggers(memory, active, cause)
             matched += [] if active.id in failing else [MatchedCard(active, cause.part)]
             failing[active.id] = active, cause.part
-        elif is_missing_source(cause.signature):
+        elif is_missing_source(cause.signature) or _is_scripts_own_fault(cause, found):
             continue  # a card is made only if it turns out to have a fix
         elif not cards and (is_lesson or cause.kind == "program"):
             relatives = lookup.cards_by_signature(memory, signature_family(cause.signature))
@@ -194,6 +194,13 @@ def _credit_success(context: Context, followed: set[str]) -> None:
     for pitfall in warned:
         if pitfall.card.id not in followed and (hit := tracker.matcher.match_trigger(pitfall.card)):
             tracker.record_success(pitfall, *hit)
+
+
+def _is_scripts_own_fault(cause: Cause, found: Cause) -> bool:
+    """Whether a script that the session wrote has set itself up wrongly, in a way of its own."""
+    is_scratch = found.triggers and not cause.triggers
+    is_known = cause.hint or cause.subject.isupper()  # or a variable, which the next one lacks too
+    return bool(is_scratch) and cause.kind == "setup" and not is_known
 
 
 def _without_scratch_triggers(session: SessionState, cause: Cause) -> Cause:

@@ -95,3 +95,14 @@ def test_a_failure_met_here_is_briefed_before_notes_that_name_no_error(project):
         Session(project, name).run(*missing("tox"))
     briefing = Session(project, "s3").start()
     assert briefing.index("tox") < briefing.index("Mind the gap")
+
+
+def test_removing_a_lock_is_told_after_the_failure_and_not_as_a_habit(project):
+    locked = "git add a", 128, "fatal: Unable to create '.git/index.lock': File exists."
+    session = Session(project, "s1")
+    for step in (locked, ("rm -f .git/index.lock",), ("git add a",)):
+        session.run(*step)
+    later = Session(project, "s2")
+    assert "rm -f" not in later.start()
+    told = later.run(*locked)
+    assert "only if no other git process" in told and "Fix: `rm -f .git/index.lock" in told

@@ -52,7 +52,7 @@ def patterns_of_row(row: dict[str, Any], table: dict[str, Any]) -> Iterator[Erro
                 keyword,
                 expand_regex(row.get("regex", ""), pieces, keyword),
                 row.get("name", "").replace("{VARIANT}", variant),
-                row.get("hint", ""),
+                row.get("hint") or table.get("hints", {}).get(keyword, ""),
                 row.get("in_tests", table.get("in_tests", False)),
                 row.get("is_one_off", False),
                 row.get("if_typed", False),

@@ -92,6 +92,8 @@ def is_slip(changes: list[Change]) -> bool:
     wrong, right = changes[0].old[0], changes[0].new[0]
     if sorted(wrong) == sorted(right) or (changes[0].kind == "subcommand" and _is_misspelt(wrong)):
         return True
+    if is_option(wrong):  # `--max-fail` for `--maxfail` is a belief, and will be typed again
+        return False
     # At either end, one letter more or less is another name: `tests`, `python3`, `gsed`.
     same_ends = wrong[:1] == right[:1] and not (wrong.startswith(right) or right.startswith(wrong))
     return same_ends and not is_respelt((wrong,), (right,)) and _likeness(wrong, right) >= 0.85
