@@ -32,6 +32,7 @@ from terra_mem.store.session_state import SessionState, has_notices, take_notice
 MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
 
 _MAX_OPEN_PROJECTS = 4
+_RACE_BYTES = 40_000  # a transcript can only just have told of a call whose own hook comes now
 _NEXT_REPLY = "next "  # with the agent, the key of advice that is held until then
 
 
@@ -180,7 +181,8 @@ def _if_new(project: Project, event: Event) -> Event | None:
     if not event.call_id:
         return None if event.source == LATE else event
     path, name = session_path(project, event.session), json.dumps(event.call_id)
-    records = find_recent_records(path, f'"call_id": {name}', TAIL_BYTES)
+    reach = TAIL_BYTES if event.source == LATE else _RACE_BYTES
+    records = find_recent_records(path, f'"call_id": {name}', reach)
     known = next((Event.from_record(r) for r in records if r.get("kind") == event.kind), None)
     if known and known.source == LATE and not event.status:
         return None

@@ -7,6 +7,8 @@ from terra_mem.store.project import checksum
 
 if TYPE_CHECKING:
     from terra_mem.store.file_change import FileChange
+else:  # a quoted annotation would make `NamedTuple` start the compiler, in every hook
+    FileChange = object
 
 EventKind = Literal[
     "started",
@@ -48,7 +50,7 @@ class Event(NamedTuple):
     agent: str = ""  # a subagent's id; empty for the root agent
     source: str = ""  # why a session started: startup, resume, clear, compact, subagent
     status: str = ""  # not the exit code, but why it has none: interrupted, background, timeout
-    changes: "tuple[FileChange, ...]" = ()
+    changes: tuple[FileChange, ...] = ()
     seconds: float = 0  # how long a command took, where its host tells
 
     @property

@@ -8,7 +8,7 @@ from terra_mem.store.files import escapes_store
 
 # File times tick coarsely, so something changed this recently may change again unnoticed.
 UNSETTLED_NS = 20_000_000
-MANY_FILES = 250
+MANY_FILES = 50
 
 
 def stamp_of(path: str) -> int:
