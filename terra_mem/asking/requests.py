@@ -1,5 +1,7 @@
 """Notice a short request that a person makes in session after session."""
 
+from functools import cache
+
 from terra_mem.asking import asks
 from terra_mem.asking.cues import plain_words, topic_words, word_list
 from terra_mem.context import Context
@@ -18,7 +20,7 @@ _PREFIX = "request:"
 
 def ask_about_request(context: Context, *, only_count: bool = False) -> list[Finding]:
     text = context.event.text
-    if not (words := request_words(text)):
+    if not (context.live and (words := _request_words(text))):
         return []
     subject = _subject(context, words)
     sessions = asks.count_sessions(context, subject)
@@ -33,16 +35,21 @@ def ask_about_request(context: Context, *, only_count: bool = False) -> list[Fin
     return asks.put(context, "request", subject, question, {})
 
 
-def request_words(text: str) -> set[str]:
+def _request_words(text: str) -> set[str]:
     """What a short request asks for; nothing for chatter, a question or a slash command."""
     if len(text) > MAX_CHARS or text.startswith(("/", "!", "$")) or redact(text) != text:
         return set()
-    words, chatter = topic_words(text), topic_words(" ".join(word_list("chatter")))
+    words = topic_words(text)
     opening = next((word for word in plain_words(text) if word not in ("ok", "so", "and")), "")
     if opening in word_list("questions"):
         return set()
-    telling = [word for word in words - chatter if not word.isdecimal()]
+    telling = [word for word in words - _chatter() if not word.isdecimal()]
     return words if telling and 2 <= len(words) <= MAX_WORDS else set()
+
+
+@cache
+def _chatter() -> frozenset[str]:
+    return frozenset(topic_words(" ".join(word_list("chatter"))))
 
 
 def _subject(context: Context, words: set[str]) -> str:

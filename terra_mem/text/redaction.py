@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from terra_mem.text.secret_names import find_secrets_by_name
 from terra_mem.text.secret_shapes import Span, find_secrets_by_shape
@@ -11,12 +12,15 @@ REDACTION_MARK = "[REDACTED]"
 _PRIVATE_TAG = r"""(?i)<(/?)private(?:\s{1,8}[\w-]{1,40}=["'][^<>"']{0,200}["'])?\s{0,8}>"""
 _COLOUR = r"\x1b\[[\d;]{0,40}m"
 _MAX_PASSES = 8
+_SHORT = 300
 
 
 def redact(text: str) -> str:
     """The text with each secret replaced by a mark. Redacting it again changes nothing."""
-    if not text:
-        return text
+    return (_redact_short if len(text) <= _SHORT else _redact)(text) if text else text
+
+
+def _redact(text: str) -> str:
     for _ in range(_MAX_PASSES):  # a cut can join or uncover what then reads as a secret
         safe = without_private(text)
         safe = _replace_spans(safe, _secret_spans(safe), REDACTION_MARK)
@@ -26,6 +30,9 @@ def redact(text: str) -> str:
             return text
         text = safe
     return REDACTION_MARK
+
+
+_redact_short = lru_cache(maxsize=512)(_redact)  # ids, names and folders come in every record
 
 
 def without_private(text: str) -> str:
