@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from terra_mem.commands.command import Command
 from terra_mem.context import Context
 from terra_mem.curation.agents import OWN_RUN_MARKER
 from terra_mem.curation.history.deduplication import EventDigest, find_new_events
@@ -211,7 +212,8 @@ class SessionImport:
                 events.append(event := Event.from_record(record))
                 if judged or key in state.imported:
                     continue
-                if has_lesson or bears_on_memory(Context.of(self.memory, event, os.environ)):
+                context = Context(self.memory, state, event, Command(event.text, event.cwd), {})
+                if has_lesson or bears_on_memory(context):
                     self.ledger.begin(key, taught)
                     taught.clear()
                     with state.batch_writes(), evidence_of_event(key, self._counted(key, event)):

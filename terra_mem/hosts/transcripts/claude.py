@@ -182,7 +182,8 @@ class _ClaudeReader:
         call = self._calls.pop(block["tool_use_id"], None)
         failed = bool(block.get("is_error"))
         tool, subject = self._other_calls.pop(block["tool_use_id"], ("", ""))
-        if not call and not failed and not subject:
+        is_plain_read = tool == "Read" and not subject.endswith(".output")
+        if not call and not failed and (is_plain_read or not subject):
             return
         here, text = self._event_for(record), "\n".join(message_texts(block.get("content")))
         reason = parse_claude_refusal(text) if failed else None
