@@ -100,8 +100,6 @@ class Index:
         self._changes = 0
         self._derived: dict[str, tuple[str, Any]] = {}
         self._query_cache: dict[object, Any] | None = None
-        # A resident hook is handed the same few hundred rules for one edit after another.
-        self._card_once = lru_cache(maxsize=MAX_KEPT_CARDS)(self._card)
 
     def refresh(
         self, *, full: bool = False, scopes: Iterable[str] = ("local", "global", "team")
@@ -158,7 +156,7 @@ class Index:
             f" ORDER BY {order} LIMIT ? OFFSET ?",
             [*parameters, limit, offset],
         )
-        return [self._card_once(*row) for row in rows]
+        return [_card(self.project, *row) for row in rows]
 
     def cards(
         self,
@@ -342,12 +340,14 @@ class Index:
     def _path(self, scope: str, name: str) -> str:
         return os.path.join(self.project.folder(scope, "learnings"), name)
 
-    def _card(self, *row: Any) -> Card:
-        card_id, kind, subtype, title, body, scope, name, at, meta, successor = row
-        path = self._path(scope, name)
-        return Card(
-            card_id, kind, subtype, title, body, scope, path, at, json.loads(meta), successor or ""
-        )
+
+@lru_cache(maxsize=MAX_KEPT_CARDS)  # a resident hook is handed the same rules for edit after edit
+def _card(project: Project, *row: Any) -> Card:
+    card_id, kind, subtype, title, body, scope, name, at, meta, successor = row
+    path = os.path.join(project.folder(scope, "learnings"), name)
+    return Card(
+        card_id, kind, subtype, title, body, scope, path, at, json.loads(meta), successor or ""
+    )
 
 
 _TALLIES = """

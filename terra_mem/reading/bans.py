@@ -130,7 +130,7 @@ def code_rules(named: list[Name], paths: list[str]) -> tuple[RuleFields, ...]:
     if not paths and all(name.text.endswith("any") for name in named):
         paths = list(_TYPESCRIPT)
     rule |= {"paths": paths} if paths else {"except_paths": list(DOCUMENTS)}
-    # `@ts-ignore` and `# noqa` are comments themselves.
+    # Directives such as `@ts-ignore` are comments themselves.
     if not any(re.match(r"@ts-|//|#|eslint-|noqa|TODO|FIXME", name.text) for name in named):
         rule["skip_comments"] = True
     return (rule,) if patterns else ()
