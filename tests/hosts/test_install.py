@@ -180,9 +180,12 @@ def test_a_write_that_fails_takes_the_earlier_ones_back(project, home):
 
 
 def test_a_dry_run_shows_the_diff_and_writes_nothing(project, home):
-    files = set(home.rglob("*"))
+    def files():  # SQLite's side files go whenever an earlier command's connection is collected
+        return {path for path in home.rglob("*") if not path.name.endswith(("-wal", "-shm"))}
+
+    before = files()
     assert '+    "PostToolUseFailure": [' in project.ok("install", "claude", "--dry-run")
-    assert set(home.rglob("*")) == files
+    assert files() == before
 
 
 @pytest.mark.parametrize("host", HOSTS)
