@@ -297,7 +297,10 @@ HOST = Host(
         ),
         Subscription("PostCompact", "compaction"),
         Subscription(
-            "Stop", "turns", resident_fields="stop_hook_active", seconds=CHECK_TIMEOUT_SECONDS
+            "Stop",
+            "turns",
+            resident_fields="stop_hook_active last_assistant_message",
+            seconds=CHECK_TIMEOUT_SECONDS,
         ),
         Subscription("SessionEnd", seconds=3),
     ),

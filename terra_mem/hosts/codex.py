@@ -263,7 +263,7 @@ HOST = Host(
         Subscription(
             "Stop",
             "errors turns",
-            resident_fields="stop_hook_active",
+            resident_fields="stop_hook_active last_assistant_message",
             seconds=CHECK_TIMEOUT_SECONDS,
         ),
         Subscription("PostCompact", "compaction"),

@@ -40,6 +40,7 @@ EDIT_TOOLS = ("write_file", "replace")
 LISTING_TOOL = "list_background_processes"
 _EDIT_MATCHER = f"^({'|'.join(EDIT_TOOLS)})$"
 _SHELL_TOOL = "run_shell_command"
+_NO_WORDS = "[no response text]"
 _SERVER_TOOLS = "mcp_"  # how their names begin
 _DENIALS = ("Tool execution ", "[Operation Cancelled]", "Agent execution stopped", "User denied")
 _UNFINISHED = {
@@ -66,7 +67,8 @@ def _events(payload: Json) -> list[Event]:
             return file_tool_events(make_event(payload, "gemini", "editing"), payload)
         case "AfterAgent":
             late = _unhooked_failures(payload, TAIL_BYTES)
-            return [*late, make_event(payload, "gemini", "stopping")]
+            words = get_string(payload, "prompt_response").removesuffix(_NO_WORDS)
+            return [*late, make_event(payload, "gemini", "stopping", text=words)]
         case "AfterTool":
             return _other_tool_events(payload)
         case "SessionStart":

@@ -80,7 +80,8 @@ def session_events(payload: Json, host: str) -> list[Event]:
         case "UserPromptSubmit":
             return [make_event(payload, host, "prompt", text=get_string(payload, "prompt"))]
         case "Stop":
-            return [make_event(payload, host, "stopping")]
+            words = get_string(payload, "last_assistant_message")
+            return [make_event(payload, host, "stopping", text=words)]
         case "PostCompact":
             return [
                 make_event(payload, host, "compacted", text=get_string(payload, "compact_summary"))

@@ -159,7 +159,8 @@ def _counted(context: Context, findings: list[Finding]) -> list[Finding]:
 
 def record_fired(context: Context, subjects: Iterable[str]) -> None:
     """For `rules list`. The same act sent again does not count again."""
-    act = context.event.text_key if context.event.text else context.event.at
+    event = context.event
+    act = event.text_key if event.text and event.kind != "stopping" else event.at
     for subject in subjects:
         if context.session.fired.once(f"{subject} {act}"):
             context.record_evidence(subject, "fired")
