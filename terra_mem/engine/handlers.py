@@ -48,9 +48,10 @@ HANDLERS = {
         "rules.enforce:note_edit",
         "failures.edits:note_edit",
     ),
+    "read": (),
     "tool_failed": ("failures.remedies:follow_tool_error",),
     "stopping": ("rules.enforce:check_finish", REQUIRED),
-    "compacted": (),
+    "compacted": ("engine.housekeeping:forget_reminders",),
     "ended": (),
 }
 
@@ -148,6 +149,6 @@ def _note_start(context: Context) -> None:
 
 
 def _belongs_in_journal(event: Event) -> bool:
-    """A command is kept once, when it has ended. Of a subagent only the acts are kept."""
+    """A command is kept once, when it has ended. Of a subagent only the acts are; no read is."""
     is_ahead = event.kind in ("proposed", "editing", "stopping")
-    return event.kind in ACTS or not (is_ahead or event.agent)
+    return event.kind in ACTS or not (is_ahead or event.agent or event.kind == "read")

@@ -16,6 +16,8 @@ def tidy_up(context: Context) -> list[Finding]:
     memory, event = context.memory, context.event
     if event.source == "compact":
         forget_advice(context.session, event.agent)
+    if event.source in ("compact", "clear"):
+        forget_reminders(context)
     if not event.agent:
         for name in ("", "learnings", "kg", "procedures"):
             sweep_temporary_files(memory.project.folder("team", name))
@@ -23,6 +25,18 @@ def tidy_up(context: Context) -> list[Finding]:
         prune_session_state(memory.project)
         _drop_removed_worktrees(memory.project)
         expire_drafts(memory, event.at)
+    return []
+
+
+def forget_reminders(context: Context) -> list[Finding]:
+    """Let an agent be told cards again, now that compaction has emptied its context."""
+    event, reminded = context.event, context.session.reminded
+    with context.session.batch_writes():
+        for key, moment in reminded.items():
+            # Some hosts report a compaction only after the briefing that follows it.
+            is_new_briefing = event.kind == "compacted" and moment == "started"
+            if key.partition(" ")[2] == event.agent and not is_new_briefing:
+                reminded.remove(key)
     return []
 
 

@@ -228,7 +228,7 @@ def _adapt_to_host(host: Host, session: SessionState, event: Event, reply: Reply
 
 def _reaches_model(host: Host, payload: Json, event: Event, reply: Reply) -> bool:
     """Whether advice that is added to this reply would be read. A denial comes alone."""
-    kinds = ("prompt", *ACTS, *(("proposed", "editing") if host.advises_before else ()))
+    kinds = ("prompt", "read", *ACTS, *(("proposed", "editing") if host.advises_before else ()))
     if event.kind not in kinds or reply.verdict not in ("allow", "warn"):
         return False
     return host.render(payload, Reply(to_model="?")) != host.render(payload, Reply())

@@ -18,6 +18,7 @@ EventKind = Literal[
     "finished",
     "editing",  # a file tool is about to make `changes`; `text` is as for `edited`
     "edited",  # `text` has the changed paths, one a line; relative to the project if they lie in it
+    "read",  # a file tool has read files; `text` is as for `edited`
     "tool_failed",  # `text` names a tool other than the shell, and `output` its error
     "stopping",  # the agent is about to end its turn
     "compacted",
@@ -59,8 +60,8 @@ class Event(NamedTuple):
         return checksum(self.text.strip())
 
     def placed_in(self, root: str) -> "Event":
-        """With the paths of an edit named from the project's root, where they lie below it."""
-        if self.kind not in ("editing", "edited"):
+        """With the paths of its files named from the project's root, where they lie below it."""
+        if self.kind not in ("editing", "edited", "read"):
             return self
         paths = {_name_from(root, os.path.join(root, self.cwd, p)) for p in self.text.split("\n")}
         return self._replace(text="\n".join(sorted(paths)))

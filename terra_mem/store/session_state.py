@@ -59,6 +59,7 @@ class SessionState:
         self.hinted = Flags(log, "told of procedure")  # by procedure
         # By card and agent: the command that it came before, or True once it came after a failure.
         self.advised: Marks[str | bool] = Marks(log, "told")
+        self.reminded: Marks[str] = Marks(log, "reminded")  # by card and agent: the kind of event
         self.held_advice: Marks[str] = Marks(log, "held")  # by command, until its result
         self.asked: Marks[str] = Marks(log, "asked")  # by ask: its sort
         self.offered_drafts = Flags(log, "offered")  # by card, to be worded by the agent
