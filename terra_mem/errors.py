@@ -5,6 +5,14 @@ class Refused(Exception):
     """The answer is no. The message names the cause and, where there is one, the way out."""
 
 
+class NotFound(Refused):
+    """There is no such project, card, procedure or commit."""
+
+
+class InvalidInput(Refused):
+    """What was given cannot be used as it is, and nothing was changed."""
+
+
 class BadFile(Refused):
     """One file cannot be used. Other files still can."""
 

@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from terra_mem import __version__
-from terra_mem.errors import Refused
+from terra_mem.errors import InvalidInput, Refused
 from terra_mem.memory.describe import concepts_in
 from terra_mem.memory.memory import Memory
 from terra_mem.store.card_file import card_file_name, parse_card, write_card
@@ -48,7 +48,7 @@ def save_card(
     A local save never changes a card of another scope: it supersedes that card in this clone.
     """
     if len(body or "") > MAX_FILE_BYTES:
-        raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this one is larger")
+        raise InvalidInput(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this one is larger")
     fields = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
     fields["title"] = clean_title(fields.get("title", ""))
     refuse_invalid_rules(memory, fields)
@@ -80,7 +80,9 @@ def save_card(
 def create_card(memory: Memory, scope: str, fields: Json, body: str) -> Card:
     """Write a new card without looking for a duplicate. A given `id` is kept."""
     if fields.get("type") not in TYPES:
-        raise Refused(f"{fields.get('type')!r} is not a card type; use one of {', '.join(TYPES)}")
+        raise InvalidInput(
+            f"{fields.get('type')!r} is not a card type; use one of {', '.join(TYPES)}"
+        )
     refuse_failure_as_fact(fields["type"], f"{fields['title']}\n{body}")
     refuse_invalid_rules(memory, fields)
     card_id = fields.get("id") or new_id()
@@ -183,7 +185,7 @@ def supersession_chain(memory: Memory, card: Card) -> list[Card]:
 
 def refuse_failure_as_fact(kind: str, text: str) -> None:
     if kind == "environment_fact" and (fault := find_reported_failure(text)):
-        raise Refused(
+        raise InvalidInput(
             f"this reports {fault[0]} ({redacted(fault[1])!r}), and an environment_fact is a"
             " healthy steady state; use failure_scenario, or error_resolution if you know the fix"
         )
@@ -209,7 +211,7 @@ def refuse_invalid_rules(memory: Memory, fields: Json) -> None:
 def clean_title(text: str) -> str:
     title = " ".join(redacted(strip_controls(text)).split())
     if not title:
-        raise Refused("a card needs a title")
+        raise InvalidInput("a card needs a title")
     return title if len(title) <= MAX_TITLE_CHARS else title[: MAX_TITLE_CHARS - 1] + "…"
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import BadFile, InvalidInput, NotFound, Refused
 from terra_mem.memory import sync
 from terra_mem.memory.cache import IndexCache, is_busy
 from terra_mem.store.cards import PITFALL_TYPES, Card
@@ -190,12 +190,12 @@ class Index:
             "id > ? AND id < ?", between, order="id", inactive=True, limit=6
         )
         if not prefix or not found:
-            raise Refused(f"no card has the id {prefix!r}; `terra-mem learn list` shows the ids")
+            raise NotFound(f"no card has the id {prefix!r}; `terra-mem learn list` shows the ids")
         if len(found) > 1:
             names = ", ".join(
                 f"{card.id} ({self.project.relative(card.path)})" for card in found[:5]
             )
-            raise Refused(f"{prefix!r} fits more than one card: {names}")
+            raise InvalidInput(f"{prefix!r} fits more than one card: {names}")
         return found[0]
 
     def by_key(self, kind: str, *values: str, inactive: bool = False) -> list[Card]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import BadFile, NotFound, Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.health import current_runs, health_from_runs
 from terra_mem.procedures.secret_handling import without_secrets
@@ -46,7 +46,7 @@ def path_of(project: Project, name: str) -> str:
     names = [name_from_path(path) for path in list_jsonl_files(procedures_folder(project))]
     near = closest_name(name, names, partial=True)
     way_out = f"did you mean {near!r}?" if near else "`terra-mem procedure list` shows them"
-    raise Refused(f"no procedure is named {name[:80]!r}; {way_out}")
+    raise NotFound(f"no procedure is named {name[:80]!r}; {way_out}")
 
 
 def exists(project: Project, name: str) -> bool:

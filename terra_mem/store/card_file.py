@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from terra_mem.errors import BadFile, BadValue, Refused
+from terra_mem.errors import BadFile, BadValue, InvalidInput, Refused
 from terra_mem.store.card_rule import title_slug, with_settled_rule
 from terra_mem.store.cards import SEVERITIES, TYPES, Card, timestamp
 from terra_mem.store.config import FORMAT
@@ -72,7 +72,7 @@ def write_card(
     body = indent_conflict_markers(body).strip("\n").rstrip()
     text = front_matter.render(path, header, changes, body).encode(errors="replace")
     if len(text) > MAX_FILE_BYTES:
-        raise Refused(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this has {len(text):,}")
+        raise InvalidInput(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this has {len(text):,}")
     parse_card(path, scope, text.decode())
     replace_file(path, text.decode())
     return parse_card(path, scope, text.decode(), os.path.getmtime(path))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from terra_mem.commands.git_root import find_git_root, self_and_parents
-from terra_mem.errors import BadFile, Refused
+from terra_mem.errors import BadFile, NotFound
 
 SCOPES = ("team", "local", "global")
 TEAM_FOLDER = ".memory"
@@ -56,7 +56,7 @@ def find_project(directory: str) -> Project | None:
 def require_project(directory: str) -> Project:
     project = find_project(directory)
     if project is None:
-        raise Refused(
+        raise NotFound(
             f"no {TEAM_FOLDER}/config.toml in or above {directory}; run `terra-mem init` first"
         )
     return project

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from terra_mem.errors import Refused
+from terra_mem.errors import NotFound, Refused
 from terra_mem.store.file_change import FileChange, plain_text
 from terra_mem.store.git import git
 from terra_mem.text.words import one_line
@@ -60,7 +60,7 @@ def branch_point(root: str, ref: str) -> str:
     found = git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     if found.returncode:
         hint = "name a branch, tag or commit that has been fetched, such as origin/main"
-        raise Refused(f"git knows no commit {ref!r}: {_SHALLOW if _is_shallow(root) else hint}")
+        raise NotFound(f"git knows no commit {ref!r}: {_SHALLOW if _is_shallow(root) else hint}")
     base = git(root, "merge-base", found.stdout.strip(), "HEAD")
     if base.returncode:
         cause = _SHALLOW if _is_shallow(root) else "they have no commit in common"
