@@ -23,6 +23,7 @@ class Finding(NamedTuple):
     memory: str = ""  # the card or concept that spoke, for a project rule
     once: Mark | None = None  # for advice that a session hears only once
     to_user: bool = False
+    topic: str = ""  # for `status`, where the rest does not show it: failure, procedure, red check
 
     @property
     def line(self) -> str:
@@ -41,9 +42,9 @@ class Finding(NamedTuple):
         return {name: getattr(self, name) for name in names}
 
 
-def advice(text: str, once: Mark | None = None) -> Finding:
+def advice(text: str, once: Mark | None = None, topic: str = "") -> Finding:
     """Text for the model, which has its tags already."""
-    return Finding("", "warn", text, once=once)
+    return Finding("", "warn", text, once=once, topic=topic)
 
 
 def notice(text: str) -> Finding:

@@ -1,5 +1,6 @@
 """One required procedure, as a session sees it."""
 
+import time
 from collections.abc import Iterator
 
 from terra_mem.checks.at_rest import note_at_rest, requirements
@@ -8,6 +9,7 @@ from terra_mem.checks.results import Failure, Results
 from terra_mem.context import Context
 from terra_mem.procedures.shapes import ProcedureShape
 from terra_mem.rules.held_rules import HeldRule
+from terra_mem.store import activity
 from terra_mem.store.session_state import leave_notice
 
 
@@ -42,7 +44,13 @@ class Check:
 
     def note_green(self) -> None:
         """From here on any failure is a new one, and the session's own."""
-        session = self.context.session
+        session, event = self.context.session, self.context.event
+        if self.key in session.check_failures:
+            cards = [held.memory for held in self.rules]
+            passed = activity.Said(
+                "check_passed", time.time(), session.id, event.host, subjects=cards
+            )
+            activity.append(session.project, [passed])
         session.check_start.remove(self.key)
         session.check_failures.remove(self.key)
 

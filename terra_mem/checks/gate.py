@@ -81,7 +81,8 @@ def _findings(context: Context, *, may_send_back: bool) -> list[Finding]:
         if identity not in told:
             session.check_failures.set(check.key, [*told, identity])
             session.paused.remove(occasion)  # insisting on a command covers only what was heard
-        findings.append(_finding(broken.held, verdict, report.message))
+        finding = _finding(broken.held, verdict, report.message)
+        findings.append(finding._replace(topic="red check") if report.is_red else finding)
     for check in checks:
         if stamp and check not in unsettled:
             check.rest(stamp)

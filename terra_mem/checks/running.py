@@ -41,6 +41,7 @@ class Report(NamedTuple):
     message: str = ""  # for the agent
     identity: str = ""  # the same for the same failure
     is_settled: bool = True  # False if the same content is worth another try
+    is_red: bool = False  # it failed, as against not having run
 
 
 class CheckRunner:
@@ -133,7 +134,7 @@ class CheckRunner:
         lines = [f"{head} {failure.exit_code}.{' Its output:' * bool(shown)}", *shown]
         if cure := find_cure(self._context.memory, procedure, failure):
             lines.append(f"Fix: `{cure}` has cured this before.")
-        return Report(content, "\n".join(lines), f"{failure.label} {failure.lines}")
+        return Report(content, "\n".join(lines), f"{failure.label} {failure.lines}", is_red=True)
 
     def _hand_over(self, check: Check, procedure: Procedure, content: Content) -> Report:
         """The agent's own commands are confined, and what a hook starts would not be."""
@@ -146,9 +147,8 @@ class CheckRunner:
             command = f"`{steps}` in the project's root (or {command})"
         if failure:
             message = f"The check {check.name} failed when it last ran on these files."
-            return Report(
-                content, f"{message} Fix: mend that, then run {command}.", str(failure.lines)
-            )
+            message += f" Fix: mend that, then run {command}."
+            return Report(content, message, str(failure.lines), is_red=True)
         message = f"The check {check.name} has not passed since the last change."
         return Report(content, f"{message} Fix: run {command}, and mend what it reports.", key)
 

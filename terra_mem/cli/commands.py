@@ -86,6 +86,7 @@ COMMANDS_BY_TASK: dict[str, dict[str, str | CommandGroup]] = {
         "doctor": "doctor:doctor",
     },
     "Remember and recall": {
+        "status": "status:status",
         "recall": "recall:recall",
         "learn": LEARN,
         "rules": RULES,

@@ -71,12 +71,13 @@ def _enforce_guard(memory: Memory | None, event: Event, *, yes: bool) -> None:
     if verdict == "block":
         raise Refused("the command was blocked, and did not run")
     # A block that the configuration has made a question is for a person, not for a flag.
-    if verdict in ("pause", "ask") and not ask_to_confirm(
-        "Run it?", yes=yes and verdict == "pause"
-    ):
+    if verdict not in ("pause", "ask"):
+        return
+    if not ask_to_confirm("Run it?", yes=yes and verdict == "pause"):
         if verdict == "pause" and not is_interactive():
             raise Refused("the command did not run; pass --yes to run it")
         raise Refused("the command did not run")
+    at_shell.check_before(memory, event, again=True)  # so that it counts as overridden
 
 
 def _learn_from_result(memory: Memory, proposed: Event, ended: ProcessResult) -> list[str]:

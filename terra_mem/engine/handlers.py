@@ -11,7 +11,7 @@ from terra_mem.guard.check import check_changes, check_command
 from terra_mem.memory.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.events import ACTS, Event, Reply
-from terra_mem.store.project import checksum
+from terra_mem.store.project import Project, checksum
 
 Handler = Callable[[Context], list[Finding]]
 # What went wrong in an event, by the handler or other part that raised it.
@@ -64,11 +64,12 @@ def handle_event(
     journaled: bool = False,
     errors: Errors | None = None,
     hook: Callable[[], HookTerms] | None = None,
+    said: list[Finding] | None = None,
 ) -> Reply:
     """Learn from an event, and say what there is to say. Refresh the memory first.
 
     `journaled` is for an event that comes from the journal, and so is not added to it. With
-    `errors`, a part that fails is noted there and the others go on.
+    `errors`, a part that fails is noted there and the others go on. `said` is for `policy.decide`.
     """
     if event.kind not in HANDLERS:  # a later release may have written it
         return Reply()
@@ -89,13 +90,27 @@ def handle_event(
                 raise
             errors["journal"] = error
     findings = run_handlers(HANDLERS[event.kind], context, errors)
-    reply = policy.decide(findings, event, context.session)
+    reply = policy.decide(findings, event, context.session, said)
     if event.kind == "started" and not journaled:
         if memory.index.is_behind or (errors and BRIEFING in errors):
             context.session.unbriefed.set(event.agent, checksum(reply.to_model))
         else:
             context.session.unbriefed.remove(event.agent)
     return reply
+
+
+def keep_said(project: Project, event: Event, said: list[Finding]) -> None:
+    """Record what has reached an agent or a person. Whatever goes wrong, the reply stands."""
+    if not said:
+        return
+    try:
+        from terra_mem.engine.record import record_said
+
+        record_said(project, event, said)
+    except Exception as error:
+        from terra_mem.store.log import log_fault
+
+        log_fault(project.local, "recording a reply", error)
 
 
 def brief_late(memory: Memory, event: Event, errors: Errors) -> Reply:

@@ -30,7 +30,7 @@ def advice_before(context: Context, candidates: list[Pitfall]) -> list[Finding]:
         if (cause in lines or len(lines) < MAX_LINES) and (calls := matcher.would_meet(pitfall)):
             line = lines.setdefault(cause, _warning_line(pitfall, event.text, calls))
             once = context.session.advised, pitfall.advice_key(event.agent), checksum(event.text)
-            findings.append(advice(line, once))
+            findings.append(advice(line, once, "failure"))
     return findings
 
 

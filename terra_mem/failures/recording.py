@@ -89,7 +89,7 @@ def _advice(context: Context, matched: list[MatchedCard], command_key: str) -> l
             calls = [call for call in context.command.calls if source_text(call) == part]
             lead = "Another command met the same error" if related else "Known failure"
             line = failure_line(pitfall, context.command.text, calls, lead)
-            findings.append(advice(line, once=(advised, key, True)))
+            findings.append(advice(line, (advised, key, True), "failure"))
     return findings
 
 
@@ -103,7 +103,8 @@ def _guesses(context: Context) -> list[Finding]:
     known.sort(key=lambda pitfall: (pitfall.fix_broken, not pitfall.fix, -pitfall.seen.last_at))
     calls = own_commands(context.command)[-1:]
     lead = "This may be a known failure"
-    return [advice(failure_line(pitfall, text, calls, lead)) for pitfall in known[:MAX_GUESSES]]
+    lines = (failure_line(pitfall, text, calls, lead) for pitfall in known[:MAX_GUESSES])
+    return [advice(line, topic="failure") for line in lines]
 
 
 def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[MatchedCard], set[str]]:

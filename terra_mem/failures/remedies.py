@@ -65,7 +65,7 @@ def follow_tool_error(context: Context) -> list[Finding]:
         context.record_evidence(card.id, "seen")
         [pitfall] = load_pitfalls(memory, [card])
         once = context.session.advised, pitfall.advice_key(event.agent), True
-        return [advice(failure_line(pitfall, "", [], "Known failure"), once)]
+        return [advice(failure_line(pitfall, "", [], "Known failure"), once, "failure")]
     return []
 
 

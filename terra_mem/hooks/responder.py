@@ -9,9 +9,15 @@ from contextlib import suppress
 
 from terra_mem.context import HookTerms
 from terra_mem.engine import policy
-from terra_mem.engine.handlers import Errors, brief_late, check_built_in_rules, handle_event
+from terra_mem.engine.handlers import (
+    Errors,
+    brief_late,
+    check_built_in_rules,
+    handle_event,
+    keep_said,
+)
 from terra_mem.errors import CannotWrite, Refused
-from terra_mem.findings import VERDICTS
+from terra_mem.findings import VERDICTS, Finding
 from terra_mem.guard.check import check_command
 from terra_mem.hosts import installed, load_host
 from terra_mem.hosts.base import (
@@ -82,7 +88,7 @@ class HookResponder:
         ):
             return host.render(payload, Reply())
         if os.environ.get(QUIET_ENV_VAR) == "1":
-            replies = [_guard_without_memory(event, None, {}) for event in events]
+            replies = [_guard_without_memory(event, None, {}, []) for event in events]
         else:
             _touch_host_last_seen(project, host.name, payload)
             # Lazily: each is compared with a journal that has those before it.
@@ -92,6 +98,7 @@ class HookResponder:
 
     def _handle_event(self, project: Project, host: Host, payload: Json, event: Event) -> Reply:
         errors: Errors = {}
+        said: list[Finding] = []
         suspect = None
         try:
             memory = self._open_memory(project).refresh(
@@ -102,10 +109,16 @@ class HookResponder:
                 return Reply()
             is_opening = event.kind in ("started", "prompt") or not session.began
             reply = handle_event(
-                memory, event, errors=errors, hook=lambda: _hook_terms(project, host, event)
+                memory,
+                event,
+                errors=errors,
+                hook=lambda: _hook_terms(project, host, event),
+                said=said,
             )
             reply = _adapt_to_host(host, session, event, reply)
             reply = _hold_if_unheard(host, payload, session, event, reply)
+            if reply.to_model and not _is_passed_on(host, payload, reply):
+                said.clear()
             is_owed = event.agent in session.unbriefed and not memory.index.is_behind
             if is_owed and _reaches_model(host, payload, event, reply):
                 reply = _merge_replies([brief_late(memory, event, errors), reply])
@@ -118,7 +131,9 @@ class HookResponder:
                 suspect = memory
         except Exception as error:
             errors["memory"] = error
-            reply = _guard_without_memory(event, project, errors)
+            said.clear()
+            reply = _guard_without_memory(event, project, errors, said)
+        keep_said(project, event, said)
         if errors or suspect:
             from terra_mem.hooks import faults
 
@@ -234,13 +249,20 @@ def _reaches_model(host: Host, payload: Json, event: Event, reply: Reply) -> boo
     return host.render(payload, Reply(to_model="?")) != host.render(payload, Reply())
 
 
+def _is_passed_on(host: Host, payload: Json, reply: Reply) -> bool:
+    """Whether the host's answer to this payload has a place for what the reply tells the model."""
+    return host.render(payload, reply) != host.render(payload, Reply(to_user=reply.to_user))
+
+
 def _reaches_user(host: Host, payload: Json, event: Event, reply: Reply) -> bool:
     """Whether a notice on this reply would be shown. Some hosts' denials have no place for one."""
     with_one, without = (host.render(payload, reply._replace(to_user=text)) for text in ("?", ""))
     return event.kind not in ("compacted", "ended") and with_one != without
 
 
-def _guard_without_memory(event: Event, project: Project | None, errors: Errors) -> Reply:
+def _guard_without_memory(
+    event: Event, project: Project | None, errors: Errors, said: list[Finding]
+) -> Reply:
     """The built-in rules, without the memory. With no project to write in, a pause only warns."""
     if project and event.kind == "started":
         with suppress(Exception):
@@ -250,8 +272,9 @@ def _guard_without_memory(event: Event, project: Project | None, errors: Errors)
     findings = check_built_in_rules(event, errors)
     if project and findings:
         with suppress(Exception):  # the session's state may be what was broken
-            return policy.decide(findings, event, SessionState(project, event.session).catch_up())
-    return policy.decide(findings, event, None)
+            session = SessionState(project, event.session).catch_up()
+            return policy.decide(findings, event, session, said)
+    return policy.decide(findings, event, None, said)
 
 
 def _merge_replies(replies: list[Reply]) -> Reply:

@@ -52,18 +52,16 @@ def _handle_proposed(
 ) -> str:
     event = at_shell.shell_event(command, os.path.realpath(cwd))
     try:
-        reply = at_shell.check_before(memory, event)
+        reply = at_shell.check_before(memory, event, again=bool(again))
     except Exception as error:  # the built-in rules need no memory
         errors["memory"] = error
         try:
-            reply = at_shell.check_before(None, event)
+            reply = at_shell.check_before(None, event, again=bool(again))
         except Exception as error:
             errors["built-in rules"] = error
             return "allow"
     verdict, lines = reply.verdict, reply.to_model.splitlines()
     if verdict in ("pause", "ask"):
-        if again:
-            return "allow"
         verdict, lines = "pause", [*lines, "Press Enter again to run it, or Ctrl-C to drop it."]
     _print_advice(lines)
     return verdict

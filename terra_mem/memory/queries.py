@@ -63,6 +63,12 @@ def times_worked_by_agent(index: Index, card_id: str) -> dict[str, int]:
     return dict(index.sql_rows(f"{sql} GROUP BY agent", [card_id]))
 
 
+def last_evidence_in_session(index: Index, subject: str, session: str) -> dict[str, float]:
+    """When a session last gave each kind of evidence about a subject."""
+    sql = "SELECT kind, max(last_at) FROM evidence WHERE subject = ? AND session = ?"
+    return dict(index.sql_rows(f"{sql} GROUP BY kind", [subject, session]))
+
+
 def holds_team_cards(index: Index) -> bool:
     """Whether the team has any card, even a hidden or inactive one."""
     return bool(index.sql_rows("SELECT 1 FROM cards WHERE scope = 'team' LIMIT 1"))

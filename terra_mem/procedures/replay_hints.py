@@ -61,5 +61,5 @@ def _hints(context: Context, matched: list[ProcedureShape], lead: str) -> list[F
         else:
             continue
         line = memory_line(entry.name, f"{lead} {text}".replace("[terra-mem", "(terra-mem"))
-        hints.append(advice(line, once=(context.session.hinted, entry.name, True)))
+        hints.append(advice(line, (context.session.hinted, entry.name, True), "procedure"))
     return hints[:MAX_HINTS]

@@ -1,10 +1,12 @@
-"""Dates as people type them."""
+"""Dates as people type and read them."""
 
 import re
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from terra_mem.errors import Refused
+from terra_mem.text.words import pluralise
 
 _SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _DAY_AND_TIME = r"(.*?)(?:[ T]+(\d{1,2}:\d\d\S*) ?(?:UTC|GMT|([+-][\d:]+))?)?"
@@ -26,6 +28,14 @@ def parse_timestamp(text: str) -> float:
         return readings.pop()
     why = "could be day first or month first" if readings else "is not a date"
     raise Refused(f"{text!r} {why}; write it as YYYY-MM-DD")
+
+
+def ago(moment: float) -> str:
+    seconds = max(time.time() - moment, 0)
+    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= size:
+            return f"{pluralise(int(seconds // size), unit)} ago"
+    return "just now"
 
 
 def _to_timestamp(moment: datetime) -> float:

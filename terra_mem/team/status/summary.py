@@ -1,0 +1,143 @@
+"""What memory did lately, counted and worded once, for the terminal and the report alike."""
+
+import re
+import time
+from collections import Counter
+from typing import NamedTuple
+
+from terra_mem.memory.index import CardFilter
+from terra_mem.memory.memory import Memory
+from terra_mem.store import activity
+from terra_mem.store.cards import Card
+from terra_mem.team.status.outcomes import Happening, happenings
+
+DEFAULT_DAYS = 7
+MAX_SAVED = 20
+
+# The kinds of thing said that each count takes in. They are keys of the JSON, in its order.
+KINDS_BY_COUNT = {
+    "blocked": ("blocked", "asked"),
+    "paused": ("paused",),
+    "checks_failed": ("check_failed",),
+    "sent_back": ("sent_back",),
+    "advised": ("remedy", "failure", "warned", "procedure"),
+    "recalled": ("recalled",),
+}
+_OUTCOME_WORDS = {
+    "allowed": "a person let it through",
+    "heeded": "heeded",
+    "overridden": "overridden",
+    "open": "not sent again so far",
+    "worked": "the fix was used, and worked",
+    "failed": "the fix was run, and the command failed",
+    "ran": "the fix was run",
+    "passed": "it passed later",
+}
+
+
+class Topic(NamedTuple):
+    key: str  # of `KINDS_BY_COUNT`
+    label: str
+    detail: str  # how its happenings came out; may be empty
+    happenings: list[Happening]  # newest first
+
+    def examples(self, limit: int) -> list[Happening]:
+        """The newest, but one of each subject and outcome before a second of any."""
+        times: Counter[object] = Counter()
+        ranked = []
+        for number, happening in enumerate(self.happenings):
+            alike = happening.said.kind, happening.outcome, *happening.said.subjects
+            is_plain = self.key == "advised" and not happening.outcome
+            ranked.append((times[alike], is_plain, number))
+            times[alike] += 1
+        chosen = sorted(number for _, _, number in sorted(ranked)[:limit])
+        return [self.happenings[number] for number in chosen]
+
+
+class Summary(NamedTuple):
+    days: int
+    since: float
+    topics: list[Topic]  # all of them, even with nothing to count
+    briefed: int  # sessions
+    saved: list[Card]  # the newest
+    saved_count: int
+    is_complete: bool
+
+    @property
+    def period(self) -> str:
+        return "the last day" if self.days == 1 else f"the last {self.days} days"
+
+
+def summarise(memory: Memory, days: int = DEFAULT_DAYS, *, scope: str | None = None) -> Summary:
+    """`scope` narrows only the cards that were saved."""
+    since = time.time() - days * activity.DAY
+    found = happenings(memory, since)[::-1]
+    topics = [
+        _topic(key, [each for each in found if each.said.kind in kinds])
+        for key, kinds in KINDS_BY_COUNT.items()
+    ]
+    briefed = {each.said.session for each in found if each.said.kind == "briefed"}
+    new = CardFilter(created_from=int(since), except_subtype="session_summary", scope=scope)
+    saved = memory.index.cards(new, order="last_added", limit=MAX_SAVED)
+    is_complete = activity.is_complete(memory.project, since)
+    return Summary(days, since, topics, len(briefed), saved, memory.index.count(new), is_complete)
+
+
+def outcome_words(happening: Happening) -> str:
+    if happening.said.kind == "asked" and not happening.outcome:
+        return "the user was asked"
+    return _OUTCOME_WORDS.get(happening.outcome, "")
+
+
+def act_words(happening: Happening) -> str:
+    """What the agent or person was doing."""
+    said = happening.said
+    if said.moment == "stopping":
+        return "at the end of a turn"
+    if said.moment == "prompt":
+        return f'"{said.act}"'
+    verb = {"editing": "edit", "edited": "edit", "read": "read", "tool_failed": "tool"}
+    return f"{verb[said.moment]} {said.act}" if said.moment in verb else f"$ {said.act}"
+
+
+def said_words(happening: Happening) -> str:
+    """What it was told, without what only repeats the command or tells a model where it is from."""
+    said = happening.said
+    text = re.sub(r" \(recorded note[^()]*\)?$", "", said.text)
+    return text.replace(f"`{said.act}` ", "It ", 1) if text.startswith(f"`{said.act}` ") else text
+
+
+def _topic(key: str, found: list[Happening]) -> Topic:
+    outcomes = Counter(each.outcome for each in found)
+    kinds = Counter(each.said.kind for each in found)
+    if key == "blocked":
+        return Topic(
+            key, "Blocked", _listed((outcomes["allowed"], "then let through by a person")), found
+        )
+    if key == "paused":
+        parts = (
+            (outcomes[name], _OUTCOME_WORDS[name]) for name in ("heeded", "overridden", "open")
+        )
+        return Topic(key, "Paused", _listed(*parts), found)
+    if key == "checks_failed":
+        return Topic(key, "Red checks caught", _listed((outcomes["passed"], "passed later")), found)
+    if key == "sent_back":
+        return Topic(key, "Sent back", "", found)
+    if key == "recalled":
+        at_prompts = sum(each.said.moment == "prompt" for each in found)
+        detail = _listed((at_prompts, "at a prompt"), (len(found) - at_prompts, "with a file"))
+        return Topic(key, "Cards recalled", detail, found)
+    used = outcomes["worked"] + outcomes["failed"] + outcomes["ran"]
+    ends = _listed((outcomes["worked"], "worked"), (outcomes["failed"], "failed"))
+    use = f"{used:,} used" + (f": {ends}" if ends else "") if used else "none seen to be used"
+    detail = _listed(
+        (kinds["remedy"], f"with a fix ({use})"),
+        (kinds["failure"], "of a failure with no known fix"),
+        (kinds["warned"], "by a rule that warns"),
+        (kinds["procedure"], "of a procedure"),
+    )
+    return Topic(key, "Advised", detail, found)
+
+
+def _listed(*parts: tuple[int, str]) -> str:
+    return ", ".join(f"{count:,} {words}" for count, words in parts if count)

@@ -1,0 +1,122 @@
+"""What waits for a person, each with the command that attends to it."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from terra_mem.ageing.age import Age
+from terra_mem.ageing.ages import stale_cards
+from terra_mem.curation.review import ReviewItem, pending_items
+from terra_mem.hosts import all_hosts
+from terra_mem.hosts.health import memory_capabilities
+from terra_mem.hosts.host_health import HostHealth, check_host
+from terra_mem.hosts.installed import read_last_seen
+from terra_mem.memory.memory import Memory
+from terra_mem.store.activity import DAY
+from terra_mem.store.cards import Card
+from terra_mem.store.events import AT_SHELL
+from terra_mem.team.approval import find_unapproved
+from terra_mem.text.words import one_line, pluralise
+
+SILENT_DAYS = 7
+MAX_NAMED = 3
+
+
+class Task(NamedTuple):
+    kind: str  # review, stale, trust, approval, fault or hooks
+    text: str
+    command: str
+
+
+class Waiting(NamedTuple):
+    tasks: list[Task]  # what keeps the memory from working comes first
+    to_review: int
+    stale: list[tuple[Card, Age]]
+    heard: dict[str, float | None]  # when each host that is wired up, or has called, last did
+
+
+def find_waiting(memory: Memory) -> Waiting:
+    items, stale = pending_items(memory), stale_cards(memory)
+    hosts = [check_host(memory.project, host) for host in all_hosts()]
+    heard = {}
+    for health in hosts:
+        last = read_last_seen(memory.project, health.host.name)
+        if last or health.installation:
+            heard[health.host.title] = last
+    if last := read_last_seen(memory.project, AT_SHELL):
+        heard["your shell"] = last
+    tasks = [
+        *_approvals(memory),
+        *_faults(memory),
+        *(task for health in hosts for task in _hooks(health, heard.get(health.host.title))),
+        *_review(items),
+        *_stale(stale),
+    ]
+    return Waiting(tasks, len(items), stale, heard)
+
+
+def _approvals(memory: Memory) -> Iterator[Task]:
+    unapproved, command = find_unapproved(memory), "terra-mem trust"
+    if unapproved.clone:
+        text = "This clone is not trusted, so agents get none of the team's cards, rules or checks"
+        yield Task("trust", text, command)
+        return
+    if unapproved.relaxing:
+        yield Task("approval", "A setting that relaxes the guard is not approved", command)
+    checks = [procedure.name for procedure in unapproved.checks]
+    if checks:
+        text = f"{pluralise(len(checks), 'check')} not approved, and so not run: {_named(checks)}"
+        yield Task("approval", text, command)
+    if others := [each.name for each in unapproved.procedures if each.name not in checks]:
+        text = f"{pluralise(len(others), 'procedure')} new or changed, and not approved"
+        yield Task("approval", f"{text}: {_named(others)}", command)
+
+
+def _faults(memory: Memory) -> Iterator[Task]:
+    """What `doctor` finds wrong with the memory, apart from approvals."""
+    for item in memory_capabilities(memory):
+        is_approval = item.name == "trust" or "not approved" in item.detail
+        if item.state == "degraded" and not is_approval:
+            about = f"{item.name}: " if item.name.startswith("check ") else ""
+            yield Task("fault", about + item.detail, _command(item.recovery))
+
+
+def _hooks(health: HostHealth, heard: float | None) -> Iterator[Task]:
+    title = health.host.title
+    if broken := next((item for item in health.capabilities if item.state == "degraded"), None):
+        yield Task("hooks", f"{title}: {broken.detail}", _command(broken.recovery))
+    elif health.installation and heard is None:
+        text = (
+            f"{title}'s hooks have not been heard from yet; if a session has run, something is off"
+        )
+        yield Task("hooks", text, "terra-mem doctor")
+    elif health.installation and heard and heard < time.time() - SILENT_DAYS * DAY:
+        silence = pluralise(int((time.time() - heard) // DAY), "day")
+        yield Task(
+            "hooks", f"{title}'s hooks have not been heard from in {silence}", "terra-mem doctor"
+        )
+
+
+def _review(items: list[ReviewItem]) -> Iterator[Task]:
+    kinds = Counter("draft" if item.proposal == "share" else "proposal" for item in items)
+    if kinds:
+        counted = " and ".join(pluralise(count, kind) for kind, count in sorted(kinds.items()))
+        yield Task("review", f"{counted} to review", "terra-mem review")
+
+
+def _stale(stale: list[tuple[Card, Age]]) -> Iterator[Task]:
+    if stale:
+        titles = _named([f'"{one_line(card.title, 50)}"' for card, _ in stale])
+        text = f"{pluralise(len(stale), 'card')} about code that is gone: {titles}"
+        yield Task("stale", text, "terra-mem review")
+
+
+def _command(recovery: str) -> str:
+    """Where the way out is more than a command, `doctor` spells it out."""
+    return recovery if recovery.startswith("terra-mem ") else "terra-mem doctor"
+
+
+def _named(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(names[:MAX_NAMED]) + more
