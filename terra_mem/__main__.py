@@ -3,6 +3,10 @@ import sys
 
 
 def main() -> None:
+    if sys.flags.no_site:  # as a personal hook line starts this file
+        import site
+
+        site.main()
     # Hooks run twice for each command of an agent, so they never import the CLI.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from terra_mem.hooks.entry import main as hook

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from support import DATA
+from support import DATA, PROGRAM
 
 HOSTS = ("claude", "codex", "gemini", "cursor")  # those that have payloads below
 PERSONAL_HOOKS = {
@@ -12,6 +12,16 @@ PERSONAL_HOOKS = {
     "gemini": ".gemini/settings.json",
     "cursor": ".cursor/hooks.json",
 }
+
+
+def install_as(project, manner):
+    """Install "HOST FLAG...". With `mcp_tool`, its hooks are those that `--resident` once wrote."""
+    host, *flags = manner.split()
+    project.ok("install", host, *(flag for flag in flags if flag != "mcp_tool"))
+    if "mcp_tool" in flags:
+        hooks = (DATA / "mcp-tool-hooks" / f"{host}.json").read_text()
+        project.write(PERSONAL_HOOKS[host], hooks.replace("@PROGRAM@", PROGRAM))
+    return host
 
 
 def recorded(host, name, root="/home/dev/project", /, **changed):

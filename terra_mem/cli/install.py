@@ -6,7 +6,7 @@ import click
 
 from terra_mem.cli.output import DIFF_COLOURS, json_option, print_json, print_line, print_note
 from terra_mem.commands.git_root import find_git_root
-from terra_mem.hosts import HOST_NAMES, all_hosts, load_host
+from terra_mem.hosts import HOST_NAMES, load_host
 from terra_mem.hosts import install as installer
 from terra_mem.hosts.setup.approvals import pending_approvals
 from terra_mem.hosts.setup.installation import read_installation
@@ -16,7 +16,6 @@ from terra_mem.store.project import Project, find_project, project_at, require_p
 host_argument = click.argument("host", type=click.Choice(HOST_NAMES, case_sensitive=False))
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff; change nothing.")
 
-_RESIDENT_HOSTS = ", ".join(host.name for host in all_hosts() if host.can_be_resident)
 _PAST_TENSE = {"create": "created", "update": "updated", "remove": "removed"}
 
 
@@ -24,7 +23,10 @@ _PAST_TENSE = {"create": "created", "update": "updated", "remove": "removed"}
 @host_argument
 @click.option("--shared", is_flag=True, help="Write files that the team commits.")
 @click.option(
-    "--resident", is_flag=True, help=f"Answer hooks in the MCP server ({_RESIDENT_HOSTS})."
+    "--resident",
+    is_flag=True,
+    expose_value=False,
+    help="Not needed: every hook uses the MCP server while that runs.",
 )
 @dry_run_option
 @json_option

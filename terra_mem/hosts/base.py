@@ -10,7 +10,7 @@ from terra_mem.store.events import Event, Reply
 from terra_mem.store.files import Json
 
 PROGRAM_NAME = "terra-mem"  # of the program, the server and the skill
-RESIDENT_TOOL = "terra_mem_hook"  # the unlisted MCP tool that resident hooks call
+RESIDENT_TOOL = "terra_mem_hook"  # the unlisted MCP tool that the `mcp_tool` hooks of 0.2.0 call
 PROBE_SESSION = "terra-mem-doctor"
 PROBE_REPLY = "terra-mem answered"
 QUIET_ENV_VAR = "TERRA_MEM_QUIET"
@@ -26,7 +26,6 @@ class Subscription(NamedTuple):
     # What it gives, for `doctor`: names among `CAPABILITIES` in `host_health.py`.
     capability: str = ""
     matcher: str = ""
-    resident_fields: str = ""  # what the server is sent; with none, the hook is always spawned
     seconds: int = TIMEOUT_SECONDS
 
 
@@ -134,10 +133,6 @@ class Host(NamedTuple):
     transcripts: str = ""  # the name of the module that finds and reads them
     # How a command ended, from its result and its text. None means that it never ran.
     parse_result: Callable[[str, str], CommandOutcome | None] | None = None
-
-    @property
-    def can_be_resident(self) -> bool:
-        return any(subscription.resident_fields for subscription in self.subscriptions)
 
     def __hash__(self) -> int:
         return hash(self.name)  # some fields are dicts

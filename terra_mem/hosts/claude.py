@@ -38,8 +38,7 @@ _MANAGED_SETTINGS = (
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
 )
-_CALL_FIELDS = "agent_id tool_name tool_input tool_use_id"
-_EDIT_ERROR_FIELD = "tool_response.error"  # the rest of the response holds whole files
+_EDIT_ERROR_FIELD = "tool_response.error"  # as an `mcp_tool` hook names it
 _REFUSAL_MARKER = "the user said:"
 _ERROR_TAG = "tool_use_error"  # around the error of a call that was turned down before any hook
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
@@ -278,30 +277,16 @@ HOST = Host(
     title="Claude Code",
     subscriptions=(
         Subscription("SessionStart", "briefing"),
-        Subscription("SubagentStart", "subagents", resident_fields="agent_id"),
-        Subscription("UserPromptSubmit", "corrections", resident_fields="agent_id prompt"),
-        Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS, seconds=CHECK_TIMEOUT_SECONDS),
-        Subscription("PreToolUse", "files", "|".join(EDIT_TOOLS), _CALL_FIELDS),
-        Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
-        Subscription(
-            "PostToolUseFailure", "learning", "Bash", f"{_CALL_FIELDS} error is_interrupt"
-        ),
-        Subscription(
-            "PostToolUse", "edits", "|".join(EDIT_TOOLS), f"{_CALL_FIELDS} {_EDIT_ERROR_FIELD}"
-        ),
-        Subscription(
-            "PostToolUseFailure",
-            "errors",
-            "^(?!Bash$)",
-            "agent_id tool_name tool_use_id error is_interrupt",
-        ),
+        Subscription("SubagentStart", "subagents"),
+        Subscription("UserPromptSubmit", "corrections"),
+        Subscription("PreToolUse", "guard", "Bash", seconds=CHECK_TIMEOUT_SECONDS),
+        Subscription("PreToolUse", "files", "|".join(EDIT_TOOLS)),
+        Subscription("PostToolUse", "learning", "Bash"),
+        Subscription("PostToolUseFailure", "learning", "Bash"),
+        Subscription("PostToolUse", "edits", "|".join(EDIT_TOOLS)),
+        Subscription("PostToolUseFailure", "errors", "^(?!Bash$)"),
         Subscription("PostCompact", "compaction"),
-        Subscription(
-            "Stop",
-            "turns",
-            resident_fields="stop_hook_active last_assistant_message",
-            seconds=CHECK_TIMEOUT_SECONDS,
-        ),
+        Subscription("Stop", "turns", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("SessionEnd", seconds=3),
     ),
     events=_events,

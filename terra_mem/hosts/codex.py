@@ -35,7 +35,6 @@ PATCH_APPLIED = "Success. Updated the following files"
 _PATCH_REJECTED = "apply_patch verification failed"
 _PATCH_HEADERS = ("Add File: ", "Update File: ", "Delete File: ", "Move to: ")
 _STILL_RUNNING = "Process running with session ID"
-_CALL_FIELDS = "tool_name tool_input tool_use_id"
 _SEARCHED_BYTES = (64_000, 8_000_000)  # the record is nearly always last, but holds the output
 _ID_CHARS = 36
 _RESULT_HEADER = (
@@ -254,18 +253,13 @@ HOST = Host(
     title="Codex",
     subscriptions=(
         Subscription("SessionStart", "briefing"),
-        Subscription("SubagentStart", "subagents", resident_fields="agent_id"),
-        Subscription("UserPromptSubmit", "corrections", resident_fields="prompt"),
-        Subscription("PreToolUse", "guard", "Bash", _CALL_FIELDS, seconds=CHECK_TIMEOUT_SECONDS),
-        Subscription("PreToolUse", "files", "apply_patch", _CALL_FIELDS),
-        Subscription("PostToolUse", "learning", "Bash", f"{_CALL_FIELDS} tool_response"),
-        Subscription("PostToolUse", "edits", "apply_patch", f"{_CALL_FIELDS} tool_response"),
-        Subscription(
-            "Stop",
-            "errors turns",
-            resident_fields="stop_hook_active last_assistant_message",
-            seconds=CHECK_TIMEOUT_SECONDS,
-        ),
+        Subscription("SubagentStart", "subagents"),
+        Subscription("UserPromptSubmit", "corrections"),
+        Subscription("PreToolUse", "guard", "Bash", seconds=CHECK_TIMEOUT_SECONDS),
+        Subscription("PreToolUse", "files", "apply_patch"),
+        Subscription("PostToolUse", "learning", "Bash"),
+        Subscription("PostToolUse", "edits", "apply_patch"),
+        Subscription("Stop", "errors turns", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("PostCompact", "compaction"),
         Subscription("SessionEnd", seconds=3),
     ),

@@ -200,7 +200,6 @@ def _blocking_problem(
                 else installation.install_command
             )
             return f"the hooks' program {line.program} is missing, so the guard is off", way
-    spawned = installation.install_command.removesuffix(" --resident")
     if installation.resident and (problem := _server_problem(project, installation)):
         return f"{problem[0]}, so the guard is off", problem[1]
     for target, trouble in probes:
@@ -212,7 +211,7 @@ def _blocking_problem(
     if installation.resident and _is_server_unreached(project, installation.host):
         return (
             "no event of the last session reached the resident server, so the guard is off",
-            f"send a prompt; if this stays, look at /mcp in the host, or run {spawned}",
+            f"run {installation.install_command}, whose hooks also work without the server",
         )
     return next(((p.cause, p.action) for p in approvals if p.stops_hooks), None)
 

@@ -37,21 +37,14 @@ class InstallResult(NamedTuple):
 
 
 def install(
-    project: Project,
-    host: Host,
-    *,
-    shared: bool = False,
-    resident: bool = False,
-    dry_run: bool = False,
+    project: Project, host: Host, *, shared: bool = False, dry_run: bool = False
 ) -> InstallResult:
     """Add our hooks, server and skill. Every change is worked out before the first is made."""
-    if resident and not host.can_be_resident:
-        raise Refused(f"{host.title} has no hooks that call an MCP server; leave out --resident")
     plan = _InstallPlan(project, host)
     if shared:
-        plan.add_shared(resident)
+        plan.add_shared()
     else:
-        plan.add_personal(resident)
+        plan.add_personal()
     return plan.execute(hide=not shared, dry_run=dry_run)
 
 
@@ -79,7 +72,7 @@ class _InstallPlan:
         self.markers: dict[str, str | None] = {}
         self.notes: list[str] = []
 
-    def add_shared(self, resident: bool) -> None:
+    def add_shared(self) -> None:
         """Plan the team's entries, which replace personal ones and find the program on PATH."""
         if self.hooks.personal.file.base != self.project.root:
             self.notes.append(
@@ -87,29 +80,22 @@ class _InstallPlan:
                 " effect once they are merged there."
             )
             self.hooks = self.hooks._replace(personal=self.hooks.shared)
-        groups = hook_groups(self.host, PROGRAM_NAME, "shared", resident=resident)
-        self._set_only_in(self.hooks, self.hooks.shared, groups, approve=resident)
+        groups = hook_groups(self.host, PROGRAM_NAME, "shared")
+        self._set_only_in(self.hooks, self.hooks.shared, groups)
         self._set_only_in(self.server, self.server.shared, server_entry(self.host, PROGRAM_NAME))
         self._set_only_in(self.skill, self.skill.shared, usage_skill_text())
-        if resident:
-            self.notes.append("A teammate without terra-mem will see a hook error at each command.")
 
-    def add_personal(self, resident: bool) -> None:
+    def add_personal(self) -> None:
         program = installed_program()
         server = self._personal_target(self.server)
         self._set_only_in(self.server, server, server_entry(self.host, program), leave_shared=True)
         hooks = self._personal_target(self.hooks)
-        if resident and hooks is not self.hooks.personal:
-            raise Refused(
-                f"{self._relative_path(self.hooks.personal.file)} is the team's, so it cannot"
-                " hold personal resident hooks; add --shared, or leave out --resident"
-            )
         scope = ""
         if hooks is self.hooks.user:
             scope = "user"
         elif self.host.worktree_hooks == "both" and self.project.worktree == "main":
             scope = "personal"  # these run in every worktree too, beside its own
-        groups = hook_groups(self.host, program, scope, resident=resident)
+        groups = hook_groups(self.host, program, scope)
         approve = hooks is self.hooks.personal and server is not self.server.user
         self._set_only_in(self.hooks, hooks, groups, leave_shared=True, approve=approve)
         if not self._is_team_file(self.skill.personal):
@@ -150,23 +136,12 @@ class _InstallPlan:
             for path, text in self.markers.items()
         ]
         if not dry_run:
-            edits.apply_changes(
-                _drop_unchanged(records) + changes + self._reset_start_marker(changes)
-            )
+            edits.apply_changes(_drop_unchanged(records) + changes)
             for file in () if hide else filter(targets.is_ignored, written):
                 self.notes.append(
                     f"git ignores {self._relative_path(file)}; share it with `git add -f`."
                 )
         return InstallResult(changes, self.notes)
-
-    def _reset_start_marker(self, changes: list[SettingsChange]) -> list[SettingsChange]:
-        """Forget the last session's start: it does not show whether new hooks are reached."""
-        path = self.project.folder("local", "heard", f"{self.host.name}.start")
-        return (
-            _drop_unchanged([SettingsChange(path, read_verbatim(path), None, path)])
-            if changes
-            else []
-        )
 
     def _personal_target(self, candidates: InstallTargets) -> InstallTarget | None:
         """The project's file if git need not see the change, else the user's; None if shared."""

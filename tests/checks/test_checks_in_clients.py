@@ -4,25 +4,24 @@ import json
 
 import pytest
 from agent_clients import client, drive
+from recorded import install_as
 from support import PROGRAM
 
 BREAK = "echo BAD > src/app.py"
 
 
 def start(shop, install, *flags):
-    host, *options = install.split()
-    client(host)
+    client(install.split()[0])
     shop.ok("rules", "require", "lint", "--yes", *flags)
     shop.commit()
-    shop.ok("install", host, *options)
-    return host
+    return install_as(shop, install)
 
 
 def times_sent_back(session):
     return sum("end of turn]" in json.dumps(body) for body in session.requests)
 
 
-@pytest.mark.parametrize("install", ["claude", "claude --resident", "gemini"])
+@pytest.mark.parametrize("install", ["claude", "claude mcp_tool", "gemini"])
 def test_a_red_check_stops_a_commit_and_sends_the_agent_back(shop, runs, install):
     host = start(shop, install, "--at", "commit", "--at", "finish")
     session = drive(host, shop.root, "Go on.", BREAK, "git commit -qam Broken")
@@ -33,7 +32,7 @@ def test_a_red_check_stops_a_commit_and_sends_the_agent_back(shop, runs, install
     assert runs() >= 1
 
 
-@pytest.mark.parametrize("install", ["codex", "codex --resident"])
+@pytest.mark.parametrize("install", ["codex", "codex mcp_tool"])
 def test_codex_is_sent_back_to_run_it_itself(shop, runs, install):
     session = drive(start(shop, install), shop.root, "Go on.", BREAK)
     assert "Fix: run `sh lint.sh`" in session.sent
@@ -50,7 +49,7 @@ def test_codex_ends_its_turn_once_it_has_run_it(shop, command):
     assert times_sent_back(session) == 0, session.output
 
 
-@pytest.mark.parametrize("install", ["claude --resident", "codex --resident"])
+@pytest.mark.parametrize("install", ["claude mcp_tool", "codex mcp_tool"])
 def test_a_check_may_take_longer_than_other_hooks(shop, install):
     shop.write("lint.sh", "sleep 11; ! grep -rn BAD src\n")
     session = drive(start(shop, install, "--outside-sandbox"), shop.root, "Go on.", BREAK)

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from recorded import PERSONAL_HOOKS
+from recorded import PERSONAL_HOOKS, install_as
 from support import denied, told
 
 from terra_mem.guard.allow_once import grant_allow_once
@@ -85,10 +85,9 @@ def test_they_are_guarded_although_the_config_is_broken(project):
     assert denied(write(project, ".git/terra-mem/trust/allow-x", "{}"))
 
 
-@pytest.mark.parametrize("install", ["claude", "claude --resident", "codex", "gemini", "cursor"])
+@pytest.mark.parametrize("install", ["claude", "claude mcp_tool", "codex", "gemini", "cursor"])
 def test_a_hosts_settings_may_change_if_our_hooks_stay(project, install):
-    host, *flags = install.split()
-    project.ok("install", host, *flags)
+    host = install_as(project, install)
     name = PERSONAL_HOOKS[host]
     text = (project.root / name).read_text()
     settings = json.loads(text)

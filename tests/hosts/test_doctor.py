@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import pytest
-from recorded import HOSTS, PERSONAL_HOOKS, before, recorded
+from recorded import HOSTS, PERSONAL_HOOKS, before, install_as, recorded
 from support import PROGRAM, Checkout
 
 from terra_mem.hooks.responder import HookResponder
@@ -97,8 +97,19 @@ def test_a_program_that_a_clone_names_is_not_run(project):
     assert not (project.root / "ran").exists()
 
 
+def test_an_interpreter_that_a_clone_names_is_not_run(project):
+    project.ok("install", "gemini", "--shared")
+    path = project.root / ".gemini/settings.json"
+    lean = "./python -I -S terra_mem/__main__.py hook gemini --scope=shared 2>/dev/null || "
+    path.write_text(path.read_text().replace('"terra-mem hook', f'"{lean}terra-mem hook'))
+    project.write("python", "#!/bin/sh\ntouch ran\n").chmod(0o755)
+    project.commit()
+    assert "not run" in host_report(project, "gemini")["probes"][0]["trouble"]
+    assert not (project.root / "ran").exists()
+
+
 def test_a_resident_server_is_probed(project, home):
-    project.ok("install", "claude", "--resident")
+    install_as(project, "claude mcp_tool")
     assert [probe["ok"] for probe in host_report(project, "claude")["probes"]] == [True, True]
     broken = project.write("../terra-mem", "#!/bin/sh\nexit 1\n")
     broken.chmod(0o755)
@@ -118,7 +129,7 @@ def test_a_resident_server_is_probed(project, home):
     ],
 )
 def test_a_resident_server_that_was_edited_is_probed_as_it_stands(project, entry, works):
-    project.ok("install", "claude", "--resident")
+    install_as(project, "claude mcp_tool")
     project.write(".mcp.json", servers(entry))
     done = project.spawn("doctor")
     assert (done.returncode, "no answer" in done.stdout) == (int(not works), not works)
@@ -126,7 +137,8 @@ def test_a_resident_server_that_was_edited_is_probed_as_it_stands(project, entry
 
 def test_a_server_that_a_clone_names_is_not_run(project):
     project.write(".mcp.json", servers({"command": "terra-mem", "args": ["run", "touch", "ran"]}))
-    project.ok("install", "claude", "--shared", "--resident")
+    install_as(project, "claude --shared mcp_tool")
+    (project.root / ".claude/settings.local.json").rename(project.root / ".claude/settings.json")
     project.commit()
     assert len(host_report(project, "claude")["probes"]) == 1
     assert not (project.root / "ran").exists()
@@ -134,8 +146,7 @@ def test_a_server_that_a_clone_names_is_not_run(project):
 
 def test_a_session_that_never_reached_the_resident_server(project):
     start = recorded("claude", "SessionStart", project.root)
-    project.hook("SessionStart", source="startup")
-    project.ok("install", "claude", "--resident")
+    install_as(project, "claude mcp_tool")
     assert degraded(project) == {}
     HookResponder().answer("claude", start)
     assert "the guard is off" in degraded(project)["claude guard"].detail

@@ -85,13 +85,11 @@ def test_a_personal_install_guards_unseen_by_git_and_is_undone_exactly(project, 
 def test_settings_as_people_save_them_come_back_to_the_byte(project, host, text):
     path = project.write(PERSONAL_HOOKS[host], text)
     path.chmod(0o600)
-    project.ok("install", host, *(["--resident"] if host == "claude" else []))
     project.ok("install", host)
     changed = path.read_bytes().decode()
     for event, groups in jsonc.load(text).get("hooks", {}).items():
         assert jsonc.load(changed)["hooks"][event][: len(groups)] == groups
     assert f"hook {host}" in changed
-    assert "mcp_tool" not in changed
     assert "\r" not in text or changed.count("\n") == changed.count("\r\n")
     project.ok("uninstall", host)
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (text.encode(), 0o600)
@@ -243,12 +241,11 @@ def test_tracked_settings_are_left_alone_for_the_users_own(project, home, host):
     assert state(home, project.root) == files
 
 
-def test_resident_hooks_are_refused_where_they_cannot_work(project):
-    assert "leave out --resident" in project.run("install", "gemini", "--resident").stderr
-    commit_settings(project)
-    done = project.run("install", "codex", "--resident")
-    assert (done.returncode, status(project)) == (1, "")
-    assert "add --shared" in done.stderr
+@pytest.mark.parametrize("host", HOSTS)
+def test_resident_is_accepted_and_changes_nothing(project, host):
+    project.ok("install", host, "--resident")
+    assert "mcp_tool" not in (project.root / PERSONAL_HOOKS[host]).read_text()
+    assert project.json("install", host)["changes"] == []
 
 
 def test_a_gitignore_that_overrules_our_exclusion_counts_as_tracked(project):

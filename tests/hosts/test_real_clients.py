@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from agent_clients import client, drive, run_beside_model
+from recorded import install_as
 from support import PROGRAM, Checkout
 
 from terra_mem.hosts.health import all_capabilities
@@ -15,7 +16,7 @@ CORRECTION = "No, use pnpm instead of npm."
 PAUSED = "touch paused-ran && npm --version"
 BLOCKED = "touch blocked-ran && git reset --hard"
 FAILING = "frobnicate --all"
-INSTALLS = ["claude", "claude --resident", "codex", "codex --resident", "gemini"]
+INSTALLS = ["claude", "claude mcp_tool", "codex", "codex mcp_tool", "gemini"]
 
 LIST_CODEX_HOOKS = """
 import json, os, subprocess, sys
@@ -58,7 +59,7 @@ def test_what_one_session_learns_acts_in_the_next(project, install):
     host, *flags = install.split()
     client(host)
     project.commit()
-    project.ok("install", host, *flags)
+    install_as(project, install)
     first = drive(host, project.root, CORRECTION, FAILING)
     assert first.exit_code == 0, first.output
     assert advice_in(first) == []
@@ -93,7 +94,7 @@ def test_claude_code_has_the_six_tools_and_the_skill(project, tracked):
     if tracked:
         project.write(".mcp.json", '{"mcpServers": {}}\n')
     project.commit()
-    project.ok("install", "claude", "--resident")
+    project.ok("install", "claude")
     project.ok("learn", "add", "Staging is reset every night", "--type", "environment_fact")
     recall = ("mcp__terra-mem__mem_recall", {"query": "staging"})
     session = drive("claude", project.root, "Look it up.", "true", recall)
@@ -104,7 +105,7 @@ def test_claude_code_has_the_six_tools_and_the_skill(project, tracked):
 
 
 def test_a_resident_server_that_is_not_reached_is_noticed(project):
-    project.ok("install", "claude", "--resident")
+    install_as(project, "claude mcp_tool")
     drive("claude", project.root, "Go on.", "true", flags=["--strict-mcp-config"])
     assert "claude guard" in degraded(project)
 
@@ -115,7 +116,7 @@ def test_in_a_worktree_each_command_is_heard_once(project, host):
     project.git("worktree", "add", "-q", "../side")
     side = Checkout(project.root.parent / "side")
     project.ok("install", host)
-    side.ok("install", host, "--resident")
+    side.ok("install", host)
     drive(host, side.root, "Go on.", "echo once")
     assert commands_heard(project) == [1]
 
@@ -124,7 +125,7 @@ def test_personal_hooks_beside_the_teams_hear_each_command_once(project):
     project.ok("install", "claude", "--shared")
     project.commit()
     drive("claude", project.root, "Go on.", "echo shared")
-    project.ok("install", "claude", "--resident")
+    project.ok("install", "claude")
     drive("claude", project.root, "Go on.", "echo both")
     assert commands_heard(project) == [1, 1]
 
@@ -141,7 +142,7 @@ def test_hooks_in_the_users_settings_work(project, host):
 
 
 def test_doctor_agrees_with_codex_on_which_hooks_are_approved(project, home):
-    project.ok("install", "codex", "--resident")
+    install_as(project, "codex mcp_tool")
     argv = [sys.executable, "-c", LIST_CODEX_HOOKS, client("codex")]
     hooks = json.loads(run_beside_model("codex", project.root, argv).output)
     drive("codex", project.root, "Go on.", "true", approve_hooks=False)

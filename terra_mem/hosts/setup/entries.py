@@ -4,30 +4,41 @@ These stay in users' settings across releases: recognise every form that was eve
 """
 
 import os
-import re
 import shlex
 import shutil
+import subprocess
 import sys
+from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
+import terra_mem
 from terra_mem.errors import Refused
-from terra_mem.hosts.base import PROGRAM_NAME, RESIDENT_TOOL, Host, Subscription
+from terra_mem.hosts.base import PROGRAM_NAME, RESIDENT_TOOL, Host
 from terra_mem.store import jsonc
 from terra_mem.store.files import Json
 
+_LEAN_FLAGS = ["-I", "-S"]  # without `site`, Python starts in two thirds of the time
+_OR_ELSE = " 2>/dev/null || "
 # Some hosts deny every command when a hook's program is missing, or when it is silent.
-_FALLBACK_SUFFIX = " 2>/dev/null || echo '{}'"
-_HOOK_LINE = re.compile(rf"(.+) hook (\w+)(?: --scope=(\w+))?{re.escape(_FALLBACK_SUFFIX)}")
+_LAST_RESORT = "echo '{}'"
+_IMPORT_CHECK = "import click, terra_mem; print(terra_mem.__file__)"
+_IMPORT_CHECK_SECONDS = 10
 
 
 class HookLine(NamedTuple):
     program: str
     host: str
     scope: str = ""
+    # The interpreter, its flags and our `__main__.py`. An upgrade may move those and keep the
+    # program, which therefore follows.
+    lean: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        scope = f" --scope={self.scope}" if self.scope else ""
-        return f"{shlex.quote(self.program)} hook {self.host}{scope}{_FALLBACK_SUFFIX}"
+        arguments = ["hook", self.host, *([f"--scope={self.scope}"] if self.scope else [])]
+        starts = [self.lean, [self.program]] if self.lean else [[self.program]]
+        calls = [shlex.join([*start, *arguments]) for start in starts]
+        return _OR_ELSE.join([*calls, _LAST_RESORT])
 
 
 def installed_program() -> str:
@@ -39,27 +50,48 @@ def installed_program() -> str:
     raise Refused(f"the {PROGRAM_NAME} command is not installed, so a host could not call it")
 
 
-def hook_groups(host: Host, program: str, scope: str, *, resident: bool) -> dict[str, list[Json]]:
+def lean_start(program: str) -> tuple[str, ...]:
+    """A quicker way to start a program, if that is this installation's own script."""
+    beside = os.path.join(os.path.dirname(sys.executable), PROGRAM_NAME)
+    is_ours = os.path.isabs(program) and os.path.realpath(program) == os.path.realpath(beside)
+    return _isolated_start() if is_ours else ()
+
+
+@cache
+def _isolated_start() -> tuple[str, ...]:
+    """Empty where the package is found only through PYTHONPATH or the user's own site folder."""
+    package = terra_mem.__file__
+    with suppress(OSError, subprocess.TimeoutExpired):
+        check = [sys.executable, "-I", "-c", _IMPORT_CHECK]
+        done = subprocess.run(check, capture_output=True, timeout=_IMPORT_CHECK_SECONDS)
+        if os.fsdecode(done.stdout).removesuffix("\n") == package:
+            script = os.path.join(os.path.dirname(package), "__main__.py")
+            return (sys.executable, *_LEAN_FLAGS, script)
+    return ()
+
+
+def hook_groups(host: Host, program: str, scope: str) -> dict[str, list[Json]]:
     """For each event, the items that go into the host's list for it."""
-    line, groups = HookLine(program, host.name, scope), dict[str, list[Json]]()
+    line = HookLine(program, host.name, scope, lean_start(program))
+    groups: dict[str, list[Json]] = {}
     for subscription in host.subscriptions:
-        hook: Json = {"type": "command", "command": str(line)}
-        if resident and subscription.resident_fields:
-            hook = {"type": "mcp_tool", "server": PROGRAM_NAME, "tool": RESIDENT_TOOL}
-            hook["input"] = _resident_input_template(line, subscription)
-        hook["timeout"] = subscription.seconds
+        hook: Json = {"type": "command", "command": str(line), "timeout": subscription.seconds}
         groups.setdefault(subscription.event, []).append(host.hook_item(hook, subscription))
     return groups
 
 
 def parse_hook_line(hook: Any) -> HookLine | None:
     """A command hook's line, when it is ours to the letter."""
-    found = _HOOK_LINE.fullmatch(str(hook.get("command"))) if isinstance(hook, dict) else None
-    if not found:
+    text = str(hook.get("command")) if isinstance(hook, dict) else ""
+    try:
+        *earlier, (program, _, host, *scope) = map(shlex.split, text.split(_OR_ELSE)[:-1])
+    except ValueError:
         return None
-    program = found[1].replace("'\"'\"'", "'")[1:-1] if found[1][0] == "'" else found[1]
-    line = HookLine(program, found[2], found[3] or "")
-    return line if os.path.basename(program) == PROGRAM_NAME and str(line) == found[0] else None
+    lean = tuple(earlier[0][:4]) if earlier else ()
+    if lean and not (list(lean[1:3]) == _LEAN_FLAGS and lean[-1].endswith("terra_mem/__main__.py")):
+        return None
+    line = HookLine(program, host, "".join(scope).removeprefix("--scope="), lean)
+    return line if os.path.basename(program) == PROGRAM_NAME and str(line) == text else None
 
 
 def is_resident(hook: Any) -> bool:
@@ -87,9 +119,3 @@ def is_our_server(host: Host, entry: Any) -> bool:
     written = {key: value for key, value in entry.items() if key not in host.server_keys_of_host}
     current = server_entry(host, program)
     return written in (current, current | {"args": ["mcp"]})  # 0.2.0 gave no argument
-
-
-def _resident_input_template(line: HookLine, subscription: Subscription) -> Json:
-    names = ["session_id", "cwd", "transcript_path", *subscription.resident_fields.split()]
-    fixed = {"host": line.host, "scope": line.scope, "hook_event_name": subscription.event}
-    return fixed | {name: f"${{{name}}}" for name in names}

@@ -26,6 +26,7 @@ class Installation(NamedTuple):
 
     @property
     def resident(self) -> bool:
+        """Whether it has the `mcp_tool` hooks that `--resident` used to write."""
         return any(is_resident(hook) for _, hook in self.hooks)
 
     @property
@@ -37,8 +38,6 @@ class Installation(NamedTuple):
         words = [PROGRAM_NAME, "install", self.host.name]
         if self.shared:
             words.append("--shared")
-        if self.resident:
-            words.append("--resident")
         return " ".join(words)
 
 

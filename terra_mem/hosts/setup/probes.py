@@ -17,7 +17,7 @@ from terra_mem.hosts.base import (
 )
 from terra_mem.hosts.payloads import get_object
 from terra_mem.hosts.setup.edits import SettingsFile
-from terra_mem.hosts.setup.entries import HookLine, installed_program, is_our_server
+from terra_mem.hosts.setup.entries import HookLine, installed_program, is_our_server, lean_start
 from terra_mem.hosts.setup.installation import Installation
 from terra_mem.hosts.setup.targets import is_visible_to_git
 from terra_mem.store.files import Json
@@ -76,7 +76,9 @@ def _is_personal(project: Project, file: SettingsFile | None) -> bool:
 def _probe_hook_line(
     project: Project, installation: Installation, line: HookLine, payload: Json
 ) -> str:
-    if not _may_run(project, line.program, installation.hooks_file):
+    file = installation.hooks_file
+    is_known_start = line.lean in ((), lean_start(line.program)) or _is_personal(project, file)
+    if not (is_known_start and _may_run(project, line.program, file)):
         return _NOT_RUN
     argv = ["/bin/sh", "-c", str(line)]
     ended = run_process(argv, project.root, timeout=TIMEOUT_SECONDS, stdin=json.dumps(payload))
