@@ -19,6 +19,7 @@ from terra_mem.engine.handlers import (
 from terra_mem.errors import CannotWrite, Refused
 from terra_mem.findings import VERDICTS, Finding
 from terra_mem.guard.check import check_command
+from terra_mem.hooks.claims import claim_event
 from terra_mem.hosts import installed, load_host
 from terra_mem.hosts.base import (
     LAUNCH_FOLDER_ENV_VAR,
@@ -40,6 +41,10 @@ MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
 _MAX_OPEN_PROJECTS = 4
 _RACE_BYTES = 40_000  # a transcript can only just have told of a call whose own hook comes now
 _NEXT_REPLY = "next "  # with the agent, the key of advice that is held until then
+_FRESH_CLONE = (
+    "[terra-mem fault] This clone has a .memory/, but only the guard's built-in rules apply and"
+    " nothing is learned until you run `terra-mem trust`."
+)
 
 
 class HookResponder:
@@ -82,13 +87,16 @@ class HookResponder:
             return host.render(payload, Reply())
         if events and PROBE_SESSION in (events[0].session, payload.get("session_id")):
             return host.render(payload, self._probe(project, events[0]))
-        is_duplicate = host is not invoked_as and installed.is_installed(project, host)
-        if is_duplicate or (
-            scope and installed.is_duplicate_hook(_launch_project() or project, invoked_as, scope)
+        if scope == "user" and not installed.relies_on_user_hooks(
+            _launch_project() or project, invoked_as
         ):
             return host.render(payload, Reply())
         if os.environ.get(QUIET_ENV_VAR) == "1":
             replies = [_guard_without_memory(event, None, {}, []) for event in events]
+        elif scope in installed.EVERYWHERE_SCOPES and not installed.is_wired_up(project, host):
+            replies = [_answer_in_a_fresh_clone(event) for event in events]
+        elif events and not claim_event(project, events[-1], f"{name}:{scope}"):
+            replies = []
         else:
             _touch_host_last_seen(project, host.name, payload)
             # Lazily: each is compared with a journal that has those before it.
@@ -258,6 +266,13 @@ def _reaches_user(host: Host, payload: Json, event: Event, reply: Reply) -> bool
     """Whether a notice on this reply would be shown. Some hosts' denials have no place for one."""
     with_one, without = (host.render(payload, reply._replace(to_user=text)) for text in ("?", ""))
     return event.kind not in ("compacted", "ended") and with_one != without
+
+
+def _answer_in_a_fresh_clone(event: Event) -> Reply:
+    """It may be a stranger's, so nothing of it is read, and nothing is written."""
+    if event.kind == "started" and not event.agent and event.source not in ("resume", "compact"):
+        return Reply(to_user=_FRESH_CLONE)
+    return _guard_without_memory(event, None, {}, [])
 
 
 def _guard_without_memory(

@@ -24,8 +24,8 @@ def _events(payload: Json) -> list[Event]:
     session = get_string(payload, "conversation_id") or get_string(payload, "session_id")
     payload = payload | {"session_id": session, "cwd": _working_directory(payload)}
     if command := get_shell_command(payload, "Shell"):
-        if name == "preToolUse":
-            return [make_event(payload, "cursor", "proposed", text=command)]
+        if name == "preToolUse":  # without its id, as `beforeShellExecution` reports it
+            return [make_event(payload, "cursor", "proposed", text=command, call_id="")]
         if name == "postToolUse":
             end = _parse_tool_response(payload)
             return [make_event(payload, "cursor", "finished", text=command, **end)]

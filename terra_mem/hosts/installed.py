@@ -5,8 +5,12 @@ from contextlib import suppress
 
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.hosts.base import Host
-from terra_mem.store.project import Project, project_at, safe_name
+from terra_mem.store.project import Project, project_at, safe_name, user_folder
 
+EVERYWHERE_SCOPES = ("user", "plugin")  # a host runs such a line in every folder
+CLAIMS_SUFFIX = ".claims"
+
+_EVERY_PROJECT = "every-project"
 _MAX_READ_BYTES = 2_000_000
 
 
@@ -28,9 +32,10 @@ def read_last_seen(project: Project, name: str) -> float | None:
         return None
 
 
-def user_marker_path(project: Project, what: str) -> str:
-    """A file that exists while this checkout relies on entries in the user's own settings."""
-    return project.folder("global", "installs", what, safe_name(project.root))
+def user_marker_path(project: Project | None, group: str) -> str:
+    """A file that exists while a checkout, or every project, relies on the user's own settings."""
+    name = safe_name(project.root) if project else _EVERY_PROJECT
+    return os.path.join(user_folder(), "installs", group, name)
 
 
 def main_checkout(project: Project) -> Project:
@@ -47,36 +52,44 @@ def hooks_checkout(project: Project, host: Host) -> Project:
     return main_checkout(project) if host.worktree_hooks == "main" else project
 
 
-def is_duplicate_hook(project: Project, host: Host, scope: str) -> bool:
-    """Whether another of our hooks gets the same event. A host runs every one that it finds."""
-    if scope == "user":
-        asked = relies_on_user_hooks(project, host)
-        return not asked or _has_hooks(hooks_checkout(project, host), host, host.hooks_file)
-    if not scope or not host.personal_hooks_file:
-        return False
-    if scope == "shared":
-        return _has_hooks(project, host, host.personal_hooks_file)
-    # The main checkout's personal hooks give way to those of the worktree.
-    names = (host.personal_hooks_file, host.hooks_file)
-    return project.worktree != "main" and any(_has_hooks(project, host, name) for name in names)
-
-
-def is_installed(project: Project, host: Host) -> bool:
-    return _has_hooks(project, host, host.hooks_file) or relies_on_user_hooks(project, host)
+def is_wired_up(project: Project, host: Host) -> bool:
+    """Whether a person chose terra-mem for this clone, and did not just clone a `.memory/`."""
+    names = filter(None, (host.hooks_file, host.personal_hooks_file))
+    return (
+        os.path.isdir(project.folder("local", "trust"))  # `init` and `trust` make it
+        or any(_has_hooks(project, host, name) for name in names)
+        or _has_marker(project, f"{host.name}-hooks")
+    )
 
 
 def relies_on_user_hooks(project: Project, host: Host) -> bool:
-    """Whether this checkout, or its main one, installed the hooks in the user's own settings."""
-    name = f"{host.name}-hooks"
-    return os.path.exists(user_marker_path(project, name)) or (
-        project.worktree != "main"
-        and os.path.exists(user_marker_path(main_checkout(project), name))
-    )
+    """Whether hooks in the user's own settings are meant for this checkout."""
+    group = f"{host.name}-hooks"
+    return is_for_every_project(group) or _has_marker(project, group)
+
+
+def is_for_every_project(group: str) -> bool:
+    """Whether entries in the user's own settings are not limited to some checkouts.
+
+    Without any marker they are not, as when the settings were copied from another machine.
+    """
+    try:
+        markers = os.listdir(os.path.dirname(user_marker_path(None, group)))
+    except OSError:
+        return True
+    return not markers or _EVERY_PROJECT in markers
 
 
 def mentions_hooks(settings: bytes, host: Host) -> bool:
     return any(
         f"terra-mem{quote} hook {host.name}".encode() in settings for quote in ("", "'", '\\"')
+    )
+
+
+def _has_marker(project: Project, group: str) -> bool:
+    return os.path.exists(user_marker_path(project, group)) or (
+        project.worktree != "main"
+        and os.path.exists(user_marker_path(main_checkout(project), group))
     )
 
 

@@ -21,6 +21,10 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _NON_SECRET_KEYS = ("", "session", "signature")  # elsewhere these would name a credential
 
 
+class LogHasGrown(Exception):
+    """Another process appended to a log after it was read."""
+
+
 def redacted(value: Any, name: str = "") -> Any:
     """Redact every string inside a value. Done before serialising, so that syntax survives."""
     from terra_mem.text.redaction import REDACTION_MARK, redact
@@ -150,11 +154,19 @@ def append_redacted(path: str, records: Iterable[Json], *, durable: bool = False
     return append_lines(path, "".join(map(_line, records)), durable=durable)
 
 
-def append_lines(path: str, text: str, *, durable: bool = False) -> int:
-    """Append whole lines that are already redacted. Returns the file's size."""
+def append_lines(path: str, text: str, *, durable: bool = False, only_at: int | None = None) -> int:
+    """Append whole lines that are already redacted. Returns the file's size.
+
+    With `only_at`, the file must still have that size. Every writer of such a log must pass it.
+    """
     data = text.encode(errors="replace")
     with _writing(path), open(path, "ab+", buffering=0) as file:
-        size = file.tell()
+        if only_at is not None:
+            file.seek(0)
+            os.lockf(file.fileno(), os.F_LOCK, 0)  # the whole file, until it is closed
+        size = file.seek(0, os.SEEK_END)
+        if only_at not in (None, size):
+            raise LogHasGrown(path)
         if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
             data = b"\n" + data  # a killed writer left half a line
         if file.write(data) != len(data):

@@ -157,11 +157,9 @@ def test_a_reason_that_names_only_the_better_tool_pauses_the_refused_one(answer,
 
 
 def test_cursor_running_the_hooks_of_claude_code_is_heard_once(answer, project):
-    payload = cursor("preToolUse", project.root, tool_name="Shell", tool_input={"command": BLOCKED})
-    assert answer("claude", payload)["permission"] == "deny"
-    project.ok("install", "cursor")
-    assert answer("claude", payload) == {}
-    assert answer("cursor", payload)["permission"] == "deny"
+    call = {"tool_name": "Shell", "tool_input": {"command": BLOCKED}, "tool_use_id": "t1"}
+    assert answer("claude", cursor("preToolUse", project.root, **call))["permission"] == "deny"
+    assert answer("cursor", before("cursor", project.root, BLOCKED)) == {}
 
 
 def test_a_resident_call_of_claude_code_has_its_objects_as_text(project):
