@@ -77,20 +77,26 @@ REMOTE = CommandGroup(
     {"list": "remote:list_remotes", **_commands_in("remote", "add", "remove", "push", "pull")},
 )
 
+HIDDEN = "Called by agent hosts"  # in the reference, but not in `--help`
+
 COMMANDS_BY_TASK: dict[str, dict[str, str | CommandGroup]] = {
+    "Every day": {
+        "remember": "correct:correct",
+        "forget": "forget:forget",
+        "recall": "recall:recall",
+        "status": "status:status",
+        "review": "review:review",
+        "init": "setup:init",
+    },
     "Set up": {
         "demo": "demo:demo",
-        "init": "setup:init",
         **_commands_in("install", "install", "uninstall"),
         "trust": "setup:trust",
         "doctor": "doctor:doctor",
     },
-    "Remember and recall": {
-        "status": "status:status",
-        "recall": "recall:recall",
+    "Cards and rules": {
         "learn": LEARN,
         "rules": RULES,
-        "review": "review:review",
         "kg": KG,
         "semantic": "semantic:semantic",
     },
@@ -107,5 +113,5 @@ COMMANDS_BY_TASK: dict[str, dict[str, str | CommandGroup]] = {
         "remote": REMOTE,
         "import": "imports:import_memory",
     },
-    "Called by agent hosts": {"hook": "hook:hook", "mcp": "mcp:mcp"},
+    HIDDEN: {"hook": "hook:hook", "mcp": "mcp:mcp"},
 }

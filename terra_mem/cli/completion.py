@@ -34,6 +34,8 @@ def find_completions(words: list[str], start: str) -> list[tuple[str, str]]:
 def _expected_kinds(words: list[str]) -> tuple[str, ...]:
     if words and words[-1] in _CARD_OPTIONS:
         return ("card",)
+    if words == ["forget"]:
+        return ("card",)
     if words[-1:] == ["--procedure"]:
         return ("procedure",)
     family, name, *rest = [*words, "", ""]

@@ -14,20 +14,21 @@ _MAX_SKIPPED_SHOWN = 5
 _ON_ONE_CARD = ("show", "edit", "enable", "disable", "delete")
 
 
-def open_memory() -> Memory:
+def open_memory(card_id: str = "") -> Memory:
     """The memory of the caller's project, up to date, with any skipped file named on stderr."""
     here = os.getcwd()
-    memory = None if find_project(here) else _global_memory(here)
+    memory = None if find_project(here) else _global_memory(here, card_id)
     memory = memory or Memory(require_project(here)).refresh()
     warn_skipped_files(memory.project, memory.problems())
     return memory
 
 
-def _global_memory(directory: str) -> Memory | None:
+def _global_memory(directory: str, card_id: str) -> Memory | None:
     """Outside a project, for a command that is given `--scope global` or a global card's id."""
     ctx = click.get_current_context(silent=True)
     given = ctx.params if ctx else {}
-    card_id = given.get("card_id") if ctx and ctx.info_name in _ON_ONE_CARD else None
+    if ctx and ctx.info_name in _ON_ONE_CARD:
+        card_id = given.get("card_id", "")
     if given.get("scope") != "global" and not card_id:
         return None
     memory = Memory(project_of_user(directory)).refresh()

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from terra_mem import __version__
-from terra_mem.cli.commands import COMMANDS_BY_TASK, CommandGroup
+from terra_mem.cli.commands import COMMANDS_BY_TASK, HIDDEN, CommandGroup
 from terra_mem.cli.output import print_note, report_bug
 from terra_mem.errors import Refused
 from terra_mem.store.log import log_fault
@@ -29,7 +29,7 @@ class LazyGroup(click.Group):
         }
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.members)
+        return [name for name in self.members if name not in self.sections.get(HIDDEN, ())]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         member = self.members.get(cmd_name)
@@ -50,13 +50,15 @@ class LazyGroup(click.Group):
             and not args[0].startswith("-")
             and not ctx.resilient_parsing
         ):
-            near = closest_name(args[0], self.members, cutoff=60)
+            near = closest_name(args[0], self.list_commands(ctx), cutoff=60)
             hint = f" Did you mean {near!r}?" if near else ""
             ctx.fail(f"No such command {args[0]!r}.{hint}")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, members in self.sections.items():
+            if heading == HIDDEN:
+                continue
             commands = ((name, self.get_command(ctx, name)) for name in members)
             with formatter.section(heading):
                 formatter.write_dl([(name, c.get_short_help_str(100)) for name, c in commands if c])
@@ -65,7 +67,8 @@ class LazyGroup(click.Group):
 cli = LazyGroup(
     "terra-mem",
     COMMANDS_BY_TASK,
-    help="A memory for coding agents and people at a shell.\n\n\b\nExample:\n  terra-mem demo",
+    help="A memory for coding agents and people at a shell.\n\n\b\nExample:"
+    "\n  terra-mem init --host claude\n  terra-mem remember use uv, not pip",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 click.version_option(__version__, prog_name="terra-mem")(cli)

@@ -4,6 +4,7 @@ import click
 
 from terra_mem.cli.card_options import scope_option, type_option
 from terra_mem.cli.context import open_memory
+from terra_mem.cli.free_text import QueryCommand
 from terra_mem.cli.output import (
     json_option,
     print_json,
@@ -20,31 +21,7 @@ from terra_mem.memory.trust_level import trust_level
 from terra_mem.text.words import one_line
 
 
-class _FreeTextCommand(click.Command):
-    """Whatever is not exactly one of our options is text, even `--force` or `-rf`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
-        takes_value = {name: not option.is_flag for option in options for name in option.opts}
-        ours: list[str] = []
-        text: list[str] = []
-        rest = iter(args)
-        for word in rest:
-            if word == "--":
-                text += rest
-            elif word in takes_value:
-                ours += [word, next(rest, "")] if takes_value[word] else [word]
-            elif takes_value.get(word.partition("=")[0]) and " " not in word:
-                ours.append(word)
-            else:
-                text.append(word)
-        # `recall -- --force --json` means the flag: a query is one argument once it needs `--`.
-        if "--" in args and len(text) > 1 and text[-1] == "--json":
-            ours.append(text.pop())
-        return super().parse_args(ctx, [*ours, "--", *text])
-
-
-@click.command(cls=_FreeTextCommand)
+@click.command(cls=QueryCommand)
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option(
     "--limit",

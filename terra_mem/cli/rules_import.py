@@ -26,7 +26,7 @@ from terra_mem.text.words import one_line, pluralise
 
 _ENDED = {
     "removed": "Removed, as the file no longer says this.",
-    "lapsed": "Stops nothing, as the file no longer says this. `learn delete` removes the card.",
+    "lapsed": "Stops nothing, as the file no longer says this. `terra-mem forget ID` retires it.",
 }
 
 

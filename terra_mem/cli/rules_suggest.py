@@ -98,7 +98,7 @@ def _require(memory: Memory, chosen: Suggestion) -> None:
     at, budget = ("push", MAX_BUDGET) if chosen.is_slow else ("finish", 0)
     paths = [f"/{chosen.step.cwd}/"] if chosen.step.cwd else []
     card = require_check(memory, procedure, at=[at], paths=paths, budget=budget).card
-    print_line(f"{card.title}. `terra-mem learn disable {card.id}` undoes this.")
+    print_line(f"{card.title}. To undo: terra-mem forget {card.id}")
     if chosen.reads_cards:
         print_note("It may read terra-mem's cards too: add .memory/ to the tool's ignore file.")
     print_line(f"Try it now with `terra-mem procedure replay {procedure.name}`.", dim=True)

@@ -60,7 +60,11 @@ class TeamRules:
     def command_hits(
         self, call: Invocation, command_env: CommandEnvironment, code: Snippet | None
     ) -> Iterator[RuleHit]:
-        if call.remote or call.program == "touch" or call.has_flag("--help", "--dry-run"):
+        if call.remote or call.program == "touch" or call.has_flag("--help"):
+            lifted = []
+        elif call.program == "terra-mem" and _takes_words(call):  # even `--dry-run` is one
+            lifted = [*self._by_our_words(call), *self._by_our_command(call)]
+        elif call.has_flag("--dry-run"):
             lifted = []
         elif call.program == "terra-mem":
             lifted = list(self._by_our_command(call))
@@ -118,9 +122,19 @@ class TeamRules:
         ids = {new.id, *new.texts("supersedes")}
         return [file for file in self._files if file.card and file.card.id in ids]
 
+    def _by_our_words(self, call: Invocation) -> list[RuleFile]:
+        from terra_mem.guard.lifting_words import would_forget, would_overrule  # the classifier
+
+        if call.positionals()[0] == "forget":
+            return [file for file in self._files if file.card and would_forget(call, file.card)]
+        ids = would_overrule(call, self._memory) if self._files else set()
+        return [file for file in self._files if file.card and file.card.id in ids]
+
     def _by_our_command(self, call: Invocation) -> Iterator[RuleFile]:
         operands = call.positionals()
         named = call.values("--supersedes")
+        if operands[:1] == ["review"]:  # to reject a stale card is to forget it
+            named += call.values("--reject")
         if " ".join(operands[:2]) in _LIFTING["commands"]:
             named += operands[2:]
         if " ".join(operands[:2]) in _LIFTING["procedure_commands"]:
@@ -212,6 +226,11 @@ class TeamRules:
         headers = re.findall(r"(?m)^(?:--- |rename from )(.*\.md)\b", "\n".join(texts))
         ours = {os.path.basename(name) for name in headers if ".memory/" in name}
         return [f for f in self._files if os.path.basename(f.path) in ours] if ours else []
+
+
+def _takes_words(call: Invocation) -> bool:
+    operands = call.positionals()
+    return operands[:1] in (["forget"], ["remember"]) or operands[:2] == ["learn", "correct"]
 
 
 def _loses_words(file: RuleFile, change: FileChange) -> bool:

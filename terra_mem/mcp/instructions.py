@@ -9,9 +9,10 @@ from terra_mem.errors import Refused
 from terra_mem.mcp.workspace import McpCall
 from terra_mem.memory import proposals
 from terra_mem.memory.memory import Memory
+from terra_mem.rules.effects import describe_avoided, undo_command
 from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
-from terra_mem.store.rule_format import describe_rule, rules_of
+from terra_mem.store.rule_format import describe_rule, written_rules
 from terra_mem.store.rule_validation import validate_rules
 from terra_mem.store.session_state import leave_notice
 from terra_mem.text.words import one_line
@@ -52,14 +53,16 @@ def announce(memory: Memory, card: Card, reworded: Card | None = None) -> str:
         )
         text = f'The agent proposes: "{_shown(card.title)}". {effect}'
     else:
-        effect = " ".join(map(describe_rule, rules_of(card))) or "It is advice, and stops nothing."
+        stops = describe_avoided(card, memory.project.root)
+        stops += map(describe_rule, written_rules(card))
+        effect = " ".join(stops) or "It is advice, and stops nothing."
         if replaced := card.texts("supersedes"):
             effect += f" It retires {_named(memory, replaced)}."
         fix = f" Fix: {_shown(card.text('remedy')).rstrip('.')}." if card.text("remedy") else ""
         instead = f", in place of {reworded.id}" if reworded else ""
         text = (
             f'The agent kept for this clone{instead}: "{_shown(card.title)}".{fix} {effect}'
-            f" To undo: terra-mem learn delete {card.id}"
+            f" To undo: {undo_command(card)}"
         )
     leave_notice(memory.project, f"[terra-mem remembered {card.id}] {text}")
     return effect

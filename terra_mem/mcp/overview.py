@@ -63,7 +63,8 @@ def _summary(call: McpCall, given: ProjectParams) -> tuple[list[str], list[str]]
     memory, index = call.memory, call.memory.index
     types = queries.counts_by_type(index).items()
     procedures = [
-        f"{e.name} ({e.status if e.enabled else 'disabled'})" for e in procedure_summaries(memory)
+        f"{e.name} ({e.status.replace('insufficient', 'new') if e.enabled else 'disabled'})"
+        for e in procedure_summaries(memory)
     ]
     head = [
         f"# Summary of {memory.project.name}",

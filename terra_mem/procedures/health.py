@@ -8,6 +8,7 @@ from terra_mem.store.files import Json
 from terra_mem.store.procedures import Procedure
 from terra_mem.store.project import Project
 from terra_mem.store.runs import COUNTED_OUTCOMES, RESET, Run, read_runs
+from terra_mem.text.words import pluralise
 
 WINDOW = 20
 RUNS_TO_JUDGE = 3
@@ -66,6 +67,9 @@ class Health(NamedTuple):
             flag = " [AUTO-DISABLED]"
         elif self.switched_off:
             flag = " [DISABLED]"
+        if self.runs < RUNS_TO_JUDGE:
+            record = f"{self.successes} of {pluralise(self.runs, 'run')} worked"
+            return f"New ({record if self.runs else 'no runs yet'}){flag}"
         return f"{self.status.capitalize()} ({self.score:.2f}, {self.successes}/{self.runs}){flag}"
 
 

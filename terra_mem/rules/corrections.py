@@ -1,5 +1,7 @@
 """Keep a person's corrections as cards: one card a rule, and the newest of two that disagree."""
 
+import re
+
 from terra_mem.context import Context
 from terra_mem.errors import Refused
 from terra_mem.findings import Finding, notice
@@ -10,7 +12,15 @@ from terra_mem.memory.memory import Memory
 from terra_mem.rules.classifier import Correction, find_corrections
 from terra_mem.rules.command_names import add_replaced_tool, find_replaced_tool, leading_command
 from terra_mem.rules.compare import contradicts_rule, repeats_rule
-from terra_mem.rules.effects import describe_effect, read_rule, why_no_command, with_plain_reading
+from terra_mem.rules.effects import (
+    describe_effect,
+    forget_command,
+    lifts_ban,
+    read_rule,
+    undo_command,
+    why_no_command,
+    with_plain_reading,
+)
 from terra_mem.store.cards import Card, content_key
 from terra_mem.store.events import Event
 from terra_mem.store.evidence import content_subject
@@ -18,11 +28,20 @@ from terra_mem.store.files import Json
 from terra_mem.text.human_text import without_pastes
 from terra_mem.text.pointing import only_points
 from terra_mem.text.redaction import redact
+from terra_mem.text.similarity import content_stems
 from terra_mem.text.term_lists import split_terms
-from terra_mem.text.words import one_line
+from terra_mem.text.words import command_words, one_line
 
 TYPE = "human_correction"
 _TITLE_CHARS = 300
+_MAX_OUTDATED = 3
+_ALIKE = 0.6  # the share of words that two statements about one thing have in common
+# "Production runs podman, not docker" says how something else works, and bans nothing here.
+_DESCRIBES = (
+    r"(?i)(?!.{0,30}?\b(?:we|i|you|agents?|this|project|repo\w*|codebase|team|everyone|here)\b)"
+    r"(?:the|our|their|ci|prod\w*|staging)\b[\w' -]{0,30}?"
+    r" (?:uses|used|runs|ran|(?:do|does|did)(?:n't| not) (?:use|run))\b"
+)
 
 
 def learn(context: Context) -> list[Finding]:
@@ -31,7 +50,8 @@ def learn(context: Context) -> list[Finding]:
     for rule in rules_in_event(context.event):
         with memory.locked():
             memory.index.refresh()
-            lines.append(_save_draft(memory, rule, context.event))
+            checked = _as_advice_if_code(rule, memory.project.root)
+            lines.append(_save_draft(memory, checked, context.event))
     return [notice(line) for line in lines if line]
 
 
@@ -81,7 +101,9 @@ def _build_rule(text: str, avoid: list[str], prefer: str, root: str) -> Correcti
     if prefer.lower() in map(str.lower, avoid):
         raise Refused(f"{prefer!r} cannot be both avoided and preferred")
     if not (avoid or prefer):
-        return read_rule(text)
+        if re.match(_DESCRIBES, text):
+            return Correction(read_rule(text).text, "fact_correction", (), "")
+        return _as_advice_if_code(read_rule(text), root)
     avoided = " or ".join(avoid)
     if not text and avoid:
         text = f"Use {prefer} instead of {avoided}" if prefer else f"Do not use {avoided}"
@@ -97,6 +119,39 @@ def _build_rule(text: str, avoid: list[str], prefer: str, root: str) -> Correcti
     return Correction(read.text, subtype, tuple(avoid) or read.avoid, prefer or read.prefer)
 
 
+def _as_advice_if_code(rule: Correction, root: str) -> Correction:
+    """A ban on `console.log` is worded like a rule about a tool, but names no command."""
+    is_code = rule.avoid and all(why_no_command(phrase, root) for phrase in rule.avoid)
+    is_misread = is_code and rule.subtype == "tool_preference"
+    return rule._replace(subtype="code_pattern") if is_misread else rule
+
+
+def overruled_by(memory: Memory, text: str, avoid: list[str], prefer: str) -> list[Card]:
+    """The cards that `save_correction` would supersede, other than drafts."""
+    try:
+        rule = _build_rule(redact(text).strip(), avoid, prefer.strip(), memory.project.root)
+    except Refused:
+        return []
+    reworded = memory.index.by_key("content", _content_key(rule))
+    changed = [card for card in reworded if not _says_the_same(card, rule)]
+    return _same_and_contrary(memory, rule)[1] + changed
+
+
+def perhaps_outdated(memory: Memory, card: Card) -> list[Card]:
+    """Corrections that a new one may be meant to replace, though it is not sure to contradict."""
+    stems, words = set(content_stems(card.title)), command_words(card.title)
+    allows = lifts_ban(card.title)
+
+    def is_alike(other: Card) -> bool:
+        theirs = set(content_stems(other.title))
+        if allows and any(command.lower() in words for command in other.paused_commands):
+            return True
+        return len(stems & theirs) >= max(2, _ALIKE * len(stems | theirs))
+
+    others = memory.index.cards(CardFilter(type=TYPE))
+    return [other for other in others if other.id != card.id and is_alike(other)][:_MAX_OUTDATED]
+
+
 def _may_be_tools(read: Correction, avoid: list[str]) -> bool:
     named = any(leading_command(phrase.split()[0]) for phrase in avoid)
     return named or read.subtype not in ("naming", "style_preference")
@@ -108,7 +163,7 @@ def _save_draft(memory: Memory, rule: Correction, event: Event) -> str:
         return ""  # from an old transcript, and overruled since
     if same and not contrary:
         memory.record_evidence(same[0].id, "repeated", event.at, event.session, event.host)
-        return _saved_notice(memory, same[0], "Already known")
+        return _saved_notice(memory, same[0], "Already known", forget_command(same[0]))
     if _was_rejected(memory, rule):
         return ""
     source = {"id": event.session, "resource": f"session:{event.host}/{event.session}"}
@@ -116,14 +171,14 @@ def _save_draft(memory: Memory, rule: Correction, event: Event) -> str:
     fields |= {"status": "draft", "sources": [source]}
     card = card_writes.save_card(memory, "local", fields, _body(rule), at=event.at).card
     replacing = f", in place of {', '.join(old.id for old in contrary)}" if contrary else ""
-    return _saved_notice(memory, card, f"Kept for this clone{replacing}")
+    return _saved_notice(memory, card, f"Kept for this clone{replacing}", undo_command(card))
 
 
-def _saved_notice(memory: Memory, card: Card, what: str) -> str:
+def _saved_notice(memory: Memory, card: Card, what: str, undo: str) -> str:
     return (
         f'[terra-mem remembered {card.id}] {what}: "{one_line(card.title, 160)}".'
         f" {describe_effect(card, memory.project.root)}"
-        f" To undo: terra-mem learn {'delete' if card.draft else 'disable'} {card.id}"
+        f" To undo: {undo}"
     )
 
 

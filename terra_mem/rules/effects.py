@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 
 from terra_mem.commands.command import Command
@@ -20,7 +21,7 @@ from terra_mem.store.card_rule import (
     with_settled_rule,
 )
 from terra_mem.store.cards import RULE_TYPES, Card
-from terra_mem.store.rule_format import describe_rule, written_rules
+from terra_mem.store.rule_format import Rule, describe_rule, quoted, written_rules
 from terra_mem.text.spelling import closest_name
 from terra_mem.text.term_lists import is_tool, program_of
 from terra_mem.text.tool_words import SUBCOMMANDS, TOOLS
@@ -29,6 +30,7 @@ from terra_mem.text.words import one_line
 _SHELL_SCRIPT = r"\.(?:sh|bash|exe|bat|cmd|ps1|phar)$"
 _SOURCE_FILE = r"\.(?:py|[cm]?[jt]s|rb|pl|php)$"
 _ALLOWED = r"(?i)\b(?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b"
+_GIVEN_UP = r"(?i)\b(?:no longer|not to|stopped) (?:use|using|run|running) `?"
 _PROSE = (
     r"(?i) (?:the|an|and|or|not|but|is|are|for|with|without|when|because|instead|directly)\b(?!-)"
 )
@@ -48,6 +50,8 @@ def with_plain_reading(rule: Correction) -> Correction:
         prefer = plain.prefer or (rule.prefer if is_tool(program_of(rule.prefer)) else "")
         prefer = "" if prefer in plain.avoid else prefer
         return Correction(text, "tool_preference", plain.avoid, prefer)
+    if rule.prefer and re.search(_GIVEN_UP + re.escape(rule.prefer), text):
+        rule = rule._replace(prefer="")  # or it would overrule a ban on that very tool
     is_read_otherwise = plain.rules and not plain.prefer
     if (
         rule.subtype == "tool_preference"
@@ -55,10 +59,12 @@ def with_plain_reading(rule: Correction) -> Correction:
         and (is_read_otherwise or is_qualified(text))
     ):
         rule = rule._replace(subtype="workflow_step")  # which keeps `avoid`, and pauses none of it
-    lifts_ban = re.search(_ALLOWED, text) and not re.search(
-        r"(?i)\b(?:no|not|never|\w+n'?t)\b", text
-    )
-    return rule._replace(avoid=()) if lifts_ban and not rule.prefer else rule
+    return rule._replace(avoid=()) if lifts_ban(text) and not rule.prefer else rule
+
+
+def lifts_ban(text: str) -> bool:
+    is_negated = re.search(r"(?i)\b(?:no|not|never|\w+n'?t)\b", text)
+    return bool(re.search(_ALLOWED, text)) and not is_negated
 
 
 def why_no_command(phrase: str, root: str) -> str:
@@ -114,6 +120,25 @@ def describe_effect(card: Card, root: str) -> str:
     lines = describe_pauses(card.paused_commands, root)
     lines += map(describe_rule, written_rules(card))
     return one_line(" ".join(lines), 600) or "It is advice for agents, and pauses no command."
+
+
+def describe_avoided(card: Card, root: str) -> list[str]:
+    """What a card's `avoid` stops, for a list. Code and file names there stop nothing."""
+    phrases = [phrase for phrase in card.paused_commands if not why_no_command(phrase, root)]
+    known = tuple(phrase for phrase in phrases if _is_program(phrase.split()[0], root))
+    lines = [describe_rule(Rule(("run",), known))] if known else []
+    if unknown := tuple(phrase for phrase in phrases if phrase not in known):
+        lines.append(f"Pauses {quoted(unknown)} only when run as a command, not in code.")
+    return lines
+
+
+def forget_command(card: Card) -> str:
+    return f"terra-mem forget {shlex.quote(card.id)}"
+
+
+def undo_command(card: Card) -> str:
+    """What takes back the saving of a card. It asks nothing, so it works without a terminal."""
+    return forget_command(card) + " --restore" * bool(card.texts("supersedes"))
 
 
 def find_contradiction(written: Card) -> str:

@@ -18,6 +18,12 @@ from terra_mem.store.project import (
 from terra_mem.store.settings import read_settings
 from terra_mem.store.trust import is_trusted, trust_clone
 
+# No one style would do: Prettier's quotes are the project's choice, and a card's body is not ours.
+_PRETTIER_SETTINGS = """\
+# If this project uses Prettier, it leaves the files in this folder alone.
+requirePragma: true
+"""
+
 
 def init_project(directory: str) -> tuple[Project, bool]:
     """The project here or at the top of this repository, and whether it was created just now."""
@@ -39,6 +45,7 @@ def init_project(directory: str) -> tuple[Project, bool]:
             os.makedirs(folder, exist_ok=True)
     project = project_at(root)
     if created:
+        replace_file(os.path.join(team, ".prettierrc"), _PRETTIER_SETTINGS)
         trust_clone(project)
     if top and not project.in_git:
         project = _move_into_git(project)

@@ -26,7 +26,7 @@ _DECISIVE = frozenset(
     below old new longer formerly optional staging production prod dev test ci local linux macos
     windows zero one two three four five six seven eight nine ten twice half""".split()  # noqa: SIM905
 )
-_RELATING = frozenset(("not", "instead", "before", "after", "over", "than", "from", "into"))
+RELATING = frozenset(("not", "instead", "before", "after", "over", "than", "from", "into"))
 _NEGATION = r"\b(?:(?:do|does|did|is|are|was|must|should|ca|wo)n['’]?t|cannot|never|no)\b"
 _WORD = r"[-~$@./]{0,3}\w+(?:[-./:@=]+\w+)*[+#%]{0,2}|[<>!=]=?"
 
@@ -49,7 +49,7 @@ def is_paraphrase(one: str, other: str) -> bool:
 def is_redundant_title(title: str, text: str) -> bool:
     """Whether a title only picks words from a text. One whose order has a meaning never does."""
     wanted, known = content_words(title), set(content_words(text))
-    return _RELATING.isdisjoint(wanted) and all(
+    return RELATING.isdisjoint(wanted) and all(
         any(_is_same_word(word, other) for other in known) for word in wanted
     )
 
@@ -60,6 +60,12 @@ def content_words(text: str) -> list[str]:
     words = re.findall(_WORD, plain)
     folded = (word if word[0] == "-" else word.casefold() for word in words)
     return [word for word in folded if word not in _FILLER]
+
+
+def content_stems(text: str) -> list[str]:
+    """The same without inflection. The words that relate two others stay whole."""
+    words = content_words(text)
+    return [_stem(word) if _is_prose(word) and word not in RELATING else word for word in words]
 
 
 def _is_same_word(one: str, other: str) -> bool:

@@ -114,7 +114,7 @@ def test_the_project_is_listed_and_summarised(agent, project):
     listed = agent.call("mem_project", action="list")
     assert "- shop: 25 cards (0 not yet reviewed), 1 procedure, 0 sessions" in listed
     summary = agent.call("mem_project", action="summary", project="shop")
-    assert "procedures: deploy (insufficient)" in summary
+    assert "procedures: deploy (new)" in summary
     assert summary.endswith("shown: 10, omitted: 15")
     assert len(ids(agent.call("mem_project", action="summary", limit=22))) == 22
 

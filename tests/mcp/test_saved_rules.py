@@ -34,7 +34,7 @@ def test_a_cued_prompt_becomes_a_rule_and_both_are_told_what_it_stops(agent, pro
     assert "Pauses `git push`." in reply
     notice = project.before("ls")["systemMessage"]
     assert notice.startswith(f"[terra-mem remembered {ids(reply)[0]}]")
-    assert "Pauses `git push`. To undo: terra-mem learn delete" in notice
+    assert "Pauses `git push`. To undo: terra-mem forget" in notice
     assert project.before("ls") == {}
     assert is_stopped(project, "git push origin topic")
     assert "Push only when asked." in Session(project, "s3").start()

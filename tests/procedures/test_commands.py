@@ -33,7 +33,7 @@ def test_listing_skips_and_names_a_bad_file(book):
     book.record("true", options=["--title", "[red]A\x1b[31m job"])
     book.write(".memory/procedures/bad.jsonl", "{}\nmake\n")
     done = book.run("procedure", "list")
-    assert done.stdout == "job\t1\tInsufficient (0.00, 0/0)\t[red]A job\n"
+    assert done.stdout == "job\t1\tNew (no runs yet)\t[red]A job\n"
     assert "skipped .memory/procedures/bad.jsonl:2: not valid JSON" in done.stderr
 
 

@@ -29,7 +29,7 @@ def test_a_rule_said_once_pauses_its_command_in_a_later_session(project):
     notice = project.hook("UserPromptSubmit", prompt="bun, not npm")["systemMessage"]
     (card,) = project.json("learn", "list")
     assert notice.startswith(f"[terra-mem remembered {card['id']}]")
-    assert notice.endswith(f"terra-mem learn delete {card['id']}")
+    assert notice.endswith(f"terra-mem forget {card['id']}")
     reply = project.before("cd web && npm i", "s2")
     assert denied(reply) and "this project uses bun" in told(reply)
     assert not denied(project.before("cd web && npm i", "s2"))

@@ -9,11 +9,12 @@ from terra_mem.guard.added_rules import custom_rules
 from terra_mem.guard.rulebook import GuardRule
 from terra_mem.guard.settings import GuardSettings, load_guard_settings
 from terra_mem.memory.memory import Memory
+from terra_mem.rules.effects import describe_avoided, why_no_command
 from terra_mem.rules.stated_in import lost_source, source_of
 from terra_mem.store import config, front_matter
 from terra_mem.store.cards import Card
 from terra_mem.store.files import read_text
-from terra_mem.store.rule_format import Rule, describe_rule, quoted, rules_of
+from terra_mem.store.rule_format import Rule, avoid_rules, describe_rule, quoted, rules_of
 from terra_mem.store.rule_validation import rule_problems
 
 
@@ -27,18 +28,20 @@ class ListedRule(NamedTuple):
     card: Card | None = None
     guard_rule: GuardRule | None = None  # of `[[guard.rules]]`, whose patterns are the guard's
     idle: str = ""  # why it stops nothing at present
+    root: str = ""  # the project's, for a card
 
     @property
     def effects(self) -> list[str]:
         """What it stops, in sentences. Commands that are stopped alike share one."""
         alike: dict[Rule, tuple[str, ...]] = {}
-        for rule in self.rules:
+        avoided = avoid_rules(self.card) if self.card else []
+        for rule in (rule for rule in self.rules if rule not in avoided):
             rest = rule._replace(command=("",) * bool(rule.command))
             alike[rest] = alike.get(rest, ()) + rule.command
         said = [describe_rule(rule._replace(command=commands)) for rule, commands in alike.items()]
         if self.guard_rule and self.guard_rule.unless:
             return [f"{said[0][:-1]}, unless it has {quoted(self.guard_rule.unless)}."]
-        return said
+        return describe_avoided(self.card, self.root) + said if self.card else said
 
     @property
     def line(self) -> int:
@@ -75,9 +78,21 @@ def find_rule(memory: Memory, given: str) -> ListedRule:
 def list_card(memory: Memory, card: Card) -> ListedRule:
     project = memory.project
     rules = [rule for rule in rules_of(card) if not rule_problems(rule.as_json())]
+    code = [(phrase,) for phrase in card.paused_commands if why_no_command(phrase, project.root)]
+    rules = [rule for rule in rules if rule.command not in code or rule not in avoid_rules(card)]
     source = source_of(card) or project.relative(card.path)
     idle = lost_source(card, project.root) if rules else ""
-    return ListedRule(card.id, card.title, rules, card.scope, card.path, source, card, idle=idle)
+    return ListedRule(
+        card.id,
+        card.title,
+        rules,
+        card.scope,
+        card.path,
+        source,
+        card,
+        idle=idle,
+        root=project.root,
+    )
 
 
 def _synonyms(memory: Memory) -> Iterator[ListedRule]:

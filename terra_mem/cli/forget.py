@@ -1,0 +1,102 @@
+"""`forget`."""
+
+import shlex
+from typing import NoReturn
+
+import click
+
+from terra_mem.cli.card_views import print_card_outcome
+from terra_mem.cli.context import open_memory
+from terra_mem.cli.free_text import SentenceCommand
+from terra_mem.cli.output import json_option, print_note
+from terra_mem.errors import Refused
+from terra_mem.memory import card_writes
+from terra_mem.memory.memory import Memory
+from terra_mem.memory.naming import find_named
+from terra_mem.memory.search import search
+from terra_mem.rules.effects import forget_command, undo_command
+from terra_mem.store.cards import Card
+from terra_mem.text.words import one_line
+
+_MAX_LISTED = 10
+_MAX_GUESSES = 5
+_REACH = {
+    "team": " Commit .memory/ to tell the team.",
+    "global": " This holds in all your projects.",
+}
+
+
+@click.command(cls=SentenceCommand)
+@click.argument("words", metavar="ID|TEXT", nargs=-1, required=True)
+@click.option("--restore", is_flag=True, help="Also bring back the cards that it replaced.")
+@json_option
+def forget(words: tuple[str, ...], restore: bool, as_json: bool) -> None:
+    """Stop a card from reaching agents. Its file stays, so this can be undone.
+
+    TEXT is the card's title, or words of it that no other card has. If it fits several cards, or
+    none well, they are listed and nothing is changed.
+
+    \b
+    Example:
+      terra-mem forget k3x9
+      terra-mem forget use uv, not pip
+    """
+    text = " ".join(" ".join(words).split())
+    if not text:
+        raise click.UsageError("name a card, by its id or by words of its title")
+    memory = open_memory(card_id=text)
+    with memory.locked():
+        card, candidates = find_named(memory, text)
+        if card is None:
+            _refuse(memory, text, candidates)
+        forget_card(memory, card, restore=restore, as_json=as_json)
+
+
+def forget_card(
+    memory: Memory, card: Card, *, restore: bool = False, as_json: bool = False
+) -> None:
+    replaced = list(filter(None, map(memory.index.get, card.texts("supersedes"))))
+    was_enabled, successor = card.enabled, card.superseded_by
+    changes = {"enabled": False, **({"supersedes": None} if restore else {})}
+    if was_enabled or restore:
+        card = card_writes.update_card(memory, card, changes)._replace(superseded_by=successor)
+    print_card_outcome(memory, card, "disabled", as_json)
+    if successor:
+        print_note(f"It was superseded already, by {successor}, which is not changed.")
+        return
+    undo = [f"terra-mem learn enable {shlex.quote(card.id)}"]
+    for old in replaced:
+        title = one_line(old.title, 100)
+        if not restore:
+            print_note(f'It replaced "{title}". To bring that back: {undo_command(card)}')
+        elif _bring_back(memory, old):
+            print_note(f'This holds again: {old.id}, "{title}".')
+            undo.append(forget_command(old))
+    said = f"Agents no longer hear it, and it stops nothing.{_REACH.get(card.scope, '')}"
+    print_note(said if was_enabled else "It was forgotten already.")
+    print_note(f"To undo: {' && '.join(undo)}")
+
+
+def _bring_back(memory: Memory, replaced: Card) -> bool:
+    """Unless a person has disabled it, or yet another card replaces it."""
+    card = memory.index.resolve(replaced.id)
+    if card.state == "deprecated":
+        card = card_writes.update_card(memory, card, {"status": None})
+    return card.state == "active"
+
+
+def _refuse(memory: Memory, text: str, candidates: list[Card]) -> NoReturn:
+    shown = one_line(text, 80)
+    cause = f"fits {len(candidates):,} cards" if candidates[1:] else "names no card for certain"
+    cards = candidates or [hit.card for hit in search(memory, text, _MAX_GUESSES)]
+    if not cards:
+        raise Refused(f"no card fits {shown!r}; `terra-mem learn list` shows them all")
+    lines = [
+        f"  {card.id}  {one_line(card.title, 100)}"
+        f" ({card.scope if card.state == 'active' else card.state})"
+        for card in cards[:_MAX_LISTED]
+    ]
+    if len(cards) > _MAX_LISTED:
+        lines.append(f"  and {len(cards) - _MAX_LISTED:,} more")
+    opening = f"{shown!r} {cause}, so nothing was forgotten."
+    raise Refused("\n".join([opening, *lines, "Choose with `terra-mem forget ID`."]))
