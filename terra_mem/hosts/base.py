@@ -99,10 +99,11 @@ class Host(NamedTuple):
     # The user's own files have the same names, relative to the home folder.
     user_files: Mapping[str, str] = {}  # those that do not, by the name of the project's file
     home_variable: str = ""  # stands in for the home folder
-    folder_variable: str = ""  # names one folder that holds them all
+    folder_variable: str = ""  # stands in for the first folder in their names
 
     # The form of its files. By default: {"hooks": {EVENT: [...]}} and {"mcpServers": {...}}.
     hook_item: Callable[[Json, Subscription], Json] = grouped_hook
+    timeout_key: str = "timeout"
     timeout_units: int = 1  # in a second
     hooks_file_header: Mapping[str, Any] = {}  # keys that the file must have
     server_arguments: tuple[str, ...] = ()  # after `mcp`

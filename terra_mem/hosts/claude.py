@@ -103,8 +103,15 @@ def _events(payload: Json) -> list[Event]:
 
 
 def _sender(payload: Json) -> str:
-    """Name Cursor if the payload is from there: it runs these hooks as well as its own."""
-    return "cursor" if "cursor_version" in payload else ""
+    """Cursor and Copilot CLI run these hooks as well as their own.
+
+    Only the payload tells: a Claude Code that was started from one of them has its variables.
+    """
+    if "cursor_version" in payload:
+        return "cursor"
+    has_copilot_log = get_string(payload, "transcript_path").endswith(f"{os.sep}events.jsonl")
+    is_copilot = "timestamp" in payload and ("transcript_path" not in payload or has_copilot_log)
+    return "copilot" if is_copilot else ""
 
 
 def _parse_tool_response(payload: Json) -> Json:

@@ -24,6 +24,8 @@ from terra_mem.hosts.payloads import (
     get_string,
     make_event,
     message_texts,
+    patch_paths,
+    patch_tool_events,
     render_hook_output,
     session_events,
 )
@@ -33,7 +35,6 @@ from terra_mem.store.trust import content_hash
 
 PATCH_APPLIED = "Success. Updated the following files"
 _PATCH_REJECTED = "apply_patch verification failed"
-_PATCH_HEADERS = ("Add File: ", "Update File: ", "Delete File: ", "Move to: ")
 _STILL_RUNNING = "Process running with session ID"
 _SEARCHED_BYTES = (64_000, 8_000_000)  # the record is nearly always last, but holds the output
 _ID_CHARS = 36
@@ -52,7 +53,7 @@ def _events(payload: Json) -> list[Event]:
     if command := get_shell_command(payload, "Bash"):
         if name == "PreToolUse":
             proposed = make_event(payload, "codex", "proposed", text=command)
-            return [proposed, *_patch_events(proposed, command, in_shell=True)]
+            return [proposed, *patch_tool_events(proposed, command, in_shell=True)]
         if name == "PostToolUse":
             end = {
                 "output": get_string(payload, "tool_response"),
@@ -60,7 +61,7 @@ def _events(payload: Json) -> list[Event]:
             }
             return [make_event(payload, "codex", "finished", text=command, **end)]
     if name == "PreToolUse" and (patch := get_shell_command(payload, "apply_patch")):
-        return _patch_events(make_event(payload, "codex", "editing"), patch)
+        return patch_tool_events(make_event(payload, "codex", "editing"), patch)
     if name == "PostToolUse" and (patch := get_shell_command(payload, "apply_patch")):
         # The transcript knows a patch that went through the shell by the shell's call.
         call = get_string(payload, "parent_tool_use_id") or get_string(payload, "tool_use_id")
@@ -69,14 +70,6 @@ def _events(payload: Json) -> list[Event]:
         return _unhooked_events(payload, TAIL_BYTES_AT_EDIT) + edit
     late = _unhooked_events(payload, TAIL_BYTES) if name in ("UserPromptSubmit", "Stop") else []
     return late + session_events(payload, "codex")
-
-
-def _patch_events(call: Event, text: str, *, in_shell: bool = False) -> list[Event]:
-    if " File: " not in text:
-        return []
-    from terra_mem.hosts import patches
-
-    return patches.shell_patch_events(call) if in_shell else patches.patch_events(call, text)
 
 
 def _unhooked_events(payload: Json, last_bytes: int) -> list[Event]:
@@ -95,11 +88,6 @@ def _unhooked_events(payload: Json, last_bytes: int) -> list[Event]:
             ended = {"exit_code": end.exit_code, "status": end.status, "source": LATE}
             found.append(make_event(payload, "codex", "finished", call_id=call, **ran, **ended))
     return found[::-1]
-
-
-def patch_paths(patch: str) -> list[str]:
-    headers = (part.partition("\n")[0] for part in patch.split("\n*** "))
-    return [line.partition(": ")[2].strip() for line in headers if line.startswith(_PATCH_HEADERS)]
 
 
 def codex_tool_failure(here: Event, entry: Json) -> list[Event]:

@@ -11,7 +11,12 @@ from terra_mem.hosts.installed import read_last_seen
 from terra_mem.hosts.setup.approvals import check_start_folder, pending_approvals
 from terra_mem.hosts.setup.edits import read_part
 from terra_mem.hosts.setup.entries import is_our_server, unset_tools
-from terra_mem.hosts.setup.installation import Installation, read_installation, read_user_server
+from terra_mem.hosts.setup.installation import (
+    Installation,
+    is_server_of_another,
+    read_installation,
+    read_user_server,
+)
 from terra_mem.hosts.setup.parts import HooksPart
 from terra_mem.hosts.setup.probes import ProbeResult, probe_hooks
 from terra_mem.hosts.setup.targets import skill_targets
@@ -113,7 +118,8 @@ def missing_hooks(project: Project, host: Host, names: Collection[str]) -> list[
 def _check_missing_hooks(project: Project, installation: Installation) -> Capability:
     """Tell hooks that were lost from none installed, by the server and skill left behind."""
     host, skill = installation.host, skill_targets(project, installation.host).shared
-    if is_our_server(host, installation.server) and read_part(skill.file, skill.part):
+    is_left = is_our_server(host, installation.server) and read_part(skill.file, skill.part)
+    if is_left and not is_server_of_another(project, host, installation.server_file):
         detail = "the hooks that `install` wrote are gone or edited, so the guard may be off"
         return Capability(host.name, "degraded", detail, installation.install_command)
     return Capability(host.name, "unsupported", "not installed", installation.install_command)

@@ -3,8 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-from terra_mem.errors import BadFile, Refused
-from terra_mem.hosts import all_hosts
+from terra_mem.errors import Refused
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import mentions_hooks
 from terra_mem.hosts.payloads import get_object
@@ -17,7 +16,12 @@ from terra_mem.hosts.setup.edits import (
     read_verbatim,
 )
 from terra_mem.hosts.setup.entries import hook_groups, installed_program, server_entry, unset_tools
-from terra_mem.hosts.setup.installation import is_shared, read_installation, read_user_server
+from terra_mem.hosts.setup.installation import (
+    is_server_of_another,
+    is_shared,
+    other_installations,
+    read_user_server,
+)
 from terra_mem.hosts.setup.parts import (
     ServerApprovalPart,
     ServerPart,
@@ -103,15 +107,15 @@ class _InstallPlan:
 
     def remove(self) -> None:
         components = [self.hooks, self.server, *([] if self._is_skill_needed() else [self.skill])]
-        present = [
-            p for candidates in components for p in candidates.distinct() if _has_our_entry(p)
-        ]
+        places = [target for candidates in components for target in candidates.distinct()]
+        if is_server_of_another(self.project, self.host, self.server.shared.file):
+            places.remove(self.server.shared)
+        present = list(filter(_has_our_entry, places))
         committed = [p for p in present if not p.marker and _is_committed(p)]
         spared = committed if len(committed) < len(present) else []
-        for candidates in components:
-            for target in candidates.distinct():
-                if target not in spared:
-                    self._set(target, None)
+        for target in places:
+            if target not in spared:
+                self._set(target, None)
         if spared:
             names = ", ".join(dict.fromkeys(self._relative_path(target.file) for target in spared))
             self.notes.append(
@@ -274,15 +278,9 @@ class _InstallPlan:
     def _is_skill_needed(self) -> bool:
         """Whether another installed host reads the same folder of skills."""
         path = os.path.realpath(self.skill.shared.file.path)
-        for other in all_hosts():
-            theirs = targets.skill_targets(self.project, other).shared.file.path
-            if other != self.host and os.path.realpath(theirs) == path:
-                try:
-                    if read_installation(self.project, other).hooks:
-                        return True
-                except BadFile:
-                    continue
-        return False
+        others = other_installations(self.project, self.host)
+        skills = (targets.skill_targets(self.project, other.host).shared for other in others)
+        return any(os.path.realpath(skill.file.path) == path for skill in skills)
 
     def _in_checkouts(self, files: list[SettingsFile]) -> list[SettingsFile]:
         users = [

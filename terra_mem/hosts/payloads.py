@@ -20,6 +20,7 @@ _TURN_ENDS = ("Stop", "AfterAgent")
 _MAX_ERROR_CHARS = 400
 _LOG_TAIL_BYTES = 16_000
 _OUR_TOOLS = ("mem_save", "mem_recall", "mem_context", "mem_get", "mem_project", "mem_session")
+_PATCH_HEADERS = ("Add File: ", "Update File: ", "Delete File: ", "Move to: ")
 _WRITING_WORDS = ("edit", "write", "patch", "replace", "insert", "create", "update", "append")
 # Where the error of a tool that writes goes on to quote what it was given, or what it found.
 _QUOTATION = (
@@ -57,13 +58,13 @@ def make_event(payload: Json, host: str, kind: EventKind, **fields: Any) -> Even
     if kind == "finished" and "text" in fields and isinstance(took, int | float) and 0 < took < 1e9:
         common["seconds"] = round(took / 1000, 2)
     event = Event(kind, host=host, at=time.time(), **common | fields)
-    if len(event.output) > MAX_OUTPUT_CHARS:
-        return event._replace(output=_redact_and_truncate(event.output))
-    return event
+    return event._replace(output=limit_output(event.output))
 
 
-def _redact_and_truncate(output: str) -> str:
+def limit_output(output: str) -> str:
     """Keep both ends, redacted with a wide margin: all of it could take many seconds."""
+    if len(output) <= MAX_OUTPUT_CHARS:
+        return output
     from terra_mem.text.redaction import redact, without_private
 
     margins = truncate_middle(without_private(output), 2 * MAX_OUTPUT_CHARS)
@@ -105,10 +106,29 @@ def file_tool_events(call: Event, payload: Json, *, removes: bool = False) -> li
     return tool_events(call, get_object(payload, "tool_input"), removes=removes)
 
 
+def patch_tool_events(call: Event, text: str, *, in_shell: bool = False) -> list[Event]:
+    """The event for a patch that is about to be applied, by a tool or in a command line."""
+    if " File: " not in text:
+        return []
+    from terra_mem.hosts import patches
+
+    return patches.shell_patch_events(call) if in_shell else patches.patch_events(call, text)
+
+
+def patch_paths(patch: str) -> list[str]:
+    headers = (part.partition("\n")[0] for part in patch.split("\n*** "))
+    return [line.partition(": ")[2].strip() for line in headers if line.startswith(_PATCH_HEADERS)]
+
+
 def as_edit(call: Event, paths: Iterable[str]) -> list[Event]:
     """The event for a call that has changed some files."""
     text = "\n".join(filter(None, paths))
     return [call._replace(kind="edited", text=text)] if text else []
+
+
+def as_read(call: Event, paths: Iterable[str]) -> list[Event]:
+    """The event for a call that has shown the agent some files."""
+    return [event._replace(kind="read") for event in as_edit(call, paths)]
 
 
 def as_tool_failure(call: Event, tool: str, error: str) -> list[Event]:

@@ -82,7 +82,7 @@ def hook_groups(host: Host, program: str, scope: str) -> dict[str, list[Json]]:
 
 def parse_hook_line(hook: Any) -> HookLine | None:
     """A command hook's line, when it is ours to the letter."""
-    text = str(hook.get("command")) if isinstance(hook, dict) else ""
+    text = str(hook.get("command", hook.get("bash"))) if isinstance(hook, dict) else ""
     try:
         *earlier, (program, _, host, *scope) = map(shlex.split, text.split(_OR_ELSE)[:-1])
     except ValueError:

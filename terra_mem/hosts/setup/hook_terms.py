@@ -26,7 +26,8 @@ def hook_terms(project: Project, host: Host, capability: str) -> HookTerms:
 def _installed_timeout(installation: Installation, capability: str) -> float:
     host = installation.host
     events = {s.event for s in host.subscriptions if capability in s.capability.split()}
-    given = [hook.get("timeout") for path, hook in installation.hooks if events.intersection(path)]
+    hooks = [hook for path, hook in installation.hooks if events.intersection(path)]
+    given = [hook.get(host.timeout_key) for hook in hooks]
     timeouts = [
         value / host.timeout_units if isinstance(value, int | float) else _UNSET_TIMEOUT_SECONDS
         for value in given

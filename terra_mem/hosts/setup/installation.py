@@ -1,8 +1,12 @@
 """What is installed for a host in this checkout."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from terra_mem.errors import BadFile
+from terra_mem.hosts import all_hosts
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import main_checkout, relies_on_user_hooks
 from terra_mem.hosts.setup import targets
@@ -44,6 +48,18 @@ class Installation(NamedTuple):
 def read_installation(project: Project, host: Host) -> Installation:
     """Find our hooks and server. Raises `BadFile` for a settings file that cannot be read."""
     return Installation(host, *_find_hooks(project, host), *_find_server(project, host))
+
+
+def other_installations(project: Project, host: Host) -> Iterator[Installation]:
+    """Those of the other hosts that have hooks here. Hosts may share a skill or a server."""
+    for other in all_hosts():
+        with suppress(BadFile):
+            if other != host and (found := read_installation(project, other)).hooks:
+                yield found
+
+
+def is_server_of_another(project: Project, host: Host, file: SettingsFile | None) -> bool:
+    return any(other.server_file == file for other in other_installations(project, host))
 
 
 def read_user_server(project: Project, host: Host) -> Json:

@@ -90,7 +90,7 @@ def user_settings_file(project: Project, host: Host, name: str) -> SettingsFile:
     home = os.environ.get(host.home_variable) or os.path.expanduser("~")
     moved = os.environ.get(host.folder_variable)
     name = host.user_files.get(name, name)
-    path = os.path.join(moved, os.path.basename(name)) if moved else os.path.join(home, name)
+    path = os.path.join(moved, name.split("/", 1)[-1]) if moved else os.path.join(home, name)
     receipt = project.folder("global", "installs", "receipts", safe_name(path) + ".json")
     return SettingsFile(os.path.abspath(path), os.path.abspath(moved or home), receipt)
 

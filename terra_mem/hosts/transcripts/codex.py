@@ -15,9 +15,8 @@ from terra_mem.hosts.codex import (
     codex_exit_outcome,
     codex_tool_failure,
     parse_codex_outcome,
-    patch_paths,
 )
-from terra_mem.hosts.payloads import as_edit, get_object, get_string, message_texts
+from terra_mem.hosts.payloads import as_edit, get_object, get_string, message_texts, patch_paths
 from terra_mem.hosts.transcripts.codex_scripts import parse_script_commands
 from terra_mem.hosts.transcripts.folders import (
     files_under,
