@@ -2,6 +2,8 @@
 
 import click
 
+from terra_mem.mcp.hook_process import HookProcess
+
 
 @click.command()
 @click.argument("project", default="", metavar="[PROJECT]")
@@ -15,6 +17,8 @@ def mcp(project: str) -> None:
     Example:
       claude mcp add terra-mem -- terra-mem mcp
     """
+    hooks = HookProcess()
+    hooks.start()
     from terra_mem.mcp.stdio import serve_stdio  # the MCP library is slow to import
 
-    serve_stdio(project)
+    serve_stdio(project, hooks)

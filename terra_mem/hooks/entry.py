@@ -5,12 +5,15 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from typing import BinaryIO, NoReturn
+from typing import TYPE_CHECKING, BinaryIO, NoReturn
+
+if TYPE_CHECKING:
+    from terra_mem.hooks.responder import HookResponder
 
 MAX_PAYLOAD_BYTES = 16_000_000
 
 
-def main(argv: list[str]) -> NoReturn:
+def main(argv: list[str], already_read: bytes = b"") -> NoReturn:
     try:
         gc.disable()  # imports make no garbage, and one payload is over before any matters
         if argv[:1] == ["shell"]:
@@ -19,34 +22,37 @@ def main(argv: list[str]) -> NoReturn:
             shell.main(argv[1:])
             sys.stdout.flush()
         else:
-            _serve(argv)
+            _serve(argv, already_read)
     except (BrokenPipeError, KeyboardInterrupt, SystemExit):
         pass
     except BaseException as error:
-        _report_crash(argv[0] if argv else "", error)
+        _report_crash(argv[0] if argv else "", error, already_read)
     finally:
         os._exit(0)  # everything is written, and tearing the interpreter down takes milliseconds
 
 
-def _serve(argv: list[str]) -> None:
+def _serve(argv: list[str], already_read: bytes) -> None:
     from terra_mem.hooks.responder import HookResponder
 
-    host, stream, scope = _parse_options(argv)
+    host, stream, scope = parse_options(argv)
     responder = HookResponder()
     if stream:
         gc.enable()
-    for data in (
-        _read_payload_lines(sys.stdin.buffer) if stream else [_read_payload(sys.stdin.buffer)]
-    ):
-        try:
-            reply = responder.answer(host, _decode_payload(data), scope)
-        except (ValueError, RecursionError) as error:
-            reply = _report_fault(host, error, data)
-        sys.stdout.buffer.write(json.dumps(reply).encode() + b"\n")
+    source = sys.stdin.buffer
+    for data in _read_payload_lines(source) if stream else [_read_payload(source, already_read)]:
+        sys.stdout.buffer.write(reply_line(responder, host, data, scope))
         sys.stdout.buffer.flush()
 
 
-def _parse_options(argv: list[str]) -> tuple[str, bool, str]:
+def reply_line(responder: "HookResponder", host: str, data: bytes, scope: str) -> bytes:
+    try:
+        reply = responder.answer(host, _decode_payload(data), scope)
+    except (ValueError, RecursionError) as error:
+        reply = _report_fault(host, error, data)
+    return json.dumps(reply).encode() + b"\n"
+
+
+def parse_options(argv: list[str]) -> tuple[str, bool, str]:
     """The host, `--stream` and the scope. An unknown flag is only logged, so the guard answers."""
     host = next((word for word in argv if not word.startswith("-")), "")
     scope = ""
@@ -58,8 +64,8 @@ def _parse_options(argv: list[str]) -> tuple[str, bool, str]:
     return host, "--stream" in argv, scope
 
 
-def _read_payload(source: BinaryIO) -> bytes:
-    data = source.read(MAX_PAYLOAD_BYTES + 1)
+def _read_payload(source: BinaryIO, already_read: bytes) -> bytes:
+    data = already_read + source.read(MAX_PAYLOAD_BYTES + 1)
     while len(data) > MAX_PAYLOAD_BYTES and source.read(1 << 20):
         pass  # the host must not meet a closed pipe
     return data
@@ -79,11 +85,12 @@ def _decode_payload(data: bytes) -> object:
     return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
 
 
-def _report_crash(host: str, error: BaseException) -> None:
+def _report_crash(host: str, error: BaseException, already_read: bytes) -> None:
     """For a fault beyond the responder's reach, such as a module that cannot be imported."""
     reply = {}
     try:
-        reply = _report_fault(host, error, None if host == "shell" else os.read(0, 1 << 16))
+        data = None if host == "shell" else already_read or os.read(0, 1 << 16)
+        reply = _report_fault(host, error, data)
     finally:
         if host != "shell":
             os.write(1, json.dumps(reply).encode() + b"\n")  # some hosts take silence for a denial

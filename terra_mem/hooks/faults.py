@@ -15,7 +15,7 @@ from terra_mem.hosts import HOST_NAMES, load_host
 from terra_mem.hosts.base import LAUNCH_FOLDER_ENV_VAR, QUIET_ENV_VAR
 from terra_mem.hosts.payloads import render_hook_output
 from terra_mem.store.events import Reply
-from terra_mem.store.files import Json, redacted
+from terra_mem.store.files import Json, append_lines, is_holding_appends, redacted
 from terra_mem.store.log import log_fault
 from terra_mem.store.project import Project, checksum, find_project, safe_name
 from terra_mem.text.words import one_line, pluralise
@@ -130,7 +130,12 @@ def _is_first_time(project: Project, session: str, key: str) -> bool:
     spare = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"terra-mem-{name}")
     if os.path.lexists(spare):
         return False
-    for path in (project.folder("local", "marks", name), spare):
+    mark = project.folder("local", "marks", name)
+    if is_holding_appends():
+        if is_first := not os.path.lexists(mark):
+            append_lines(mark, "")
+        return is_first
+    for path in (mark, spare):
         with suppress(OSError):
             os.makedirs(os.path.dirname(path), exist_ok=True)
             try:

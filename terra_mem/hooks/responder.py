@@ -52,6 +52,7 @@ class HookResponder:
 
     def __init__(self) -> None:
         self._memories: dict[Project, Memory] = {}
+        self._last_heard: tuple[Project, str] | None = None
 
     def answer(self, host: str, payload: object, scope: str = "") -> Json:
         """The reply to a hook's payload, `{}` for nothing. It never raises."""
@@ -71,11 +72,17 @@ class HookResponder:
         payload = arguments | {"resident": True}
         return self.answer(get_string(arguments, "host"), payload, get_string(arguments, "scope"))
 
+    def note_served(self) -> None:
+        """For `doctor`: the last reply was worked out in a server, and has reached its hook."""
+        if self._last_heard:
+            installed.touch_last_seen(self._last_heard[0], f"{self._last_heard[1]}.served")
+
     def close(self) -> None:
         while self._memories:
             self._memories.popitem()[1].index.close()
 
     def _respond(self, name: str, payload: Json, scope: str) -> Json:
+        self._last_heard = None
         invoked_as = load_host(name)
         host = load_host(invoked_as.sender(payload) or name)
         payload = payload | {
@@ -98,6 +105,7 @@ class HookResponder:
         elif events and not claim_event(project, events[-1], f"{name}:{scope}"):
             replies = []
         else:
+            self._last_heard = project, host.name
             _touch_host_last_seen(project, host.name, payload)
             # Lazily: each is compared with a journal that has those before it.
             news = filter(None, (_if_new(project, event) for event in events))

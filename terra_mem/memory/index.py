@@ -13,7 +13,8 @@ from terra_mem.errors import BadFile, InvalidInput, NotFound, Refused
 from terra_mem.memory import sync
 from terra_mem.memory.cache import IndexCache, is_busy
 from terra_mem.store.cards import PITFALL_TYPES, Card
-from terra_mem.store.evidence import EvidenceTally
+from terra_mem.store.evidence import EvidenceTally, evidence_path
+from terra_mem.store.files import require_written
 from terra_mem.store.project import Project
 from terra_mem.text.words import command_words
 
@@ -282,6 +283,8 @@ class Index:
         return self._derived[name][1]
 
     def _query(self, sql: str, parameters: Sequence[Any]) -> list[Any]:
+        if "FROM evidence" in sql:
+            require_written(evidence_path(self.project))
         safe = [p.encode(errors="replace").decode() if type(p) is str else p for p in parameters]
         return self._with_recovery(
             lambda: self._cache.db.execute(sql, safe).fetchall(), when_busy=list

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 import time
+from _thread import get_ident  # `threading` is too slow an import for a hook
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -14,15 +15,22 @@ from terra_mem.errors import BadFile, CannotWrite
 from terra_mem.store.project import TEAM_FOLDER, is_within
 
 Json = dict[str, Any]
+# By path: the lines, and the size that the file must still have, if that matters.
+Appends = dict[str, tuple[bytes, int | None]]
 
 MAX_FILE_BYTES = 1_000_000
 ABANDONED_SECONDS = 60  # no write takes this long
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _NON_SECRET_KEYS = ("", "session", "signature")  # elsewhere these would name a credential
+_held: dict[int, Appends] = {}  # by thread; see `holding_appends`
 
 
 class LogHasGrown(Exception):
     """Another process appended to a log after it was read."""
+
+
+class MustWrite(BaseException):
+    """The work cannot go on while appends are held. It is no fault, so no handler catches it."""
 
 
 def redacted(value: Any, name: str = "") -> Any:
@@ -160,6 +168,8 @@ def append_lines(path: str, text: str, *, durable: bool = False, only_at: int | 
     With `only_at`, the file must still have that size. Every writer of such a log must pass it.
     """
     data = text.encode(errors="replace")
+    if is_holding_appends() and not durable:
+        return _hold(path, data, only_at)
     with _writing(path), open(path, "ab+", buffering=0) as file:
         if only_at is not None:
             file.seek(0)
@@ -174,6 +184,33 @@ def append_lines(path: str, text: str, *, durable: bool = False, only_at: int | 
         if durable:
             os.fsync(file.fileno())
         return size + len(data)
+
+
+@contextmanager
+def holding_appends() -> Iterator[Appends]:
+    """Meanwhile this thread's appends are only collected, for another process to make."""
+    try:
+        yield _held.setdefault(get_ident(), {})
+    finally:
+        del _held[get_ident()]
+
+
+def is_holding_appends() -> bool:
+    return get_ident() in _held
+
+
+def require_written(path: str) -> None:
+    """For a reader of a log, who would miss the lines that are held for it."""
+    if path in _held.get(get_ident(), ()):
+        raise MustWrite
+
+
+def _hold(path: str, data: bytes, only_at: int | None) -> int:
+    appends = _held[get_ident()]
+    earlier, required_size = appends.get(path, (b"", only_at))
+    with _writing(path):
+        appends[path] = earlier + data, required_size
+    return size_of(path) + len(earlier + data)
 
 
 def read_records(path: str, offset: int = 0) -> tuple[list[Json], int]:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from terra_mem.errors import Refused
 from terra_mem.store.files import Json, append_records, read_rotated
 
+LOG_NAME = "log.jsonl"
 MAX_LOG_BYTES = 500_000
 
 
@@ -28,4 +29,4 @@ def read_faults(folder: str) -> list[Json]:
 
 
 def _path(folder: str) -> str:
-    return os.path.join(folder, "log.jsonl")
+    return os.path.join(folder, LOG_NAME)

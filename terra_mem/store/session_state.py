@@ -191,7 +191,12 @@ class _Log:
         self.error: Refused | None = None
 
     def catch_up(self) -> None:
-        if size_of(self._path) != self._offset:
+        size = size_of(self._path)
+        if size < self._offset:  # deleted, under a process that stays
+            self._offset = 0
+            for values in self.kinds.values():
+                values.clear()
+        if size != self._offset:
             records, self._offset = read_records(self._path, self._offset)
             for record in records:
                 self._apply(record.get("kind", ""), record.get("name", ""), record.get("value"))
