@@ -12,7 +12,9 @@ from terra_mem.team.report.page import render
 
 @click.command()
 @click.option("--output", "-o", metavar="FILE", help="Where to write it; - is stdout.")
-@click.option("--team", "team_only", is_flag=True, help="Leave out your local and global cards.")
+@click.option(
+    "--team", "team_only", is_flag=True, help="Leave out your own cards, commands and prompts."
+)
 @json_option
 def report(output: str | None, team_only: bool, as_json: bool) -> None:
     """Write one self-contained HTML page about this memory, and print its path.

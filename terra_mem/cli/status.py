@@ -10,12 +10,11 @@ import click
 
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import json_option, print_json, print_line, styled
-from terra_mem.hosts import HOST_NAMES
 from terra_mem.memory.memory import Memory
 from terra_mem.store.activity import KEPT_DAYS
 from terra_mem.store.cards import Card, timestamp
 from terra_mem.store.files import Json, redacted
-from terra_mem.team.status.outcomes import Happening
+from terra_mem.team.status.outcomes import GOOD_OUTCOMES, Happening
 from terra_mem.team.status.summary import (
     DEFAULT_DAYS,
     Summary,
@@ -24,7 +23,7 @@ from terra_mem.team.status.summary import (
     said_words,
     summarise,
 )
-from terra_mem.team.status.waiting import Waiting, find_waiting
+from terra_mem.team.status.waiting import Task, Waiting, find_waiting
 from terra_mem.text.dates import ago
 from terra_mem.text.words import one_line, pluralise
 
@@ -61,8 +60,11 @@ def status(days: int, show_all: bool, as_json: bool) -> None:
         return
     _print_activity(memory, summary, waiting, sys.maxsize if show_all else _EXAMPLES)
     _print_saved(summary, None if show_all else _SAVED_SHOWN)
-    _print_waiting(waiting)
-    _print_next_step(memory, waiting)
+    _print_tasks("Waiting for you", waiting.tasks)
+    if waiting.next_step:
+        _print_tasks("Next", [waiting.next_step])
+    elif not waiting.tasks:
+        print_line("\nNothing waits for you.")
 
 
 def _as_json(summary: Summary, waiting: Waiting, examples: int) -> Json:
@@ -94,6 +96,7 @@ def _as_json(summary: Summary, waiting: Waiting, examples: int) -> Json:
             for card in summary.saved
         ],
         "waiting": [task._asdict() for task in waiting.tasks],
+        "next": waiting.next_step._asdict() if waiting.next_step else None,
     }
     safe: Json = redacted(data)  # a card written by hand never passed the write path
     return safe
@@ -123,8 +126,8 @@ def _print_activity(memory: Memory, summary: Summary, waiting: Waiting, examples
     facts += [] if summary.is_complete else ["A day's record filled up, so some counts are low."]
     _print_wrapped(" ".join(facts), 0, dim=True)
     for topic in topics:
-        count = styled(f"{topic.label}: {len(topic.happenings):,}", bold=True)
-        click.echo(f"\n{count}" + (f" - {topic.detail}" if topic.detail else ""))
+        count = styled(f"{len(topic.happenings):,} {topic.label}", bold=True)
+        click.echo(f"\n{count}" + (f": {topic.detail}" if topic.detail else ""))
         for happening in topic.examples(examples):
             _print_example(happening)
 
@@ -135,20 +138,20 @@ def _print_example(happening: Happening) -> None:
         [ago(said.at), one_line(said.host, 20), *(one_line(s, 40) for s in said.subjects[:2])]
     )
     room = _width() - len(about) - len(outcome) - 10
-    act = one_line(redacted(act_words(happening)), max(room, 60))
+    act = one_line(redacted(act_words(said)), max(room, 60))
     ending = styled(f"  -> {outcome}", fg=_colour(happening)) if outcome else ""
     click.echo(f"  {act}{ending}  {styled(f'({about})', dim=True)}")
-    _print_wrapped(said_words(happening), 6)
+    _print_wrapped(said_words(said), 6)
 
 
 def _colour(happening: Happening) -> str:
-    return "green" if happening.outcome in ("heeded", "worked", "passed") else "yellow"
+    return "green" if happening.outcome in GOOD_OUTCOMES else "yellow"
 
 
 def _print_saved(summary: Summary, most: int | None) -> None:
     if not summary.saved:
         return
-    print_line(f"\nSaved: {pluralise(summary.saved_count, 'card')}", bold=True)
+    print_line(f"\n{pluralise(summary.saved_count, 'card')} saved", bold=True)
     for card in summary.saved[:most]:
         title = one_line(redacted(card.title), max(_width() - 22, 40))
         click.echo(f"  {styled(one_line(card.id, 40), dim=True)}  {_standing(card):6}  {title}")
@@ -160,23 +163,12 @@ def _standing(card: Card) -> str:
     return "draft" if card.draft else card.scope
 
 
-def _print_waiting(waiting: Waiting) -> None:
-    if waiting.tasks:
-        print_line("\nWaiting for you", bold=True)
-    for task in waiting.tasks:
+def _print_tasks(heading: str, tasks: list[Task]) -> None:
+    if tasks:
+        print_line(f"\n{heading}", bold=True)
+    for task in tasks:
         _print_wrapped(task.text, 2)
         print_line(f"      {one_line(task.command)}", fg="cyan")
-
-
-def _print_next_step(memory: Memory, waiting: Waiting) -> None:
-    if not waiting.heard:
-        print_line(f"\nNext: wire up your agent ({', '.join(HOST_NAMES)})")
-        print_line("      terra-mem install HOST", fg="cyan")
-    elif not memory.index.count():
-        print_line("\nNext: work as usual, and it learns. Or give it a first rule")
-        print_line('      terra-mem remember "Never push to main"', fg="cyan")
-    elif not waiting.tasks:
-        print_line("\nNothing waits for you.")
 
 
 def _print_wrapped(text: str, indent: int, **style: Any) -> None:

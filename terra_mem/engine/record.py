@@ -10,6 +10,7 @@ from terra_mem.store.activity import Kind, Said
 from terra_mem.store.events import Event
 from terra_mem.store.files import redacted
 from terra_mem.store.project import Project, checksum
+from terra_mem.text.human_text import extract_human_text
 from terra_mem.text.words import one_line
 
 MAX_ACT_CHARS = 160
@@ -35,13 +36,21 @@ def record_said(project: Project, event: Event, said: list[Finding]) -> None:
         activity.append(project, [about] if is_new else [])
         return
     about = about._replace(
-        act="" if event.kind == "stopping" else _shortened(event.text, MAX_ACT_CHARS),
+        act=_shortened(_act_of(event), MAX_ACT_CHARS),
         act_id=act_key(event),
         call=event.call_id and checksum(event.call_id),
     )
     verdicts = _verdicts(about, [finding for finding in said if finding.rule])
     advice = _advice(about, [finding for finding in said if not finding.rule])
     activity.append(project, [*verdicts, *advice])
+
+
+def _act_of(event: Event) -> str:
+    if event.kind == "prompt":
+        return extract_human_text(event.text)
+    if event.kind in ("editing", "edited", "read"):
+        return ", ".join(event.text.splitlines())
+    return "" if event.kind == "stopping" else event.text
 
 
 def _verdicts(about: Said, findings: list[Finding]) -> Iterator[Said]:

@@ -157,7 +157,9 @@ def test_forgetting_twice_does_not_take_the_next_best_card(project):
 
 
 def test_a_word_in_the_body_of_another_card_is_doubt(project, cards):
-    project.ok("learn", "add", "Mirror", "--type", "reference_doc", "--body", "pip needs the office proxy.")
+    project.ok(
+        "learn", "add", "Mirror", "--type", "reference_doc", "--body", "pip needs the office proxy."
+    )
     assert project.run("forget", "pip").returncode == 1
     assert project.json("forget", "pip needs the office proxy")["title"] == "Mirror"
 

@@ -2,6 +2,8 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from terra_mem.commands.command import Command
@@ -11,24 +13,25 @@ from terra_mem.memory import queries
 from terra_mem.memory.memory import Memory
 from terra_mem.store import activity, journal
 from terra_mem.store.activity import Said
-from terra_mem.store.events import Event
+from terra_mem.store.events import ACTS, Event
 from terra_mem.store.project import checksum
 
 # After so long, a session that has not sent a paused act again is not about to.
 SECONDS_TO_HEED = 3600
+STOPS = ("blocked", "asked", "paused", "check_failed")
+GOOD_OUTCOMES = ("heeded", "worked", "passed")
 
 Outcome = Literal[
-    "",  # there is nothing to know, or a remedy was not seen to be used
+    "",  # nothing more is known
     "allowed",  # a person lifted the block
     "heeded",
     "overridden",
     "open",  # too early to tell
     "worked",
     "failed",
-    "ran",  # the fix was run, and its host did not say how that ended
+    "ran",  # the fix was run, and nothing shows how that ended
     "passed",
 ]
-_STOPS = ("blocked", "asked", "paused")
 
 
 class Happening(NamedTuple):
@@ -41,60 +44,80 @@ def happenings(memory: Memory, since: float) -> list[Happening]:
     by_session: dict[str, list[Said]] = defaultdict(list)
     for said in activity.read(memory.project, since):
         by_session[said.session].append(said)
-    found = [
-        h
-        for session, all_said in by_session.items()
-        for h in _Session(memory, session, all_said).happenings()
-    ]
+    is_complete = activity.is_complete(memory.project, since)
+    sessions = (_Session(memory, all_said, is_complete) for all_said in by_session.values())
+    found = [happening for session in sessions for happening in session.happenings()]
     return sorted(found, key=lambda happening: happening.said.at)
+
+
+def overridden_stops(all_said: list[Said]) -> set[Said]:
+    """Those whose act went ahead when the same session next sent it. Give them oldest first."""
+    waiting: dict[tuple[str, str], list[Said]] = {}
+    overridden: set[Said] = set()
+    for said in all_said:
+        act = said.session, said.act_id
+        if said.kind in STOPS:
+            waiting[act] = [*(stop for stop in waiting.get(act, ()) if stop.at == said.at), said]
+        elif said.kind == "let_through":
+            overridden.update(waiting.pop(act, ()))
+        elif said.kind == "warned" and act in waiting:  # a draft that is overridden comes to warn
+            overridden.update(stop for stop in waiting[act] if stop.subjects == said.subjects)
+    return overridden
 
 
 class _Session:
     """One session's replies, held against what it did afterwards."""
 
-    def __init__(self, memory: Memory, session: str, all_said: list[Said]) -> None:
-        self._memory, self._id, self._all_said = memory, session, all_said
-        self._journal: list[Event] | None = None
+    def __init__(self, memory: Memory, all_said: list[Said], is_complete: bool) -> None:
+        self._memory, self._all_said, self._is_complete = memory, all_said, is_complete
+        self._overridden = overridden_stops(all_said)
 
-    def happenings(self) -> list[Happening]:
-        found = []
-        next_of_act: dict[str, str] = {}  # what the same act met with when it was next sent
-        passed: set[str] = set()
-        for said in reversed(self._all_said):
-            if said.kind == "check_passed":
-                passed.update(said.subjects)
-            elif said.kind == "check_failed":
-                found.append(Happening(said, "passed" if passed.issuperset(said.subjects) else ""))
-            elif said.kind in _STOPS:
-                was_let_through = next_of_act.get(said.act_id) == "let_through"
-                found.append(Happening(said, self._of_stop(said, was_let_through)))
-            elif said.kind != "let_through":
-                found.append(
-                    Happening(said, self._of_remedy(said) if said.kind == "remedy" else "")
-                )
-            if said.kind in (*_STOPS, "let_through", "check_failed"):
-                next_of_act[said.act_id] = said.kind
-        return found
+    def happenings(self) -> Iterator[Happening]:
+        for said in self._all_said:
+            if said.kind not in ("let_through", "check_passed") and self._was_delivered(said):
+                yield Happening(said, self._outcome(said))
 
-    def _of_stop(self, said: Said, was_let_through: bool) -> Outcome:
-        if said.kind == "blocked":
-            return "allowed" if was_let_through else ""
+    def _was_delivered(self, said: Said) -> bool:
+        """A mere warning at the end of a turn is held until the session goes on."""
+        is_held = said.moment == "stopping" and said.kind == "warned"
+        return not is_held or any(e.kind in ("prompt", *ACTS) for e in self._events_after(said))
+
+    def _outcome(self, said: Said) -> Outcome:
+        if said in self._overridden:
+            return "allowed" if said.kind in ("blocked", "asked") else "overridden"
         if said.kind == "asked":
             calls = (checksum(event.call_id) for event in self._events_after(said))
-            return "allowed" if was_let_through or said.call in calls else ""
-        if was_let_through:
-            return "overridden"
-        # A prompt settles nothing: it may be the very "go ahead".
-        is_over = said.at < time.time() - SECONDS_TO_HEED or any(
-            event.kind == "ended" for event in self._events_after(said)
-        )
-        return "heeded" if is_over else "open"
+            return "allowed" if said.call in calls else ""
+        if said.kind == "paused":
+            return self._of_pause(said)
+        if said.kind == "check_failed":
+            passes = (s for s in self._all_said if s.kind == "check_passed" and s.at > said.at)
+            return "passed" if any(set(said.subjects) <= set(s.subjects) for s in passes) else ""
+        return self._of_remedy(said) if said.kind == "remedy" else ""
+
+    def _of_pause(self, said: Said) -> Outcome:
+        if not self._is_complete:  # its override may be what is missing
+            return "open"
+        later = self._events_after(said)
+        if any(event.kind == "finished" and event.text_key == said.act_id for event in later):
+            # Nothing stood in its way: what the rule asked for was done, or the rule was dropped.
+            return "heeded" if all(map(self._still_holds, said.subjects)) else "overridden"
+        # A later prompt settles nothing: it may be the very "go ahead".
+        has_ended = any(event.kind == "ended" for event in later)
+        return "heeded" if has_ended or said.at < time.time() - SECONDS_TO_HEED else "open"
+
+    def _still_holds(self, subject: str) -> bool:
+        card = self._memory.index.get(subject)
+        return card.state == "active" if card else "." in subject  # as the guard's rules have
 
     def _of_remedy(self, said: Said) -> Outcome:
         """The journal shows the command that was spelled out; evidence, the fix in any form."""
-        last = queries.last_evidence_in_session(self._memory.index, said.subjects[0], said.session)
-        endings = [_ending(event) for event in self._runs_of_fix(said)]
-        if "worked" in endings or last.get("worked", 0) > said.at:
+        card_id = next(iter(said.subjects), "")
+        last = queries.last_evidence_in_session(self._memory.index, card_id, said.session)
+        if last.get("worked", 0) > said.at:
+            return "worked"
+        endings = set(map(_ending, self._runs_of_fix(said)))
+        if "worked" in endings:
             return "worked"
         if "failed" in endings or last.get("fix_failed", 0) > said.at:
             return "failed"
@@ -102,27 +125,31 @@ class _Session:
 
     def _runs_of_fix(self, said: Said) -> list[Event]:
         """Later commands that hold every call of the fix, whatever else is on their line."""
-        calls = Command(said.fix, "").calls if said.fix else []
-        if not calls:
-            return []
-        wanted, programs = set(map(source_text, calls)), [call.program for call in calls]
+        wanted = _calls_of(said.fix)
         return [
             event
-            for event in self._events_after(said)
+            for event in (self._events_after(said) if wanted else ())
             if event.kind == "finished"
-            and all(program in event.text for program in programs)
-            and wanted <= set(map(source_text, Command(event.text, "").calls))
+            and all(call in event.text for call in wanted)  # spares the parser
+            and wanted <= _calls_of(event.text)
         ]
 
     def _events_after(self, said: Said) -> list[Event]:
-        if self._journal is None:
-            records = journal.read(self._memory.project, self._id)
-            self._journal = [Event.from_record(record) for record in records]
         return [event for event in self._journal if event.at > said.at]
+
+    @cached_property
+    def _journal(self) -> list[Event]:
+        records = journal.read(self._memory.project, self._all_said[0].session)
+        return [Event.from_record(record) for record in records]
+
+
+def _calls_of(text: str) -> set[str]:
+    """As they were written, since their quoting may be the whole of a fix."""
+    return {source_text(call) for call in Command(text, "").calls if not call.via}
 
 
 def _ending(event: Event) -> Outcome:
-    ending = Command(event.text, event.cwd), event.exit_code, event.output
-    if event.status:
+    if event.status:  # interrupted, or still running
         return "ran"
+    ending = Command(event.text, event.cwd), event.exit_code, event.output
     return "worked" if has_succeeded(*ending) else "failed" if has_failed(*ending) else "ran"

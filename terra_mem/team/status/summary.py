@@ -8,8 +8,9 @@ from typing import NamedTuple
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.store import activity
+from terra_mem.store.activity import Kind, Said
 from terra_mem.store.cards import Card
-from terra_mem.team.status.outcomes import Happening, happenings
+from terra_mem.team.status.outcomes import Happening, Outcome, happenings
 
 DEFAULT_DAYS = 7
 MAX_SAVED = 20
@@ -23,33 +24,41 @@ KINDS_BY_COUNT = {
     "advised": ("remedy", "failure", "warned", "procedure"),
     "recalled": ("recalled",),
 }
-_OUTCOME_WORDS = {
-    "allowed": "a person let it through",
+_LABELS = {  # after the count, for one and for many
+    "blocked": ("blocked", "blocked"),
+    "paused": ("paused", "paused"),
+    "checks_failed": ("red check caught", "red checks caught"),
+    "sent_back": ("sent back by a rule", "sent back by a rule"),
+    "advised": ("advised", "advised"),
+    "recalled": ("card recalled", "cards recalled"),
+}
+_OUTCOME_WORDS: dict[Outcome, str] = {
+    "allowed": "let through by a person",
     "heeded": "heeded",
     "overridden": "overridden",
     "open": "not sent again so far",
     "worked": "the fix was used, and worked",
     "failed": "the fix was run, and the command failed",
     "ran": "the fix was run",
-    "passed": "it passed later",
+    "passed": "passed later",
 }
 
 
 class Topic(NamedTuple):
     key: str  # of `KINDS_BY_COUNT`
-    label: str
+    label: str  # to follow the count
     detail: str  # how its happenings came out; may be empty
     happenings: list[Happening]  # newest first
 
     def examples(self, limit: int) -> list[Happening]:
-        """The newest, but one of each subject and outcome before a second of any."""
-        times: Counter[object] = Counter()
+        """The newest, but as unlike each other in outcome and subject as there are."""
+        outcomes: Counter[object] = Counter()
+        subjects: Counter[object] = Counter()
         ranked = []
-        for number, happening in enumerate(self.happenings):
-            alike = happening.said.kind, happening.outcome, *happening.said.subjects
-            is_plain = self.key == "advised" and not happening.outcome
-            ranked.append((times[alike], is_plain, number))
-            times[alike] += 1
+        for number, (said, outcome) in enumerate(self.happenings):
+            ranked.append((subjects[said.subjects, outcome], outcomes[outcome], number))
+            subjects[said.subjects, outcome] += 1
+            outcomes[outcome] += 1
         chosen = sorted(number for _, _, number in sorted(ranked)[:limit])
         return [self.happenings[number] for number in chosen]
 
@@ -89,9 +98,8 @@ def outcome_words(happening: Happening) -> str:
     return _OUTCOME_WORDS.get(happening.outcome, "")
 
 
-def act_words(happening: Happening) -> str:
+def act_words(said: Said) -> str:
     """What the agent or person was doing."""
-    said = happening.said
     if said.moment == "stopping":
         return "at the end of a turn"
     if said.moment == "prompt":
@@ -100,43 +108,37 @@ def act_words(happening: Happening) -> str:
     return f"{verb[said.moment]} {said.act}" if said.moment in verb else f"$ {said.act}"
 
 
-def said_words(happening: Happening) -> str:
+def said_words(said: Said) -> str:
     """What it was told, without what only repeats the command or tells a model where it is from."""
-    said = happening.said
     text = re.sub(r" \(recorded note[^()]*\)?$", "", said.text)
     return text.replace(f"`{said.act}` ", "It ", 1) if text.startswith(f"`{said.act}` ") else text
 
 
 def _topic(key: str, found: list[Happening]) -> Topic:
     outcomes = Counter(each.outcome for each in found)
-    kinds = Counter(each.said.kind for each in found)
-    if key == "blocked":
-        return Topic(
-            key, "Blocked", _listed((outcomes["allowed"], "then let through by a person")), found
-        )
-    if key == "paused":
-        parts = (
-            (outcomes[name], _OUTCOME_WORDS[name]) for name in ("heeded", "overridden", "open")
-        )
-        return Topic(key, "Paused", _listed(*parts), found)
-    if key == "checks_failed":
-        return Topic(key, "Red checks caught", _listed((outcomes["passed"], "passed later")), found)
-    if key == "sent_back":
-        return Topic(key, "Sent back", "", found)
-    if key == "recalled":
+    one, many = _LABELS[key]
+    if key == "advised":
+        detail = _advice_detail(Counter(each.said.kind for each in found), outcomes)
+    elif key == "recalled":
         at_prompts = sum(each.said.moment == "prompt" for each in found)
         detail = _listed((at_prompts, "at a prompt"), (len(found) - at_prompts, "with a file"))
-        return Topic(key, "Cards recalled", detail, found)
-    used = outcomes["worked"] + outcomes["failed"] + outcomes["ran"]
-    ends = _listed((outcomes["worked"], "worked"), (outcomes["failed"], "failed"))
-    use = f"{used:,} used" + (f": {ends}" if ends else "") if used else "none seen to be used"
-    detail = _listed(
-        (kinds["remedy"], f"with a fix ({use})"),
-        (kinds["failure"], "of a failure with no known fix"),
-        (kinds["warned"], "by a rule that warns"),
-        (kinds["procedure"], "of a procedure"),
+    else:
+        detail = _listed(*((outcomes[name], words) for name, words in _OUTCOME_WORDS.items()))
+    return Topic(key, one if len(found) == 1 else many, detail, found)
+
+
+def _advice_detail(kinds: Counter[Kind], outcomes: Counter[Outcome]) -> str:
+    uses = _listed(
+        (outcomes["worked"], "used and worked"),
+        (outcomes["failed"], "used and failed"),
+        (outcomes["ran"], "used with no known result"),
     )
-    return Topic(key, "Advised", detail, found)
+    return _listed(
+        (kinds["remedy"], f"with a fix ({uses or 'not seen to be used'})"),
+        (kinds["failure"], "with no known fix"),
+        (kinds["warned"], "by a rule that only warns"),
+        (kinds["procedure"], "about a procedure"),
+    )
 
 
 def _listed(*parts: tuple[int, str]) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from terra_mem.ageing.age import Age
 from terra_mem.ageing.ages import stale_cards
 from terra_mem.curation.review import ReviewItem, pending_items
-from terra_mem.hosts import all_hosts
+from terra_mem.hosts import HOST_NAMES, all_hosts
 from terra_mem.hosts.health import memory_capabilities
 from terra_mem.hosts.host_health import HostHealth, check_host
 from terra_mem.hosts.installed import read_last_seen
@@ -24,7 +24,7 @@ MAX_NAMED = 3
 
 
 class Task(NamedTuple):
-    kind: str  # review, stale, trust, approval, fault or hooks
+    kind: str  # review, stale, trust, approval, fault, hooks or next
     text: str
     command: str
 
@@ -34,6 +34,7 @@ class Waiting(NamedTuple):
     to_review: int
     stale: list[tuple[Card, Age]]
     heard: dict[str, float | None]  # when each host that is wired up, or has called, last did
+    next_step: Task | None  # for a project that is not under way yet
 
 
 def find_waiting(memory: Memory) -> Waiting:
@@ -53,7 +54,21 @@ def find_waiting(memory: Memory) -> Waiting:
         *_review(items),
         *_stale(stale),
     ]
-    return Waiting(tasks, len(items), stale, heard)
+    lately = time.time() - SILENT_DAYS * DAY
+    is_wired_up = any(health.installation for health in hosts) or any(
+        at and at > lately for at in heard.values()
+    )
+    return Waiting(tasks, len(items), stale, heard, _next_step(memory, is_wired_up=is_wired_up))
+
+
+def _next_step(memory: Memory, *, is_wired_up: bool) -> Task | None:
+    if not is_wired_up:
+        text = f"No agent is wired up. HOST is one of {', '.join(HOST_NAMES)}"
+        return Task("next", text, "terra-mem install HOST")
+    if not memory.index.count():
+        text = "Work as usual, and it learns from failures and corrections. Or give it a first rule"
+        return Task("next", text, 'terra-mem remember "Never push to main"')
+    return None
 
 
 def _approvals(memory: Memory) -> Iterator[Task]:
@@ -87,9 +102,7 @@ def _hooks(health: HostHealth, heard: float | None) -> Iterator[Task]:
     if broken := next((item for item in health.capabilities if item.state == "degraded"), None):
         yield Task("hooks", f"{title}: {broken.detail}", _command(broken.recovery))
     elif health.installation and heard is None:
-        text = (
-            f"{title}'s hooks have not been heard from yet; if a session has run, something is off"
-        )
+        text = f"{title}'s hooks have not been heard from yet. Start a session; if this stays:"
         yield Task("hooks", text, "terra-mem doctor")
     elif health.installation and heard and heard < time.time() - SILENT_DAYS * DAY:
         silence = pluralise(int((time.time() - heard) // DAY), "day")
