@@ -54,7 +54,7 @@ def drive(host, project, prompt, *script, answer="Done.", flags=(), approve_hook
     argv = [str(client(host)), *_FLAGS[host], *flags]
     if host == "codex" and approve_hooks:
         argv.append("--dangerously-bypass-hook-trust")  # in place of a person at `/hooks`
-    argv += [prompt] if host == "codex" else ["-p", prompt]
+    argv += [prompt] if host in ("codex", "opencode") else ["-p", prompt]
     return run_beside_model(host, project, argv, script, answer)
 
 
@@ -130,16 +130,44 @@ def _gemini_setup(home, url):
     return {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": url}
 
 
+def _copilot_setup(home, url):
+    path = home / ".copilot/config.json"
+    if not path.exists():
+        _write(path, json.dumps({"trustedFolders": [os.getcwd()]}))
+    provider = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "mock"}
+    return provider | {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+
+
+def _opencode_setup(home, url):
+    options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock": {}}}
+    config = {"provider": {"mock": provider}, "model": "mock/mock", "share": "disabled"}
+    off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+    return {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+        "npm_config_offline": "true",  # it would try to install a package for over a minute
+        **{f"OPENCODE_DISABLE_{name}": "1" for name in off},
+    }
+
+
 def _write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
 
 
-_SETUP = {"claude": _claude_setup, "codex": _codex_setup, "gemini": _gemini_setup}
+_SETUP = {
+    "claude": _claude_setup,
+    "codex": _codex_setup,
+    "gemini": _gemini_setup,
+    "copilot": _copilot_setup,
+    "opencode": _opencode_setup,
+}
 _FLAGS = {
     "claude": ["--allowedTools", "Bash,mcp__terra-mem", "--permission-mode", "default"],
     "codex": ["exec", "--skip-git-repo-check", "--sandbox", "workspace-write"],
     "gemini": ["-m", "gemini-2.5-flash"],
+    "copilot": ["--allow-tool=shell", "--allow-tool=write", "--allow-tool=terra-mem"],
+    "opencode": ["run"],
 }
 
 

@@ -8,11 +8,16 @@ SHELL_TOOLS = {
     "claude": ("Bash", "command"),
     "codex": ("exec_command", "cmd"),
     "gemini": ("run_shell_command", "command"),
+    "copilot": ("bash", "command"),
+    "opencode": ("bash", "command"),
 }
 
 
 def serve(host, calls, answer):
-    """Listen on loopback. Returns the address, and the list to which requests are added."""
+    """Listen on loopback. Returns the address, and the list to which requests are added.
+
+    None among the calls stands for the answer, as at the end of a subagent's work.
+    """
     endpoint, events_for = _APIS[host]
     requests = []
 
@@ -81,8 +86,25 @@ def _gemini(number, call, answer):
     return [{"candidates": [candidate], "usageMetadata": usage, "responseId": f"resp_{number:04}"}]
 
 
+def _chat_completions(number, call, answer):
+    delta = {"role": "assistant", "content": answer}
+    if call:
+        function = {"name": call[0], "arguments": json.dumps(call[1])}
+        wanted = {"index": 0, "id": f"call_{number:04}", "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [wanted]}
+    chunk = {"id": f"chat_{number:04}", "object": "chat.completion.chunk", "model": "mock"}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}
+    usage = {"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 11}
+    return [
+        chunk | {"created": 0, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+        chunk | {"created": 0, "choices": [end], "usage": usage},
+    ]
+
+
 _APIS = {
     "claude": ("/messages", _claude),
     "codex": ("/responses", _codex),
     "gemini": (":streamGenerateContent", _gemini),
+    "copilot": ("/completions", _chat_completions),
+    "opencode": ("/completions", _chat_completions),
 }

@@ -16,7 +16,7 @@ from terra_mem.cli.output import (
 )
 from terra_mem.cli.progress import progress_bars
 from terra_mem.curation.history.sessions import SessionInfo, all_sessions, find_session, read_events
-from terra_mem.hosts.transcripts.discovery import find_transcripts
+from terra_mem.hosts.transcripts.discovery import checkout_roots, find_transcripts
 from terra_mem.hosts.transcripts.formats import FORMAT_NAMES
 from terra_mem.hosts.transcripts.importer import (
     TranscriptImportResult,
@@ -144,8 +144,9 @@ def show(session_id: str, as_json: bool) -> None:
 def _import_with_progress(
     memory: Memory, files: Sequence[str], named: Sequence[str]
 ) -> TranscriptImportResult:
+    roots = None if named else checkout_roots(memory.project)
     with progress_bars() as progress:
-        result = import_transcripts(memory, files, required=named, progress=progress)
+        result = import_transcripts(memory, files, required=named, roots=roots, progress=progress)
     for problem in result.problems:
         print_note(f"terra-mem: {problem}")
     if named and result.other_paths:  # a host's own folder holds much else, as a matter of course

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 
 from terra_mem import __version__
 from terra_mem.store.files import append_redacted, read_records
@@ -34,6 +35,9 @@ class ImportLedger:
 
 def file_version(path: str) -> str:
     """A name for a file as it is now. Take it before reading, since the file may be growing."""
-    status = os.stat(path)
+    statuses = [os.stat(path)]
+    with suppress(OSError):
+        statuses.append(os.stat(f"{path}-wal"))  # where SQLite writes first
+    states = " ".join(f"{status.st_size} {status.st_mtime_ns}" for status in statuses)
     # A later release may read more from the same file.
-    return checksum(f"{__version__} {path} {status.st_size} {status.st_mtime_ns}")
+    return checksum(f"{__version__} {path} {states}")

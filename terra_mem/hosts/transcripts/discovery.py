@@ -9,12 +9,12 @@ from terra_mem.store.project import Project
 
 def find_transcripts(project: Project) -> list[str]:
     """The files of every host for this project, its subfolders and its other worktrees."""
-    roots = _checkout_roots(project)
+    roots = checkout_roots(project)
     found = (path for reader in (*host_readers(), *OTHER_READERS) for path in reader.find(roots))
     return list(dict.fromkeys(found))
 
 
-def _checkout_roots(project: Project) -> list[str]:
+def checkout_roots(project: Project) -> list[str]:
     below = git(project.root, "rev-parse", "--show-prefix").stdout.strip()
     listed = git(project.root, "worktree", "list", "--porcelain").stdout.splitlines()
     tops = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]

@@ -15,6 +15,8 @@ from terra_mem.hosts.transcripts.source import MALFORMED_ERRORS, TranscriptFile,
 HEAD_CHARS = 8000
 RECORDS_TRIED = 200
 
+_SQLITE_HEAD = "SQLite format 3\0"
+
 
 class Reader(Protocol):
     """The module that finds and reads the transcripts of one host or tool."""
@@ -36,10 +38,12 @@ def host_readers() -> list[Reader]:
 
 def detect_format(path: str) -> TranscriptFormat | None:
     head = _read_head(path)
-    if "\0" in head[:100]:
-        return None
     # SpecStory first, since its copy may quote the marks of a host's own format.
     formats = [found for reader in (*OTHER_READERS, *host_readers()) for found in reader.FORMATS]
+    if head.startswith(_SQLITE_HEAD):
+        return next((found for found in formats if found.recognises_database(path)), None)
+    if "\0" in head[:100]:
+        return None
     for found in formats:
         if found.recognises_head(head):
             return found
@@ -50,6 +54,10 @@ def detect_format(path: str) -> TranscriptFormat | None:
                 if found.recognises_record(record):
                     return found
     return None
+
+
+def is_database(path: str) -> bool:
+    return _read_head(path).startswith(_SQLITE_HEAD)
 
 
 def _read_head(path: str) -> str:

@@ -9,7 +9,7 @@ from terra_mem.curation.history.ledger import ImportLedger, file_version
 from terra_mem.curation.history.session_import import SessionImport, open_import
 from terra_mem.errors import Refused
 from terra_mem.hosts.transcripts.folders import files_under
-from terra_mem.hosts.transcripts.formats import FORMAT_NAMES, detect_format
+from terra_mem.hosts.transcripts.formats import FORMAT_NAMES, detect_format, is_database
 from terra_mem.hosts.transcripts.source import TranscriptFile
 from terra_mem.memory.memory import Memory
 from terra_mem.store.files import size_of
@@ -69,15 +69,17 @@ def import_transcripts(
     *,
     required: Iterable[str] = (),
     again: bool = False,
+    roots: Sequence[str] | None = None,
     progress: Progress = no_progress,
 ) -> TranscriptImportResult:
     """A file that is no transcript is a problem only if `required`.
 
     `again` reads files that have not changed, too. That adds nothing, but names their sessions.
+    With `roots`, a database gives only the sessions that were held there.
     """
     with open_import(memory, lambda: progress("Waiting for another import", 1)) as work:
         cards = memory.refresh(full=False).index.count()
-        reading = _TranscriptLoader(work, set(map(os.path.abspath, required)), again)
+        reading = _TranscriptLoader(work, set(map(os.path.abspath, required)), again, roots)
         advance = progress("Reading", sum(map(size_of, files)))
         for path in files:
             reading.load_file(path, advance)
@@ -98,8 +100,11 @@ def import_transcripts(
 
 
 class _TranscriptLoader:
-    def __init__(self, work: SessionImport, required: set[str], again: bool) -> None:
+    def __init__(
+        self, work: SessionImport, required: set[str], again: bool, roots: Sequence[str] | None
+    ) -> None:
         self._work, self._required, self._again = work, required, again
+        self._roots = roots
         self.sources: list[TranscriptFile] = []
         self.versions: list[str] = []
         self.problems: list[str] = []
@@ -107,7 +112,7 @@ class _TranscriptLoader:
         self.unchanged = 0
 
     def load_file(self, path: str, advance: Callable[[int], None]) -> None:
-        source = TranscriptFile(path, advance)
+        source = TranscriptFile(path, advance, self._roots)
         try:
             self._read(source)
         except Refused as error:
@@ -119,7 +124,8 @@ class _TranscriptLoader:
     def _read(self, source: TranscriptFile) -> None:
         version = file_version(source.path)
         known = self._work.ledger.has_file(version)
-        if known and not self._again:
+        # An earlier import may have taken only this project's part of a database.
+        if known and not self._again and (self._roots or not is_database(source.path)):
             self.unchanged += 1
         elif found := detect_format(source.path):
             self._work.add(found.read(source), found.name, mirror=found.mirror)

@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
@@ -41,9 +41,17 @@ class RecordReader(Protocol):
 
 
 class TranscriptFile:
-    def __init__(self, path: str, advance: Callable[[int], None] = lambda size: None) -> None:
-        """`advance` is told of each further stretch of the file's bytes that was read."""
-        self.path, self._advance = path, advance
+    def __init__(
+        self,
+        path: str,
+        advance: Callable[[int], None] = lambda size: None,
+        roots: Sequence[str] | None = None,
+    ) -> None:
+        """`advance` is told of each further stretch of the file's bytes that was read.
+
+        Of a file that many projects share, only the sessions in `roots` are wanted, if given.
+        """
+        self.path, self._advance, self.roots = path, advance, roots
         self.reported = 0
         self.broken = 0  # lines that are not JSON, and records of the wrong shape
         self.unknown = 0  # records of a type that we have not met
@@ -103,12 +111,13 @@ class _Unpacked(io.RawIOBase):
 
 
 class TranscriptFormat(NamedTuple):
-    """One kind of file, known by how it begins or by one of its JSON lines."""
+    """One kind of file, known by how it begins, by one of its JSON lines or by its tables."""
 
     name: str
     read: Callable[[TranscriptFile], Iterator[TranscriptEvent]]
     recognises_head: Callable[[str], bool] = lambda head: False
     recognises_record: Callable[[Json], bool] = lambda record: False
+    recognises_database: Callable[[str], bool] = lambda path: False
     mirror: bool = False  # another tool's copy, which knows less than the host's own file
 
 
