@@ -59,7 +59,10 @@ def main():
             start = time.time() - (sessions - number) * 86_400 / SESSIONS_A_DAY
             write_session(f"s{number}", start, words, chance)
         seconds(PROGRAM, "learn", "list")  # builds the index
-        figures = {"first_status_s": seconds(PROGRAM, "status"), "report_s": seconds(PROGRAM, "report")}
+        figures = {
+            "first_status_s": seconds(PROGRAM, "status"),
+            "report_s": seconds(PROGRAM, "report"),
+        }
         after_a_session = []
         for number in range(5):
             write_session(f"new{number}", time.time() - COMMANDS, words, chance)

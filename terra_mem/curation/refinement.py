@@ -29,7 +29,7 @@ class SessionCommands:
     """The commands of one session. They are parsed only when someone asks."""
 
     def __init__(self, memory: Memory, events: list[Event]) -> None:
-        self.id, self.at = events[-1].session, events[-1].at
+        self.id, self.at, self.length = events[-1].session, events[-1].at, len(events)
         self._memory, self._events = memory, events
 
     @cached_property

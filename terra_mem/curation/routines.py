@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from terra_mem.commands.arguments import tool_operands
@@ -33,6 +34,14 @@ class Routine(NamedTuple):
     sessions: list[str]
 
 
+class _Step(NamedTuple):
+    """As much of an action as finding a routine takes."""
+
+    key: tuple[str, ...]
+    kind: str
+    is_about_files: bool
+
+
 def propose_routines(
     memory: Memory, sessions: Sequence[SessionCommands] | None = None
 ) -> list[Routine]:
@@ -40,13 +49,15 @@ def propose_routines(
     known = load_shapes(memory)
     routines: list[Routine] = []
     taken: list[set[tuple[str, ...]]] = []
-    for actions, seen_in in _recurring_sequences(
-        recent_sessions(memory) if sessions is None else sessions
-    ):
-        keys = {action.key for action in actions}
+    sessions = recent_sessions(memory) if sessions is None else sessions
+    for sequence, ran_in in _recurring_sequences(memory, sessions):
+        keys = set(sequence)
         if len(routines) == MAX_PROPOSALS or any(2 * len(keys & t) >= len(keys) for t in taken):
             continue
+        if not (actions := _actions_in(ran_in[0], sequence)):
+            continue
         taken.append(keys)
+        seen_in = [session.id for session in ran_in]
         covered = (sum(end - at for _, at, end in shape.steps_in(actions)) for shape in known)
         procedure = _build_procedure(memory, actions, seen_in, {r.procedure.name for r in routines})
         if 2 * max(covered, default=0) <= len(actions) and _is_worth_proposing(memory, procedure):
@@ -63,21 +74,47 @@ def reject(memory: Memory, routine: Routine) -> None:
 
 
 def _recurring_sequences(
-    sessions: Sequence[SessionCommands],
-) -> list[tuple[list[Action], list[str]]]:
+    memory: Memory, sessions: Sequence[SessionCommands]
+) -> list[tuple[Keys, list[SessionCommands]]]:
     """Each sequence with its sessions; of two that are as common, the longer first."""
-    seen_in: dict[Keys, dict[str, None]] = defaultdict(dict)
-    examples: dict[Keys, list[Action]] = {}
-    for session in sessions if len(sessions) >= SESSIONS_NEEDED else ():
-        for stretch in _successful_stretches(session):
-            for actions in _sequences(stretch):
-                keys = tuple(action.key for action in actions)
-                seen_in[keys][session.id] = None
-                examples.setdefault(keys, actions)
+    if len(sessions) < SESSIONS_NEEDED:
+        return []
+    seen_in: dict[Keys, dict[str, SessionCommands]] = defaultdict(dict)
+    stretches = {session: _cached_stretches(memory, session) for session in sessions}
+    times = Counter(step.key for found in stretches.values() for each in found for step in each)
+    for session, found in stretches.items():
+        for stretch in found:
+            for recurs, part in groupby(stretch, lambda step: times[step.key] >= SESSIONS_NEEDED):
+                for steps in _sequences(list(part)) if recurs else ():
+                    seen_in[tuple(step.key for step in steps)].setdefault(session.id, session)
     common = [keys for keys, found in seen_in.items() if len(found) >= SESSIONS_NEEDED]
     # The whole routine outranks a part of it that a few more sessions ran.
     common.sort(key=lambda keys: (-len(keys) * len(seen_in[keys]), -len(keys), json.dumps(keys)))
-    return [(examples[keys], list(seen_in[keys])) for keys in common]
+    return [(keys, list(seen_in[keys].values())) for keys in common]
+
+
+def _cached_stretches(memory: Memory, session: SessionCommands) -> list[list[_Step]]:
+    """Parsing every command of 200 sessions takes seconds, and few of them are ever added to."""
+
+    def find() -> list[list[_Step]]:
+        return [
+            [_Step(a.key, a.kind, activity(a.call) in FILE_ACTIVITIES) for a in stretch]
+            for stretch in _successful_stretches(session)
+            if len(stretch) > 1
+        ]
+
+    stamp = memory.project.root, session.at, session.length
+    stored = memory.index.derived(f"stretches/{session.id}", stamp, find)
+    return [[_Step(tuple(key), *rest) for key, *rest in stretch] for stretch in stored]
+
+
+def _actions_in(session: SessionCommands, sequence: Keys) -> list[Action]:
+    for stretch in _successful_stretches(session):
+        for start in range(len(stretch)):
+            actions = stretch[start : start + len(sequence)]
+            if tuple(action.key for action in actions) == sequence:
+                return actions
+    return []
 
 
 def _successful_stretches(session: SessionCommands) -> Iterator[list[Action]]:
@@ -103,7 +140,7 @@ def _scratch_files(session: SessionCommands) -> set[str]:
     return {word for word in words if is_script(word)}
 
 
-def _sequences(stretch: list[Action]) -> Iterator[list[Action]]:
+def _sequences(stretch: list[_Step]) -> Iterator[list[_Step]]:
     for start in range(len(stretch)):
         for end in range(start + 2, min(start + MAX_STEPS, len(stretch)) + 1):
             actions = stretch[start:end]
@@ -113,11 +150,11 @@ def _sequences(stretch: list[Action]) -> Iterator[list[Action]]:
                 yield actions
 
 
-def _is_substantial(actions: list[Action]) -> bool:
+def _is_substantial(actions: list[_Step]) -> bool:
     """Not just git's chores, nor a couple of files moved about."""
     steps = [action for action in actions if action.kind != "setting"]
     work = [action for action in steps if action.kind == "work"]
-    substantial = len(work) > 2 or any(activity(a.call) not in FILE_ACTIVITIES for a in work)
+    substantial = len(work) > 2 or not all(action.is_about_files for action in work)
     return substantial and len(steps) > 1 and actions[-1].kind != "setting"
 
 
