@@ -31,6 +31,7 @@ class OpenFailure(TypedDict):
     # Only for a failure that has no card yet.
     at: NotRequired[float]
     code: NotRequired[int]
+    signature: NotRequired[str]  # of its cause, once a later success has needed that
     since: NotRequired[list[list[str]]]  # the work that has come after it: text and directory
 
 
