@@ -1,9 +1,13 @@
 """`learn add|list|show|edit|enable|disable|delete`."""
 
+import os
+
 import click
 
+from terra_mem.ageing import confirming
+from terra_mem.ageing.ages import age_of
 from terra_mem.cli.card_options import scope_option, type_option
-from terra_mem.cli.card_views import print_card, print_card_outcome, print_effect
+from terra_mem.cli.card_views import print_card, print_card_outcome, print_effect, print_path_doubts
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.editor import edit_until_valid
 from terra_mem.cli.output import (
@@ -23,7 +27,7 @@ from terra_mem.memory.describe import count_occurrences, describe_cards
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import SEVERITIES, Card, timestamp
-from terra_mem.store.files import read_text
+from terra_mem.store.files import Json, read_text
 from terra_mem.store.people import current_person
 from terra_mem.team.remote.deletions import Deletions
 
@@ -40,25 +44,42 @@ card_argument = click.argument("card_id", metavar="ID")
 @click.option(
     "--severity", type=click.Choice(SEVERITIES, case_sensitive=False), help="Weighs in ranking."
 )
+@click.option(
+    "--path",
+    "paths",
+    multiple=True,
+    metavar="GLOB",
+    help="Tell the card when an agent comes to such a file, as in .gitignore; may be repeated.",
+)
+@click.option("--pin", is_flag=True, help="Put the card first in every session's briefing.")
 @scope_option(default="team")
 @json_option
 def add(
-    kind: str, body: str | None, scope: str, as_json: bool, **given: str | tuple[str, ...]
+    kind: str,
+    body: str | None,
+    scope: str,
+    pin: bool,
+    as_json: bool,
+    **given: str | tuple[str, ...],
 ) -> None:
     """Add a card.
 
     \b
     Example:
       terra-mem learn add "Local Postgres listens on 5433" --type environment_fact
+      terra-mem learn add "Amounts are integer cents" --type reference_doc --path 'shop/*.py'
     """
     memory = open_memory()
-    fields = {"type": kind, **given, "tags": list(dict.fromkeys(given["tags"]))}
+    fields: Json = {"type": kind, **given, "tags": list(dict.fromkeys(given["tags"]))}
+    fields["pinned"] = pin or None
+    fields["paths"] = [_from_root(pattern, memory.project.root) for pattern in given["paths"]]
     text = None if body is None else text_or_stdin(body)
     card, outcome = save_prose_card(memory, scope, fields, text, by=current_person(memory.project))
     if outcome == "created":
         approve_fix(memory, card)
     print_card_outcome(memory, card, outcome, as_json)
     print_effect(memory, card)
+    print_path_doubts(memory, card)
 
 
 @click.command()
@@ -114,7 +135,8 @@ def show(card_id: str, as_json: bool) -> None:
     chain = card_writes.supersession_chain(memory, card)
     if as_json:
         links = [{"id": link.id, "title": link.title, "state": link.state} for link in chain]
-        return print_json(describe_cards(memory, [card])[0] | {"chain": links})
+        more = {"chain": links, "age": age_of(memory, card).as_json()}
+        return print_json(describe_cards(memory, [card])[0] | more)
     print_card(memory, card)
     if len(chain) > 1:
         print_line("\nChain, oldest first:")
@@ -188,6 +210,21 @@ def disable(card_id: str, as_json: bool) -> None:
 
 @click.command()
 @card_argument
+@json_option
+def confirm(card_id: str, as_json: bool) -> None:
+    """Say that a card is still true, though the code that it names has changed or gone.
+
+    \b
+    Example:
+      terra-mem learn confirm k3x9
+    """
+    memory = open_memory()
+    card = confirming.confirm(memory, memory.index.resolve(card_id))
+    print_card_outcome(memory, card, "confirmed", as_json)
+
+
+@click.command()
+@card_argument
 @yes_option
 @json_option
 def delete(card_id: str, yes: bool, as_json: bool) -> None:
@@ -203,6 +240,17 @@ def delete(card_id: str, yes: bool, as_json: bool) -> None:
     Deletions(memory.project).record(card)
     card_writes.delete_card(memory, card)
     print_card_outcome(memory, card, "deleted", as_json)
+
+
+def _from_root(pattern: str, root: str) -> str:
+    """In a subfolder, a path that the shell completed starts there."""
+    here = os.path.realpath(pattern.replace("\0", ""))
+    is_from_here = pattern.startswith(("./", "../")) or (
+        os.path.lexists(here) and not os.path.lexists(os.path.join(root, pattern))
+    )
+    if pattern.strip() and is_from_here and here.startswith(root + os.sep):
+        return here + "/" * pattern.endswith("/")
+    return pattern
 
 
 def _table_row(card: Card, times: int, last_seen: float) -> tuple[str, ...]:

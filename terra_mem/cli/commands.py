@@ -22,7 +22,7 @@ LEARN = CommandGroup(
         "correct": "correct:correct",
         "list": "cards:list_cards",
         "query": "recall:recall",
-        **_commands_in("cards", "show", "edit", "enable", "disable", "delete"),
+        **_commands_in("cards", "show", "edit", "confirm", "enable", "disable", "delete"),
         "promote": "ladder:promote",
     },
 )

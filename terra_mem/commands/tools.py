@@ -108,6 +108,19 @@ def may_be_setup(words: set[str]) -> bool:
     return not words.isdisjoint(_setup_words())
 
 
+def may_show_files(words: frozenset[str]) -> bool:
+    """Whether a line with these words could print a file."""
+    return not words.isdisjoint(_showing_programs())
+
+
+@cache
+def _showing_programs() -> frozenset[str]:
+    def find() -> list[str]:
+        return [name for name in _rows() if find_tool(name).does == "show"]
+
+    return frozenset(cached("commands/showing_programs", [TABLE, "commands/tools.py"], find))
+
+
 @cache
 def _setup_words() -> frozenset[str]:
     """Cached apart from the table, since a hook asks this of every command."""

@@ -24,6 +24,7 @@ BRIEFING = "engine.briefing:brief"
 CHECKS = (GUARD, "rules.enforce:check_command")
 REQUIRED = "procedures.handlers:attend_to_checks"
 ADVICE = ("failures.warning:warn", "procedures.handlers:hint_for_command")
+FILES = "reminders.files:remind"
 HANDLERS = {
     "started": ("engine.housekeeping:tidy_up", BRIEFING, "rules.enforce:note_start", REQUIRED),
     "prompt": (
@@ -39,6 +40,7 @@ HANDLERS = {
         "procedures.handlers:follow",
         REQUIRED,
         "failures.learning:learn",
+        FILES,
     ),
     "editing": (
         EDIT_GUARD,
@@ -47,8 +49,9 @@ HANDLERS = {
     "edited": (
         "rules.enforce:note_edit",
         "failures.edits:note_edit",
+        FILES,
     ),
-    "read": (),
+    "read": (FILES,),
     "tool_failed": ("failures.remedies:follow_tool_error",),
     "stopping": ("rules.enforce:check_finish", REQUIRED),
     "compacted": ("engine.housekeeping:forget_reminders",),

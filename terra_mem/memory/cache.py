@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from terra_mem.store.files import size_of
 
 # Part of the file's name, so that releases with different tables never share a cache.
-VERSION = 5
+VERSION = 6
 BLOCKING_TIMEOUT = 30.0
 NONBLOCKING_TIMEOUT = 0.1
 MAX_WAL_BYTES = 250_000

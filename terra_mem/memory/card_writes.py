@@ -9,6 +9,7 @@ from terra_mem.errors import InvalidInput, Refused
 from terra_mem.memory.describe import concepts_in
 from terra_mem.memory.memory import Memory
 from terra_mem.store.card_file import card_file_name, parse_card, write_card
+from terra_mem.store.card_paths import as_patterns
 from terra_mem.store.cards import TYPES, Card, content_key, new_id, timestamp
 from terra_mem.store.files import (
     MAX_FILE_BYTES,
@@ -51,6 +52,8 @@ def save_card(
         raise InvalidInput(f"a card holds at most {MAX_FILE_BYTES:,} bytes; this one is larger")
     fields = {key: value for key, value in fields.items() if value not in (None, "", [], ())}
     fields["title"] = clean_title(fields.get("title", ""))
+    if "paths" in fields:
+        fields["paths"] = as_patterns(fields["paths"], memory.project.root)
     refuse_invalid_rules(memory, fields)
     fields.setdefault("generated", {"by": by, "at": timestamp(at or time.time())})
     with memory.locked():
@@ -64,7 +67,7 @@ def save_card(
             replaced += [card for card in rivals if card not in replaced]
             kept = _update_topic_card(memory, holder, fields, body, replaced)
         elif not replaced and (duplicate := _duplicate_of(memory, scope, fields, body or "")):
-            kept = SaveResult(_with_new_tags(memory, duplicate, scope, fields), "duplicate")
+            kept = SaveResult(_with_additions(memory, duplicate, scope, fields), "duplicate")
         else:
             if holder:
                 replaced.append(holder)
@@ -121,6 +124,10 @@ def rewrite_card(memory: Memory, card: Card, original: str, text: str, changes: 
     edited = parse_card(card.path, card.scope, text)
     refuse_failure_as_fact(edited.type, f"{edited.title}\n{edited.body}")
     refuse_invalid_rules(memory, edited.meta)
+    as_patterns(edited.texts("paths"), memory.project.root)
+    is_reworded = (edited.title, edited.body.strip()) != (card.title, card.body.strip())
+    if is_reworded and card.scope != "team" and "generated" in edited.meta:  # git dates the team's
+        changes = changes | {"generated": edited.meta["generated"] | {"at": timestamp(time.time())}}
     changes = changes | _entity_changes(
         memory, edited.meta | {"title": edited.title}, edited.body, card
     )
@@ -226,10 +233,14 @@ def _duplicate_of(memory: Memory, scope: str, fields: Json, body: str) -> Card |
     return next((card for card in same if scope in ("local", card.scope)), None)
 
 
-def _with_new_tags(memory: Memory, duplicate: Card, scope: str, fields: Json) -> Card:
-    tags = list(dict.fromkeys([*duplicate.texts("tags"), *redacted(fields.get("tags", []))]))
-    changed = duplicate.scope == scope and tags != duplicate.texts("tags")
-    return update_card(memory, duplicate, {"tags": tags}) if changed else duplicate
+def _with_additions(memory: Memory, duplicate: Card, scope: str, fields: Json) -> Card:
+    changes: Json = {"pinned": True} if fields.get("pinned") and not duplicate.pinned else {}
+    for key in ("tags", "paths"):
+        joined = list(dict.fromkeys([*duplicate.texts(key), *redacted(fields.get(key, []))]))
+        if joined != duplicate.texts(key):
+            changes[key] = joined
+    is_changed = changes and duplicate.scope == scope
+    return update_card(memory, duplicate, changes) if is_changed else duplicate
 
 
 def _update_topic_card(

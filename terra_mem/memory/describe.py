@@ -50,6 +50,8 @@ def _describe_card(memory: Memory, card: Card, tallies: dict[str, EvidenceTally]
         "enabled": card.enabled,
         "draft": card.draft,
         "tags": card.texts("tags"),
+        "paths": card.texts("paths"),
+        "pinned": card.pinned,
         "entities": concepts_of(memory, card),
         "supersedes": card.texts("supersedes"),
         "superseded_by": card.superseded_by or None,

@@ -35,6 +35,8 @@ _ORDERS: dict[Order, str] = {
     "id": "id, name",
 }
 _HAS_KEY = "file IN (SELECT file FROM keys WHERE kind = ? AND value IN (?, ?))"
+ANCHORED_KEYS = """json_each(?) AS anchor CROSS JOIN keys ON keys.kind = ?
+    AND keys.value > anchor.value || char(9) AND keys.value < anchor.value || char(10)"""
 _CREATED = "coalesce(strftime('%s', json_extract(meta, '$.created')) + 0, CAST(at AS INTEGER))"
 _IS_PERSONAL = f"""CASE
     WHEN subtype = 'session_summary' AND scope = 'local'
@@ -224,6 +226,11 @@ class Index:
             parameters.append(json.dumps(list(values)))
         return bool(self.sql_rows(f"{sql} LIMIT 1", parameters))
 
+    def has_anchor(self, kind: str, anchors: Collection[str]) -> bool:
+        """Whether any card has a key of this kind that begins with one of these and a tab."""
+        sql = f"SELECT 1 FROM {ANCHORED_KEYS} LIMIT 1"
+        return bool(self.sql_rows(sql, [json.dumps(list(anchors)), kind]))
+
     def corrections_preferring(self, tool: str) -> list[Card]:
         where = "type = 'human_correction' AND lower(json_extract(meta, '$.prefer')) = ?"
         return self.sql_cards(where, [tool.lower()])
@@ -281,6 +288,23 @@ class Index:
                 )
             self._derived[name] = key, value
         return self._derived[name][1]
+
+    def kept(self, *names: str) -> list[Any]:
+        """What `keep` was last given under each name; None if nothing, or if it was lost."""
+        return self._with_recovery(
+            lambda: [sync.read_derived(self._cache.db, name) for name in names],
+            lambda: [None] * len(names),
+        )
+
+    def keep(self, values: dict[str, Any]) -> None:
+        """JSON values that are brought up to date bit by bit, where `derived` would start again."""
+
+        def write() -> None:
+            with self._cache.writing() as db:
+                for name, value in values.items():
+                    sync.write_derived(db, name, value)
+
+        self._with_recovery(write, lambda: None)
 
     def _query(self, sql: str, parameters: Sequence[Any]) -> list[Any]:
         if "FROM evidence" in sql:

@@ -3,7 +3,10 @@
 Those that a hook asks about every command are methods of `Index`, which saves it this import.
 """
 
-from terra_mem.memory.index import Index
+import json
+
+from terra_mem.memory.index import ANCHORED_KEYS, Index
+from terra_mem.store import file_keys
 from terra_mem.store.cards import Card
 
 _ONE_OFF_DRAFTS = """
@@ -31,6 +34,17 @@ def corrections_dated_after(index: Index, moment: float, *, limit: int) -> list[
     """Recent corrections that state their own date, the last added first."""
     where = "type = 'human_correction' AND at > ? AND json_extract(meta, '$.generated.at') > ''"
     return index.sql_cards(where, [moment], order="at DESC, file DESC", limit=limit)
+
+
+def cards_near_file(index: Index, path: str, limit: int) -> list[tuple[str, int]]:
+    """The id of each card that may be about a file, and how closely it names it; closest first."""
+    glob = "substr(keys.value, length(anchor.value) + 2)"
+    sql = f"""SELECT cards.id, max(length({glob})) AS closeness
+        FROM {ANCHORED_KEYS} CROSS JOIN cards USING (file)
+        WHERE ? GLOB {glob} AND {index.sql_visible()}
+        GROUP BY file ORDER BY closeness DESC, status = 'draft', at DESC LIMIT ?"""
+    anchors = json.dumps(list(file_keys.anchors_of(path.split("/"))))
+    return index.sql_rows(sql, [anchors, file_keys.KIND, file_keys.as_globbed(path), limit])
 
 
 def cards_that_worked(index: Index) -> list[Card]:

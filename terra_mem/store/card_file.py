@@ -13,6 +13,8 @@ from terra_mem.store.files import MAX_FILE_BYTES, Json, read_text, redacted, rep
 from terra_mem.text.dates import parse_timestamp
 from terra_mem.text.markdown import first_heading, indent_conflict_markers
 
+_YES = ("true", "yes", "on", "1")
+
 
 def read_card(path: str, scope: str) -> Card:
     text = read_text(path)
@@ -36,7 +38,7 @@ def parse_as_written(path: str, scope: str, text: str, modified: float = 0.0) ->
         elif known in ("avoid", "prefer") and meta.get(known):
             line = front_matter.line_of(header, key)
             raise BadValue(path, line, key, f"`{known}` is there twice; write one list")
-        elif known == "avoid" and value == []:  # says that the card's words pause nothing
+        elif known in ("avoid", "paths") and value == []:  # none is to be read from its words
             meta[known] = []
         elif value not in ("", "~", "null", None, []):
             try:
@@ -119,8 +121,14 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
 
 
 def _flag(value: Any) -> bool:
-    yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
-    return _one_of(*yes, *no)(value) in yes
+    return _one_of(*_YES, "false", "no", "off", "0")(value) in _YES
+
+
+def _patterns(value: Any) -> list[str]:
+    """Never refused: earlier releases kept whatever stood under this key."""
+    items = re.split(r"\n|,(?![^{]*\})", value) if isinstance(value, str) else value
+    texts = (item.strip() for item in items if isinstance(item, str))
+    return [text for text in texts if text]
 
 
 def _time(value: Any) -> str:
@@ -147,6 +155,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "status": lambda value: _text(value).lower(),
     "severity": _one_of(*SEVERITIES),
     "enabled": _flag,
+    "pinned": lambda value: str(value).strip().lower() in _YES,
+    "paths": _patterns,
     "generated": _generated,
     "verified": _mappings("by"),
     "sources": _mappings("resource"),

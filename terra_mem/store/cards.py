@@ -31,7 +31,7 @@ class Card(NamedTuple):
     scope: str
     path: str
     at: float  # its last meaningful change
-    meta: dict[str, Any]  # the front matter; scalars are strings, except `enabled`
+    meta: dict[str, Any]  # the front matter; scalars are strings, except `enabled` and `pinned`
     superseded_by: str = ""  # known to the index alone
 
     def text(self, key: str) -> str:
@@ -46,6 +46,11 @@ class Card(NamedTuple):
     @property
     def enabled(self) -> bool:
         return self.meta.get("enabled") is not False
+
+    @property
+    def pinned(self) -> bool:
+        """A person wants it at the head of every briefing."""
+        return self.meta.get("pinned") is True
 
     @property
     def is_about_tools(self) -> bool:

@@ -103,7 +103,7 @@ def note_place(project: Project) -> None:
 
 
 def folder_without_git(root: str) -> str:
-    folder_id = _first_line(os.path.join(root, TEAM_FOLDER, FOLDER_ID))
+    folder_id = first_line(os.path.join(root, TEAM_FOLDER, FOLDER_ID))
     return _state_path("projects", safe_name(folder_id or root))
 
 
@@ -205,13 +205,13 @@ def git_dirs(top: str) -> tuple[str, str]:
     """This worktree's git directory and the common one, read as git does, without starting it."""
     git_dir = os.path.join(top, ".git")
     if not os.path.isdir(git_dir):
-        pointer = _first_line(git_dir).removeprefix("gitdir:").strip()
+        pointer = first_line(git_dir).removeprefix("gitdir:").strip()
         git_dir = os.path.normpath(os.path.join(top, pointer or ".git"))
-    common = _first_line(os.path.join(git_dir, "commondir"))
+    common = first_line(os.path.join(git_dir, "commondir"))
     return git_dir, os.path.normpath(os.path.join(git_dir, common))
 
 
-def _first_line(path: str) -> str:
+def first_line(path: str) -> str:
     with suppress(FileNotFoundError, NotADirectoryError):
         if stat.S_ISREG(os.lstat(path).st_mode):
             with open(path, "rb") as file:

@@ -35,7 +35,7 @@ def _check_patterns(rule: Rule) -> None:
             _check_text_pattern(key, pattern)
     for key in ("paths", "except_paths", "unless_changed"):
         for pattern in getattr(rule, key):
-            _check_path_pattern(key, pattern)
+            check_path_pattern(key, pattern)
     if rule.paths and all(pattern.startswith("!") for pattern in rule.paths):
         raise Refused("`paths` only leaves files out; list them under `except_paths`, without `!`")
     for command in (*rule.command, *(one for group in rule.unless_ran for one in group)):
@@ -57,7 +57,7 @@ def _check_text_pattern(key: str, pattern: str) -> None:
         raise Refused(f"`{key}` is not RE2 syntax ({one_line(str(error), 80)}). {hint}") from None
 
 
-def _check_path_pattern(key: str, pattern: str) -> None:
+def check_path_pattern(key: str, pattern: str) -> None:
     named = f"`{key}` has `{one_line(pattern, 60)}`"
     if re.search(r"\{[^{}]*,[^{}]*\}", pattern):
         raise Refused(f"{named}, but .gitignore patterns have no braces; list each by itself")

@@ -41,8 +41,12 @@ def _from_root(pattern: str) -> str:
     return "**" if pattern in (".", "./", "/") else re.sub(r"^(!?)\./", r"\1/", pattern)
 
 
+def plain_piece(pattern: str) -> str:
+    """A text that every path which fits a pattern must hold."""
+    plain = re.sub(r"\[.*\]|\\.", "*", _from_root(pattern))
+    return max((piece.strip("/") for piece in re.split(r"[*?]", plain)), key=len)
+
+
 @lru_cache(maxsize=1024)
 def _plain_pieces(patterns: tuple[str, ...]) -> list[str]:
-    """For each pattern, a text that every path which fits it must hold."""
-    plain = (re.sub(r"\[.*\]|\\.", "*", _from_root(p)) for p in patterns if p[:1] != "!")
-    return [max((s.strip("/") for s in re.split(r"[*?]", p)), key=len) for p in plain]
+    return [plain_piece(pattern) for pattern in patterns if pattern[:1] != "!"]

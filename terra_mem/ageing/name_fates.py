@@ -1,0 +1,181 @@
+"""Whether scripts and identifiers are gone: a commit took one away, and no file has it now.
+
+Patches are searched first, since that costs by the commits since the card and not by the size of
+the project. The cache notes how far each name was searched, so a new commit costs only itself.
+"""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from terra_mem.ageing.history import History, is_memory
+from terra_mem.ageing.source_lines import NOT_CODE, defines, names_on, word_of
+from terra_mem.store.project import TEAM_FOLDER
+
+MAX_FILE_BYTES = 1_000_000
+MAX_PATTERNS = 100  # with more, it is quicker to sift all the lines ourselves
+_ONLY_CODE = (
+    *(":/", f":(top,exclude,glob)**/{TEAM_FOLDER}/**"),
+    *(f":(top,exclude){pattern}" for pattern in NOT_CODE),
+)
+
+
+class Removal(NamedTuple):
+    commit: str
+    path: str
+    was_definition: bool
+
+
+def is_in_files(root: str, name: str, paths: Collection[str]) -> bool:
+    """Whether one of these has it on disk, which spares asking git."""
+    word = word_of(name)
+    for path in paths:
+        text = _read(os.path.join(root, path))
+        lines = (line for line in text.splitlines() if word in line) if word in text else ()
+        if any(name in names_on(path, line) for line in lines):
+            return True
+    return False
+
+
+def find_removals(history: History, reaches: Mapping[str, int]) -> dict[str, Removal]:
+    """For each name, the last commit that took it away, among at least so many of the newest."""
+    names = [name for name, reach in reaches.items() if reach]
+    kept = dict(zip(names, history.index.kept(*(f"removal/{n}" for n in names)), strict=True))
+    found: dict[str, Removal] = {}
+    unsearched: dict[str, Collection[int]] = {}
+    extents: dict[str, int] = {}
+    for name in names:
+        head, last, removal = kept[name] or ("", "", None)
+        first, extent = history.numbers.get(head), history.numbers.get(last, -1) + 1
+        if first is None or extent < reaches[name]:
+            unsearched[name], extents[name] = range(reaches[name]), reaches[name]
+            continue
+        if removal and removal[0] in history.numbers:
+            found[name] = Removal(*removal)
+        if first:
+            unsearched[name], extents[name] = {*range(first), *history.beside(first)}, extent
+    if unsearched:
+        numbers = sorted(set().union(*set(map(_hashable, unsearched.values()))))
+        found |= _search_patches(history, numbers, set(unsearched))
+        head = history.commits[0].hash
+        rows: dict[str, Any] = {
+            f"removal/{name}": (head, history.commits[extent - 1].hash, found.get(name))
+            for name, extent in extents.items()
+        }
+        history.index.keep(rows)
+    return found
+
+
+def find_places(history: History, names: Collection[str]) -> dict[str, str]:
+    """A file that has each name now, or nothing. One that was found before is tried first."""
+    places, wanted = {}, set()
+    for name, kept in zip(names, history.index.kept(*(f"place/{n}" for n in names)), strict=True):
+        stamp, place = kept or ("", "")
+        if stamp == history.stamp or (place and is_in_files(history.root, name, [place])):
+            places[name] = place
+        else:
+            wanted.add(name)
+    if wanted:
+        pattern = _any_of(wanted) or "."
+        asked = (
+            "-I",
+            "-z",
+            "-E",
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+            "--no-full-name",
+        )
+        listing = history.git(
+            "grep", *asked, "-e", pattern, "HEAD", "--", *_ONLY_CODE, may_find_nothing=True
+        )
+        found = dict.fromkeys(wanted, "")
+        for entry in listing.split("\n"):
+            path, _, line = entry.removeprefix("HEAD:").partition("\0")
+            found |= dict.fromkeys(names_on(path, line) & wanted, path)
+        history.index.keep({f"place/{name}": (history.stamp, found[name]) for name in wanted})
+        places |= found
+    return places
+
+
+def was_defined_in(history: History, commit: str, path: str, name: str) -> bool:
+    """Whether a file that this commit removed had the definition of an identifier."""
+
+    def ask() -> bool:
+        asked = (
+            "-I",
+            "-h",
+            "-w",
+            "-F",
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+            "-e",
+            name,
+        )
+        lines = history.git(
+            "grep", *asked, f"{commit}^", "--", f":(literal){path}", may_find_nothing=True
+        )
+        return any(defines(line, name) for line in lines.split("\n"))
+
+    return bool(history.index.derived(f"defined/{commit}/{path}/{name}", "", ask))
+
+
+def _hashable(numbers: Collection[int]) -> Collection[int]:
+    return numbers if isinstance(numbers, range) else frozenset(numbers)
+
+
+def _search_patches(history: History, numbers: list[int], names: set[str]) -> dict[str, Removal]:
+    commits = (history.commits[number] for number in numbers)
+    hashes = "".join(f"{c.hash}\n" for c in commits if c.parents and _may_remove(c.files))
+    if not hashes:
+        return {}
+    only = [f"-G{pattern}"] if (pattern := _any_of(names)) else []
+    asked = ("--stdin", "-r", "-p", "-U0", "--relative", "--no-prefix", "--diff-filter=MD", *only)
+    found: dict[str, Removal] = {}
+    patches = history.git("diff-tree", *asked, "--", *_ONLY_CODE, stdin=hashes)
+    for commit, path, line in _removed_lines(patches):
+        for name in names_on(path, line) & names:
+            removal = Removal(commit, path, defines(line, name))
+            first = found.setdefault(name, removal)
+            if first.commit == commit and removal.was_definition:
+                found[name] = removal
+            elif removal.was_definition:  # its last uses went later
+                found[name] = first._replace(was_definition=True)
+    return found
+
+
+def _may_remove(files: dict[str, str]) -> bool:
+    return any(status in "MD" and not is_memory(path) for path, status in files.items())
+
+
+def _removed_lines(patches: str) -> Iterator[tuple[str, str, str]]:
+    """The commit, the file and the text of each."""
+    commit = path = ""
+    in_header = False
+    for line in patches.split("\n"):
+        if line.startswith("-"):
+            if in_header:
+                path = line[4:].rstrip("\t").strip('"')
+            else:
+                yield commit, path, line[1:]
+        elif line.startswith(("diff ", "@@")):
+            in_header = line[0] == "d"
+        elif len(line) in (40, 64) and line.isalnum():
+            commit = line
+
+
+def _any_of(names: Collection[str]) -> str:
+    """An expression for git; empty if there are too many."""
+    words = sorted({word_of(name).replace(".", "[.]") for name in names})
+    return "|".join(words) if len(words) <= MAX_PATTERNS else ""
+
+
+def _read(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(MAX_FILE_BYTES)
+    except OSError:
+        return ""

@@ -1,0 +1,159 @@
+"""Which commits came after a card was written, last edited or confirmed."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from terra_mem.ageing.history import MOVED_FROM, History
+from terra_mem.commands.git_root import find_git_root, self_and_parents
+from terra_mem.errors import Refused
+from terra_mem.store.cards import Card
+from terra_mem.store.project import git_dirs
+from terra_mem.text.dates import parse_timestamp
+
+# Work that is committed ahead of a card, this soon after its writing, is what the card tells of.
+SAME_WORK_SECONDS = 3600
+_REFLOG_BYTES = 200_000
+
+
+class Since(NamedTuple):
+    history: History
+    base: int  # the commit that holds the card, or that was checked out when it was written
+    beside: set[int]  # with those before `base`, the commits that it had not seen
+    written: float
+    is_committed: bool
+
+    @property
+    def reach(self) -> int:
+        """How many of the newest commits there are to look at."""
+        commits, reach = self.history.commits, max([self.base, *(n + 1 for n in self.beside)])
+        while reach < len(commits) and commits[reach].committed >= int(self.written):
+            reach += 1
+        return reach
+
+    def includes(self, number: int, path: str) -> bool:
+        """Whether what a commit did to a file is news to the card."""
+        commit = self.history.commits[number]
+        is_unseen = number < self.base or number in self.beside
+        if self.is_committed:
+            return is_unseen or (number != self.base and commit.authored > self.written)
+        # An old commit that was pulled is news. One that was only rebased is not.
+        second = int(self.written)
+        arrived = commit.authored >= second or (is_unseen and commit.committed < second)
+        if commit.committed == second:  # its file tells which was first within that second
+            name = os.path.join(
+                _git_dirs(self.history)[1], "objects", commit.hash[:2], commit.hash[2:]
+            )
+            arrived = arrived and _changed_at(name) > self.written
+        return arrived and _changed_at(os.path.join(self.history.root, path)) > self.written
+
+    def commits_of(self, path: str) -> Iterator[int]:
+        """Those that changed a file, the newest first."""
+        return (n for n in self.history.touching.get(path, ()) if self.includes(n, path))
+
+    def has_changed(self, path: str) -> bool:
+        return next(self.commits_of(path), None) is not None
+
+
+def since_written(history: History, card: Card) -> Since | None:
+    """None if nothing has been committed since.
+
+    A committed card goes by its place in the history, as a clone's file times say nothing. Any
+    other goes by the clock.
+    """
+    path = card.path.removeprefix(history.root + os.sep)
+    stated = _stated_time(card)
+    if not (blob := history.blobs.get(path)):
+        return _by_clock(history, card, stated)
+    if not _is_unchanged(card.path, blob):
+        return _by_clock(history, card, 0)
+    while not (edits := list(_edits_of(history, path))):
+        if not history.deepen():  # it is older than all that we read
+            return Since(history, len(history.commits), set(), history.commits[0].committed, True)
+    written = history.commits[edits[0]].authored
+    if stated and not (edits[1:] and history.commits[edits[1]].committed >= stated):
+        written = min(written, int(stated) + SAME_WORK_SECONDS)
+    depth = len(history.commits)
+    _deepen_to(history, written + 1)
+    base = edits[0] if depth == len(history.commits) else next(_edits_of(history, path))
+    return Since(history, base, history.beside(base), written, True)
+
+
+def _by_clock(history: History, card: Card, stated: float) -> Since | None:
+    modified = _changed_at(card.path)
+    # The file's own time is finer than the second that the card states.
+    written = modified if not stated or 0 <= modified - stated < 2 else stated
+    log = os.path.join(_git_dirs(history)[0], "logs", "HEAD")
+    if os.path.exists(log) and _changed_at(log) <= written:
+        return None
+    _deepen_to(history, int(written))
+    base = history.numbers.get(_head_at(log, written))
+    return Since(
+        history, base or 0, set() if base is None else history.beside(base), written, False
+    )
+
+
+def _git_dirs(history: History) -> tuple[str, str]:
+    return git_dirs(find_git_root(history.root) or history.root)
+
+
+def _deepen_to(history: History, moment: float) -> None:
+    while (not history.commits or history.commits[-1].committed >= moment) and history.deepen():
+        pass
+
+
+def _edits_of(history: History, path: str) -> Iterator[int]:
+    """The commits that wrote a card, the newest first. To move it is not to write it."""
+    pending = list(history.touching.get(path, ()))
+    while pending:
+        number = pending.pop(0)
+        status = history.commits[number].files[path]
+        if status[0] == MOVED_FROM:
+            path = status[1:]
+            pending = [older for older in history.touching[path] if older > number]
+        else:
+            yield number
+
+
+def _stated_time(card: Card) -> float:
+    """When it says that it was written or last confirmed; 0 if it does not."""
+    entries = [card.meta.get("generated", {}), *card.meta.get("verified", ())]
+    times = [0.0]
+    for text in filter(None, [card.text("timestamp"), *(entry.get("at") for entry in entries)]):
+        with suppress(Refused):
+            times.append(parse_timestamp(str(text)))
+    return max(times)
+
+
+def _is_unchanged(path: str, blob: str) -> bool:
+    """Whether a file is as it was committed, but for the line endings that git may convert."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError:
+        return False
+    digest = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
+    forms = {data, data.replace(b"\r\n", b"\n")}
+    return any(digest(b"blob %d\0%s" % (len(form), form)).hexdigest() == blob for form in forms)
+
+
+def _head_at(log: str, moment: float) -> str:
+    """The commit that was checked out then, if the end of the reflog tells."""
+    with suppress(OSError), open(log, "rb") as file:
+        file.seek(max(os.path.getsize(log) - _REFLOG_BYTES, 0))
+        for line in reversed(file.read().splitlines()):
+            entry = re.match(rb"\w+ (\w+) .*?> (\d+) ", line)
+            if entry and int(entry[2]) < int(moment):
+                return entry[1].decode()
+    return ""
+
+
+def _changed_at(path: str) -> float:
+    """Of a file that is missing, when its nearest folder last lost or gained one."""
+    for place in self_and_parents(path):
+        with suppress(OSError, ValueError):
+            return os.lstat(place).st_mtime
+    return 0

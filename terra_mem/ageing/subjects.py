@@ -1,0 +1,105 @@
+"""What a card depends on, read from its keys and its words."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from terra_mem.store.card_paths import is_history, usable_patterns
+from terra_mem.store.cards import RULE_TYPES, Card
+from terra_mem.store.rule_format import rules_of
+from terra_mem.text.code_names import MAX_CHARS, find_identifiers, find_paths, find_scripts
+
+MAX_OF_A_KIND = 20  # in one part of a card
+
+_ENDED = r"(?:remov|delet|dropp|retir|replac|renam|deprecat|supersed|mov)ed"
+# What stands just before, and just after, the name of something that the card knows to be going.
+_BEFORE_AN_END = (
+    rf"(?i)\b(?:{_ENDED}|replaces|instead of|rather than|formerly|used to (?:be|live in)|removal of"
+    r"|no longer (?:use|have)|bring back|re-?(?:add|introduce|create))(?: the)?(?: old)? \W{0,3}$"
+)
+_AFTER_AN_END = (
+    r"(?i)\W{0,4}(?: (?:script|file|module|function|target|class))? (?:no longer exists"
+    rf"|(?:is|are|was|were|has|have|will)(?: been| be| being| now)? (?:{_ENDED}|gone|obsolete))"
+)
+_BEFORE_AN_EXAMPLE = r"(?i)\b(?:e\.g\.|for (?:example|instance)|such as|like|as in|see also)\W+$"
+_IN_TITLE_OF_RULE = (
+    r"(?i)\b(?:never|don['’]?t|do not|must|avoid|forbidden|banned)\b|^(?:always|no) "
+)
+_IN_BODY_OF_RULE = r"(?m)(?:^\W*|[.!;:]\s+\W*)(?i:never|don['’]?t|do not)\b|\bmust (?:not|never)\b"
+
+
+class Subject(NamedTuple):
+    # `patterns` are the card's own `paths`; `guarded` are those of one of its rules.
+    kind: Literal["patterns", "guarded", "path", "script", "identifier"]
+    name: str
+    is_central: bool = False  # it is in the title, or the fix
+
+
+def subjects_of(card: Card) -> list[Subject]:
+    if card.scope == "global" or is_history(card):
+        return []
+    found = [Subject("patterns", p) for p in usable_patterns(card) if p[0] != "!"]
+    found += [Subject("guarded", p) for rule in rules_of(card) for p in rule.paths if p[0] != "!"]
+    # What a fix shares with the command that failed is only the occasion of the lesson.
+    failed = _named_in(card.text("command"), is_central=True)
+    fix = _named_in(card.text("fix"), is_central=True)
+    found += [subject for subject in fix if subject not in failed and subject.kind != "identifier"]
+    if not card.text("signature"):
+        found += _named_in(card.title, is_central=True) + _named_in(card.body)
+    found += _named_in(card.text("remedy"))
+    distinct: dict[tuple[str, str], Subject] = {}
+    for subject in found:
+        distinct.setdefault((subject.kind, subject.name), subject)
+    return list(distinct.values())
+
+
+def knows_of_end(card: Card, subject: Subject) -> bool:
+    """Whether the card itself says that this is removed, or is to be."""
+    return any(
+        re.search(_BEFORE_AN_END, before) or re.match(_AFTER_AN_END, after)
+        for before, after in _surroundings(card, subject)
+    )
+
+
+def is_example(card: Card, subject: Subject) -> bool:
+    mentions = [re.search(_BEFORE_AN_EXAMPLE, before) for before, _ in _surroundings(card, subject)]
+    return bool(mentions) and all(mentions)
+
+
+def is_rule(card: Card) -> bool:
+    """Whether it says what must or must not be done, which may well outlive the code."""
+    return bool(
+        card.type in RULE_TYPES
+        or "rules" in card.meta
+        or re.search(_IN_TITLE_OF_RULE, card.title)
+        or re.search(_IN_BODY_OF_RULE, card.body[:MAX_CHARS])
+    )
+
+
+def is_set_as_code(card: Card, identifier: str) -> bool:
+    """Otherwise `PostgreSQL` and `macOS` would pass for identifiers."""
+    marked = rf"`[^`\s]*{identifier}|\.{identifier}|{identifier}(?:\(|\.\w)"
+    return "_" in identifier or bool(re.search(marked, _text(card)))
+
+
+def _surroundings(card: Card, subject: Subject) -> Iterator[tuple[str, str]]:
+    """The words before and after each mention of it."""
+    runner = r"(?:(?:make|just|npm|pnpm|yarn|bun)(?: run)? )?"
+    mention = rf"{runner}[\w./-]{{0,80}}?{re.escape(subject.name.rpartition(' ')[2])}[\w./-]*"
+    text = " ".join(_text(card).split())
+    for found in re.finditer(mention, text):
+        yield text[max(found.start() - 60, 0) : found.start()], text[found.end() :][:60]
+
+
+def _text(card: Card) -> str:
+    return f"{card.title}\n{card.text('remedy')}\n{card.body[:MAX_CHARS]}"
+
+
+def _named_in(text: str, *, is_central: bool = False) -> list[Subject]:
+    if not text:
+        return []
+    return [
+        *(Subject("path", name, is_central) for name in find_paths(text)[:MAX_OF_A_KIND]),
+        *(Subject("script", name, is_central) for name in find_scripts(text)[:MAX_OF_A_KIND]),
+        *(Subject("identifier", n, is_central) for n in find_identifiers(text)[:MAX_OF_A_KIND]),
+    ]

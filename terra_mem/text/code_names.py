@@ -1,0 +1,71 @@
+"""The files, scripts and identifiers that prose names. Whether they exist is not asked here."""
+
+import re
+
+MAX_CHARS = 20_000  # of a text that are read
+
+_WITHOUT_EXTENSION = {
+    *("Makefile", "Dockerfile", "Containerfile", "Justfile", "justfile", "Gemfile", "Rakefile"),
+    *("Procfile", "Jenkinsfile", "Vagrantfile", "Pipfile", "Caddyfile", "CODEOWNERS"),
+}
+# Some web frameworks name folders `(shop)` and `[id]`.
+_PATH_LIKE = r"(?:[\w.@~$+*/-]|(?<=/)\([\w-]+\)(?=/)|(?<=/)\[{1,2}[\w.-]+\]{1,2})++"
+_FILE_NAME = r"[^.]{2,}(?:\.[^.]+)*\.[a-z][a-z0-9]{0,7}|\.[a-z][\w.-]+|Dockerfile\.\w+"
+_SCRIPT = (
+    r"(?<![\w-])(?:(make|just)|npm|pnpm|yarn|bun)"
+    r"(?: (?:-C|--filter|-F|--prefix|-w|workspace) \S+| -\S+){0,3}(?: run(?:-script)?)?"
+    r" (\w(?:[\w:./-]*\w)?)"
+)
+_NO_SCRIPTS = {
+    *("sure", "it", "a", "an", "the", "this", "that", "them", "and", "or", "is", "to", "for"),
+    *("in", "as", "not", "instead", "one", "no", "any", "of", "with", "on", "run", "add", "i"),
+}
+# snake_case, camelCase or PascalCase, a call, or a word that is set as code.
+_IDENTIFIER = r"\b(?:\w*[^\W_]_\w+|_\w+|\w*[a-z0-9][A-Z]\w*|\w+(?=\((?!s\)))|(?<=`)\w+(?=`))"
+_MIN_IDENTIFIER, _MAX_NAME = 4, 200
+
+
+def find_paths(text: str) -> list[str]:
+    """Names that may be files or folders, as written. A folder keeps its closing slash."""
+    names = []
+    for word in _plain(text).split():
+        if (
+            "/" in word
+            or "." in word.rstrip(".")
+            or word.strip("`*'\"(),.:;") in _WITHOUT_EXTENSION
+        ):
+            found = (token.strip("*").rstrip(".") for token in re.findall(_PATH_LIKE, word))
+            names += [re.sub(r"^(?:\.\.?/)+", "", name) for name in found if _is_path(name)]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def find_scripts(text: str) -> list[str]:
+    """Each as its usual command: `make seed`, `just seed`, or `npm run seed` for any runner."""
+    found = re.findall(_SCRIPT, _plain(text))
+    named = (f"{tool or 'npm run'} {name}" for tool, name in found if name not in _NO_SCRIPTS)
+    return list(dict.fromkeys(named))
+
+
+def find_identifiers(text: str) -> list[str]:
+    """Words that look like code. The parts of a path are none."""
+    words = (word for word in _plain(text).split() if "/" not in word or "::" in word)
+    pattern = rf"\S*::|[\w-]+\.(?:py|[cm]?[jt]sx?|go|rs|rb|sh|md|json|ya?ml|toml)\b|({_IDENTIFIER})"
+    found = re.findall(
+        pattern, " ".join(word for word in words if not word.isalpha() or _has_hump(word))
+    )
+    return list(dict.fromkeys(n for n in found if len(n) >= _MIN_IDENTIFIER and not n[0].isdigit()))
+
+
+def _has_hump(word: str) -> bool:
+    return not word[1:].islower()
+
+
+def _plain(text: str) -> str:
+    """Without addresses, and without words too long to be names."""
+    return " ".join(w for w in text[:MAX_CHARS].split() if len(w) <= _MAX_NAME and "://" not in w)
+
+
+def _is_path(name: str) -> bool:
+    if "*" in name or name.startswith(("~", "$")) or not name.strip("./"):
+        return False
+    return "/" in name or name in _WITHOUT_EXTENSION or bool(re.fullmatch(_FILE_NAME, name))
