@@ -2,6 +2,9 @@
 
     python benchmarks/hook_speed.py [--cards 10000] [--events 0]
 
+Each figure that ends in `_x_python` is a median, in empty Python processes. Those of the hook lines
+include the shell that a host runs them in. Install from a wheel: an editable install starts slower.
+
 There is one thesaurus file for each 50 cards. cc-safety-net is timed too if it is on PATH.
 Memory is read from /proc, so this needs Linux.
 """
@@ -11,6 +14,7 @@ import json
 import os
 import random
 import re
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -44,6 +48,12 @@ TRAFFIC = (
     (6, "pytest tests/test_{n}.py -q", 1, "{text}\nFAILED tests/test_{n}.py::test_total\n1 failed"),
     (1, "jq .version package.json", 127, "bash: line 1: jq: command not found"),
 )
+CLIENT = {"name": "benchmark", "version": "1"}
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": CLIENT}
+OPENING = [
+    {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": HELLO},
+    {"jsonrpc": "2.0", "method": "notifications/initialized"},
+]
 
 
 def payload(event, session, **fields):
@@ -99,22 +109,54 @@ def resident(name, arguments, messages, opening=()):
 
 def through_mcp(payloads):
     """By hand, since the SDK's client lists the tools again after each call of an unlisted one."""
-    client = {"name": "benchmark", "version": "1"}
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-    opening = [
-        {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello},
-        {"jsonrpc": "2.0", "method": "notifications/initialized"},
-    ]
     tools = ({"name": "terra_mem_hook", "arguments": p | {"host": "claude"}} for p in payloads)
     calls = [
         {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": tool}
         for number, tool in enumerate(tools, 1)
     ]
-    return resident("mcp", ["mcp"], calls, opening)
+    return resident("mcp", ["mcp"], calls, OPENING)
 
 
 def spawned(argv, payloads):
     return round(statistics.median(times_python(*argv, stdin=json.dumps(p)) for p in payloads), 2)
+
+
+def hook_lines():
+    """As `install` writes it now, and as 0.2.0 did."""
+    seconds(PROGRAM, "install", "claude")
+    hooks = json.loads(Path(".claude/settings.local.json").read_text())["hooks"]
+    return {
+        "personal_line": hooks["PreToolUse"][0]["hooks"][0]["command"],
+        "old_line": f"{shlex.quote(PROGRAM)} hook claude 2>/dev/null || echo '{{}}'",
+    }
+
+
+def through_lines(lines, state, words):
+    figures = {}
+    for name, line in lines.items():
+        argv, session = ["/bin/sh", "-c", line], f"{name}-{state}"
+        sample = list(traffic(session, words))[: 2 * SPAWNS]
+        ratios = [times_python(*argv, stdin=json.dumps(p)) for p in sample]
+        figures[f"{name}_{state}_before_x_python"] = round(statistics.median(ratios[::2]), 2)
+        figures[f"{name}_{state}_after_x_python"] = round(statistics.median(ratios[1::2]), 2)
+        blocked = {"tool_name": "Bash", "tool_input": {"command": "git push --force origin main"}}
+        stdin = json.dumps(payload("PreToolUse", session, **blocked))
+        if "deny" not in subprocess.check_output(argv, input=stdin, text=True):
+            raise SystemExit(f"the guard did not deny through {line}")
+    return figures
+
+
+def beside_a_server(words):
+    """The hook lines while an MCP server is up, and after it is killed."""
+    lines, pipe = hook_lines(), subprocess.PIPE
+    with subprocess.Popen([PROGRAM, "mcp"], stdin=pipe, stdout=pipe, text=True) as server:
+        print(json.dumps(OPENING[0]), file=server.stdin, flush=True)
+        server.stdout.readline()
+        figures = through_lines(lines, "server_up", words)
+        if not Path(".git/terra-mem/heard/claude.served").exists():
+            raise SystemExit("the server answered no hook")
+        server.kill()
+    return figures | through_lines(lines, "server_killed", words)
 
 
 def measure(cards, events):
@@ -143,7 +185,7 @@ def measure(cards, events):
     figures["spawned_after_x_python"] = spawned(hook, sample[1::2])
     if peer := shutil.which("cc-safety-net"):
         figures["cc_safety_net_x_python"] = spawned([peer, "hook", "--coding-cli"], sample[::2])
-    return figures
+    return figures | beside_a_server(words)
 
 
 def main():
