@@ -64,8 +64,9 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
         _track_open_failures(context, still_open)
     if session.unexplained_failures and in_order:
         unexplained.follow_failures(context)
-    if not failing:
-        unexplained.note_failure(context)
+    failed = None if failing else unexplained.failed_call(context)
+    if failed:
+        unexplained.note_failure(context, failed)
     if event.source == AT_PROMPT and event.exit_code and not event.output:
         return _guesses(context)
     if event.exit_code == 0 and not causes and not failing:
@@ -73,7 +74,7 @@ def learn_from_command(context: Context, causes: list[Cause]) -> list[Finding]:
     if causes or failing:
         ask = remedies.ask_about_cards(context, [m.card for m in matched if not m.related])
     else:
-        ask = remedies.ask_about_unexplained(context)
+        ask = remedies.ask_about_unexplained(context, failed) if failed else []
     return _advice(context, matched[:MAX_LINES], command_key) + ask
 
 

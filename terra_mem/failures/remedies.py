@@ -21,7 +21,6 @@ from terra_mem.context import Context
 from terra_mem.failures.advice import describe_failure, failure_line
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
 from terra_mem.failures.same_cause import cards_for_signature, was_rejected
-from terra_mem.failures.unexplained import failed_call
 from terra_mem.findings import Finding, advice
 from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
@@ -44,10 +43,10 @@ def ask_about_cards(context: Context, cards: Sequence[Card]) -> list[Finding]:
     return []
 
 
-def ask_about_unexplained(context: Context) -> list[Finding]:
+def ask_about_unexplained(context: Context, call: Invocation) -> list[Finding]:
     """Count a failed command that no card and no pattern knows, and ask once it has come back."""
     output = without_our_advice(context.event.output)
-    if not output.strip() or not (call := failed_call(context)):
+    if not output.strip():
         return []
     cause = generic_cause(Command(redact(source_text(call))), redact(output))
     return [] if _is_ordinary_work(call, cause.error) else _ask_about_cause(context, cause)

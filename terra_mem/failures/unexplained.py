@@ -73,10 +73,9 @@ def failed_call(context: Context) -> Invocation | None:
     return None if is_ordinary_failure(command, event.exit_code, event.output) else calls[0]
 
 
-def note_failure(context: Context) -> None:
+def note_failure(context: Context, call: Invocation) -> None:
     """Watch for the fix of a failure that no card and no pattern knows."""
-    call = failed_call(context)
-    if call and redact(source_text(call)) == source_text(call):
+    if redact(source_text(call)) == source_text(call):
         failure = open_failure(context, call, MAX_COMMANDS_TO_FIX)
         failure |= {"at": context.event.at, "code": context.event.exit_code or 0, "since": []}
         context.session.unexplained_failures.set(checksum(failure["part"]), failure)
@@ -88,20 +87,25 @@ def follow_failures(context: Context) -> None:
     worked = has_succeeded(context.command, event.exit_code, event.output)
     worked = worked and PitfallMatcher(context).is_certain()
     for key, failure in failures.items():
-        failures.remove(key)
         if event.at - failure["at"] > MAX_SECONDS_TO_FIX:
+            failures.remove(key)
             continue
+        if worked and "signature" not in failure:
+            failure = failure | {"signature": _cause_of(failure, failure["part"]).signature}
         if worked and (lesson := _lesson_in(context, failure)) is not None:
+            failures.remove(key)
             _save(context, failure, lesson)
         elif going_on := _with_line(context, failure, worked):
             failures.set(key, going_on)
+        else:
+            failures.remove(key)
 
 
 def _lesson_in(context: Context, failure: OpenFailure) -> Lesson | None:
     """What made the difference, which may be nothing; None while the failure is still open."""
     failed, calls = last_command(failure["part"], failure["cwd"]), own_commands(context.command)
     root = context.memory.project.root
-    if changes := find_change(context, _cause_of(failure, failure["part"]).signature, failure):
+    if changes := find_change(context, failure["signature"], failure):
         others = [call for call in calls if not is_read_only(call) and activity(call) != "set"]
         alone = not failure.get("busy") and len(others) <= 1 and not is_slip(changes)
         settings = step_changes(line_settings(context.command.calls), failed, root)
