@@ -53,27 +53,32 @@ def forget(words: tuple[str, ...], restore: bool, as_json: bool) -> None:
 
 
 def forget_card(
-    memory: Memory, card: Card, *, restore: bool = False, as_json: bool = False
-) -> None:
-    replaced = list(filter(None, map(memory.index.get, card.texts("supersedes"))))
-    was_enabled, successor = card.enabled, card.superseded_by
+    memory: Memory, card: Card, *, restore: bool = False, as_json: bool = False, quiet: bool = False
+) -> Card:
+    """Disable a card, and say how to undo that. `quiet` leaves stdout to the caller."""
     changes = {"enabled": False, **({"supersedes": None} if restore else {})}
-    if was_enabled or restore:
-        card = card_writes.update_card(memory, card, changes)._replace(superseded_by=successor)
-    print_card_outcome(memory, card, "disabled", as_json)
-    if successor:
-        print_note(f"It was superseded already, by {successor}, which is not changed.")
+    forgotten = card_writes.update_card(memory, card, changes) if card.enabled or restore else card
+    forgotten = forgotten._replace(superseded_by=card.superseded_by)
+    replaced = list(filter(None, map(memory.index.get, card.texts("supersedes"))))
+    restored = [old for old in replaced if restore and _bring_back(memory, old)]
+    if not quiet:
+        print_card_outcome(memory, forgotten, "disabled", as_json)
+    _print_consequences(card, [] if restore else replaced, restored)
+    return forgotten
+
+
+def _print_consequences(card: Card, still_replaced: list[Card], restored: list[Card]) -> None:
+    if card.superseded_by:
+        print_note(f"It was superseded already, by {card.superseded_by}.")
         return
-    undo = [f"terra-mem learn enable {shlex.quote(card.id)}"]
-    for old in replaced:
-        title = one_line(old.title, 100)
-        if not restore:
-            print_note(f'It replaced "{title}". To bring that back: {undo_command(card)}')
-        elif _bring_back(memory, old):
-            print_note(f'This holds again: {old.id}, "{title}".')
-            undo.append(forget_command(old))
     said = f"Agents no longer hear it, and it stops nothing.{_REACH.get(card.scope, '')}"
-    print_note(said if was_enabled else "It was forgotten already.")
+    print_note(said if card.enabled else "It was forgotten already.")
+    for old in still_replaced:
+        title = one_line(old.title, 100)
+        print_note(f'It replaced "{title}". To bring that back: {undo_command(card)}')
+    for old in restored:
+        print_note(f'This holds again: {old.id}, "{one_line(old.title, 100)}".')
+    undo = [f"terra-mem learn enable {shlex.quote(card.id)}", *map(forget_command, restored)]
     print_note(f"To undo: {' && '.join(undo)}")
 
 

@@ -5,7 +5,7 @@ import os
 import sys
 import termios
 import tty
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import click
@@ -59,17 +59,27 @@ def ask_to_confirm(question: str, *, yes: bool = False) -> bool:
     return yes or (is_interactive() and click.confirm(strip_controls(question), err=True))
 
 
-def ask_for_key(question: str) -> str:
+def ask_for_key(question: str, only: Collection[str] | None = None) -> str:
     """One key, with no Enter. `click.getchar` loses a key that is pressed as the question shows."""
     terminal = sys.stdin.fileno()
     before = termios.tcgetattr(terminal)
     try:
         tty.setcbreak(terminal, termios.TCSANOW)
         click.echo(question, err=True, nl=False)
-        key = os.read(terminal, 1).decode(errors="ignore")
+        key = _read_key(terminal)
+        while key and only is not None and key not in only:
+            key = _read_key(terminal)
     finally:
         termios.tcsetattr(terminal, termios.TCSANOW, before)
     click.echo(key if key.isprintable() else "", err=True)
+    return key
+
+
+def _read_key(terminal: int) -> str:
+    """Nothing at the end of input. The rest of an arrow's or a function key's code is no key."""
+    key = os.read(terminal, 1).decode(errors="replace")
+    if key == "\x1b":
+        termios.tcflush(terminal, termios.TCIFLUSH)
     return key
 
 

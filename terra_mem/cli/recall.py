@@ -2,6 +2,8 @@
 
 import click
 
+from terra_mem.ageing.age import Age
+from terra_mem.ageing.ages import ages_of
 from terra_mem.cli.card_options import scope_option, type_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.free_text import QueryCommand
@@ -17,8 +19,12 @@ from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.search import SearchHit
 from terra_mem.memory.searcher import Searcher
+from terra_mem.memory.tokens import split_paragraphs
 from terra_mem.memory.trust_level import trust_level
+from terra_mem.text.plain_text import plain_line, plain_passage
 from terra_mem.text.words import one_line
+
+_GIST_CHARS = 160
 
 
 @click.command(cls=QueryCommand)
@@ -47,20 +53,23 @@ def recall(
     hits, *_, degraded = Searcher().find(memory, text, limit, CardFilter(type=kind, scope=scope))
     if degraded:
         print_note(f"terra-mem: {degraded}")
+    ages = ages_of(memory, [hit.card for hit in hits])
     if as_json:
         cards = [hit.card for hit in hits]
         tallies = memory.index.tallies(*(card.id for card in cards))
         found = zip(hits, describe_cards(memory, cards), strict=True)
         return print_json(
             [
-                data | _ranking_json(hit, trust_level(hit.card, tallies[hit.card.id]))
+                data
+                | _ranking_json(hit, trust_level(hit.card, tallies[hit.card.id]))
+                | {"age": ages[hit.card.id].as_json()}
                 for hit, data in found
             ]
         )
     if not hits:
         print_note("No card matches.")
     for hit in hits:
-        _print_hit(hit)
+        _print_hit(hit, ages[hit.card.id])
     return None
 
 
@@ -68,11 +77,26 @@ def _ranking_json(hit: SearchHit, trust: str) -> dict[str, object]:
     return {"score": round(hit.score, 4), "matched_by": hit.matched_by, "trust": trust}
 
 
-def _print_hit(hit: SearchHit) -> None:
+def _print_hit(hit: SearchHit, age: Age) -> None:
     card = hit.card
+    # The title of a recorded failure is a program's own words, and no markdown.
+    title = card.title if card.texts("signature") else plain_line(card.title)
     label = styled(f"({card.type}, {'draft' if card.draft else card.scope})", dim=True)
-    click.echo(
-        f"{styled(card.id, fg='cyan')}  {styled(one_line(card.title, 300), bold=True)}  {label}"
-    )
-    if gist := f"fix: {card.text('fix')}" if card.text("fix") else hit.text:
-        print_line(f"    {one_line(gist, 160)}")
+    click.echo(f"{styled(card.id, fg='cyan')}  {styled(one_line(title, 300), bold=True)}  {label}")
+    if fix := card.text("fix") or plain_line(card.text("remedy")):
+        gist = f"fix: {fix}"
+    else:
+        gist = plain_passage(card.body, _passage_start(hit), _GIST_CHARS, title=title)
+    if gist:
+        print_line(f"    {one_line(gist, _GIST_CHARS)}")
+    if age.note:
+        print_line(f"    {age.note}", fg="yellow")
+
+
+def _passage_start(hit: SearchHit) -> int:
+    start = end = 0
+    for paragraph in split_paragraphs(hit.card.body)[: hit.passage + 1]:
+        for number, line in enumerate(paragraph.split("\n")):
+            found = hit.card.body.index(line, end)
+            start, end = start if number else found, found + len(line)
+    return start

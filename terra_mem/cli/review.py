@@ -2,8 +2,6 @@
 
 import click
 
-from terra_mem.cli.card_views import print_card, print_effect, written_effects
-from terra_mem.cli.cards import edit_card
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
     is_interactive,
@@ -13,152 +11,107 @@ from terra_mem.cli.output import (
     print_note,
     print_table,
 )
-from terra_mem.cli.skills import note_if_ignored
-from terra_mem.curation import review as waiting
-from terra_mem.curation.review import ReviewItem
-from terra_mem.curation.skills.synthesis import CompiledSkill
-from terra_mem.errors import Refused
+from terra_mem.cli.review_dialogue import ReviewDialogue
+from terra_mem.cli.review_items import apply_decision, item_json
+from terra_mem.curation import like_drafts
+from terra_mem.curation.review import ReviewItem, find_item, pending_items
+from terra_mem.curation.review_groups import Entry, group_items
 from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.memory import Memory
-from terra_mem.store.cards import Card
 from terra_mem.store.files import Json
-from terra_mem.store.people import current_person
-from terra_mem.store.rule_format import avoid_rules, describe_rule
-
-_ACCEPTED_LABELS = {"share": "shared", "procedure": "recorded"}
 
 
 @click.command()
-@click.option("--accept", multiple=True, metavar="ID", help="Share a draft, or take a proposal.")
-@click.option("--reject", multiple=True, metavar="ID", help="Drop a draft or a proposal for good.")
+@click.option(
+    "--accept",
+    multiple=True,
+    metavar="ID",
+    help="Share a draft, take a proposal, or confirm a stale card.",
+)
+@click.option(
+    "--reject",
+    multiple=True,
+    metavar="ID",
+    help="Drop a draft or a proposal for good, or forget a stale card.",
+)
 @click.option("--private", multiple=True, metavar="ID", help="Keep a draft for this clone alone.")
+@click.option("--merge", is_flag=True, help="Make one draft of those that say the same.")
 @json_option
-def review(as_json: bool, **chosen: tuple[str, ...]) -> None:
-    """Decide on local drafts and proposed promotions, the most important first.
+def review(merge: bool, as_json: bool, **chosen: tuple[str, ...]) -> None:
+    """Share or drop what was learnt in this clone, and look at stale cards.
 
-    On a terminal it walks through them; otherwise it lists them.
+    On a terminal it shows the drafts in groups, and one key answers for a group. Otherwise it
+    lists them.
 
     \b
     Example:
+      terra-mem review
       terra-mem review --accept k3x9 --reject m2ab
     """
+    if merge and any(chosen.values()):
+        raise click.UsageError("give --merge alone, and then decide on the drafts that are left")
     memory = open_memory()
-    items = waiting.pending_items(memory)
-    picked = [
-        (action, waiting.find_item(items, given)) for action, ids in chosen.items() for given in ids
-    ]
-    decisions = {item.id: (action, item) for action, item in picked}
-    if any(decisions[item.id][0] != action for action, item in picked):
-        raise click.UsageError("one item was given two different decisions")
-    if decisions:
-        results = [
-            _apply_decision(memory, item, action, quiet=as_json)
-            for action, item in decisions.values()
-        ]
-        if as_json:
-            print_json(results)
+    items = pending_items(memory)
+    if any(chosen.values()):
+        _decide(memory, items, chosen, as_json)
+    elif merge:
+        _merge(memory, group_items(memory, items), as_json)
     elif as_json:
-        print_json([_as_json(memory, item) for item in items])
+        described = {(data["id"], data["proposal"]): data for data in _listed(memory, items)}
+        print_json([described[item.id, item.proposal] for item in items])
     elif not items:
         print_note("Nothing waits for review.")
     elif is_interactive():
-        _review_interactively(memory, items)
+        ReviewDialogue(memory).run(group_items(memory, items))
     else:
-        rows = [
-            (i.id, i.proposal, _as_json(memory, i)["title"], i.reason, " ".join(_effects(i)))
-            for i in items
-        ]
-        print_table(("id", "proposal", "title", "why", "effect"), rows)
+        _print_list(_listed(memory, items))
 
 
-def _review_interactively(memory: Memory, items: list[ReviewItem]) -> None:
-    dropped = set()
-    for number, item in enumerate(items, 1):
-        card = item.card and memory.index.get(item.id)  # an earlier answer may have moved it
-        if item.id in dropped or (item.card and not card):
-            continue
-        print_line(f"\n{number} of {len(items)}: {item.reason}", dim=True)
-        action, item = _ask_decision(memory, item._replace(card=card))
-        if action == "quit":
-            return
-        if action != "later":
-            _apply_decision(memory, item, action)
-        if action == "reject":
-            dropped.add(item.id)
+def _decide(
+    memory: Memory, items: list[ReviewItem], chosen: dict[str, tuple[str, ...]], as_json: bool
+) -> None:
+    picked = [(action, find_item(items, given)) for action, ids in chosen.items() for given in ids]
+    decisions = {item.id: (action, item) for action, item in picked}
+    if any(decisions[item.id][0] != action for action, item in picked):
+        raise click.UsageError("one item was given two different decisions")
+    results = [
+        apply_decision(memory, item, action, quiet=as_json) for action, item in decisions.values()
+    ]
+    if as_json:
+        print_json(results)
 
 
-def _ask_decision(memory: Memory, item: ReviewItem) -> tuple[str, ReviewItem]:
-    if item.proposal == "share":
-        question = "[s]hare with the team, [e]dit, keep [p]rivate, [d]rop for good"
-        answers = {"s": "accept", "e": "edit", "p": "private", "d": "reject"}
-    else:
-        question, answers = (
-            f"Make it a {item.proposal}? [y]es, [n]ever",
-            {"y": "accept", "n": "reject"},
-        )
-    answers |= {"l": "later", "q": "quit"}
-    while True:
-        if item.card:
-            print_card(memory, item.card)
-        else:
-            data = _as_json(memory, item)
-            print_line(data["title"], bold=True)
-            print_line(data["body"])
-        choice = click.Choice(list(answers), case_sensitive=False)
-        key = click.prompt(
-            f"{question}, [l]ater, [q]uit", "l", type=choice, show_choices=False, err=True
-        )
-        if answers[key] != "edit" or item.card is None:
-            return answers[key], item
-        try:
-            item = item._replace(card=edit_card(memory, item.card) or item.card)
-        except (Refused, click.ClickException) as error:  # the other answers are still open
-            print_note(f"terra-mem: {error}")
+def _merge(memory: Memory, entries: list[Entry], as_json: bool) -> None:
+    results = []
+    for first, *rest in (entry.cards for entry in entries if entry.like):
+        card, ids = like_drafts.merge(memory, first, rest), [other.id for other in rest]
+        results.append(describe_cards(memory, [card])[0] | {"outcome": "merged", "merged": ids})
+        if not as_json:
+            print_line(f"merged {', '.join(ids)} into {card.id} {card.title}")
+    if as_json:
+        print_json(results)
+    elif not results:
+        print_note("No two drafts say the same.")
 
 
-def _apply_decision(memory: Memory, item: ReviewItem, action: str, *, quiet: bool = False) -> Json:
-    made: Card | CompiledSkill | None = None
-    if action == "accept":
-        made = waiting.accept(memory, item, current_person(memory.project))
-        outcome = _ACCEPTED_LABELS.get(item.proposal, f"promoted to a {item.proposal}")
-    elif action == "private":
-        made, outcome = (
-            waiting.keep_private(memory, item, current_person(memory.project)),
-            "kept private",
-        )
-    else:
-        waiting.reject(memory, item)
-        outcome = "dropped"
-    data = describe_cards(memory, [made])[0] if isinstance(made, Card) else _as_json(memory, item)
-    if isinstance(made, CompiledSkill):
-        note_if_ignored(memory, made)
-    paths = made.paths if isinstance(made, CompiledSkill) else [made.path] if made else []
-    if not quiet:
-        where = f" ({', '.join(map(memory.project.relative, paths))})" if paths else ""
-        print_line(f"{outcome}: {data['id']} {data['title']}{where}")
-        if isinstance(made, Card):
-            print_effect(memory, made)
-    return data | {"outcome": outcome, "paths": paths}
+def _listed(memory: Memory, items: list[ReviewItem]) -> list[Json]:
+    """Every item under its own id, so that a flag decides on nothing but what it names."""
+    return [
+        item_json(memory, item)
+        | {"group": entry.group, "like": None if item is entry.item else entry.item.id}
+        | {"caution": entry.caution if entry.caution not in ("", item.reason) else None}
+        for entry in group_items(memory, items)
+        for item in (entry.item, *entry.like)
+    ]
 
 
-def _effects(item: ReviewItem) -> list[str]:
-    if item.card is None:
-        return []
-    return [*map(describe_rule, avoid_rules(item.card)), *written_effects(item.card)]
-
-
-def _as_json(memory: Memory, item: ReviewItem) -> Json:
-    about = {"proposal": item.proposal, "reason": item.reason, "effects": _effects(item)}
-    if item.card or item.procedure is None:
-        return describe_cards(memory, [item.card] if item.card else [])[0] | about
-    procedure = item.procedure
-    return about | {
-        "id": item.id,
-        "type": "success_playbook",
-        "subtype": "procedure",
-        "title": procedure.title or procedure.name,
-        "body": "\n".join(step.command for step in procedure.steps),
-        "scope": "team" if procedure.path else "local",
-        "path": procedure.path or None,
-        "sources": [],
-    }
+def _print_list(listed: list[Json]) -> None:
+    rows = []
+    for data in listed:
+        like = f"like {data['like']}" if data["like"] else ""
+        why = "; ".join(filter(None, (data["reason"], like, data["caution"])))
+        effect = " ".join(data["effects"])
+        rows.append((data["id"], data["proposal"], data["title"], why, effect, data["group"]))
+    print_table(("id", "proposal", "title", "why", "effect", "group"), rows)
+    merging = "; --merge joins like drafts" if any(data["like"] for data in listed) else ""
+    print_note(f"Answer with --accept, --private or --reject ID{merging}.")

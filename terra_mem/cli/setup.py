@@ -8,6 +8,7 @@ import click
 from terra_mem.cli.card_views import written_effects
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.install import install_and_report
+from terra_mem.cli.next_step import next_steps
 from terra_mem.cli.output import (
     ask_to_confirm,
     is_interactive,
@@ -43,7 +44,9 @@ _MAX_CARDS_SHOWN = 30
 )
 @json_option
 def init(hosts: tuple[str, ...], as_json: bool) -> None:
-    """Create .memory/ at the top of this repository.
+    """Set up this repository, and say what to do next.
+
+    It creates .memory/ at the top, or finds the one that a teammate committed.
 
     \b
     Example:
@@ -53,21 +56,17 @@ def init(hosts: tuple[str, ...], as_json: bool) -> None:
     trusted, asking = is_trusted(project), is_interactive() and not as_json
     if not as_json:
         print_line(f"{'Created' if created else 'Found'} {project.team}")
-    if not trusted:
-        print_note(
-            "Agents are told nothing from it until you have read it and run `terra-mem trust`."
-        )
     chosen = list(dict.fromkeys(hosts)) or (_ask_for_hosts() if asking else [])
     installed = [install_and_report(project, host, as_json) for host in chosen]
+    if not as_json:
+        offer_rules_import(project)
+        offer_import(project)
+        offer_checks(project)  # last, as the past sessions say which checks matter
+    steps = next_steps(project, was_asked=asking)
     if as_json:
-        return print_json(
-            {"path": project.team, "created": created, "trusted": trusted, "hosts": installed}
-        )
-    if not chosen:
-        print_note(f"Wire up an agent with `terra-mem install {'|'.join(HOST_NAMES)}`.")
-    offer_rules_import(project)
-    offer_import(project)
-    return offer_checks(project)  # last, as the past sessions say which checks matter
+        found = {"path": project.team, "created": created, "trusted": trusted}
+        print_json(found | {"hosts": installed, "next": steps})
+    print_note(f"\nNext: {'. Then '.join(steps)}.", bold=True)
 
 
 def _ask_for_hosts() -> list[str]:

@@ -1,8 +1,11 @@
-"""What waits for a person: local drafts, and memory that has earned its next rung."""
+"""What waits for a person: local drafts, stale cards, and memory that has earned its next rung."""
 
 import time
 from typing import NamedTuple
 
+from terra_mem.ageing.age import Age
+from terra_mem.ageing.ages import stale_cards
+from terra_mem.ageing.confirming import confirm
 from terra_mem.curation import ladder, routines
 from terra_mem.curation.skills import synthesis
 from terra_mem.errors import Refused
@@ -24,15 +27,16 @@ RUNS_FOR_A_STANDARD = 5
 
 class ReviewItem(NamedTuple):
     id: str
-    proposal: str  # share, playbook, standard, skill or procedure
+    proposal: str  # share, stale, playbook, standard, skill or procedure
     reason: str
     card: Card | None = None
     procedure: Procedure | None = None
     routine: "routines.Routine | None" = None
+    age: Age = Age()  # of a card that names something which is gone
 
 
 def pending_items(memory: Memory) -> list[ReviewItem]:
-    """Drafts, the most important first, then promotions and recurring sequences."""
+    """Drafts, the most important first, then stale cards, promotions and recurring sequences."""
     recurring = [
         ReviewItem(
             r.procedure.name, "procedure", _routine_reason(r), procedure=r.procedure, routine=r
@@ -41,10 +45,13 @@ def pending_items(memory: Memory) -> list[ReviewItem]:
     ]
     promotions = [*_playbook_proposals(memory), *_proposals_from_runs(memory)]
     declined = memory.index.tallies(*map(_evidence_subject, promotions))
+    stale = stale_cards(memory)
+    ages = {card.id: age for card, age in stale}
     return [
         *_replacement_items(memory),
-        *_draft_items(memory),
-        *(p for p in promotions if not declined[_evidence_subject(p)]),
+        *(item._replace(age=ages.get(item.id, Age())) for item in _draft_items(memory)),
+        *(ReviewItem(c.id, "stale", age.note, c, age=age) for c, age in stale if not c.draft),
+        *(p for p in promotions if not declined[_evidence_subject(p)] and p.id not in ages),
         *recurring,
     ]
 
@@ -67,6 +74,8 @@ def accept(memory: Memory, item: ReviewItem, person: str) -> Card | synthesis.Co
         return None
     if item.card is None or item.proposal == "skill":
         return synthesis.synthesize_skill(memory, [item.id])
+    if item.proposal == "stale":
+        return confirm(memory, item.card)
     if item.proposal == "playbook":
         return ladder.promote_to_playbook(memory, item.card, person, ladder.PlaybookOptions())
     if item.proposal == "standard":
@@ -76,7 +85,7 @@ def accept(memory: Memory, item: ReviewItem, person: str) -> Card | synthesis.Co
 
 def keep_private(memory: Memory, item: ReviewItem, person: str) -> Card:
     if item.card is None or item.proposal != "share":
-        raise Refused(f"{item.id} is a proposal, not a draft; accept or reject it")
+        raise Refused(f"{item.id} is not a draft; accept or reject it")
     card = proposals.put_into_effect(memory, item.card)
     return card_writes.update_card(
         memory, card, {"status": None, **ladder.verified_fields(card, person)}

@@ -125,7 +125,9 @@ def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
         yield RuleHit("self.approve")
     elif name == "uninstall":
         yield RuleHit("self.disable")
-    elif operands[:2] == ["learn", "promote"] or (name == "review" and call.has_flag("--accept")):
+    elif operands[:2] == ["learn", "promote"] or (
+        name == "review" and (answers or call.has_flag("--accept"))
+    ):
         yield RuleHit("self.confirm")
 
 

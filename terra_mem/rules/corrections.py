@@ -33,6 +33,7 @@ from terra_mem.text.term_lists import split_terms
 from terra_mem.text.words import command_words, one_line
 
 TYPE = "human_correction"
+ALSO_SAID = "Also said:"  # before the words of each draft that was merged into a card
 _TITLE_CHARS = 300
 _MAX_OUTDATED = 3
 _ALIKE = 0.6  # the share of words that two statements about one thing have in common
@@ -217,7 +218,10 @@ def _fields(rule: Correction, replaced: list[Card]) -> Json:
 def _rule_of(card: Card) -> Correction:
     prefer = "".join(card.texts("prefer")[:1])
     return Correction(
-        card.body.strip() or card.title, card.subtype, tuple(card.texts("avoid")), prefer
+        card.body.partition(ALSO_SAID)[0].strip() or card.title,
+        card.subtype,
+        tuple(card.texts("avoid")),
+        prefer,
     )
 
 
@@ -231,6 +235,10 @@ def _same_and_contrary(memory: Memory, rule: Correction) -> tuple[list[Card], li
     """The active corrections that say the same as a rule, and those that say the contrary."""
     known = [(card, _rule_of(card)) for card in memory.index.cards(CardFilter(type=TYPE))]
     contrary = [card for card, other in known if contradicts_rule(rule, other)]
-    return [
-        card for card, other in known if card not in contrary and repeats_rule(rule, other)
-    ], contrary
+    same = [card for card, other in known if card not in contrary and _repeats(rule, card, other)]
+    return same, contrary
+
+
+def _repeats(rule: Correction, card: Card, known: Correction) -> bool:
+    wordings = [known.text, *card.body.split(ALSO_SAID)[1:]]
+    return any(repeats_rule(rule, known._replace(text=text.strip())) for text in wordings)

@@ -233,3 +233,52 @@ def test_a_first_pass_reads_as_new(project):
     for words in ("replay smoke", "list", "health", "show smoke"):
         assert "New (1 of 1 run worked)" in project.ok("procedure", *words.split())
     assert project.json("procedure", "health")[0]["status"] == "insufficient"
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("## Why\n\nIt is **very** _slow_, ~~not~~ *at all*.", "Why: It is very slow, not at all."),
+        ("See [the docs](https://example.com/a_b).", "See the docs (https://example.com/a_b)."),
+        ("| k | v |\n|---|---|\n| `a` | **1** |", "k, v; a, 1"),
+        ("```sh\n# list them\nls **/*.py\n```", "# list them; ls **/*.py"),
+        ("> - [x] one\n> - two\n\n---\n\n**.env** too", "one; two; .env too"),
+        ("__init__ and *.py, src/**/*.ts or lib/**/x", ""),
+        ("a*b*c, f(*args, **kwargs), count(*) or count(*)", ""),
+        (r"test_* and *_test, h[0](x), List<T>, \.py, obj.__dict__", ""),
+        ("**/dist and build/** or '*' and '*'", ""),
+    ],
+)
+def test_recall_shows_words_and_code_but_no_markup(project, body, shown):
+    project.ok("learn", "add", "The **walrus** `__eq__`", "--type", "reference_doc", "--body", body)
+    title, gist = project.ok("recall", "walrus").splitlines()
+    assert "  The walrus __eq__  " in title
+    assert gist.strip() == (shown or body)
+    assert project.json("recall", "walrus")[0]["body"] == body
+
+
+def test_recall_knows_that_a_passage_lies_in_code_or_a_table(project):
+    rows = "".join(f"| row{number} | x |\n" for number in range(9))
+    code = "".join(f"# step{number} **x**\n" for number in range(9))
+    body = f"| a | b |\n|---|---|\n{rows}\n```\n{code}```"
+    project.ok("learn", "add", "Long", "--type", "reference_doc", "--body", body)
+    assert "row7, x; " in project.ok("recall", "row7")
+    assert "# step7 **x**" in (shown := project.ok("recall", "step7")) and "row1" not in shown
+
+
+def next_step(checkout, *options):
+    return checkout.run("init", *options).stderr.splitlines()[-1]
+
+
+def test_init_ends_with_the_step_that_fits(repo):
+    assert next_step(repo).startswith("Next: wire up your agent with `terra-mem install ")
+    assert "start a new Claude Code session" in next_step(repo, "--host", "claude")
+    repo.write("AGENTS.md", "Never push to main.\n")
+    assert next_step(repo).startswith("Next: run `terra-mem rules import`")
+    repo.ok("rules", "import")
+    assert "rules import" not in next_step(repo)
+    assert "approve the hooks in /hooks" in next_step(repo, "--host", "codex")
+    repo.commit()
+    theirs = repo.clone("theirs")
+    assert next_step(theirs, "--host", "claude").startswith("Next: run `terra-mem trust`")
+    assert "terra-mem trust" in theirs.json("init")["next"][0]

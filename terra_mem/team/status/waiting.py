@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from terra_mem.ageing.age import Age
-from terra_mem.ageing.ages import stale_cards
 from terra_mem.curation.review import ReviewItem, pending_items
 from terra_mem.hosts import HOST_NAMES, all_hosts
 from terra_mem.hosts.health import memory_capabilities
@@ -38,7 +37,8 @@ class Waiting(NamedTuple):
 
 
 def find_waiting(memory: Memory) -> Waiting:
-    items, stale = pending_items(memory), stale_cards(memory)
+    items = pending_items(memory)
+    stale = [(item.card, item.age) for item in items if item.card and item.age.stale]
     hosts = [check_host(memory.project, host) for host in all_hosts()]
     heard = {}
     for health in hosts:
@@ -51,7 +51,7 @@ def find_waiting(memory: Memory) -> Waiting:
         *_approvals(memory),
         *_faults(memory),
         *(task for health in hosts for task in _hooks(health, heard.get(health.host.title))),
-        *_review(items),
+        *_review([item for item in items if item.proposal != "stale"]),
         *_stale(stale),
     ]
     lately = time.time() - SILENT_DAYS * DAY
