@@ -18,9 +18,7 @@ def next_steps(project: Project, *, was_asked: bool) -> list[str]:
     """In the order to take them. What a person was asked about, and declined, is left out."""
     memory, steps = Memory(project).refresh(), []
     if not memory.trusted:
-        steps.append(
-            "run `terra-mem trust`: until you have read this memory, agents get none of it"
-        )
+        steps.append("run `terra-mem trust`, which shows you this memory and lets agents use it")
     elif find_unapproved(memory).has_items:
         steps.append("run `terra-mem trust` to approve the procedures or settings that changed")
     installed = list(_installations(project))

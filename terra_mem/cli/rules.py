@@ -216,7 +216,7 @@ def _stated_rules(title: str) -> list[Rule]:
     if not said.stops_something:
         raise Refused(
             "the title is in no plain form, so say what it stops, as in"
-            " --rule '{when: edit, paths: [vendor/]}'; `terra-mem learn correct` keeps advice"
+            " --rule '{when: edit, paths: [vendor/]}'; `terra-mem remember` keeps advice"
         )
     return validate_rules(as_rules(said))
 

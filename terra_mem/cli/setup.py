@@ -56,6 +56,10 @@ def init(hosts: tuple[str, ...], as_json: bool) -> None:
     trusted, asking = is_trusted(project), is_interactive() and not as_json
     if not as_json:
         print_line(f"{'Created' if created else 'Found'} {project.team}")
+    if not trusted:
+        print_note(
+            "Agents are told nothing from it until you have read it and run `terra-mem trust`."
+        )
     chosen = list(dict.fromkeys(hosts)) or (_ask_for_hosts() if asking else [])
     installed = [install_and_report(project, host, as_json) for host in chosen]
     if not as_json:

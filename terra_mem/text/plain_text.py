@@ -80,7 +80,9 @@ def _is_code(before: str, emphasis: SyntaxTreeNode, inside: str) -> bool:
     """Whether the signs belong to a name, a glob or a product: `__init__`, `**/*.py`, `a*b*c`."""
     following = emphasis.next_sibling
     after = following.content if following and following.type == "text" else ""
-    if re.search(r"(?:[A-Za-z\d_/*]|\w\()$", before) or re.match(r"[A-Za-z\d_/*]|\.[a-z]|\(\)", after):
+    if re.search(r"(?:[A-Za-z\d_/*]|\w\()$", before) or re.match(
+        r"[A-Za-z\d_/*]|\.[a-z]|\(\)", after
+    ):
         return True
     if emphasis.markup == "__":
         return bool(re.fullmatch(_SPECIAL_NAME, inside))
