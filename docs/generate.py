@@ -1,4 +1,4 @@
-"""Write the pages that are generated from the code: python docs/generate.py"""
+"""Write the command reference and the plugin from the code: python docs/generate.py"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from terra_mem.cli.main import LazyGroup, cli
+from terra_mem.hosts.plugin import plugin_files
 
 INTRODUCTION = """\
 # Command reference
@@ -56,3 +57,7 @@ def command_reference() -> str:
 
 if __name__ == "__main__":
     Path(__file__).with_name("commands.md").write_text(command_reference(), encoding="utf-8")
+    for name, text in plugin_files().items():
+        path = Path(__file__).parent.parent / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")

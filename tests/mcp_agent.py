@@ -13,6 +13,10 @@ class Agent:
     def __init__(self, portal, client):
         self._portal, self._client = portal, client
 
+    @property
+    def instructions(self):
+        return self._client.instructions
+
     def tools(self):
         return self._portal.call(self._client.list_tools).tools
 

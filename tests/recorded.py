@@ -39,12 +39,15 @@ def cursor(event, root, **fields):
 def before(host, root, command):
     if host == "cursor":
         return cursor("beforeShellExecution", root, command=command, cwd="")
+    if host == "copilot":
+        call = {"toolName": "bash", "toolArgs": {"command": command}}
+        return {"sessionId": "c1", "timestamp": 1798710343138, "cwd": str(root), **call}
     name = "BeforeTool" if host == "gemini" else "PreToolUse"
     return recorded(host, name, root, tool_input={"command": command})
 
 
 def is_denial(reply):
-    decision = reply.get("hookSpecificOutput", {}).get("permissionDecision")
+    decision = reply.get("hookSpecificOutput", reply).get("permissionDecision")
     return "deny" in (decision, reply.get("decision"), reply.get("permission"))
 
 
@@ -52,7 +55,7 @@ def command_lines(path):
     """The distinct shell lines among the hooks of a settings file."""
     groups = [g for groups in json.loads(path.read_text())["hooks"].values() for g in groups]
     hooks = [hook for group in groups for hook in group.get("hooks", [group])]
-    return sorted({hook["command"] for hook in hooks if "command" in hook})
+    return sorted({hook[key] for hook in hooks for key in ("command", "bash") if key in hook})
 
 
 def through_sh(line, payload, **options):

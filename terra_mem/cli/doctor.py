@@ -19,6 +19,11 @@ from terra_mem.store.project import Project, require_project
 from terra_mem.text.words import pluralise, strip_controls
 
 _COLOURS = {"supported": "green", "degraded": "red", "unsupported": "bright_black"}
+_INSTALL_NAMES = {
+    "project": "hooks",
+    "user": "hooks for all your projects",
+    "plugin": "the plugin is turned on",
+}
 _MAX_FAULTS_SHOWN = 20
 
 
@@ -65,6 +70,7 @@ def _host_json(project: Project, health: HostHealth) -> Json:
     return {
         "host": health.host.name,
         "installed": installation is not None,
+        "scope": installation.scope if installation else None,
         "shared": bool(installation and installation.shared),
         "resident": bool(installation and installation.resident),
         "last_heard": _iso_time(read_last_seen(project, health.host.name)),
@@ -109,8 +115,8 @@ def _print_conclusion(hosts: list[HostHealth], *, ok: bool) -> None:
 def _print_host(project: Project, health: HostHealth) -> None:
     facts = [_describe_last_seen(read_last_seen(project, health.host.name))]
     if (installation := health.installation) and installation.hooks_file:
-        manner = "resident" if installation.resident else "spawned"
-        facts.insert(0, f"{manner} hooks in {project.relative(installation.hooks_file.path)}")
+        what = "resident hooks" if installation.resident else _INSTALL_NAMES[installation.scope]
+        facts.insert(0, f"{what} in {project.relative(installation.hooks_file.path)}")
     print_line(f"\n{health.host.title}: {'; '.join(facts)}", bold=True)
     _print_capabilities(health.capabilities, f"{health.host.name} ")
     for target, trouble in health.probes:

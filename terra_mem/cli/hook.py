@@ -21,8 +21,8 @@ Example:
 @click.option("--stream", is_flag=True, help="A payload a line, and one reply a line.")
 @click.option(
     "--scope",
-    type=click.Choice(["personal", "shared", "user"]),
-    help="Where `install` put this line, so that only one of several acts.",
+    type=click.Choice(["personal", "shared", "user", "plugin"]),
+    help="Where this line is installed, so that only one of several acts.",
 )
 def hook(host: str, stream: bool, scope: str | None) -> None:
     main([host, *(["--stream"] if stream else []), *([f"--scope={scope}"] if scope else [])])

@@ -21,6 +21,10 @@ def main(argv: list[str], already_read: bytes = b"") -> NoReturn:
 
             shell.main(argv[1:])
             sys.stdout.flush()
+        elif "--stream" in argv or not {"--scope=user", "--scope=plugin"}.intersection(argv):
+            _serve(argv, already_read)
+        elif _is_outside_projects(already_read := _read_payload(sys.stdin.buffer, already_read)):
+            os.write(1, b"{}\n")
         else:
             _serve(argv, already_read)
     except (BrokenPipeError, KeyboardInterrupt, SystemExit):
@@ -42,6 +46,19 @@ def _serve(argv: list[str], already_read: bytes) -> None:
     for data in _read_payload_lines(source) if stream else [_read_payload(source, already_read)]:
         sys.stdout.buffer.write(reply_line(responder, host, data, scope))
         sys.stdout.buffer.flush()
+
+
+def _is_outside_projects(data: bytes) -> bool:
+    """Such a line runs in every folder, and in most it can spare itself the responder's imports."""
+    from terra_mem.store.project import find_project
+
+    try:
+        if find_project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()):
+            return False
+        folder = json.loads(data)["cwd"]
+        return bool(folder) and not find_project(folder)
+    except Exception:  # the responder finds out, and tells whoever should know
+        return False
 
 
 def reply_line(responder: "HookResponder", host: str, data: bytes, scope: str) -> bytes:

@@ -88,10 +88,10 @@ class HookResponder:
         payload = payload | {
             "cwd": get_string(payload, "cwd") or host.directory(payload) or os.getcwd()
         }
-        events = host.events(payload)
         project = _find_hook_project(payload["cwd"])
         if project is None:
             return host.render(payload, Reply())
+        events = host.events(payload)
         if events and PROBE_SESSION in (events[0].session, payload.get("session_id")):
             return host.render(payload, self._probe(project, events[0]))
         if scope == "user" and not installed.relies_on_user_hooks(

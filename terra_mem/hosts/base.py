@@ -65,6 +65,7 @@ class HostSettings(Protocol):
     hooks_path: str  # the file that holds our hooks
     hooks: list[tuple[list[Any], Json]]  # each of them, with its path in that file
     resident: bool
+    plugin: str  # its name for our plugin, if the hooks are the plugin's
     server_in_project: bool
 
     def user_path(self, name: str) -> str:
@@ -119,6 +120,10 @@ class Host(NamedTuple):
     worktree_hooks: Literal["own", "main", "both"] = "own"
     unread_in_subfolders: tuple[str, ...] = ()  # files that it looks for only where it is started
 
+    # Where it lists the plugins that are on, if it can install ours. The last file decides.
+    plugin_lists: tuple[str, ...] = ()  # the user's own begin with `~/`
+    plugins_key: str = "enabledPlugins"
+
     # What it can do.
     advises_before: bool = False  # advice given before a command reaches the model
     can_ask: bool = False  # a hook can have it ask the user
@@ -129,6 +134,7 @@ class Host(NamedTuple):
     approvals: Callable[[HostSettings], Iterable[PendingApproval]] = lambda settings: ()
     directory: Callable[[Json], str] = lambda payload: ""  # finds the project if there is no `cwd`
     sender: Callable[[Json], str] = lambda payload: ""  # another host that ran this one's hook
+    session_folder: Callable[[], str] = lambda: ""  # for a server that it started in a plugin's
 
     # Its past sessions.
     transcripts: str = ""  # the name of the module that finds and reads them

@@ -103,15 +103,18 @@ def _events(payload: Json) -> list[Event]:
 
 
 def _sender(payload: Json) -> str:
-    """Cursor and Copilot CLI run these hooks as well as their own.
+    """Cursor and Copilot CLI run these hooks as well as their own, and Codex runs the plugin's.
 
     Only the payload tells: a Claude Code that was started from one of them has its variables.
     """
     if "cursor_version" in payload:
         return "cursor"
-    has_copilot_log = get_string(payload, "transcript_path").endswith(f"{os.sep}events.jsonl")
-    is_copilot = "timestamp" in payload and ("transcript_path" not in payload or has_copilot_log)
-    return "copilot" if is_copilot else ""
+    log = os.path.basename(get_string(payload, "transcript_path"))
+    if "timestamp" in payload and ("transcript_path" not in payload or log == "events.jsonl"):
+        return "copilot"
+    if log.startswith("rollout-") or payload.get("transcript_path", "") is None:  # `--ephemeral`
+        return "codex"
+    return "codex" if "turn_id" in payload and "prompt_id" not in payload else ""
 
 
 def _parse_tool_response(payload: Json) -> Json:
@@ -310,6 +313,11 @@ HOST = Host(
     rejects_comments=True,
     worktree_hooks="both",
     unread_in_subfolders=(".claude/settings.json",),
+    plugin_lists=(
+        "~/.claude/settings.json",
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+    ),
     advises_before=True,
     can_ask=True,
     is_sandboxed=_is_sandboxed,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from terra_mem.hosts.base import (
     CHECK_TIMEOUT_SECONDS,
@@ -212,20 +213,35 @@ def _parse_result(text: str, command: str) -> CommandOutcome | None:
 def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
     config = settings.user_path(HOST.server_file)
     projects = (settings.table(config, "projects", f) for f in (settings.root, settings.repository))
-    if not any(project.get("trust_level") == "trusted" for project in projects):
+    is_trusted = any(project.get("trust_level") == "trusted" for project in projects)
+    has_own_files = settings.server_in_project or settings.hooks_path not in (
+        config,
+        settings.user_path(HOST.hooks_file),
+    )
+    if has_own_files and not is_trusted:
         yield PendingApproval("the project is not trusted", "start Codex here and trust it")
-    groups, waiting = settings.table(settings.hooks_path, "hooks"), []
-    for (_, event, number, *inner), hook in settings.hooks:
-        name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-        key = f"{settings.hooks_path}:{name}:{number}:{inner[-1] if inner else 0}"
-        state = settings.table(config, "hooks", "state", key)
-        approved = state.get("trusted_hash") == _hook_hash(name, groups[event][number], hook)
-        if not approved or state.get("enabled") is False:
-            waiting.append(event)
+    # The plugin also has hooks for events that only other hosts know.
+    known = {subscription.event for subscription in HOST.subscriptions}
+    hooks = [(path, hook) for path, hook in settings.hooks if path[1] in known]
+    waiting = [path[1] for path, hook in hooks if not _is_approved(settings, path, hook)]
     if waiting:
-        which = "our" if len(waiting) == len(settings.hooks) else f"our {', '.join(waiting)}"
+        which = "our" if len(waiting) == len(hooks) else f"our {', '.join(waiting)}"
         cause = f"Codex silently skips {which} hooks until they are approved"
         yield PendingApproval(cause, "start Codex here, and approve the hooks in /hooks", True)
+
+
+def _is_approved(settings: HostSettings, path: list[Any], hook: Json) -> bool:
+    _, event, number, *inner = path
+    name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+    source = f"{settings.plugin}:hooks/hooks.json" if settings.plugin else settings.hooks_path
+    key = f"{source}:{name}:{number}:{inner[-1] if inner else 0}"
+    state = settings.table(settings.user_path(HOST.server_file), "hooks", "state", key)
+    if state.get("enabled") is False:
+        return False
+    if settings.plugin:  # its hash also covers the copy that Codex made of the plugin
+        return "trusted_hash" in state
+    group = settings.table(settings.hooks_path, "hooks")[event][number]
+    return state.get("trusted_hash") == _hook_hash(name, group, hook)
 
 
 def _hook_hash(event: str, group: Json, hook: Json) -> str:
@@ -269,6 +285,8 @@ HOST = Host(
     rejects_comments=True,
     rejects_byte_order_mark=True,
     worktree_hooks="main",
+    plugin_lists=("~/.codex/config.toml", ".codex/config.toml"),
+    plugins_key="plugins",
     advises_before=True,
     can_ask=False,  # on "ask" the hook fails and the command runs
     approvals=_approvals,

@@ -8,6 +8,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from terra_mem.hosts.base import (
     CHECK_TIMEOUT_SECONDS,
@@ -280,6 +281,19 @@ def _is_sandboxed(settings: HostSettings) -> bool:
     return any(settings.table(p, "sandbox").get("enabled") for p in _settings_files(settings))
 
 
+def _session_folder() -> str:
+    """A plugin's server is told neither the project nor any root, but it is told the session."""
+    if not (session := os.environ.get("COPILOT_AGENT_SESSION_ID")):
+        return ""
+    home = os.environ.get(HOST.folder_variable) or os.path.expanduser("~/.copilot")
+    path = os.path.join(home, "session-state", session, "workspace.yaml")
+    with suppress(OSError), open(path, "rb") as file:
+        named = (line.removeprefix(b"cwd: ").rstrip() for line in file if line.startswith(b"cwd: "))
+        if os.path.isdir(folder := os.fsdecode(next(named, b"").strip(b"'\""))):
+            return folder
+    return os.path.realpath(f"/proc/{os.getppid()}/cwd")  # Copilot's own, on Linux
+
+
 HOST = Host(
     name="copilot",
     title="Copilot CLI",
@@ -310,9 +324,14 @@ HOST = Host(
     hook_item=_hook_item,
     timeout_key="timeoutSec",
     hooks_file_header={"version": 1},
+    plugin_lists=(
+        "~/.copilot/settings.json",
+        *(f".github/copilot/{name}" for name in _PROJECT_SETTINGS),
+    ),
     advises_before=True,
     can_ask=True,
     is_sandboxed=_is_sandboxed,
     approvals=_approvals,
+    session_folder=_session_folder,
     transcripts="terra_mem.hosts.transcripts.copilot",
 )

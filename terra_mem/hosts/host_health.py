@@ -8,13 +8,17 @@ from typing import NamedTuple
 from terra_mem.errors import BadFile
 from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval, Subscription
 from terra_mem.hosts.installed import read_last_seen
-from terra_mem.hosts.setup.approvals import check_start_folder, pending_approvals
+from terra_mem.hosts.setup.approvals import (
+    check_other_copies,
+    check_start_folder,
+    pending_approvals,
+)
 from terra_mem.hosts.setup.edits import read_part
 from terra_mem.hosts.setup.entries import is_our_server, unset_tools
 from terra_mem.hosts.setup.installation import (
     Installation,
     is_server_of_another,
-    read_installation,
+    read_installations,
     read_user_server,
 )
 from terra_mem.hosts.setup.parts import HooksPart
@@ -74,14 +78,27 @@ _WORKAROUNDS = {
 
 
 def check_host(project: Project, host: Host, *, probing: bool = False) -> HostHealth:
-    """Check each capability of a host. Only `probing` starts processes."""
+    """Check each capability of a host. Only `probing` starts processes.
+
+    Where several installs serve the project, any one is enough, and the best is reported.
+    """
     try:
-        installation = read_installation(project, host)
-        if not installation.hooks:
-            return HostHealth(host, [_check_missing_hooks(project, installation)])
+        found = list(read_installations(project, host))
+        if not (installed := [installation for installation in found if installation.hooks]):
+            return HostHealth(host, [_check_missing_hooks(project, found[-1])])
     except BadFile as problem:
         cause = project.format_problem(problem)
         return HostHealth(host, [Capability(host.name, "degraded", cause, "mend the file")])
+    best = min((_check_installation(project, i, probing) for i in installed), key=_shortcomings)
+    return best._replace(approvals=[*best.approvals, *check_other_copies(installed)])
+
+
+def _shortcomings(health: HostHealth) -> tuple[int, int]:
+    return sum(item.state == "degraded" for item in health.capabilities), len(health.approvals)
+
+
+def _check_installation(project: Project, installation: Installation, probing: bool) -> HostHealth:
+    host = installation.host
     approvals = pending_approvals(project, installation)
     probes = probe_hooks(project, installation) if probing else []
     trouble = _blocking_problem(project, installation, approvals, probes)
@@ -107,19 +124,20 @@ def check_host(project: Project, host: Host, *, probing: bool = False) -> HostHe
 def missing_hooks(project: Project, host: Host, names: Collection[str]) -> list[Capability]:
     """Those of some capabilities that a host's installed hooks do not give."""
     try:
-        installation = read_installation(project, host)
+        installed = [found for found in read_installations(project, host) if found.hooks]
     except BadFile:  # `doctor` names it
         return []
-    offered = _supported_capabilities(host) if installation.hooks else []
-    found = (_check_capability(installation, name) for name in offered if name in names)
-    return [capability for capability in found if capability.state == "degraded"]
+    offered = [name for name in _supported_capabilities(host) if installed and name in names]
+    checked = ([_check_capability(found, name) for found in installed] for name in offered)
+    return [each[0] for each in checked if all(item.state == "degraded" for item in each)]
 
 
 def _check_missing_hooks(project: Project, installation: Installation) -> Capability:
     """Tell hooks that were lost from none installed, by the server and skill left behind."""
     host, skill = installation.host, skill_targets(project, installation.host).shared
     is_left = is_our_server(host, installation.server) and read_part(skill.file, skill.part)
-    if is_left and not is_server_of_another(project, host, installation.server_file):
+    is_left = is_left and not is_server_of_another(project, host, installation.server_file)
+    if is_left or installation.scope == "user":
         detail = "the hooks that `install` wrote are gone or edited, so the guard may be off"
         return Capability(host.name, "degraded", detail, installation.install_command)
     return Capability(host.name, "unsupported", "not installed", installation.install_command)
@@ -141,7 +159,7 @@ def _check_capability(installation: Installation, name: str) -> Capability:
         for wanted in _subscriptions(host, name)
         if not any(_selects(group, wanted) for group in groups.get(wanted.event, ()))
     ]
-    if missing:
+    if missing and not installation.plugin:  # its hooks go by another host's names
         detail = f"no hook on {', '.join(sorted(missing))}{_LOSSES.get(name, '')}"
         return Capability(f"{host.name} {name}", "degraded", detail, installation.install_command)
     return Capability(f"{host.name} {name}", "supported", CAPABILITIES[name])

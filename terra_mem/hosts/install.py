@@ -1,62 +1,44 @@
 """Wire a host to this project, and undo that."""
 
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from terra_mem.errors import Refused
 from terra_mem.hosts.base import PROGRAM_NAME, Host
-from terra_mem.hosts.installed import mentions_hooks
-from terra_mem.hosts.payloads import get_object
-from terra_mem.hosts.setup import edits, targets
-from terra_mem.hosts.setup.edits import (
-    SettingsChange,
-    SettingsFile,
-    as_bad_file,
-    read_part,
-    read_verbatim,
-)
-from terra_mem.hosts.setup.entries import hook_groups, installed_program, server_entry, unset_tools
+from terra_mem.hosts.installed import forget_claims
+from terra_mem.hosts.setup import targets
+from terra_mem.hosts.setup.edits import PlannedEdit, SettingsFile, plan_edit, read_part
+from terra_mem.hosts.setup.entries import hook_groups, installed_program, server_entry
 from terra_mem.hosts.setup.installation import (
+    is_installed_for_user,
     is_server_of_another,
     is_shared,
     other_installations,
-    read_user_server,
 )
-from terra_mem.hosts.setup.parts import (
-    ServerApprovalPart,
-    ServerPart,
-    SettingsPart,
-    SkillPart,
-    TomlSettingPart,
-)
+from terra_mem.hosts.setup.parts import ServerApprovalPart
+from terra_mem.hosts.setup.plan import InstallPlan, InstallResult, may_have_our_entry
 from terra_mem.hosts.setup.skill import usage_skill_text
 from terra_mem.hosts.setup.targets import InstallTarget, InstallTargets
-from terra_mem.store.files import Json
 from terra_mem.store.project import Project
-
-
-class InstallResult(NamedTuple):
-    changes: list[SettingsChange]
-    notes: list[str]
 
 
 def install(
     project: Project, host: Host, *, shared: bool = False, dry_run: bool = False
 ) -> InstallResult:
     """Add our hooks, server and skill. Every change is worked out before the first is made."""
-    plan = _InstallPlan(project, host)
+    plan = _ProjectPlan(project, host, hide=not shared)
     if shared:
         plan.add_shared()
     else:
         plan.add_personal()
-    return plan.execute(hide=not shared, dry_run=dry_run)
+    return plan.execute(dry_run=dry_run)
 
 
 def uninstall(project: Project, host: Host, *, dry_run: bool = False) -> InstallResult:
     """Take our entries out. Those that the team committed go only when no personal one is left."""
-    plan = _InstallPlan(project, host)
+    plan = _ProjectPlan(project, host)
     plan.remove()
-    result = plan.execute(hide=False, dry_run=dry_run)
+    result = plan.execute(dry_run=dry_run)
     if result.changes and os.path.isdir(project.local):
         result.notes.append(
             f"The memory stays: the team's in {project.relative(project.team)}, and your drafts,"
@@ -65,16 +47,15 @@ def uninstall(project: Project, host: Host, *, dry_run: bool = False) -> Install
     return result
 
 
-class _InstallPlan:
-    def __init__(self, project: Project, host: Host) -> None:
+class _ProjectPlan(InstallPlan):
+    def __init__(self, project: Project, host: Host, *, hide: bool = False) -> None:
+        """With `hide`, git is told to ignore the files that exist only for our entries."""
         targets.require_working_git(project)
-        self.project, self.host = project, host
+        super().__init__(project, host)
+        self.hide = hide
         self.hooks = targets.hook_targets(project, host)
         self.server = targets.server_targets(project, host)
         self.skill = targets.skill_targets(project, host)
-        self.wanted: dict[SettingsFile, dict[SettingsPart, Any]] = {}
-        self.markers: dict[str, str | None] = {}
-        self.notes: list[str] = []
 
     def add_shared(self) -> None:
         """Plan the team's entries, which replace personal ones and find the program on PATH."""
@@ -92,18 +73,24 @@ class _InstallPlan:
     def add_personal(self) -> None:
         program = installed_program()
         server = self._personal_target(self.server)
-        self._set_only_in(self.server, server, server_entry(self.host, program), leave_shared=True)
+        is_for_all = server is self.server.user and not self.host.user_servers_by_repository
+        entry = server_entry(self.host, program, "user" if is_for_all else "")
+        self._set_only_in(self.server, server, entry, leave_shared=True)
         hooks = self._personal_target(self.hooks)
         scope = ""
         if hooks is self.hooks.user:
             scope = "user"
         elif self.host.worktree_hooks == "both" and self.project.worktree == "main":
-            scope = "personal"  # these run in every worktree too, beside its own
+            scope = "personal"  # these run in every worktree too, so they must differ from its own
         groups = hook_groups(self.host, program, scope)
         approve = hooks is self.hooks.personal and server is not self.server.user
         self._set_only_in(self.hooks, hooks, groups, leave_shared=True, approve=approve)
         if not self._is_team_file(self.skill.personal):
             self._set_only_in(self.skill, self.skill.personal, usage_skill_text())
+        if self.markers and is_installed_for_user(self.host):  # ours alone would limit it
+            for target in filter(_has_our_entry, targets.everywhere_targets(self.host)):
+                if target.marker:
+                    self.mark(target.marker)
 
     def remove(self) -> None:
         components = [self.hooks, self.server, *([] if self._is_skill_needed() else [self.skill])]
@@ -122,30 +109,29 @@ class _InstallPlan:
                 f"The team's entries stay in {names}; uninstall again to remove them."
             )
 
-    def execute(self, *, hide: bool, dry_run: bool) -> InstallResult:
-        planned = {file: edits.plan_edit(file, wanted) for file, wanted in self.wanted.items()}
-        self._note_foreign_entries(planned)
-        written = [file for file, wanted in self.wanted.items() if any(wanted.values())]
-        hidden = [file for file in written if hide and planned[file].is_all_ours]
+    def plan_edits(self) -> dict[SettingsFile, PlannedEdit]:
+        planned = super().plan_edits()
+        hidden = [file for file in self._written() if self.hide and planned[file].is_all_ours]
         if exclude := targets.exclude_target(self.project, self.host):
             names = sorted(filter(None, map(targets.git_relative_path, self._in_checkouts(hidden))))
             patterns = list(map(targets.exclude_pattern, names)) or None
-            planned = {
-                exclude.file: edits.plan_edit(exclude.file, {exclude.part: patterns}),
-                **planned,
-            }
-        changes = _drop_unchanged([edit.change for edit in planned.values()])
-        records = [edit.receipt for edit in planned.values()] + [
-            SettingsChange(path, read_verbatim(path), text, self.project.user)
-            for path, text in self.markers.items()
-        ]
-        if not dry_run:
-            edits.apply_changes(_drop_unchanged(records) + changes)
-            for file in () if hide else filter(targets.is_ignored, written):
-                self.notes.append(
-                    f"git ignores {self._relative_path(file)}; share it with `git add -f`."
-                )
-        return InstallResult(changes, self.notes)
+            return {exclude.file: plan_edit(exclude.file, {exclude.part: patterns}), **planned}
+        return planned
+
+    def execute(self, *, dry_run: bool) -> InstallResult:
+        result = super().execute(dry_run=dry_run)
+        if dry_run:
+            return result
+        if result.changes:
+            forget_claims(self.project)
+        for file in () if self.hide else filter(targets.is_ignored, self._written()):
+            result.notes.append(
+                f"git ignores {self._relative_path(file)}; share it with `git add -f`."
+            )
+        return result
+
+    def _written(self) -> list[SettingsFile]:
+        return [file for file, wanted in self.wanted.items() if any(wanted.values())]
 
     def _personal_target(self, candidates: InstallTargets) -> InstallTarget | None:
         """The project's file if git need not see the change, else the user's; None if shared."""
@@ -189,84 +175,11 @@ class _InstallPlan:
                 self._set(target, None)
 
     def _set(self, target: InstallTarget, value: Any, *, approve: bool = False) -> None:
-        if value is None and not _may_have_our_entry(target):
-            return
-        if target.marker:
-            self.markers[target.marker] = None if value is None else self.project.root
-            if value is None and _is_used_by_other_checkouts(target.marker):
-                return
-        wanted = self.wanted.setdefault(target.file, {})
-        if self.host.approved_servers_key and target in (self.hooks.shared, self.hooks.personal):
+        is_projects = target in (self.hooks.shared, self.hooks.personal)
+        if self.host.approved_servers_key and is_projects and (value or may_have_our_entry(target)):
             # First, as it is known by the hooks beside it.
-            wanted[ServerApprovalPart(self.host)] = approve or None
-        wanted[target.part] = value
-        if isinstance(target.part, ServerPart):
-            self._set_beside_server(target, value)
-
-    def _set_beside_server(self, target: InstallTarget, entry: Json | None) -> None:
-        """Keep what the host has added to the entry, and plan the settings that go with it."""
-        wanted = self.wanted[target.file]
-        if entry:
-            found = read_part(target.file, target.part) or {}
-            added = {key: found[key] for key in self.host.server_keys_of_host if key in found}
-            wanted[target.part] = self._with_tool_settings(target, entry | added)
-        files = [target.file]
-        if self.server.user and not is_shared(entry):
-            files.append(self.server.user.file)  # a value in the project would overrule theirs
-        for key, value in self.host.server_settings.items():
-            part = TomlSettingPart(key, value)
-            is_needed = entry and not any(_is_set_by_person(file, part) for file in files)
-            wanted[part] = True if is_needed else None
-
-    def _with_tool_settings(self, target: InstallTarget, entry: Json) -> Json:
-        """Let the host run our tools unasked, except where a person has chosen for one."""
-        if not self.host.server_tools or self._is_foreign(target):
-            return entry
-        own = {} if is_shared(entry) else read_user_server(self.project, self.host)
-        tools = dict(get_object(entry, "tools"))
-        if not (unset := unset_tools(self.host, entry, own)):
-            return entry
-        for tool, settings in unset.items():
-            tools[tool] = get_object(tools, tool) | settings
-        self.notes.append(
-            f"{self.host.title} may now run {' and '.join(unset)} without asking, as set in"
-            f" {self._relative_path(target.file)}. Only terra-mem's local drafts are written so."
-        )
-        return entry | {"tools": tools}
-
-    def _is_foreign(self, target: InstallTarget) -> bool:
-        """Whether a person wrote or changed the entry that has our name."""
-        if read_part(target.file, target.part):
-            return False
-        return self._is_left(target.part, read_verbatim(target.file.path) or "")
-
-    def _note_foreign_entries(self, planned: dict[SettingsFile, edits.PlannedEdit]) -> None:
-        for file, wanted in self.wanted.items():
-            text = planned[file].change.after or ""
-            if any(value and not part.read(text) for part, value in wanted.items()):
-                self.notes.append(
-                    f"{self._relative_path(file)} has a {PROGRAM_NAME} entry of yours; it is kept."
-                )
-            hooks = self.hooks.shared.part
-            if not any(wanted.values()):
-                if any(self._is_left(part, text) for part in wanted):
-                    self.notes.append(
-                        f"{self._relative_path(file)} still has a {PROGRAM_NAME} entry, which was"
-                        " written or edited by hand. Remove it there if it should go too."
-                    )
-            elif hooks in wanted and mentions_hooks(hooks.remove(text).encode(), self.host):
-                self.notes.append(
-                    f"{self._relative_path(file)} also calls `{PROGRAM_NAME} hook` in a line that"
-                    " `install` did not write. Remove it, or each event counts twice."
-                )
-
-    def _is_left(self, part: SettingsPart, text: str) -> bool:
-        """Whether something under our name is still there, once what we wrote is gone."""
-        if isinstance(part, ServerPart):
-            return part.entry(text) is not None
-        if isinstance(part, SkillPart):
-            return bool(text)
-        return mentions_hooks(text.encode(), self.host)
+            self.wanted.setdefault(target.file, {})[ServerApprovalPart(self.host)] = approve or None
+        self.set(target, value)
 
     def _is_team_file(self, target: InstallTarget) -> bool:
         """Whether the file is committed, or will be as part of another host's shared install."""
@@ -292,24 +205,9 @@ class _InstallPlan:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _relative_path(self, file: SettingsFile) -> str:
-        return self.project.relative(file.path)
-
-
-def _may_have_our_entry(target: InstallTarget) -> bool:
-    """Whether the file names us. A broken one that does not must not stop an uninstall."""
-    if target.marker:
-        return os.path.exists(target.marker)
-    return PROGRAM_NAME in (read_verbatim(target.file.path) or "")
-
 
 def _has_our_entry(target: InstallTarget) -> bool:
-    return _may_have_our_entry(target) and read_part(target.file, target.part) is not None
-
-
-def _is_set_by_person(file: SettingsFile, part: TomlSettingPart) -> bool:
-    with as_bad_file(file.path):
-        return part.is_set_by_person(read_verbatim(file.path) or "")
+    return may_have_our_entry(target) and read_part(target.file, target.part) is not None
 
 
 def _is_committed(target: InstallTarget) -> bool:
@@ -317,12 +215,3 @@ def _is_committed(target: InstallTarget) -> bool:
         return target.part.read(targets.committed_text(target.file)) is not None
     except ValueError:
         return False
-
-
-def _is_used_by_other_checkouts(marker: str) -> bool:
-    others = (entry.path for entry in os.scandir(os.path.dirname(marker)) if entry.path != marker)
-    return any(os.path.isdir(read_verbatim(path) or "") for path in others)
-
-
-def _drop_unchanged(changes: list[SettingsChange]) -> list[SettingsChange]:
-    return [change for change in changes if change.before != change.after]

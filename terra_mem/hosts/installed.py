@@ -8,9 +8,9 @@ from terra_mem.hosts.base import Host
 from terra_mem.store.project import Project, project_at, safe_name, user_folder
 
 EVERYWHERE_SCOPES = ("user", "plugin")  # a host runs such a line in every folder
+EVERY_PROJECT = "every-project"  # the marker of `install --user`
 CLAIMS_SUFFIX = ".claims"
 
-_EVERY_PROJECT = "every-project"
 _MAX_READ_BYTES = 2_000_000
 
 
@@ -34,7 +34,7 @@ def read_last_seen(project: Project, name: str) -> float | None:
 
 def user_marker_path(project: Project | None, group: str) -> str:
     """A file that exists while a checkout, or every project, relies on the user's own settings."""
-    name = safe_name(project.root) if project else _EVERY_PROJECT
+    name = safe_name(project.root) if project else EVERY_PROJECT
     return os.path.join(user_folder(), "installs", group, name)
 
 
@@ -58,26 +58,34 @@ def is_wired_up(project: Project, host: Host) -> bool:
     return (
         os.path.isdir(project.folder("local", "trust"))  # `init` and `trust` make it
         or any(_has_hooks(project, host, name) for name in names)
-        or _has_marker(project, f"{host.name}-hooks")
+        or has_marker(project, f"{host.name}-hooks")
     )
 
 
 def relies_on_user_hooks(project: Project, host: Host) -> bool:
     """Whether hooks in the user's own settings are meant for this checkout."""
     group = f"{host.name}-hooks"
-    return is_for_every_project(group) or _has_marker(project, group)
+    return is_for_every_project(user_marker_path(None, group)) or has_marker(project, group)
 
 
-def is_for_every_project(group: str) -> bool:
-    """Whether entries in the user's own settings are not limited to some checkouts.
+def is_for_every_project(marker: str) -> bool:
+    """Whether an entry in the user's own settings, by one of its markers, serves every project.
 
-    Without any marker they are not, as when the settings were copied from another machine.
+    Without any marker it does, as when the settings were copied from another machine.
     """
     try:
-        markers = os.listdir(os.path.dirname(user_marker_path(None, group)))
+        markers = os.listdir(os.path.dirname(marker))
     except OSError:
         return True
-    return not markers or _EVERY_PROJECT in markers
+    return not markers or EVERY_PROJECT in markers
+
+
+def forget_claims(project: Project) -> None:
+    """A line that has been removed must not keep the others from an event that looks like its."""
+    with suppress(OSError):
+        for entry in os.scandir(project.folder("local", "marks")):
+            if entry.name.endswith(CLAIMS_SUFFIX):
+                os.unlink(entry)
 
 
 def mentions_hooks(settings: bytes, host: Host) -> bool:
@@ -86,7 +94,8 @@ def mentions_hooks(settings: bytes, host: Host) -> bool:
     )
 
 
-def _has_marker(project: Project, group: str) -> bool:
+def has_marker(project: Project, group: str) -> bool:
+    """Whether this checkout, or its main one, installed an entry in the user's own settings."""
     return os.path.exists(user_marker_path(project, group)) or (
         project.worktree != "main"
         and os.path.exists(user_marker_path(main_checkout(project), group))

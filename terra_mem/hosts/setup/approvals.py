@@ -1,11 +1,10 @@
 """What a host waits for a person to do or approve. We only read, and grant nothing."""
 
 import os
-import tomllib
+import shutil
 
-from terra_mem.errors import BadFile
 from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
-from terra_mem.hosts.setup.edits import SettingsFile, read_verbatim
+from terra_mem.hosts.setup.edits import SettingsFile, load_settings, read_verbatim
 from terra_mem.hosts.setup.installation import Installation
 from terra_mem.hosts.setup.targets import repository_path, user_settings_file
 from terra_mem.store import jsonc
@@ -40,6 +39,16 @@ def check_start_folder(
     return [PendingApproval(cause, action, True)]
 
 
+def check_other_copies(installations: list[Installation]) -> list[PendingApproval]:
+    """Report hooks that run another copy of the program, which may be too old to claim events."""
+    found = (shutil.which(line.program) for each in installations for line in each.lines)
+    programs = sorted({os.path.realpath(program) for program in found if program})
+    if len(installations) < 2 or len(programs) < 2:
+        return []
+    cause = "the hooks run both, and unless they are one release an event may be handled twice"
+    return [PendingApproval(cause, f"upgrade {' and '.join(programs)} together")]
+
+
 def _check_file_readable(project: Project, host: Host, path: str) -> list[PendingApproval]:
     """Report comments or a byte order mark that the host cannot read. `install` keeps both."""
     text = read_verbatim(path) or ""
@@ -61,23 +70,17 @@ class InstalledSettings:
         self._loaded: dict[str, object] = {}
         self.root, self.repository = project.root, repository_path(project)
         self.hooks_path, self.hooks = hooks_path, installation.hooks
-        self.resident = installation.resident
+        self.resident, self.plugin = installation.resident, installation.plugin
         server_file = installation.server_file
-        self.server_in_project = server_file is not None and server_file.base == project.root
+        self.server_in_project = (
+            not self.plugin and server_file is not None and server_file.base == project.root
+        )
 
     def user_path(self, name: str) -> str:
         return user_settings_file(self._project, self._host, name).path
 
     def table(self, path: str, *keys: str) -> Json:
         if path not in self._loaded:
-            self._loaded[path] = _load_settings(path)
+            self._loaded[path] = load_settings(path)
         found = jsonc.get(self._loaded[path], keys)
         return found if isinstance(found, dict) else {}
-
-
-def _load_settings(path: str) -> object:
-    try:
-        text = (read_verbatim(path) or "").removeprefix("\ufeff")
-        return tomllib.loads(text) if path.endswith(".toml") else jsonc.load(text)
-    except (BadFile, ValueError):
-        return {}  # a file that cannot be read approves nothing

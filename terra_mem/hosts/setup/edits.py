@@ -8,12 +8,14 @@ import difflib
 import json
 import os
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from terra_mem.errors import BadFile, Refused
 from terra_mem.hosts.setup.parts import SettingsPart
+from terra_mem.store import jsonc
 from terra_mem.store.files import Json, read_records, replace_file
 from terra_mem.store.project import checksum
 
@@ -64,6 +66,15 @@ def read_part(file: SettingsFile, part: SettingsPart) -> Any:
         return part.read(read_verbatim(file.path) or "")
 
 
+def load_settings(path: str) -> object:
+    """A JSON or TOML file. One that cannot be read counts as empty, so it turns nothing on."""
+    try:
+        text = (read_verbatim(path) or "").removeprefix("\ufeff")
+        return tomllib.loads(text) if path.endswith(".toml") else jsonc.load(text)
+    except (BadFile, ValueError):
+        return {}
+
+
 @contextmanager
 def as_bad_file(path: str) -> Iterator[None]:
     try:
@@ -85,7 +96,7 @@ def plan_edit(file: SettingsFile, wanted: Mapping[SettingsPart, Any]) -> Planned
     receipt = next(iter(read_records(file.receipt)[0]), {})
     kept = os.path.normpath(os.path.join(file.base, receipt.get("kept", "")))
     if current is None:
-        kept = _nearest_existing_folder(file.path)
+        kept = nearest_existing_folder(file.path)
     with as_bad_file(file.path):
         stripped = _remove_parts(current or "", wanted)
         original = _restore_original(current, stripped, receipt)
@@ -179,7 +190,7 @@ def _write_or_delete(path: str, text: str | None) -> None:
         os.unlink(real)
 
 
-def _nearest_existing_folder(path: str) -> str:
+def nearest_existing_folder(path: str) -> str:
     while not os.path.isdir(path := os.path.dirname(path)):
         pass
     return path

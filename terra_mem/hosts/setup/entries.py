@@ -98,8 +98,10 @@ def is_resident(hook: Any) -> bool:
     return isinstance(hook, dict) and hook.get("tool") == RESIDENT_TOOL
 
 
-def server_entry(host: Host, program: str) -> Json:
-    return {"command": program, "args": ["mcp", *host.server_arguments], **host.server_fields}
+def server_entry(host: Host, program: str, scope: str = "") -> Json:
+    """With a scope it is started in every folder, and serves only initialised projects."""
+    arguments = ["mcp", *([f"--scope={scope}"] if scope else []), *host.server_arguments]
+    return {"command": program, "args": arguments, **host.server_fields}
 
 
 def unset_tools(host: Host, *entries: Any) -> dict[str, Json]:
@@ -118,4 +120,5 @@ def is_our_server(host: Host, entry: Any) -> bool:
         return False
     written = {key: value for key, value in entry.items() if key not in host.server_keys_of_host}
     current = server_entry(host, program)
-    return written in (current, current | {"args": ["mcp"]})  # 0.2.0 gave no argument
+    earlier = current | {"args": ["mcp"]}  # 0.2.0 gave no argument
+    return written in (current, server_entry(host, program, "user"), earlier)

@@ -1,18 +1,26 @@
 """What is installed for a host in this checkout."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from terra_mem.errors import BadFile
-from terra_mem.hosts import all_hosts
+from terra_mem.hosts import all_hosts, load_host
 from terra_mem.hosts.base import PROGRAM_NAME, Host
-from terra_mem.hosts.installed import main_checkout, relies_on_user_hooks
+from terra_mem.hosts.installed import has_marker, is_for_every_project, main_checkout
+from terra_mem.hosts.plugin import (
+    LAYOUT_HOST,
+    find_enabled_plugin,
+    plugin_hooks,
+    plugin_server,
+)
 from terra_mem.hosts.setup import targets
 from terra_mem.hosts.setup.edits import SettingsFile, as_bad_file, read_verbatim
 from terra_mem.hosts.setup.entries import HookLine, is_resident, parse_hook_line
 from terra_mem.hosts.setup.parts import HooksPart, ServerPart
+from terra_mem.hosts.setup.targets import InstallTarget
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project
 
@@ -23,6 +31,8 @@ class Installation(NamedTuple):
     hooks_file: SettingsFile | None
     server: Json | None
     server_file: SettingsFile | None
+    scope: Literal["project", "user", "plugin"] = "project"
+    plugin: str = ""  # the host's name for it; `hooks_file` is then the file that turns it on
 
     @property
     def lines(self) -> list[HookLine]:
@@ -42,19 +52,54 @@ class Installation(NamedTuple):
         words = [PROGRAM_NAME, "install", self.host.name]
         if self.shared:
             words.append("--shared")
+        elif self.scope != "project":
+            words.append("--user")
         return " ".join(words)
 
 
 def read_installation(project: Project, host: Host) -> Installation:
-    """Find our hooks and server. Raises `BadFile` for a settings file that cannot be read."""
-    return Installation(host, *_find_hooks(project, host), *_find_server(project, host))
+    """The project's install, else the user's, else the plugin. Without any it has no hooks."""
+    found = (each for each in read_installations(project, host) if each.hooks)
+    return next(found, None) or _read_for_project(project, host)
+
+
+def read_installations(project: Project, host: Host) -> Iterator[Installation]:
+    """The project's, with or without hooks, and then those for every project.
+
+    Raises `BadFile` for a settings file that cannot be read.
+    """
+    yield _read_for_project(project, host)
+    yield from read_installations_everywhere(project, host)
+
+
+def read_installations_everywhere(project: Project, host: Host) -> Iterator[Installation]:
+    """The user's install and the plugin, where they exist."""
+    if is_installed_for_user(host):
+        hooks, server, _ = targets.everywhere_targets(host)
+        yield Installation(host, *_first_hooks(host, [hooks]), *_first_server([server]), "user")
+    if enabled := find_enabled_plugin(project, host):
+        name, file = enabled
+        text = json.dumps({"hooks": plugin_hooks()})
+        found = list(HooksPart(load_host(LAYOUT_HOST)).find_hooks(text))
+        yield Installation(host, found, file, plugin_server(), file, "plugin", name)
+
+
+def is_installed_for_user(host: Host) -> bool:
+    hooks = targets.everywhere_targets(host).hooks
+    if os.path.exists(hooks.marker):
+        return True
+    with suppress(BadFile):
+        found = is_for_every_project(hooks.marker) and _first_hooks(host, [hooks])[0]
+        lines = filter(None, (parse_hook_line(hook) for _, hook in found or ()))
+        return any(line.scope == "user" for line in lines)
+    return False
 
 
 def other_installations(project: Project, host: Host) -> Iterator[Installation]:
-    """Those of the other hosts that have hooks here. Hosts may share a skill or a server."""
+    """Those of the other hosts in this project. Hosts may share a skill or a server."""
     for other in all_hosts():
         with suppress(BadFile):
-            if other != host and (found := read_installation(project, other)).hooks:
+            if other != host and (found := _read_for_project(project, other)).hooks:
                 yield found
 
 
@@ -88,34 +133,46 @@ def _hooks_in(group: Any) -> list[Any]:
     return list(group.get("hooks", [group])) if isinstance(group, dict) else []
 
 
-def _find_hooks(
-    project: Project, host: Host
-) -> tuple[list[tuple[list[Any], Json]], SettingsFile | None]:
-    """The hooks that act here, tried in the order in which `is_duplicate_hook` prefers them."""
+def _read_for_project(project: Project, host: Host) -> Installation:
+    hooks = _first_hooks(host, _hook_places(project, host))
+    return Installation(host, *hooks, *_first_server(_server_places(project, host)))
+
+
+def _hook_places(project: Project, host: Host) -> Iterator[InstallTarget]:
+    """Where the host finds this project's hooks, the most personal first."""
     here = targets.hook_targets(project, host)
-    order = []
     # A host takes a worktree's hooks from the main checkout only if the worktree has the folder.
     if host.worktree_hooks != "main" or os.path.isdir(os.path.dirname(here.shared.file.path)):
-        order.append(here.personal)
+        yield here.personal
     if host.personal_hooks_file:
-        order.append(here.shared)
+        yield here.shared
     if host.worktree_hooks == "both":
-        order.append(targets.hook_targets(main_checkout(project), host).personal)
-    if here.user and relies_on_user_hooks(project, host):
-        order.append(here.user)
-    for target in order:
+        yield targets.hook_targets(main_checkout(project), host).personal
+    if here.user and has_marker(project, f"{host.name}-hooks"):
+        yield here.user
+
+
+def _server_places(project: Project, host: Host) -> Iterator[InstallTarget]:
+    here = targets.server_targets(project, host)
+    both = (here.user, targets.server_targets(main_checkout(project), host).user)
+    if here.user and any(user and os.path.exists(user.marker) for user in both):
+        yield here.user
+    yield here.shared
+
+
+def _first_hooks(
+    host: Host, places: Iterable[InstallTarget]
+) -> tuple[list[tuple[list[Any], Json]], SettingsFile | None]:
+    for target in places:
         with as_bad_file(target.file.path):
             if hooks := list(HooksPart(host).find_hooks(read_verbatim(target.file.path) or "")):
                 return hooks, target.file
     return [], None
 
 
-def _find_server(project: Project, host: Host) -> tuple[Json | None, SettingsFile | None]:
-    here = targets.server_targets(project, host)
-    both = (here.user, targets.server_targets(main_checkout(project), host).user)
-    relied_on = any(user and os.path.exists(user.marker) for user in both)
-    for target in (here.user if relied_on else None, here.shared):
-        if target and isinstance(target.part, ServerPart):
+def _first_server(places: Iterable[InstallTarget]) -> tuple[Json | None, SettingsFile | None]:
+    for target in places:
+        if isinstance(target.part, ServerPart):
             with as_bad_file(target.file.path):
                 entry = target.part.entry(read_verbatim(target.file.path) or "")
             if isinstance(entry, dict):

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from terra_mem.commands.runner import run_process
 from terra_mem.errors import Refused
+from terra_mem.hosts import load_host
 from terra_mem.hosts.base import (
     PROBE_REPLY,
     PROBE_SESSION,
     PROGRAM_NAME,
     RESIDENT_TOOL,
     TIMEOUT_SECONDS,
+    Host,
 )
 from terra_mem.hosts.payloads import get_object
 from terra_mem.hosts.setup.edits import SettingsFile
@@ -34,16 +36,18 @@ class ProbeResult(NamedTuple):
 
 
 def probe_hooks(project: Project, installation: Installation) -> list[ProbeResult]:
-    host = installation.host
-    payload: Json = {"session_id": PROBE_SESSION, "cwd": project.root, "host": host.name}
-    payload |= host.probe
     found = [
-        ProbeResult(str(line), _probe_hook_line(project, installation, line, payload))
+        ProbeResult(str(line), _probe_hook_line(project, installation, line))
         for line in installation.lines
     ]
     if installation.resident and installation.server and "command" in installation.server:
+        payload = _payload(project, installation.host)
         found += _probe_server(project, installation, installation.server, payload)
     return found
+
+
+def _payload(project: Project, host: Host) -> Json:
+    return {"session_id": PROBE_SESSION, "cwd": project.root, "host": host.name} | host.probe
 
 
 def _probe_server(
@@ -73,14 +77,12 @@ def _is_personal(project: Project, file: SettingsFile | None) -> bool:
         return False
 
 
-def _probe_hook_line(
-    project: Project, installation: Installation, line: HookLine, payload: Json
-) -> str:
+def _probe_hook_line(project: Project, installation: Installation, line: HookLine) -> str:
     file = installation.hooks_file
     is_known_start = line.lean in ((), lean_start(line.program)) or _is_personal(project, file)
     if not (is_known_start and _may_run(project, line.program, file)):
         return _NOT_RUN
-    argv = ["/bin/sh", "-c", str(line)]
+    argv, payload = ["/bin/sh", "-c", str(line)], _payload(project, load_host(line.host))
     ended = run_process(argv, project.root, timeout=TIMEOUT_SECONDS, stdin=json.dumps(payload))
     if ended.status == "timeout":
         return f"no answer within {TIMEOUT_SECONDS} s"

@@ -52,11 +52,14 @@ user, who alone may lift it.
 
 Without the MCP tools, use `terra-mem recall TEXT` and `terra-mem learn show ID` in the shell.
 """  # noqa: E501
+_CONDITION = "Only in a project that has a `.memory/` folder; ignore it elsewhere."
 _CHECKSUM = re.compile(r"(?<=terra-mem-checksum: sum-)\w*")
 
 
-def usage_skill_text() -> str:
-    return _CHECKSUM.sub(checksum(_TEXT), _TEXT)
+def usage_skill_text(*, everywhere: bool = False) -> str:
+    """A host lists a skill of the user or of a plugin in every folder, so that one says where."""
+    text = _TEXT.replace("description: ", f"description: {_CONDITION} ", 1) if everywhere else _TEXT
+    return _CHECKSUM.sub(checksum(text), text)
 
 
 def is_unedited(text: str) -> bool:

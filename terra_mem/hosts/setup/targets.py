@@ -18,14 +18,16 @@ from terra_mem.hosts.setup.parts import (
     TomlServerPart,
 )
 from terra_mem.store.git import git
-from terra_mem.store.project import Project, checksum, safe_name
+from terra_mem.store.project import Project, checksum, project_of_user, safe_name
 from terra_mem.text.words import one_line
+
+_COMMON_FOLDER = ".agents/"  # of several hosts, so it does not move with one's own
 
 
 class InstallTarget(NamedTuple):
     file: SettingsFile
     part: SettingsPart
-    marker: str = ""  # in the user's own settings: the file that says this checkout relies on it
+    marker: str = ""  # in the user's own settings: the file that says who relies on it
 
 
 class InstallTargets(NamedTuple):
@@ -39,12 +41,37 @@ class InstallTargets(NamedTuple):
         return [target for target in dict.fromkeys(self) if target]
 
 
+class EverywhereTargets(NamedTuple):
+    """The places in the user's own settings that serve every project."""
+
+    hooks: InstallTarget
+    server: InstallTarget
+    skill: InstallTarget
+
+
+def no_project() -> Project:
+    """Stands in for a project where only the user's own files matter."""
+    return project_of_user(os.sep)
+
+
+def everywhere_targets(host: Host) -> EverywhereTargets:
+    def target(name: str, part: SettingsPart, group: str = "") -> InstallTarget:
+        marker = user_marker_path(None, f"{host.name}-{group}") if group else ""
+        return InstallTarget(user_settings_file(no_project(), host, name), part, marker)
+
+    return EverywhereTargets(
+        target(host.hooks_file, HooksPart(host), "hooks"),
+        target(host.server_file, _server_part(host), "server"),
+        target(_skill_name(host), SkillPart()),
+    )
+
+
 def hook_targets(project: Project, host: Host) -> InstallTargets:
     name, part = host.hooks_file, HooksPart(host)
     personal = host.personal_hooks_file or name
     return InstallTargets(
-        InstallTarget(_project_file(project, name), part),
-        InstallTarget(_project_file(hooks_checkout(project, host), personal), part),
+        InstallTarget(project_file(project, name), part),
+        InstallTarget(project_file(hooks_checkout(project, host), personal), part),
         InstallTarget(
             user_settings_file(project, host, name),
             part,
@@ -54,8 +81,8 @@ def hook_targets(project: Project, host: Host) -> InstallTargets:
 
 
 def server_targets(project: Project, host: Host) -> InstallTargets:
-    part = TomlServerPart(host) if host.server_file.endswith(".toml") else ServerPart(host)
-    here = InstallTarget(_project_file(project, host.server_file), part)
+    part = _server_part(host)
+    here = InstallTarget(project_file(project, host.server_file), part)
     file, group = user_settings_file(project, host, host.server_file), f"{host.name}-server"
     if host.user_servers_by_repository:
         key = repository_path(project)
@@ -64,9 +91,7 @@ def server_targets(project: Project, host: Host) -> InstallTargets:
 
 
 def skill_targets(project: Project, host: Host) -> InstallTargets:
-    here = InstallTarget(
-        _project_file(project, f"{host.skills_folder}/{PROGRAM_NAME}/SKILL.md"), SkillPart()
-    )
+    here = InstallTarget(project_file(project, _skill_name(host)), SkillPart())
     return InstallTargets(here, here)
 
 
@@ -88,7 +113,7 @@ def exclude_target(project: Project, host: Host) -> InstallTarget | None:
 def user_settings_file(project: Project, host: Host, name: str) -> SettingsFile:
     """The user's own counterpart of a project's file."""
     home = os.environ.get(host.home_variable) or os.path.expanduser("~")
-    moved = os.environ.get(host.folder_variable)
+    moved = None if name.startswith(_COMMON_FOLDER) else os.environ.get(host.folder_variable)
     name = host.user_files.get(name, name)
     path = os.path.join(moved, name.split("/", 1)[-1]) if moved else os.path.join(home, name)
     receipt = project.folder("global", "installs", "receipts", safe_name(path) + ".json")
@@ -140,6 +165,14 @@ def exclude_pattern(name: str) -> str:
     return "/" + re.sub(r"([\\*?\[])", r"\\\1", name)
 
 
+def _server_part(host: Host) -> ServerPart:
+    return TomlServerPart(host) if host.server_file.endswith(".toml") else ServerPart(host)
+
+
+def _skill_name(host: Host) -> str:
+    return f"{host.skills_folder}/{PROGRAM_NAME}/SKILL.md"
+
+
 def _is_tracked(top: str, name: str) -> bool:
     listed = git(top, "--literal-pathspecs", "ls-files", "-z", "--", name)
     if listed.returncode:
@@ -148,6 +181,6 @@ def _is_tracked(top: str, name: str) -> bool:
     return name in listed.stdout.split("\0")
 
 
-def _project_file(project: Project, name: str) -> SettingsFile:
+def project_file(project: Project, name: str) -> SettingsFile:
     receipt = project.folder("local", "installs", project.worktree, safe_name(name) + ".json")
     return SettingsFile(os.path.join(project.root, name), project.root, receipt)
