@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from terra_mem.ageing.ages import history_of
+from terra_mem.ageing.time_limits import history_of
 from terra_mem.ageing.file_fates import new_name
 from terra_mem.ageing.history import ADDED, DELETED, MOVED_TO, History, is_memory
 from terra_mem.errors import Refused

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from terra_mem.ageing.ages import history_of
+from terra_mem.ageing.time_limits import history_of
 from terra_mem.ageing.history import is_memory
 from terra_mem.ageing.renames import find_former_names
 from terra_mem.context import Context

@@ -5,7 +5,7 @@ import time
 import pytest
 from support import Checkout
 
-from terra_mem.ageing import ages, history
+from terra_mem.ageing import ages, history, time_limits
 
 MONEY = "def format_money(cents):\n    return cents / 100\n\n\ndef add_tax(cents):\n    return 2\n"
 TRIMMED = "def add_tax(cents):\n    return 2\n"
@@ -358,7 +358,7 @@ def test_history_is_read_as_far_as_the_card_and_searched_bit_by_bit(shop, monkey
 def test_what_a_hook_has_no_time_for_is_done_apart(shop, monkeypatch):
     card = add(shop, "format_money() is slow")
     change(shop, *GONE["function"])
-    monkeypatch.setattr(ages, "HOOK_SECONDS", 0)
+    monkeypatch.setattr(time_limits, "HOOK_SECONDS", 0)
 
     def in_a_hook():
         memory = shop.memory(for_agent=True, nonblocking=True)

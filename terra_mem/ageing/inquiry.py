@@ -4,13 +4,46 @@ from terra_mem.ageing import name_fates
 from terra_mem.ageing.age import Age, Change, Fate
 from terra_mem.ageing.file_fates import fate_of_files
 from terra_mem.ageing.name_fates import Removal
-from terra_mem.ageing.since import Since
+from terra_mem.ageing.since import Since, since_written
 from terra_mem.ageing.subjects import Subject, is_example, is_rule, is_set_as_code, knows_of_end
+from terra_mem.ageing.time_limits import history_of
+from terra_mem.ageing.history import History
+from terra_mem.errors import Refused
+from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
 
 MAX_FILES_READ = 6  # of those that a card names, in search of its identifiers
 _GRAVITY = ("removed", "renamed", "changed")
 _SCRIPT_FILES = {"npm": "package.json", "make": "Makefile", "just": "justfile"}
+
+
+def inquire(
+    memory: Memory, stamp: str, named: list[tuple[Card, list[Subject]]], *, in_passing: bool
+) -> dict[str, Age]:
+    """The ages of those cards since which anything has been committed."""
+    inquiries: list[Inquiry] = []
+    try:
+        with history_of(memory, stamp, in_passing=in_passing) as history:
+            for card, subjects in named:
+                if since := since_written(history, card):
+                    inquiries.append(Inquiry(card, subjects, since))
+            _look_for_names(history, inquiries)
+    except Refused as error:
+        unknown = {card.id: Age(problem=str(error)) for card, _ in named}
+        return unknown | {inquiry.card.id: inquiry.age(str(error)) for inquiry in inquiries}
+    return {inquiry.card.id: inquiry.age() for inquiry in inquiries}
+
+
+def _look_for_names(history: History, inquiries: list["Inquiry"]) -> None:
+    reaches: dict[str, int] = {}
+    for inquiry in inquiries:
+        reach = inquiry.since.reach if inquiry.open_names else 0
+        reaches |= {name: max(reach, reaches.get(name, 0)) for name in inquiry.open_names}
+    removals = name_fates.find_removals(history, reaches)
+    wanted = {name for inquiry in inquiries for name in inquiry.names_to_find(removals)}
+    places = name_fates.find_places(history, wanted)
+    for inquiry in inquiries:
+        inquiry.settle(removals, places)
 
 
 class Inquiry:
