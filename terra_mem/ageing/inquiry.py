@@ -3,11 +3,11 @@
 from terra_mem.ageing import name_fates
 from terra_mem.ageing.age import Age, Change, Fate
 from terra_mem.ageing.file_fates import fate_of_files
+from terra_mem.ageing.history import History
 from terra_mem.ageing.name_fates import Removal
 from terra_mem.ageing.since import Since, since_written
 from terra_mem.ageing.subjects import Subject, is_example, is_rule, is_set_as_code, knows_of_end
 from terra_mem.ageing.time_limits import history_of
-from terra_mem.ageing.history import History
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card

@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 
-from terra_mem.ageing.time_limits import history_of
 from terra_mem.ageing.file_fates import new_name
 from terra_mem.ageing.history import ADDED, DELETED, MOVED_TO, History, is_memory
+from terra_mem.ageing.time_limits import history_of
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.store import file_keys

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from terra_mem.ageing.ages import age_of
 from terra_mem.commands.errors.cause import signature_kind
 from terra_mem.commands.invocation import Invocation, source_text
 from terra_mem.context import Context
@@ -28,9 +29,11 @@ def advice_before(context: Context, candidates: list[Pitfall]) -> list[Finding]:
     for pitfall in sorted(candidates, key=lambda p: (p.fix_broken, not p.fix, -p.seen.sessions)):
         cause = pitfall.card.text("signature") or pitfall.card.id
         if (cause in lines or len(lines) < MAX_LINES) and (calls := matcher.would_meet(pitfall)):
-            line = lines.setdefault(cause, _warning_line(pitfall, event.text, calls))
+            line = with_age(context, pitfall.card, _warning_line(pitfall, event.text, calls))
+            if not line:
+                continue
             once = context.session.advised, pitfall.advice_key(event.agent), checksum(event.text)
-            findings.append(advice(line, once, "failure"))
+            findings.append(advice(lines.setdefault(cause, line), once, "failure"))
     return findings
 
 
@@ -46,6 +49,14 @@ def failure_line(pitfall: Pitfall, line: str, calls: Sequence[Invocation], lead:
     elif not card.text("hint"):
         said.append("No fix is known yet")
     return card_line(card, ". ".join(filter(None, said)) + ".")
+
+
+def with_age(context: Context, card: Card, line: str) -> str:
+    """The line with what has changed since the card; nothing if the card is no longer told."""
+    if not context.live:  # today's code says nothing about a session of the past
+        return line
+    age = age_of(context.memory, card, in_passing=True)
+    return "" if age.silenced else f"{line} {age.note}".rstrip()
 
 
 def card_line(card: Card, text: str) -> str:

@@ -24,6 +24,7 @@ from terra_mem.failures import lookup, remedies, unexplained
 from terra_mem.failures.advice import (
     MAX_LINES,
     failure_line,
+    with_age,
 )
 from terra_mem.failures.drafts import add_triggers, draft_pitfall
 from terra_mem.failures.fix_tracker import FixTracker
@@ -90,7 +91,8 @@ def _advice(context: Context, matched: list[MatchedCard], command_key: str) -> l
             calls = [call for call in context.command.calls if source_text(call) == part]
             lead = "Another command met the same error" if related else "Known failure"
             line = failure_line(pitfall, context.command.text, calls, lead)
-            findings.append(advice(line, (advised, key, True), "failure"))
+            if line := with_age(context, card, line):
+                findings.append(advice(line, (advised, key, True), "failure"))
     return findings
 
 
@@ -104,8 +106,10 @@ def _guesses(context: Context) -> list[Finding]:
     known.sort(key=lambda pitfall: (pitfall.fix_broken, not pitfall.fix, -pitfall.seen.last_at))
     calls = own_commands(context.command)[-1:]
     lead = "This may be a known failure"
-    lines = (failure_line(pitfall, text, calls, lead) for pitfall in known[:MAX_GUESSES])
-    return [advice(line, topic="failure") for line in lines]
+    lines = (
+        with_age(context, p.card, failure_line(p, text, calls, lead)) for p in known[:MAX_GUESSES]
+    )
+    return [advice(line, topic="failure") for line in lines if line]
 
 
 def _match_or_draft(context: Context, causes: list[Cause]) -> tuple[list[MatchedCard], set[str]]:

@@ -18,7 +18,7 @@ from terra_mem.commands.errors.test_failures import has_sign
 from terra_mem.commands.invocation import Invocation, source_text
 from terra_mem.commands.purpose import activity, is_test_or_lint
 from terra_mem.context import Context
-from terra_mem.failures.advice import describe_failure, failure_line
+from terra_mem.failures.advice import describe_failure, failure_line, with_age
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
 from terra_mem.failures.same_cause import cards_for_signature, was_rejected
 from terra_mem.findings import Finding, advice
@@ -64,7 +64,8 @@ def follow_tool_error(context: Context) -> list[Finding]:
         context.record_evidence(card.id, "seen")
         [pitfall] = load_pitfalls(memory, [card])
         once = context.session.advised, pitfall.advice_key(event.agent), True
-        return [advice(failure_line(pitfall, "", [], "Known failure"), once, "failure")]
+        line = with_age(context, card, failure_line(pitfall, "", [], "Known failure"))
+        return [advice(line, once, "failure")] if line else []
     return []
 
 

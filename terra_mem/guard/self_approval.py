@@ -125,7 +125,7 @@ def _terra_mem_hits(call: Invocation) -> Iterator[RuleHit]:
         yield RuleHit("self.approve")
     elif name == "uninstall":
         yield RuleHit("self.disable")
-    elif operands[:2] == ["learn", "promote"] or (
+    elif operands[:2] in (["learn", "promote"], ["learn", "confirm"]) or (
         name == "review" and (answers or call.has_flag("--accept"))
     ):
         yield RuleHit("self.confirm")

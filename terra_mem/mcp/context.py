@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from terra_mem.mcp import filters
+from terra_mem.mcp.ages import notes_on_age
 from terra_mem.mcp.parameters import ContextParams
 from terra_mem.mcp.recall import format_hit
 from terra_mem.mcp.replies import (
@@ -51,17 +52,21 @@ def mem_context(call: McpCall, given: ContextParams) -> str:
         else given.limit
     )
     cards = oldest_first(memory.index.cards(card_filter, order="last_added", limit=limit))[::-1]
+    notes = notes_on_age(call, cards)
+    previews = [card_preview(card) + notes[card.id] for card in cards if card.id in notes]
     sections = [
         _ContextSection(
             "Recent sessions",
             [_format_session(memory, s, given.scope) for s in sessions[:MAX_SESSIONS]],
         ),
         _ContextSection("Recent prompts", [_format_prompt(prompt) for prompt in prompts]),
-        _ContextSection("Recent observations", [card_preview(card) for card in cards]),
+        _ContextSection("Recent observations", previews),
     ]
     if given.recall_query.strip():
         found = call.workspace.searcher.find(memory, given.recall_query, MAX_RECALLED, card_filter)
-        lines = [format_hit(rank, hit) for rank, hit in enumerate(found.hits, 1)]
+        notes = notes_on_age(call, [hit.card for hit in found.hits])
+        hits = [hit for hit in found.hits if hit.card.id in notes]
+        lines = [format_hit(rank, hit) + notes[hit.card.id] for rank, hit in enumerate(hits, 1)]
         sections.append(_ContextSection(f"Recall: {safe_echo(given.recall_query, 80)}", lines))
         if found.degraded:
             call.notes.append(f"note: {found.degraded}")

@@ -1,5 +1,6 @@
 """`mem_get`."""
 
+from terra_mem.ageing.ages import age_of
 from terra_mem.errors import Refused
 from terra_mem.mcp import filters
 from terra_mem.mcp.parameters import GetParams
@@ -62,7 +63,9 @@ def _metadata_lines(memory: Memory, card: Card) -> list[str]:
         "duplicates": memory.index.tally(card.id, "repeated").times,
     }
     more = {key: value for key in _SHOWN_KEYS if (value := data[key]) and value not in card.body}
+    age = age_of(memory, card)
     more |= {
+        "stale" if age.stale else "age": age.note + " It is no longer told." * age.silenced,
         "tags": ", ".join(data["tags"]),
         "supersedes": " ".join(f"obs:{old}" for old in data["supersedes"]),
         "superseded by": card.superseded_by and f"obs:{card.superseded_by}",

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from terra_mem.ageing.ages import age_of
 from terra_mem.errors import Refused
 from terra_mem.hosts.health import all_capabilities
 from terra_mem.mcp import filters, navigation
+from terra_mem.mcp.ages import notes_on_age
 from terra_mem.mcp.parameters import ProjectParams
 from terra_mem.mcp.replies import (
     NOT_INSTRUCTIONS,
@@ -74,7 +76,8 @@ def _summary(call: McpCall, given: ProjectParams) -> tuple[list[str], list[str]]
         f"## Recent cards\n{NOT_INSTRUCTIONS}",
     ]
     cards = index.cards(order="last_added", limit=given.limit or 0)
-    return head, [card_preview(card) for card in cards]
+    notes = notes_on_age(call, cards)
+    return head, [card_preview(card) + notes[card.id] for card in cards if card.id in notes]
 
 
 def _format_totals(memory: Memory) -> str:
@@ -102,6 +105,8 @@ def _topic(call: McpCall, given: ProjectParams) -> tuple[list[str], list[str]]:
             f"revision {revision_number(memory, card)}, {scope_label(card)}, {timestamp(card.at)}"
         )
         items.append(f"## {card_label(card)} ({facts})\n{strip_controls(card.body)}")
+        if note := age_of(memory, card).note:
+            items[-1] += f"\n{note}"
         if given.include_superseded:
             items += navigation.revision_lines(card, card_writes.card_revisions(memory, card))[::-1]
     return [f"# Topic {safe_echo(given.topic_key)}", NOT_INSTRUCTIONS], items

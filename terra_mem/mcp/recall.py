@@ -7,6 +7,7 @@ from itertools import islice
 
 from terra_mem.errors import Refused
 from terra_mem.mcp import filters
+from terra_mem.mcp.ages import notes_on_age
 from terra_mem.mcp.parameters import RecallParams
 from terra_mem.mcp.replies import NOT_INSTRUCTIONS, card_label, safe_echo, scope_label, truncate
 from terra_mem.mcp.workspace import McpCall
@@ -31,7 +32,8 @@ def mem_recall(call: McpCall, given: RecallParams) -> str:
     found = call.workspace.searcher.find(
         call.memory, given.query, given.limit + 1, filters.build_filter(**chosen)
     )
-    hits = found.hits[: given.limit]
+    notes = notes_on_age(call, [hit.card for hit in found.hits[: given.limit]])
+    hits = [hit for hit in found.hits[: given.limit] if hit.card.id in notes]
     head = [
         f"query: {safe_echo(given.query)}",
         "filters: "
@@ -45,9 +47,12 @@ def mem_recall(call: McpCall, given: RecallParams) -> str:
     ]
     if given.mode == "context":
         room = CONTEXT_CHARS - len("\n".join(head)) - _FOOTER_CHARS
-        items = _context_blocks(call, given, hits, room)
+        items = _context_blocks(call, given, hits, notes, room)
     else:
-        items = [format_hit(rank, hit, debug=given.debug) for rank, hit in enumerate(hits, 1)]
+        items = [
+            format_hit(rank, hit, debug=given.debug) + notes[hit.card.id]
+            for rank, hit in enumerate(hits, 1)
+        ]
     left_out = []
     if len(items) < len(hits):
         left_out.append(
@@ -93,12 +98,12 @@ def _status_lines(given: RecallParams, found: SearchResult, seconds: float) -> l
 
 
 def _context_blocks(
-    call: McpCall, given: RecallParams, hits: list[SearchHit], room: int
+    call: McpCall, given: RecallParams, hits: list[SearchHit], notes: dict[str, str], room: int
 ) -> list[str]:
     """Each hit gets an even share of what is left, and one that needs less leaves more."""
     items = []
     for rank, hit in enumerate(hits, 1):
-        line = format_hit(rank, hit, debug=given.debug)
+        line = format_hit(rank, hit, debug=given.debug) + _escape_context_tags(notes[hit.card.id])
         share = min(max(room // (len(hits) - rank + 1), 3 * _MIN_TEXT_CHARS), room) - len(line) - 2
         stated = _fact_lines(hit, max(share // 12, 40))
         spare = share - len(_context_element(call, hit, "", stated)) - len(str(share))

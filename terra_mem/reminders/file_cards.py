@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from terra_mem.ageing.time_limits import history_of
 from terra_mem.ageing.history import is_memory
 from terra_mem.ageing.renames import find_former_names
+from terra_mem.ageing.time_limits import history_of
 from terra_mem.context import Context
 from terra_mem.errors import Refused
 from terra_mem.findings import Finding
 from terra_mem.memory import queries
+from terra_mem.reminders.shell_files import files_of_command
 from terra_mem.reminders.telling import tell, was_told
 from terra_mem.store.card_paths import named_files, usable_patterns
 from terra_mem.store.cards import Card
@@ -59,8 +60,6 @@ def _files_of(context: Context) -> Iterator[str]:
     """Named from the project's root."""
     paths: Iterable[str] = context.event.text.split("\n")
     if context.event.kind == "finished":
-        from terra_mem.reminders.shell_files import files_of_command
-
         paths = files_of_command(context.command, context.memory.project.root)
     for path in dict.fromkeys(paths):
         if not (os.path.isabs(path) or is_memory(path)) and path.isprintable():

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from terra_mem.ageing.ages import age_of
 from terra_mem.commands.command import Command
 from terra_mem.commands.expansion import MAX_VALUE
 from terra_mem.context import Context
@@ -107,6 +108,8 @@ class Judge:
             verdict, message = avoided_verdict(self.memory, held), avoided_message(held)
         else:
             verdict, message = held.rule.verdict, _message(held.card, broken)
+        if held.card and (note := age_of(self.memory, held.card, in_passing=True).note):
+            message = f"{message} {note}"
         if verdict == "block" and broken.act.moment == "finish":
             verdict = "pause"
         if verdict == "block":

@@ -20,6 +20,7 @@ from terra_mem.store.files import escapes_store, read_text
 from terra_mem.store.project import Project
 from terra_mem.store.runs import MAX_PUBLISHED_BYTES
 from terra_mem.team.rule_checks import invalid_rules, rule_warnings
+from terra_mem.team.stale_checks import stale_warnings
 from terra_mem.text.redaction import find_secrets
 from terra_mem.text.spelling import closest_name
 
@@ -53,6 +54,7 @@ def check_project(project: Project) -> CheckReport:
         *_config_problems(project, unknown),
         *_card_warnings(memory, cards),
         *rule_warnings(memory),
+        *stale_warnings(memory),
         *warnings,
     ]
     return CheckReport(_sorted_unique(problems), _sorted_unique(warnings))
