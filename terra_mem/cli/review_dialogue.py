@@ -166,7 +166,9 @@ class ReviewDialogue:
 
     def _print_alone(self, entry: Entry) -> None:
         item = entry.item
-        if entry.caution and entry.caution != item.reason:
+        if item.age.stale:  # `print_card` says which
+            print_line("\nAbout code that is gone", fg="yellow")
+        elif entry.caution and entry.caution != item.reason:
             print_line(f"\nOn its own, since {entry.caution}", fg="yellow")
         else:
             print_line(f"\n{item.reason[:1].upper()}{item.reason[1:]}", dim=True)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from terra_mem.ageing.age import Age
 from terra_mem.ageing.ages import stale_cards
+from terra_mem.ageing.confirming import confirm
 from terra_mem.curation import ladder, routines
 from terra_mem.curation.skills import synthesis
 from terra_mem.errors import Refused
@@ -74,7 +75,7 @@ def accept(memory: Memory, item: ReviewItem, person: str) -> Card | synthesis.Co
     if item.card is None or item.proposal == "skill":
         return synthesis.synthesize_skill(memory, [item.id])
     if item.proposal == "stale":
-        return card_writes.update_card(memory, item.card, ladder.verified_fields(item.card, person))
+        return confirm(memory, item.card)
     if item.proposal == "playbook":
         return ladder.promote_to_playbook(memory, item.card, person, ladder.PlaybookOptions())
     if item.proposal == "standard":

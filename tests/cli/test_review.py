@@ -170,3 +170,35 @@ def test_an_agent_is_paused_before_it_answers_at_a_terminal_of_its_own(project):
         project.before("echo s | script -qc 'terra-mem review' /dev/null")
     )
     assert not denied(project.before("terra-mem review --json"))
+
+
+@pytest.fixture
+def stale(project):
+    """Three team cards and a draft, about a file that was then removed."""
+    project.write("src/legacy.py", "RATE = 3\n")
+    project.commit()
+    about = {"paths": ["src/legacy.py"]}
+    for title in ("Rates are yearly", "Rates are rounded", "Rates are cached"):
+        create_card(project.memory(), "team", {"type": "reference_doc", "title": title} | about, "")
+    draft(project, "Rates come from a table", **about)
+    project.commit()
+    project.git("rm", "-q", "src/legacy.py")
+    project.commit("Drop the old rates")
+    return project
+
+
+def test_a_stale_card_is_confirmed_edited_or_forgotten(stale):
+    assert stale.json("status")["to_review"] == 4
+    shown = answer(stale, "lcfec", {"EDITOR": "sed -i s/Rates/Fees/"})
+    assert all("src/legacy.py removed in" in text for text in shown[:4])
+    assert "To undo: terra-mem learn enable" in shown[3]
+    assert sorted(title.split()[0] for title in titles(stale, "team")) == ["Fees", "Rates"]
+    assert [item["proposal"] for item in stale.json("review")] == ["share"]
+
+
+def test_flags_confirm_or_forget_a_stale_card(stale):
+    one, other, _ = (item["id"] for item in stale.json("review") if item["group"] == "stale")
+    done = stale.json("review", "--accept", one, "--reject", other)
+    assert [(d["outcome"], d["enabled"]) for d in done] == [("confirmed", True), ("disabled", False)]
+    assert len(stale.json("review")) == 2
+    assert "Drop the old rates" in stale.ok("recall", "table")
