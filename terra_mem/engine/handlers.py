@@ -102,14 +102,16 @@ def handle_event(
     return reply
 
 
-def keep_said(project: Project, event: Event, said: list[Finding]) -> None:
+def keep_said(
+    project: Project, event: Event, said: list[Finding], *, is_held: bool = False
+) -> None:
     """Record what has reached an agent or a person. Whatever goes wrong, the reply stands."""
     if not said:
         return
     try:
         from terra_mem.engine.record import record_said
 
-        record_said(project, event, said)
+        record_said(project, event, said, is_held=is_held)
     except Exception as error:
         from terra_mem.store.log import log_fault
 

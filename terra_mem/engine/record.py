@@ -28,8 +28,8 @@ _ITEM = r"(?m)^\[terra-mem memory ([^\]\n]+)\] (.*)"
 _SPELLED_OUT_FIX = r"Fix: `(.+)`\.?(?: \([^`]*\))?$"
 
 
-def record_said(project: Project, event: Event, said: list[Finding]) -> None:
-    """`said` is as the policy gives it."""
+def record_said(project: Project, event: Event, said: list[Finding], *, is_held: bool) -> None:
+    """`said` is as the policy gives it. Advice `is_held` if it waits for the host's next reply."""
     about = Said("briefed", event.at, event.session, event.host, event.kind)
     if event.kind == "started":
         is_new = not event.agent and event.source != "compact"
@@ -38,6 +38,7 @@ def record_said(project: Project, event: Event, said: list[Finding]) -> None:
     about = about._replace(
         act=_shortened(_act_of(event), MAX_ACT_CHARS),
         act_id=act_key(event),
+        is_held=is_held,
         call=event.call_id and checksum(event.call_id),
     )
     verdicts = _verdicts(about, [finding for finding in said if finding.rule])

@@ -149,7 +149,7 @@ class HookResponder:
             errors["memory"] = error
             said.clear()
             reply = _guard_without_memory(event, project, errors, said)
-        keep_said(project, event, said)
+        keep_said(project, event, said, is_held=not reply.to_model)
         if errors or suspect:
             from terra_mem.hooks import faults
 

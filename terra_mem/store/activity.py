@@ -18,6 +18,7 @@ KEPT_DAYS = 90
 MAX_DAY_BYTES = 2_000_000
 MAX_BYTES = 20_000_000
 DAY = 86_400
+_LAST_TIME = 2**35  # far ahead, and still a date
 
 Kind = Literal[
     "blocked",
@@ -48,6 +49,7 @@ class Said(NamedTuple):
     subjects: Sequence[str] = ()  # the cards, guard rules or procedures that spoke
     text: str = ""  # what was said, shortened
     fix: str = ""  # the command that a remedy spelled out
+    is_held: bool = False  # the host could pass it on only with a later reply
 
 
 def append(project: Project, items: Sequence[Said]) -> None:
@@ -73,15 +75,16 @@ def is_complete(project: Project, since: float) -> bool:
 
 
 def _parse(record: Json) -> Said | None:
+    """None for a record that is not as we write them."""
     fields = {name: record[name] for name in Said._fields if name in record}
     at, subjects = fields.pop("at", None), fields.pop("subjects", [])
-    if not (isinstance(at, int | float) and 0 < at < 2**35 and isinstance(subjects, list)):
+    is_held = bool(fields.pop("is_held", False))
+    if not (isinstance(at, int | float) and 0 < at < _LAST_TIME and isinstance(subjects, list)):
         return None
-    if not all(
-        isinstance(value, str) for value in (fields.get("kind"), *fields.values(), *subjects)
-    ):
+    if not all(isinstance(text, str) for text in (*fields.values(), *subjects)):
         return None
-    return Said(**{"session": "", "host": "", **fields, "at": at, "subjects": tuple(subjects)})
+    texts: Json = {"kind": "", "session": "", "host": ""} | fields
+    return Said(**texts, at=at, subjects=tuple(subjects), is_held=is_held)
 
 
 def _files_since(project: Project, since: float) -> Iterator[str]:

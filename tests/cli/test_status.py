@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from recorded import HOSTS, before, is_denial, recorded
 from support import Checkout, denied, told
 from transcript_writers import Claude
 
@@ -315,3 +316,58 @@ def test_it_writes_nothing_but_the_cache(shop):
     before = files()
     shop.ok("status")
     assert files() == before
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_every_host_s_denials_are_counted(shop, host):
+    for command in ("rm -rf ~", "npm install"):
+        assert is_denial(HookResponder().answer(host, before(host, shop.root, command)))
+    assert counts(shop) == {"blocked": 1, "paused": 1}
+
+
+def test_a_patch_in_a_command_is_paused_once(project):
+    project.ok("rules", "add", "Leave vendor/ alone", "--rule", "{when: edit, paths: [vendor/]}")
+    patch = "apply_patch <<'E'\n*** Begin Patch\n*** Add File: vendor/a.js\n+x\n*** End Patch\nE"
+    replies = [HookResponder().answer("codex", before("codex", project.root, patch)) for _ in "12"]
+    assert list(map(is_denial, replies)) == [True, False]
+    assert outcomes(project, "paused") == ["overridden"]
+
+
+def test_advice_that_a_host_gives_with_the_result_counts_once_there_is_one(project):
+    project.ok("rules", "add", "Slow", "--rule", "{when: run, command: [make], verdict: warn}")
+    for name, expected in (("BeforeTool", {}), ("AfterTool", {"advised": 1})):
+        payload = recorded("gemini", name, project.root, tool_input={"command": "make"})
+        HookResponder().answer("gemini", payload | {"session_id": "g1"})
+        assert counts(project) == expected
+
+
+def test_a_block_that_is_a_question_is_let_through_if_the_command_then_runs(project):
+    config = project.root / ".memory/config.toml"
+    config.write_text(f'{config.read_text()}\n[guard]\nblocks = "ask"\n')
+    project.ok("trust", "--yes")
+    project.before("psql -c 'DROP DATABASE a'")
+    run(project, "psql -c 'DROP DATABASE b'")
+    assert outcomes(project, "blocked") == ["allowed", None]
+
+
+def test_a_card_that_comes_with_a_file_is_counted_once(project):
+    project.ok(
+        "learn", "add", "Prices are cents", "--type", "reference_doc", "--path", "src/app.py"
+    )
+    read = {"file_path": str(project.root / "src/app.py")}
+    for _ in range(2):
+        project.hook("PostToolUse", tool_name="Read", tool_input=read, tool_response={})
+    assert counts(project) == {"recalled": 1}
+    assert "1 card recalled: 1 with a file\n  read src/app.py" in project.ok("status")
+
+
+def test_a_card_whose_file_is_gone_waits_for_a_person(project):
+    project.ok(
+        "learn", "add", "Prices are cents", "--type", "reference_doc", "--path", "src/app.py"
+    )
+    project.commit()
+    project.git("rm", "-q", "src/app.py")
+    project.commit("Drop the app")
+    assert "Prices are cents" in waiting(project)["stale"]["text"]
+    assert project.json("status")["to_review"] == len(project.json("review"))
+    assert "terra-mem learn confirm" in project.ok("report", "-o", "-")

@@ -78,9 +78,10 @@ class _Session:
                 yield Happening(said, self._outcome(said))
 
     def _was_delivered(self, said: Said) -> bool:
-        """A mere warning at the end of a turn is held until the session goes on."""
-        is_held = said.moment == "stopping" and said.kind == "warned"
-        return not is_held or any(e.kind in ("prompt", *ACTS) for e in self._events_after(said))
+        """What was held is heard only if the session goes on."""
+        return not said.is_held or any(
+            e.kind in ("prompt", *ACTS) for e in self._events_after(said)
+        )
 
     def _outcome(self, said: Said) -> Outcome:
         if said in self._overridden:

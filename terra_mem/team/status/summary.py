@@ -11,6 +11,7 @@ from terra_mem.store import activity
 from terra_mem.store.activity import Kind, Said
 from terra_mem.store.cards import Card
 from terra_mem.team.status.outcomes import Happening, Outcome, happenings
+from terra_mem.text.words import one_line
 
 DEFAULT_DAYS = 7
 MAX_SAVED = 20
@@ -56,10 +57,11 @@ class Topic(NamedTuple):
         subjects: Counter[object] = Counter()
         ranked = []
         for number, (said, outcome) in enumerate(self.happenings):
-            ranked.append((subjects[said.subjects, outcome], outcomes[outcome], number))
+            is_unknown = outcome in ("", "open")
+            ranked.append((subjects[said.subjects, outcome], outcomes[outcome], is_unknown, number))
             subjects[said.subjects, outcome] += 1
             outcomes[outcome] += 1
-        chosen = sorted(number for _, _, number in sorted(ranked)[:limit])
+        chosen = sorted(number for *_, number in sorted(ranked)[:limit])
         return [self.happenings[number] for number in chosen]
 
 
@@ -111,6 +113,8 @@ def act_words(said: Said) -> str:
 def said_words(said: Said) -> str:
     """What it was told, without what only repeats the command or tells a model where it is from."""
     text = re.sub(r" \(recorded note[^()]*\)?$", "", said.text)
+    if said.fix and text.endswith("…"):  # the fix matters more than the end of the cause
+        return f"{one_line(text.partition(' Fix: ')[0], 160)} Fix: `{one_line(said.fix, 300)}`"
     return text.replace(f"`{said.act}` ", "It ", 1) if text.startswith(f"`{said.act}` ") else text
 
 
