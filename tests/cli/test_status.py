@@ -354,11 +354,10 @@ def test_a_card_that_comes_with_a_file_is_counted_once(project):
     project.ok(
         "learn", "add", "Prices are cents", "--type", "reference_doc", "--path", "src/app.py"
     )
-    read = {"file_path": str(project.root / "src/app.py")}
-    for _ in range(2):
-        project.hook("PostToolUse", tool_name="Read", tool_input=read, tool_response={})
+    for text in ("x = 1\n", "x = 2\n"):
+        write(project, "src/app.py", text)
     assert counts(project) == {"recalled": 1}
-    assert "1 card recalled: 1 with a file\n  read src/app.py" in project.ok("status")
+    assert "1 card recalled: 1 with a file\n  edit src/app.py" in project.ok("status")
 
 
 def test_a_card_whose_file_is_gone_waits_for_a_person(project):
