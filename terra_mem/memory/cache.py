@@ -13,7 +13,8 @@ BLOCKING_TIMEOUT = 30.0
 NONBLOCKING_TIMEOUT = 0.1
 MAX_WAL_BYTES = 250_000
 
-_STEMMED = "content = '', tokenize = 'porter unicode61 remove_diacritics 2'"
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+_STEMMED = f"content = '', tokenize = '{TOKENIZER}'"
 SCHEMA = f"""
 CREATE TABLE files (
     file INTEGER PRIMARY KEY, scope TEXT, name TEXT, stamp INTEGER, line INTEGER, cause TEXT,

@@ -7,6 +7,7 @@ from terra_mem.memory import bm25
 from terra_mem.memory.index import CardFilter, Index
 from terra_mem.memory.search_terms import fts_any_of
 from terra_mem.memory.tokens import MAX_PASSAGES
+from terra_mem.store.cards import Card
 
 MAX_TERMS = 24  # the rarest of a long query
 SCORED_CARDS = 2000  # about this many are worth scoring; the others have only the commonest words
@@ -56,6 +57,15 @@ def filter_files(index: Index, files: list[int], card_filter: CardFilter) -> set
     where, parameters = card_filter.sql_condition()
     sql = f"SELECT file FROM cards WHERE file {_IN} AND ({where}) AND {index.sql_visible()}"
     return {file for (file,) in index.sql_rows(sql, [json.dumps(files), *parameters])}
+
+
+def cards_by_file(index: Index, files: list[int]) -> dict[int, Card]:
+    """Those that are active."""
+    where, parameters = f"file {_IN}", [json.dumps(files)]
+    rows = index.sql_rows(f"SELECT file, scope, name FROM cards WHERE {where}", parameters)
+    by_path = {index.project.folder(scope, "learnings", name): file for file, scope, name in rows}
+    cards = index.sql_cards(where, parameters)
+    return {by_path[card.path]: card for card in cards if card.path in by_path}
 
 
 def card_scores(index: Index, terms: list[str], files: list[int]) -> dict[int, float]:

@@ -1,6 +1,5 @@
 """Ranked search: the one function behind `recall` and `mem_recall`."""
 
-import json
 import time
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -96,7 +95,7 @@ def _normalise_passages(best: BestPassages, at_least: float = 0.0) -> dict[int, 
 
 
 def _score_hits(index: Index, files: list[int], signals: SignalScores) -> dict[int, SearchHit]:
-    cards, hits, now = _cards_by_file(index, files), {}, time.time()
+    cards, hits, now = relevance.cards_by_file(index, files), {}, time.time()
     tallies = index.tallies(*(card.id for card in cards.values()))
     for file, card in cards.items():
         parts = {
@@ -139,14 +138,6 @@ def _expansion_scores(
     return signals | {
         "spelling": {file: spelling_weight * score for file, score in signals["spelling"].items()}
     }
-
-
-def _cards_by_file(index: Index, files: list[int]) -> dict[int, Card]:
-    where, parameters = "file IN (SELECT value FROM json_each(?))", [json.dumps(files)]
-    rows = index.sql_rows(f"SELECT file, scope, name FROM cards WHERE {where}", parameters)
-    by_path = {index.project.folder(scope, "learnings", name): file for file, scope, name in rows}
-    cards = index.sql_cards(where, parameters)
-    return {by_path[card.path]: card for card in cards if card.path in by_path}
 
 
 def _rank_hits(hits: list[SearchHit]) -> list[SearchHit]:

@@ -1,0 +1,154 @@
+"""Score the cards that a prompt may bear on: each by the one sentence that shares most with it.
+
+A score adds up the weights of the shared terms, which are on the scale of log odds. From that is
+taken what chance would give, which grows with the prompt and with the store.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from heapq import nlargest
+from typing import NamedTuple
+
+from terra_mem.memory import postings, relevance, tokens
+from terra_mem.memory.index import Index
+from terra_mem.reminders.prompt_terms import Sentence, read_sentences, split_sentences
+from terra_mem.reminders.prompt_weights import Clue, Prompt
+from terra_mem.store.cards import PITFALL_TYPES, Card
+
+ENOUGH = 9.7  # in a prompt of one sentence and a store of up to `SMALL_STORE` cards
+PER_SENTENCE = 7.0  # each of these two is multiplied by a logarithm
+PER_CARD = 1.5
+SMALL_STORE = 40
+IN_TITLE = 0.3  # a word counts this much more there,
+RULED_OUT = 0.7  # and this much more after "no" or "never": the prompt may be asking for just that
+SHARED = 0.4  # a word that n cards hold is worth n to the power of minus this
+CHORE = 5.0
+PER_WORD = 1.5
+SHORT_SENTENCE = 6
+SHORT_CARD = 40  # terms; a longer card shares more of them by chance
+MANY_SENTENCES = 20
+
+MAX_TERMS = 100  # the weightiest of a prompt
+MAX_HOLDERS = 60  # a word that more cards hold points at none of them
+MAX_CANDIDATES = 8
+MAX_WHOLE_CHARS = 1500  # of a longer body, only the best passage is compared
+MAX_PASSAGE_CHARS = 3000
+
+_NEGATION = r"(?i)\b(?:no|not|never|instead of|rather than|don['’]t)\b"
+_RULES_OUT = _NEGATION + r"((?:[^.,;:\n]|[.,](?=\S)){1,40})"
+_RULED_OUT_WORDS = 3
+_QUOTED = r'"[^"\n]*"'
+_LABELS = ("description", "tags", "error", "avoid", "prefer")
+
+
+class Match(NamedTuple):
+    card: Card
+    score: float  # above 0, the card bears on the prompt
+    clue: Clue
+    title: Sentence
+    body: list[Sentence]
+
+
+class _CardTerms(NamedTuple):
+    title: Sentence
+    body: list[Sentence]
+    prominence: dict[str, float]  # by stem
+    pairs: set[str]
+
+
+def match_cards(index: Index, prompt: Prompt, bonuses: Mapping[int, float]) -> list[Match]:
+    """The likeliest cards, the best first. `bonuses`, by file, are added to their scores."""
+    holders = _look_up(index, prompt)
+    rough = _rough_scores(prompt, holders, bonuses)
+    cards = relevance.cards_by_file(index, nlargest(2 * MAX_CANDIDATES, rough, key=rough.__getitem__))
+    files = nlargest(MAX_CANDIDATES, cards, key=rough.__getitem__)
+    if not files:
+        return []
+    shares = {stem: len(found) ** -SHARED for stem, found in holders.items()}
+    needed = _needed_score(prompt, postings.store_size(index))
+    matches = []
+    for file in files:
+        card = cards[file]
+        terms = _read_card(card, _passage(index, prompt, holders, file, card))
+        scores = [_score(clue, terms, shares) for clue in prompt.clues]
+        best = max(scores)
+        score = best + bonuses.get(file, 0) - needed
+        matches.append(Match(card, score, prompt.clues[scores.index(best)], terms.title, terms.body))
+    return sorted(matches, key=lambda match: (-match.score, -match.card.at))
+
+
+def _look_up(index: Index, prompt: Prompt) -> dict[str, list[int]]:
+    """By stem, the cards that hold it. Of a long prompt, the ends go first."""
+    weights: dict[str, float] = {}
+    for number, clue in enumerate(prompt.clues):
+        at_an_end = min(number, len(prompt.clues) - 1 - number) < 2
+        for stem, weight in clue.words.items():
+            weights[stem] = max(weights.get(stem, 0), weight * (2 if at_an_end else 1))
+    stems = nlargest(MAX_TERMS, weights, key=weights.__getitem__)
+    found = postings.files_holding(index, [prompt.typed[stem] for stem in stems], MAX_HOLDERS)
+    return {stem: files for stem, files in zip(stems, found, strict=False) if files}
+
+
+def _rough_scores(
+    prompt: Prompt, holders: dict[str, list[int]], bonuses: Mapping[int, float]
+) -> dict[int, float]:
+    """By the index alone, for the cards that are worth reading."""
+    best: dict[int, float] = defaultdict(float)
+    for clue in prompt.clues:
+        scores: dict[int, float] = defaultdict(float)
+        for stem, weight in clue.words.items():
+            if 0 < len(files := holders.get(stem, ())) < MAX_HOLDERS:
+                share = weight * len(files) ** -SHARED
+                for file in files:
+                    scores[file] += share
+        best |= {file: score for file, score in scores.items() if score > best[file]}
+    for file, bonus in bonuses.items():
+        best[file] += bonus
+    return {file: score for file, score in best.items() if score > ENOUGH / 3}
+
+
+def _needed_score(prompt: Prompt, cards: int) -> float:
+    sentences = min(len(prompt.clues), MANY_SENTENCES)
+    by_length = PER_SENTENCE * math.log((sentences + 2) / 3)
+    return ENOUGH + by_length + PER_CARD * math.log(max(cards / SMALL_STORE, 1))
+
+
+def _passage(
+    index: Index, prompt: Prompt, holders: dict[str, list[int]], file: int, card: Card
+) -> str:
+    if len(card.body) <= MAX_WHOLE_CHARS:
+        return card.body
+    held = [s for s, files in holders.items() if len(files) < MAX_HOLDERS and file in files]
+    best = relevance.best_passages(index, [prompt.typed[stem] for stem in held], [file])
+    passages = tokens.passage_windows(tokens.split_paragraphs(card.body))
+    return passages[min(best.get(file, (0, 0))[1], len(passages) - 1)][:MAX_PASSAGE_CHARS]
+
+
+def _read_card(card: Card, body: str) -> _CardTerms:
+    labels = ", ".join(text[:300] for key in _LABELS for text in card.texts(key)[:10])
+    title, said = card.title[:500], split_sentences(body)
+    # In an error's words, "not found" rules nothing out.
+    stated = re.sub(_QUOTED, "", body if card.type in PITFALL_TYPES else f"{title}\n{body}")
+    negated = re.findall(_RULES_OUT, stated) + card.texts("avoid")[:10]
+    read = read_sentences([title, labels, *said, *negated])
+    sentences, phrases = read[: len(said) + 2], read[len(said) + 2 :]
+    stems = set().union(*(sentence.stems for sentence in sentences))
+    prominence = dict.fromkeys(stems, min(SHORT_CARD / max(len(stems), 1), 1) ** 0.25)
+    prominence |= dict.fromkeys(read[0].stems, 1 + IN_TITLE)
+    for stem in {stem for phrase in phrases for stem in [*phrase.terms][:_RULED_OUT_WORDS]} & stems:
+        prominence[stem] += RULED_OUT
+    pairs = {pair for sentence in sentences for pair in sentence.pairs}
+    return _CardTerms(read[0], sentences[2:], prominence, pairs)
+
+
+def _score(clue: Clue, card: _CardTerms, shares: dict[str, float]) -> float:
+    shared = clue.words.keys() & card.prominence.keys() & shares.keys()
+    if not shared:
+        return -CHORE if clue.chores else 0
+    score = sum(clue.words[stem] * card.prominence[stem] * shares[stem] for stem in shared)
+    for pair in clue.pairs.keys() & card.pairs:  # no more cards hold it than its rarer word
+        score += clue.pairs[pair] * max(shares.get(stem, 0) for stem in pair.split(" "))
+    score -= PER_WORD * math.log(max(len(clue.words) / SHORT_SENTENCE, 1))
+    return score - CHORE if clue.chores - card.prominence.keys() else score

@@ -1,0 +1,94 @@
+"""What each term of a prompt is worth, should a card share it."""
+
+import re
+from typing import NamedTuple
+
+from terra_mem.reminders import rarity
+from terra_mem.reminders.prompt_terms import (
+    Sentence,
+    is_ideographic,
+    read_sentences,
+    split_sentences,
+)
+from terra_mem.text.words import strip_controls
+
+MAX_CHARS = 8_000  # of a longer prompt the start and the end count, where people say what they want
+COMMON = 3.0  # the rarity at which a word is worth nothing
+PART = 0.5  # the share for a word inside an identifier
+JOINED = 0.6  # the share for one inside a path or a dotted name
+IDENTIFIER = 13.0
+WELL_KNOWN = 11.5  # the rarity up to which `GitHub` or `user_id` is a word like any other
+PAIR = 7.0  # for two words that stand together in the card too
+FOREIGN_UNLISTED = 10.0  # those tables are short, so a word that they lack may be ordinary
+FOREIGN_STOP_WORD = 7.0
+
+# A slash command, an address, and what a host puts in the place of an attachment.
+_NOT_SAID = r"\A/[\w:-]+(?!\S)|https?://(?!localhost)\S+|\[(?:Image|Pasted text) #\d[^\]\n]{0,30}\]"
+# Work on wording, looks and git. It names many things of a project and depends on few.
+_CHORES = """
+align bigger blog branch button center color colour comment commit describe description diagram diff
+docstring draft explain font footer git header heading icon indentation label link logo margin
+misspelled padding placeholder pr readme rebase smaller spelling squash summarise summarize tooltip
+typo wording
+"""
+
+
+class Clue(NamedTuple):
+    """One sentence of a prompt."""
+
+    text: str
+    words: dict[str, float]  # by stem
+    pairs: dict[str, float]
+    chores: set[str]
+
+
+class Prompt(NamedTuple):
+    text: str
+    clues: list[Clue]
+    typed: dict[str, str]  # by stem, how to ask the index for it
+
+
+def weigh_prompt(text: str) -> Prompt:
+    if len(text) > MAX_CHARS:
+        text = f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
+    text = strip_controls(text)
+    chores, *sentences = read_sentences([_CHORES, *split_sentences(re.sub(_NOT_SAID, " ", text))])
+    terms = [item for sentence in sentences for item in sentence.terms.items()]
+    is_foreign = rarity.is_foreign({stem for stem, _ in terms})
+    clues = [_clue(sentence, chores, is_foreign) for sentence in sentences if sentence.terms]
+    typed = {stem: part for _, term in terms for stem, part in term.parts.items()}
+    return Prompt(text, clues, typed | {stem: term.typed for stem, term in terms})
+
+
+def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:
+    words: dict[str, float] = {}
+    for stem, term in sentence.terms.items():
+        if term.parts and rarity.english().get(stem) > WELL_KNOWN:
+            words[stem] = IDENTIFIER
+            for part in term.parts:
+                words.setdefault(part, PART * _weight(part, is_foreign))
+        else:
+            words[stem] = _weight(stem, is_foreign) * (JOINED if term.is_joined else 1)
+    words = {stem: weight for stem, weight in words.items() if weight > 0}
+    pairs = {
+        pair: PAIR * _pair_surprise(pair)
+        for pair in sentence.pairs
+        if all(stem in words and not stem.isdigit() for stem in pair.split(" "))
+    }
+    return Clue(sentence.text, words, pairs, chores.terms.keys() & sentence.terms.keys())
+
+
+def _weight(stem: str, is_foreign: bool) -> float:
+    found = rarity.english().get(stem)
+    if is_foreign or is_ideographic(stem):
+        found = min(found, rarity.other_languages().get(stem))
+        if found < FOREIGN_STOP_WORD:
+            return 0
+        if found == rarity.UNLISTED:
+            found = FOREIGN_UNLISTED
+    return found - COMMON
+
+
+def _pair_surprise(pair: str) -> float:
+    """From 1 for a pair that prompts seldom have, to 0 for "commit message"."""
+    return min(max((rarity.english().get(pair) - 7.5) / 5, 0), 1)
