@@ -22,17 +22,18 @@ CREDIT = (
 )
 RAREST = 1e-6  # of English words that are listed, and what is added to every share
 MIN_PAIR_COUNT = 3
-LANGUAGES = "ar cs da de es fi fr id it ja ko nb nl pl pt ro ru sv tr uk vi zh".split()
+LANGUAGES = "ar cs da de es fi fr id it ja ko nb nl pl pt ro ru sv tr uk vi zh"
 WORDS_A_LANGUAGE = 700
 WORDS_WITHOUT_SPACES = 3000  # of Chinese, Japanese and Korean, whose words are nearly all short
 # Invented prompts paste few logs. These names are in those of any project.
 EVERYDAY_NAMES = """
-README.md CLAUDE.md AGENTS.md CHANGELOG.md package.json tsconfig.json pyproject.toml Cargo.toml go.mod
-index.ts index.js index.html main.go main.py main.rs lib.rs mod.rs app.py __init__.py page.tsx App.tsx
-utils.py utils.ts settings.json config.json .env.local src/app src/lib src/components src/main api/v1
-node_modules site-packages github.com usr/local usr/bin console.log localhost stdout stderr traceback
-user_id created_at updated_at TypeError ValueError KeyError AttributeError AssertionError SyntaxError
-RuntimeError ReferenceError ImportError ModuleNotFoundError tsx jsx py js ts rs rb md yml src lib cmd
+README.md CLAUDE.md AGENTS.md CHANGELOG.md package.json tsconfig.json pyproject.toml Cargo.toml
+go.mod index.ts index.js index.html main.go main.py main.rs lib.rs mod.rs app.py __init__.py
+page.tsx App.tsx utils.py utils.ts settings.json config.json .env.local src/app src/lib
+src/components src/main api/v1 node_modules site-packages github.com usr/local usr/bin console.log
+localhost stdout stderr traceback user_id created_at updated_at TypeError ValueError KeyError
+AttributeError AssertionError SyntaxError RuntimeError ReferenceError ImportError
+ModuleNotFoundError tsx jsx py js ts rs rb md yml src lib cmd
 """
 EVERYDAY_SHARE = 5e-4
 
@@ -73,7 +74,7 @@ def main():
     english = {term: share if " " in term else share / 2 for term, share in both.items()}
     write_table("english.tsv", {t: share for t, share in english.items() if not is_ideographic(t)})
     others = Counter()
-    for language in LANGUAGES:
+    for language in LANGUAGES.split():
         limit = WORDS_WITHOUT_SPACES if language in ("ja", "ko", "zh") else WORDS_A_LANGUAGE
         others |= language_shares(language, limit)
     write_table("other_languages.tsv", others)

@@ -31,6 +31,7 @@ HANDLERS = {
         "rules.enforce:note_prompt",
         "procedures.handlers:hint_for_prompt",
         "rules.corrections:learn",
+        "reminders.prompt:remind",  # after `learn`, which may have replaced a card
         "asking.prompts:ask",
     ),
     "refusal": ("rules.corrections:learn",),

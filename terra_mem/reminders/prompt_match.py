@@ -62,7 +62,9 @@ def match_cards(index: Index, prompt: Prompt, bonuses: Mapping[int, float]) -> l
     """The likeliest cards, the best first. `bonuses`, by file, are added to their scores."""
     holders = _look_up(index, prompt)
     rough = _rough_scores(prompt, holders, bonuses)
-    cards = relevance.cards_by_file(index, nlargest(2 * MAX_CANDIDATES, rough, key=rough.__getitem__))
+    cards = relevance.cards_by_file(
+        index, nlargest(2 * MAX_CANDIDATES, rough, key=rough.__getitem__)
+    )
     files = nlargest(MAX_CANDIDATES, cards, key=rough.__getitem__)
     if not files:
         return []
@@ -75,7 +77,9 @@ def match_cards(index: Index, prompt: Prompt, bonuses: Mapping[int, float]) -> l
         scores = [_score(clue, terms, shares) for clue in prompt.clues]
         best = max(scores)
         score = best + bonuses.get(file, 0) - needed
-        matches.append(Match(card, score, prompt.clues[scores.index(best)], terms.title, terms.body))
+        matches.append(
+            Match(card, score, prompt.clues[scores.index(best)], terms.title, terms.body)
+        )
     return sorted(matches, key=lambda match: (-match.score, -match.card.at))
 
 

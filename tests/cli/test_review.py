@@ -199,6 +199,9 @@ def test_a_stale_card_is_confirmed_edited_or_forgotten(stale):
 def test_flags_confirm_or_forget_a_stale_card(stale):
     one, other, _ = (item["id"] for item in stale.json("review") if item["group"] == "stale")
     done = stale.json("review", "--accept", one, "--reject", other)
-    assert [(d["outcome"], d["enabled"]) for d in done] == [("confirmed", True), ("disabled", False)]
+    assert [(d["outcome"], d["enabled"]) for d in done] == [
+        ("confirmed", True),
+        ("disabled", False),
+    ]
     assert len(stale.json("review")) == 2
     assert "Drop the old rates" in stale.ok("recall", "table")
