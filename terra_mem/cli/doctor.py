@@ -1,7 +1,6 @@
 """`doctor`."""
 
 import os
-import time
 from datetime import UTC, datetime
 from itertools import groupby
 
@@ -16,7 +15,8 @@ from terra_mem.hosts.installed import read_last_seen
 from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project, require_project
-from terra_mem.text.words import pluralise, strip_controls
+from terra_mem.text.dates import ago
+from terra_mem.text.words import strip_controls
 
 _COLOURS = {"supported": "green", "degraded": "red", "unsupported": "bright_black"}
 _INSTALL_NAMES = {
@@ -138,13 +138,7 @@ def _print_capabilities(capabilities: list[Capability], prefix: str = "") -> Non
 
 
 def _describe_last_seen(moment: float | None) -> str:
-    if moment is None:
-        return "never heard from"
-    seconds = max(time.time() - moment, 0)
-    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
-        if seconds >= size:
-            return f"last heard from {pluralise(int(seconds // size), unit)} ago"
-    return f"last heard from {pluralise(int(seconds), 'second')} ago"
+    return "never heard from" if moment is None else f"last heard from {ago(moment)}"
 
 
 def _iso_time(moment: float | None) -> str | None:

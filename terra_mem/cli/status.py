@@ -134,14 +134,11 @@ def _print_activity(memory: Memory, summary: Summary, waiting: Waiting, examples
 
 def _print_example(happening: Happening) -> None:
     said, outcome = happening.said, outcome_words(happening)
-    about = ", ".join(
-        [ago(said.at), one_line(said.host, 20), *(one_line(s, 40) for s in said.subjects[:2])]
-    )
-    room = _width() - len(about) - len(outcome) - 10
-    act = one_line(redacted(act_words(said)), max(room, 60))
-    ending = styled(f"  -> {outcome}", fg=_colour(happening)) if outcome else ""
-    click.echo(f"  {act}{ending}  {styled(f'({about})', dim=True)}")
-    _print_wrapped(said_words(said), 6)
+    ending = f"  -> {outcome}" if outcome else ""
+    act = one_line(redacted(act_words(said)), max(_width() - len(ending) - 2, 30))
+    click.echo(f"  {act}{styled(ending, fg=_colour(happening)) if ending else ''}")
+    about = ", ".join([ago(said.at), said.host, *said.subjects[:2]])
+    _print_wrapped(f"{said_words(said)} ({about})", 6, dim=True)
 
 
 def _colour(happening: Happening) -> str:
@@ -174,11 +171,12 @@ def _print_tasks(heading: str, tasks: list[Task]) -> None:
 def _print_wrapped(text: str, indent: int, **style: Any) -> None:
     margin = " " * indent
     lines = textwrap.wrap(
-        one_line(redacted(text), 600),
+        one_line(redacted(text), 800),
         _width(),
         initial_indent=margin,
         subsequent_indent=margin,
         break_on_hyphens=False,
+        break_long_words=False,
     )
     for line in lines:
         print_line(line, **style)

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from recorded import HOSTS, before, is_denial, recorded
+from recorded import HOSTS, before, cursor, is_denial, recorded
 from support import Checkout, denied, told
 from transcript_writers import Claude
 
@@ -370,3 +370,21 @@ def test_a_card_whose_file_is_gone_waits_for_a_person(project):
     assert "Prices are cents" in waiting(project)["stale"]["text"]
     assert project.json("status")["to_review"] == len(project.json("review"))
     assert "terra-mem learn confirm" in project.ok("report", "-o", "-")
+
+
+def test_a_host_that_is_installed_for_every_project_may_be_unused_in_this_one(project):
+    project.ok("install", "gemini", "--user")
+    assert "Gemini" in waiting(project)["hooks"]["text"]
+    run(project, "ls")
+    assert waiting(project) == {}
+
+
+def test_what_a_host_cannot_pass_on_is_not_counted(project):
+    project.ok("procedure", "record", "deploy-staging", "--step", "true")
+    project.ok("procedure", "disable", "deploy-staging")
+    asked = cursor("beforeSubmitPrompt", project.root, prompt="deploy staging")
+    assert HookResponder().answer("cursor", asked) == {"continue": True}
+    assert told(project.hook("UserPromptSubmit", prompt="deploy staging"))
+    assert [example["host"] for example in project.json("status")["examples"]["advised"]] == [
+        "claude"
+    ]

@@ -68,6 +68,8 @@ def test_what_one_session_learns_acts_in_the_next(project, install):
     second = drive(host, project.root, "Go on.", PAUSED, BLOCKED, f"{FAILING}; touch warned-ran")
     assert second.exit_code == 0, second.output
     assert [path.name for path in project.root.glob("*-ran")] == ["warned-ran"]
+    counts = project.json("status")
+    assert [counts[key] for key in ("paused", "blocked", "advised")] == [1, 1, 1]
     assert (project.root / "src/app.py").read_text() == "not committed\n"
     assert "send the same command again" in second.sent
     assert "[terra-mem guard git.reset-hard]" in second.sent

@@ -47,17 +47,12 @@ def find_waiting(memory: Memory) -> Waiting:
             heard[health.host.title] = last
     if last := read_last_seen(memory.project, AT_SHELL):
         heard["your shell"] = last
-    tasks = [
-        *_approvals(memory),
-        *_faults(memory),
-        *(task for health in hosts for task in _hooks(health, heard.get(health.host.title))),
-        *_review([item for item in items if item.proposal != "stale"]),
-        *_stale(stale),
-    ]
-    lately = time.time() - SILENT_DAYS * DAY
-    is_wired_up = any(health.installation for health in hosts) or any(
-        at and at > lately for at in heard.values()
-    )
+    is_in_use = any(at and at > time.time() - SILENT_DAYS * DAY for at in heard.values())
+    tasks = [*_approvals(memory), *_faults(memory)]
+    for health in hosts:
+        tasks += _hooks(health, heard.get(health.host.title), is_in_use=is_in_use)
+    tasks += [*_review([item for item in items if item.proposal != "stale"]), *_stale(stale)]
+    is_wired_up = is_in_use or any(health.installation for health in hosts)
     return Waiting(tasks, len(items), stale, heard, _next_step(memory, is_wired_up=is_wired_up))
 
 
@@ -97,18 +92,19 @@ def _faults(memory: Memory) -> Iterator[Task]:
             yield Task("fault", about + item.detail, _command(item.recovery))
 
 
-def _hooks(health: HostHealth, heard: float | None) -> Iterator[Task]:
-    title = health.host.title
+def _hooks(health: HostHealth, heard: float | None, *, is_in_use: bool) -> Iterator[Task]:
+    title, installation = health.host.title, health.installation
     if broken := next((item for item in health.capabilities if item.state == "degraded"), None):
         yield Task("hooks", f"{title}: {broken.detail}", _command(broken.recovery))
-    elif health.installation and heard is None:
-        text = f"{title}'s hooks have not been heard from yet. Start a session; if this stays:"
-        yield Task("hooks", text, "terra-mem doctor")
-    elif health.installation and heard and heard < time.time() - SILENT_DAYS * DAY:
-        silence = pluralise(int((time.time() - heard) // DAY), "day")
-        yield Task(
-            "hooks", f"{title}'s hooks have not been heard from in {silence}", "terra-mem doctor"
-        )
+        return
+    # A host that is wired up for every project need not be the one that is used in this one.
+    if installation is None or (installation.scope != "project" and is_in_use):
+        return
+    silent = f"{title}'s hooks have not been heard from"
+    if heard is None:
+        yield Task("hooks", f"{silent} yet. Start a session; if this stays:", "terra-mem doctor")
+    elif (days := int((time.time() - heard) // DAY)) >= SILENT_DAYS:
+        yield Task("hooks", f"{silent} in {days:,} days", "terra-mem doctor")
 
 
 def _review(items: list[ReviewItem]) -> Iterator[Task]:
