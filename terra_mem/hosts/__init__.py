@@ -11,7 +11,7 @@ import sys
 from terra_mem.errors import Refused
 from terra_mem.hosts.base import Host
 
-HOST_NAMES = ("claude", "codex", "gemini", "cursor", "copilot")
+HOST_NAMES = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
 
 
 def load_host(name: str) -> Host:

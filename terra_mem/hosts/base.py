@@ -57,6 +57,14 @@ class PendingApproval(NamedTuple):
     stops_hooks: bool = False  # and the host will not ask about it by itself
 
 
+class HookRunner(NamedTuple):
+    """A script that a host loads in place of hooks. It reads the hooks file, and runs them."""
+
+    name: str  # relative to that file's folder
+    source: str  # its file in this package
+    leftovers: tuple[str, ...] = ()  # what the host writes into that folder, and git ignores
+
+
 class HostSettings(Protocol):
     """What a host's own functions may look at. It only reads, and grants nothing."""
 
@@ -95,6 +103,7 @@ class Host(NamedTuple):
     hooks_file: str
     server_file: str  # JSON, or TOML if it is named so
     personal_hooks_file: str = ""  # a second one, which the team does not commit
+    runner: HookRunner | None = None
     skills_folder: str = ".agents/skills"
 
     # The user's own files have the same names, relative to the home folder.
@@ -127,6 +136,8 @@ class Host(NamedTuple):
     # What it can do.
     advises_before: bool = False  # advice given before a command reaches the model
     can_ask: bool = False  # a hook can have it ask the user
+    starts_after_compaction: bool = True  # if not, the next reply brings the briefing
+    limits: Mapping[str, str] = {}  # by capability: where it does less, for `doctor`
     # Whether the agent's commands run in a sandbox that hooks are outside of.
     is_sandboxed: Callable[[HostSettings], bool] = lambda settings: True
 

@@ -22,6 +22,7 @@ from terra_mem.hosts.base import (
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
     TAIL_BYTES,
+    TAIL_BYTES_AT_EDIT,
     as_edit,
     as_read,
     as_tool_failure,
@@ -97,7 +98,8 @@ def _events(payload: Json) -> list[Event]:
         case "subagentStart":
             return [call._replace(kind="started", source="subagent")]
         case "userPromptSubmitted" if not agent:  # a subagent's task is not the user's words
-            return [call._replace(kind="prompt", text=get_string(payload, "prompt"))]
+            prompt = call._replace(kind="prompt", text=get_string(payload, "prompt"))
+            return [] if _is_hook_reason(prompt) else [prompt]
         case "agentStop" if not agent:
             path = get_string(payload, "transcriptPath")
             stopping = call._replace(kind="stopping", text=_closing_words(path))
@@ -125,8 +127,9 @@ def _tool_events(name: str, call: Event, payload: Json) -> list[Event]:
     if name == "preToolUse":
         return _proposal(call, tool, arguments)
     if name == "postToolUseFailure":
-        # Each of Claude Code's hooks on this event is run, whatever its matcher.
-        call = call._replace(call_id=checksum(f"{payload.get('timestamp')} {arguments}"))
+        # Each of Claude Code's hooks on this event is run, whatever its matcher. It counts once.
+        known_as = checksum(f"{_iso_time(payload.get('timestamp'))} {arguments}")
+        call = call._replace(call_id=known_as, source=LATE)
         return copilot_tool_failure(call, tool, get_string(payload, "error"))
     result = get_object(payload, "toolResult")
     text = get_string(result, "textResultForLlm") or get_string(result, "text_result_for_llm")
@@ -141,6 +144,13 @@ def _tool_events(name: str, call: Event, payload: Json) -> list[Event]:
     if tool == _READ_TOOL:
         return as_read(call, [get_string(arguments, "path")])
     return as_edit(call, copilot_edited_paths(tool, arguments))
+
+
+def _iso_time(stamp: object) -> str:
+    """One shape of payload has milliseconds, and the other the same time as text."""
+    if not isinstance(stamp, int) or not 0 <= stamp < 10**14:
+        return str(stamp)
+    return time.strftime(f"%Y-%m-%dT%H:%M:%S.{stamp % 1000:03}Z", time.gmtime(stamp // 1000))
 
 
 def normalise_call(tool: str, given: object) -> tuple[str, Json]:
@@ -221,15 +231,38 @@ def copilot_result_text(data: Json) -> str:
 
 
 def _closing_words(path: str) -> str:
-    deadline = time.monotonic() + _FLUSH_SECONDS
-    while os.path.isfile(path) and time.monotonic() < deadline:
+    for _ in _until_written(path):
         records = find_recent_records(path, '.message"', TAIL_BYTES)
-        last = next((r for r in records if _is_root_message(r)), {})
+        last = next(filter(_is_root_message, records), {})
         said = get_object(last, "data")
         if last.get("type") == "assistant.message" and not said.get("toolRequests"):
             return get_string(said, "content")
-        time.sleep(0.02)
     return ""
+
+
+def _is_hook_reason(prompt: Event) -> bool:
+    """Whether a hook sent the agent back with these words, which then arrive as a prompt."""
+    path = _session_file(prompt.session, "events.jsonl")
+    for _ in _until_written(path):
+        last = next(find_recent_records(path, '"hookType":"agentStop"', TAIL_BYTES_AT_EDIT), {})
+        if last.get("type") != "hook.start":
+            return get_object(get_object(last, "data"), "output").get("reason") == prompt.text
+    return False
+
+
+def _until_written(path: str) -> Iterator[None]:
+    """Chances to look at the transcript, for as long as it may be behind."""
+    deadline = time.monotonic() + _FLUSH_SECONDS
+    while os.path.isfile(path):
+        yield
+        if time.monotonic() > deadline:
+            return
+        time.sleep(0.02)
+
+
+def _session_file(session: str, name: str) -> str:
+    home = os.environ.get(HOST.folder_variable) or os.path.expanduser("~/.copilot")
+    return os.path.join(home, "session-state", session, name)
 
 
 def _is_root_message(record: Json) -> bool:
@@ -285,9 +318,7 @@ def _session_folder() -> str:
     """A plugin's server is told neither the project nor any root, but it is told the session."""
     if not (session := os.environ.get("COPILOT_AGENT_SESSION_ID")):
         return ""
-    home = os.environ.get(HOST.folder_variable) or os.path.expanduser("~/.copilot")
-    path = os.path.join(home, "session-state", session, "workspace.yaml")
-    with suppress(OSError), open(path, "rb") as file:
+    with suppress(OSError), open(_session_file(session, "workspace.yaml"), "rb") as file:
         named = (line.removeprefix(b"cwd: ").rstrip() for line in file if line.startswith(b"cwd: "))
         if os.path.isdir(folder := os.fsdecode(next(named, b"").strip(b"'\""))):
             return folder
@@ -330,6 +361,7 @@ HOST = Host(
     ),
     advises_before=True,
     can_ask=True,
+    starts_after_compaction=False,
     is_sandboxed=_is_sandboxed,
     approvals=_approvals,
     session_folder=_session_folder,

@@ -162,7 +162,8 @@ def _check_capability(installation: Installation, name: str) -> Capability:
     if missing and not installation.plugin:  # its hooks go by another host's names
         detail = f"no hook on {', '.join(sorted(missing))}{_LOSSES.get(name, '')}"
         return Capability(f"{host.name} {name}", "degraded", detail, installation.install_command)
-    return Capability(f"{host.name} {name}", "supported", CAPABILITIES[name])
+    detail = "; ".join(filter(None, (CAPABILITIES[name], host.limits.get(name))))
+    return Capability(f"{host.name} {name}", "supported", detail)
 
 
 def _selects(group: Json, wanted: Subscription) -> bool:

@@ -17,6 +17,7 @@ from terra_mem.hosts.setup.installation import (
 )
 from terra_mem.hosts.setup.parts import ServerApprovalPart
 from terra_mem.hosts.setup.plan import InstallPlan, InstallResult, may_have_our_entry
+from terra_mem.hosts.setup.runner import remove_leftovers, runner_file
 from terra_mem.hosts.setup.skill import usage_skill_text
 from terra_mem.hosts.setup.targets import InstallTarget, InstallTargets
 from terra_mem.store.project import Project
@@ -124,6 +125,9 @@ class _ProjectPlan(InstallPlan):
             return result
         if result.changes:
             forget_claims(self.project)
+        for change in result.changes:
+            if self.host.runner and change.path == self.hooks.shared.file.path:
+                remove_leftovers(self.host.runner, change)
         for file in () if self.hide else filter(targets.is_ignored, self._written()):
             result.notes.append(
                 f"git ignores {self._relative_path(file)}; share it with `git add -f`."
@@ -199,6 +203,8 @@ class _ProjectPlan(InstallPlan):
         users = [
             candidates.user.file for candidates in (self.hooks, self.server) if candidates.user
         ]
+        if self.host.runner:
+            users += [runner_file(self.host.runner, file) for file in users]
         return [file for file in files if file not in users]
 
     def _note_once(self, note: str) -> None:

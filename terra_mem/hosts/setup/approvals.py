@@ -6,6 +6,7 @@ import shutil
 from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
 from terra_mem.hosts.setup.edits import SettingsFile, load_settings, read_verbatim
 from terra_mem.hosts.setup.installation import Installation
+from terra_mem.hosts.setup.runner import runner_file
 from terra_mem.hosts.setup.targets import repository_path, user_settings_file
 from terra_mem.store import jsonc
 from terra_mem.store.files import Json
@@ -19,6 +20,7 @@ def pending_approvals(project: Project, installation: Installation) -> list[Pend
     settings = InstalledSettings(project, installation, path)
     return [
         *_check_file_readable(project, host, path),
+        *_check_runner(project, installation, installation.hooks_file),
         *check_start_folder(project, host, installation.hooks_file),
         *host.approvals(settings),
     ]
@@ -47,6 +49,16 @@ def check_other_copies(installations: list[Installation]) -> list[PendingApprova
         return []
     cause = "the hooks run both, and unless they are one release an event may be handled twice"
     return [PendingApproval(cause, f"upgrade {' and '.join(programs)} together")]
+
+
+def _check_runner(
+    project: Project, installation: Installation, hooks: SettingsFile
+) -> list[PendingApproval]:
+    runner = installation.host.runner
+    if not runner or os.path.isfile(path := runner_file(runner, hooks).path):
+        return []
+    cause = f"{project.relative(path)} is missing, so no hook runs"
+    return [PendingApproval(cause, installation.install_command, True)]
 
 
 def _check_file_readable(project: Project, host: Host, path: str) -> list[PendingApproval]:

@@ -24,6 +24,7 @@ from terra_mem.hosts.setup.parts import (
     SkillPart,
     TomlSettingPart,
 )
+from terra_mem.hosts.setup.runner import runner_file, runner_text
 from terra_mem.hosts.setup.targets import InstallTarget
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project
@@ -55,6 +56,10 @@ class InstallPlan:
         self.wanted.setdefault(target.file, {})[target.part] = value
         if isinstance(target.part, ServerPart):
             self._set_beside_server(target, value)
+        if isinstance(target.part, HooksPart) and (runner := self.host.runner):
+            self.wanted[runner_file(runner, target.file)] = {
+                SkillPart(): value and runner_text(runner)
+            }
 
     def mark(self, marker: str, *, is_wanted: bool = True) -> None:
         self.markers[marker] = markers.plan_marker(marker, self.project, is_wanted=is_wanted)

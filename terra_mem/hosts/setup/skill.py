@@ -59,6 +59,11 @@ _CHECKSUM = re.compile(r"(?<=terra-mem-checksum: sum-)\w*")
 def usage_skill_text(*, everywhere: bool = False) -> str:
     """A host lists a skill of the user or of a plugin in every folder, so that one says where."""
     text = _TEXT.replace("description: ", f"description: {_CONDITION} ", 1) if everywhere else _TEXT
+    return with_checksum(text)
+
+
+def with_checksum(text: str) -> str:
+    """Fill in the mark by which `is_unedited` knows a file of ours."""
     return _CHECKSUM.sub(checksum(text), text)
 
 

@@ -61,6 +61,7 @@ class _CopilotReader:
         self._here = Event("prompt", named, "copilot", "", source.modified)
         self._calls: dict[str, tuple[Event, str, Json]] = {}  # begun: each with tool and arguments
         self._running: dict[str, Event] = {}  # background commands, by their shell
+        self._reason = ""  # of a hook that sent the agent back, which then looks like a prompt
 
     def read(self, record: Json) -> Iterator[TranscriptEvent]:
         return map(TranscriptEvent, self._events(record))
@@ -82,7 +83,9 @@ class _CopilotReader:
                 self._here = self._here._replace(session=session, cwd=cwd or here.cwd)
                 if kind == "session.resume":  # shells are numbered afresh
                     yield from self._give_up_on_running()
-            case "user.message" if _is_typed(data):
+            case "hook.end" if data.get("hookType") == "agentStop":
+                self._reason = get_string(get_object(data, "output"), "reason")
+            case "user.message" if _is_typed(data) and data.get("content") != self._reason:
                 yield here._replace(text=get_string(data, "content"))
             case "tool.execution_start" | "tool.user_requested":
                 here = here._replace(source=BY_PERSON if kind == "tool.user_requested" else "")
@@ -131,7 +134,7 @@ class _CopilotReader:
 
 
 def _is_typed(message: Json) -> bool:
-    """Whether a person wrote it. Skills, hooks and other agents name themselves as its source."""
+    """Whether a person wrote it. Skills and other agents name themselves as its source."""
     return message.get("source") in (None, "user") and not message.get("isAutopilotContinuation")
 
 
