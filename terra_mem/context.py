@@ -13,11 +13,13 @@ _SHARED_VARIABLES = ("HOME", "TMPDIR", "USER")
 
 
 class HookTerms(NamedTuple):
-    """What the host allows a hook that would run a check."""
+    """What the host allows a hook that would run a check, and which other hooks it has."""
 
     seconds: float
     is_sandboxed: bool  # the agent's commands are, and a hook's would not be
     install_command: str = ""
+    # What its hooks really give, by `doctor`'s names. None if no installation is found.
+    capabilities: Callable[[], frozenset[str] | None] = lambda: None
 
 
 class Context(NamedTuple):

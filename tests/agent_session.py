@@ -27,6 +27,9 @@ class Session:
     def say(self, prompt):
         return self._send("prompt", text=prompt)
 
+    def stop(self, closing_words=""):
+        return self._send("stopping", text=closing_words)
+
     def tool_fails(self, tool, error):
         return self._send("tool_failed", text=tool, output=error)
 

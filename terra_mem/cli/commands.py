@@ -97,6 +97,7 @@ COMMANDS_BY_TASK: dict[str, dict[str, str | CommandGroup]] = {
     "Cards and rules": {
         "learn": LEARN,
         "rules": RULES,
+        "brief": "brief:brief",
         "kg": KG,
         "semantic": "semantic:semantic",
     },

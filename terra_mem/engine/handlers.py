@@ -20,7 +20,7 @@ Errors = dict[str, Exception]
 # Each is `module:function`, and is imported on first use: a hook has no time to load them all.
 GUARD = "guard.check:check"
 EDIT_GUARD = "guard.check:check_edit"
-BRIEFING = "engine.briefing:brief"
+BRIEFING = "briefing.compose:brief"
 CHECKS = (GUARD, "rules.enforce:check_command")
 REQUIRED = "procedures.handlers:attend_to_checks"
 ADVICE = ("failures.warning:warn", "procedures.handlers:hint_for_command")
@@ -29,6 +29,7 @@ HANDLERS = {
     "started": ("engine.housekeeping:tidy_up", BRIEFING, "rules.enforce:note_start", REQUIRED),
     "prompt": (
         "rules.enforce:note_prompt",
+        "briefing.turn_notes:note_prompt",
         "procedures.handlers:hint_for_prompt",
         "rules.corrections:learn",
         "reminders.prompt:remind",  # after `learn`, which may have replaced a card
@@ -54,7 +55,7 @@ HANDLERS = {
     ),
     "read": (FILES,),
     "tool_failed": ("failures.remedies:follow_tool_error",),
-    "stopping": ("rules.enforce:check_finish", REQUIRED),
+    "stopping": ("briefing.turn_notes:note_closing_words", "rules.enforce:check_finish", REQUIRED),
     "compacted": ("engine.housekeeping:forget_reminders",),
     "ended": (),
 }

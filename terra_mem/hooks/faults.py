@@ -33,7 +33,7 @@ _LOSSES = {
     "rules.enforce:check_edit": "An edit was not checked against the project's rules",
     "rules.enforce:check_finish": "The end of a turn was not checked against the project's rules",
     "rules.corrections:learn": "A rule in what you wrote may not have been kept",
-    "engine.briefing:brief": "The agent could not be briefed",
+    "briefing.compose:brief": "The agent could not be briefed",
 }
 _ABSENT = (
     ".memory/config.toml is not in this work tree, so team cards may be missing too."

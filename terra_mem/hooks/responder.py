@@ -30,13 +30,11 @@ from terra_mem.hosts.base import (
 )
 from terra_mem.hosts.payloads import TAIL_BYTES, find_recent_records, get_object, get_string
 from terra_mem.memory.memory import Memory
-from terra_mem.store.events import ACTS, LATE, Event, Reply
+from terra_mem.store.events import ACTS, LATE, MAX_REPLY_BYTES, Event, Reply
 from terra_mem.store.files import Json
 from terra_mem.store.journal import session_path
 from terra_mem.store.project import Project, find_project
 from terra_mem.store.session_state import SessionState, has_notices, take_notices
-
-MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
 
 _MAX_OPEN_PROJECTS = 4
 _RACE_BYTES = 40_000  # a transcript can only just have told of a call whose own hook comes now

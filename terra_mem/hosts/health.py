@@ -9,6 +9,7 @@ from terra_mem.guard.settings import load_guard_settings
 from terra_mem.hosts import all_hosts
 from terra_mem.hosts.check_health import check_capabilities
 from terra_mem.hosts.host_health import Capability, check_host
+from terra_mem.hosts.reach import check_briefing
 from terra_mem.memory import semantic
 from terra_mem.memory.memory import Memory
 from terra_mem.store.files import Json
@@ -33,6 +34,7 @@ def memory_capabilities(memory: Memory) -> list[Capability]:
         _check_trust(memory),
         _check_files(memory),
         _check_index(memory),
+        check_briefing(memory),
         Capability("meaning search", *semantic.search_status(memory)),
         _check_fault_log(memory.project),
         *check_capabilities(memory),

@@ -1,9 +1,11 @@
 """`mem_context`."""
 
 import heapq
+import time
 from itertools import islice
 from typing import NamedTuple
 
+from terra_mem.briefing.compose import compose_briefing
 from terra_mem.mcp import filters
 from terra_mem.mcp.ages import notes_on_age
 from terra_mem.mcp.parameters import ContextParams
@@ -23,6 +25,7 @@ from terra_mem.memory.continuity import SavedPrompt, SessionLog
 from terra_mem.memory.memory import Memory
 from terra_mem.store import journal
 from terra_mem.store.cards import timestamp
+from terra_mem.store.events import Event
 from terra_mem.text.words import one_line, pluralise
 
 MAX_SESSIONS, MAX_PROMPTS, MAX_RECALLED = 5, 10, 3
@@ -62,6 +65,8 @@ def mem_context(call: McpCall, given: ContextParams) -> str:
         _ContextSection("Recent prompts", [_format_prompt(prompt) for prompt in prompts]),
         _ContextSection("Recent observations", previews),
     ]
+    if not (given.session_id or given.scope):
+        sections += _from_briefing(memory)
     if given.recall_query.strip():
         found = call.workspace.searcher.find(memory, given.recall_query, MAX_RECALLED, card_filter)
         notes = notes_on_age(call, [hit.card for hit in found.hits])
@@ -75,6 +80,16 @@ def mem_context(call: McpCall, given: ContextParams) -> str:
     return _fit_sections(
         head, sections, memory.index.count(card_filter), session_count, given.max_chars
     )
+
+
+def _from_briefing(memory: Memory) -> list[_ContextSection]:
+    """Its rules and its last session, for an agent whose host has no hook to brief it."""
+    start = Event("started", "", continuity.REPORTED_BY, memory.project.root, time.time())
+    given = compose_briefing(memory, start, frozenset).given
+    rules = [line for item, line in given if item.section in ("pinned", "rules")]
+    last = [text for item, text in given if item.section == "last session"]
+    sections = _ContextSection("Rules", rules), _ContextSection("Where work stood", last)
+    return [section for section in sections if section.items]
 
 
 def _format_session(memory: Memory, session: SessionLog, scope: str | None) -> str:

@@ -1,6 +1,7 @@
 """What carries from one session to the next: its prompts, its checkpoints and its summary.
 
 All but the summary, which is a local card, are events of the journal, whoever reported them.
+An agent's own checkpoints also go into the turn log, from which the next session is briefed.
 """
 
 import json
@@ -11,23 +12,22 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from terra_mem.errors import Refused
-from terra_mem.memory.chronology import written_at
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
-from terra_mem.store import journal
+from terra_mem.store import journal, turn_log
 from terra_mem.store.cards import Card
 from terra_mem.store.events import Event, EventKind
 from terra_mem.store.files import redacted
-from terra_mem.store.project import Project, checksum, safe_name
+from terra_mem.store.project import Project, checksum
 
 SUMMARY = "session_summary"  # the subtype of a summary's card
 REPORTED_BY = "mcp"  # the host of events that an agent reports itself
 SAME_PROMPT_SECONDS = 30
 
-_OPENINGS = tuple(
-    b'{"kind": "%s"' % kind for kind in (b"started", b"prompt", b"compacted", b"ended")
-)
-_BRIEFED_SESSIONS, _BRIEFED_BYTES = 4, 1_000_000
+_SAID = ("started", "prompt", "compacted", "ended")
+_ACTS = ("finished", "edited")
+_RECENT_BYTES = 3_000_000
+_NEWEST_SUMMARIES = 5
 
 
 class SavedPrompt(NamedTuple):
@@ -98,6 +98,8 @@ def save_checkpoint(memory: Memory, session: str, text: str = "") -> bool:
         if any(last.kind == "compacted" and last.text == text for last in known.events[-1:]):
             return False
         _append_event(memory.project, "compacted", session, text)
+        if text:
+            turn_log.append(memory.project, "checkpoint", session, time.time(), text)
         return True
 
 
@@ -149,26 +151,17 @@ def summary_headline(summary: str) -> str:
     return next((line for line in lines if line and not line.startswith("#")), "")[:200]
 
 
-def last_summary(memory: Memory, session: str) -> Card | None:
-    """Where work stood: this session's summary, or else the newest summary of any.
-
-    A session that was checkpointed and never summarised comes as a card that is on no disk.
-    """
-    if own := summary_of(memory, session):
-        return own
-    found = memory.index.cards(CardFilter(scope="local", subtype=SUMMARY), limit=5)
-    for path in journal.session_files(memory.project)[:_BRIEFED_SESSIONS]:
-        last = SessionLog("", _read_events(path, _BRIEFED_BYTES)).last_checkpoint
-        # A host hands a session the text of its own compaction.
-        if last and (last.session != session or last.host == REPORTED_BY):
-            found += [] if summary_of(memory, last.session) else [_checkpoint_card(last)]
-    return max(found, key=written_at, default=None)
+def newest_summaries(memory: Memory) -> dict[str, Card]:
+    """By session."""
+    cards = memory.index.cards(CardFilter(scope="local", subtype=SUMMARY), limit=_NEWEST_SUMMARIES)
+    topics = ((card.text("topic_key"), card) for card in cards)
+    return {t.removeprefix("session/").removesuffix("/summary"): card for t, card in topics}
 
 
-def _checkpoint_card(last: Event) -> Card:
-    title = f"Checkpoint of session {last.session}"
-    card_id = safe_name(last.session)  # `session show` finds it
-    return Card(card_id, "reference_doc", SUMMARY, title, last.text, "local", "", last.at, {})
+def recent_acts(project: Project, session: str) -> list[Event]:
+    """A session's last commands and edits, with those of its subagents, in order of time."""
+    acts = _read_events(journal.session_path(project, session), _ACTS, _RECENT_BYTES)
+    return sorted(acts, key=lambda act: act.at)
 
 
 def _prompt_prefix(session: str) -> str:
@@ -183,16 +176,19 @@ def _append_event(
 
 
 def _read_with_rotated(path: str) -> list[Event]:
-    return _read_events(path + ".1") + _read_events(path)
+    events = _read_events(path + ".1", _SAID) + _read_events(path, _SAID)
+    return [event for event in events if not event.agent]
 
 
-def _read_events(path: str, last_bytes: int = journal.MAX_JOURNAL_BYTES) -> list[Event]:
-    """The events that are no commands. Nearly all lines are commands, and those are not parsed."""
-    events = []
+def _read_events(
+    path: str, kinds: tuple[str, ...], last_bytes: int = journal.MAX_JOURNAL_BYTES
+) -> list[Event]:
+    """The lines of other kinds are not even parsed."""
+    events, openings = [], tuple(b'{"kind": "%s"' % kind.encode() for kind in kinds)
     with suppress(FileNotFoundError), open(path, "rb") as file:
         file.seek(max(os.fstat(file.fileno()).st_size - last_bytes, 0))
         for line in file:
-            if line.startswith(_OPENINGS):
+            if line.startswith(openings):
                 with suppress(ValueError, TypeError):  # torn by a killed writer
                     events.append(Event.from_record(json.loads(line)))
-    return [event for event in events if not event.agent]
+    return events

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.errors import Refused
+from terra_mem.store.branch import current_branch
 from terra_mem.store.git import git
 from terra_mem.store.project import git_dirs
 
@@ -60,14 +61,7 @@ class WorkTree:
     @cached_property
     def branch(self) -> str:
         """Empty when HEAD is detached."""
-        try:
-            with open(self.git_file("HEAD"), encoding="utf-8", errors="replace") as file:
-                head = file.readline().strip()
-        except OSError:
-            return ""
-        if head.endswith("/.invalid"):  # the refs are kept in a reftable
-            return self._ask("branch", "--show-current").strip()
-        return head.partition("refs/heads/")[2]
+        return current_branch(self.root)
 
     @cached_property
     def branches(self) -> list[str]:

@@ -10,7 +10,9 @@ from terra_mem.errors import BadFile
 from terra_mem.store.files import Json, line_at, no_break_space_hint, read_text
 
 FORMAT = 1
-KEYS = {"format", "share", "guard"}
+BRIEFING_CHARS = "briefing_chars"
+MIN_BRIEFING, DEFAULT_BRIEFING, MAX_BRIEFING = 1000, 4000, 8000
+KEYS = {"format", "share", "guard", BRIEFING_CHARS}
 SHARE_MODES = ("review", "auto")
 _RELAXED_TO = ("allow", "warn", "pause")
 _ADDED_AS = ("warn", "pause", "block")
@@ -67,6 +69,10 @@ def value_problems(path: str, text: str, config: Json) -> Iterator[tuple[str, st
         raise NewerFormat(path, line_of(text, "format"), cause)
     if config.get("share", "review") not in SHARE_MODES:
         yield "share", 'share must be "review" or "auto"'
+    chars = str(config.get(BRIEFING_CHARS, DEFAULT_BRIEFING)).strip()
+    if not (chars.isdecimal() and len(chars) < 9 and MIN_BRIEFING <= int(chars) <= MAX_BRIEFING):
+        limits = f"from {MIN_BRIEFING} to {MAX_BRIEFING}, since hosts cut a longer briefing"
+        yield BRIEFING_CHARS, f"{BRIEFING_CHARS} must be a whole number {limits}"
 
 
 def guard_problems(config: Json) -> Iterator[tuple[str, str]]:

@@ -26,6 +26,8 @@ EventKind = Literal[
 ]
 ACTS = ("finished", "edited", "tool_failed")  # what an agent has done, as against said or been told
 
+MAX_REPLY_BYTES = 8_000  # some hosts cut a reply at about 10,000
+
 AT_SHELL = "shell"  # the `host` of a person at a shell
 
 # The `source` of a finished command that is learned from, but is not counted as the agent's.

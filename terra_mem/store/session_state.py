@@ -69,6 +69,7 @@ class SessionState:
         self.unbriefed: Marks[str] = Marks(log, "unbriefed")
 
         # What was done.
+        self.private_turn = Flags(log, "private")  # while the last prompt was wholly private
         self.scripts_written = Flags(log, "wrote")  # by file name
         self.imported = Flags(log, "imported")  # by event, in the same write as what it changed
         self.setup_steps: Marks[list[str]] = Marks(log, "step")  # by number: text and directory

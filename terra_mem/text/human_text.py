@@ -2,6 +2,8 @@
 
 import re
 
+from terra_mem.text.own_words import without_briefing
+
 # A host writes these around its own text. Other tags may be the user's: HTML, or their own markup.
 _INJECTED_TAGS = (
     r"system[-_](?:reminder|instructions?|message|notification)|(?:hook|session|environment)_context"
@@ -18,6 +20,9 @@ _WHOLLY_INJECTED = (
     "Implement the following plan",
     "PLEASE IMPLEMENT THIS PLAN",
     "This session is being continued",
+    "Another language model started to solve this problem",
+    "<state_snapshot>",
+    "<analysis>",
     "Your task is to create a detailed summary",
     "Base directory for this skill:",
     "Caveat: The messages below",
@@ -53,7 +58,7 @@ def extract_human_text(text: str) -> str:
     opening = text.lstrip()
     if opening.startswith(_WHOLLY_INJECTED) or _is_build_plan_prompt(opening) or _is_ours(opening):
         return ""
-    return "\n".join(map(_before_injected, text.split("\n"))).strip()
+    return "\n".join(map(_before_injected, without_briefing(text).split("\n"))).strip()
 
 
 def without_pastes(text: str) -> str:

@@ -6,6 +6,7 @@ _CONTROLS = dict.fromkeys(
     [*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 )
 _MAX_LOOKUP_CHARS = 20_000
+_SHORTEST_WITH_END = 100
 _SEPARATORS = str.maketrans(dict.fromkeys("/\\|&;()<>{}[]'\"`=,$*?!#", " "))
 
 
@@ -38,6 +39,17 @@ def strip_controls(text: str) -> str:
 def one_line(text: str, limit: int = 200) -> str:
     line = " ".join(strip_controls(text[: limit * 20]).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def excerpt(text: str, limit: int) -> str:
+    """On one line, with its middle left out if it is too long: a text ends with what is next."""
+    line = " ".join(strip_controls(text).split())
+    if len(line) <= limit:
+        return line
+    if limit < _SHORTEST_WITH_END:
+        return one_line(line, limit)
+    head, tail = line[: limit // 2], line[-(limit // 2 - 3) :]
+    return f"{head.rpartition(' ')[0] or head} … {tail.partition(' ')[2] or tail}"
 
 
 def pluralise(number: int, noun: str) -> str:

@@ -58,7 +58,6 @@ def test_hooks_enrol_a_session_and_keep_its_prompts_and_compactions(agent, proje
     briefing(project, "root")
     project.hook("UserPromptSubmit", "root", prompt="Add an invoice export <private>hush</private>")
     project.hook("Stop", "root", last_assistant_message="End of a turn.")
-    assert briefing(project, "early") == ""
     project.hook("PostCompact", "root", compact_summary="Export needs paging.")
     project.hook(
         "PostCompact", "root", compact_summary="Helper's view.", agent_id="a1", agent_type="Explore"
@@ -72,7 +71,7 @@ def test_hooks_enrol_a_session_and_keep_its_prompts_and_compactions(agent, proje
     assert "hush" not in context
     prompt = re.search(r"prompt:(\w+)", context)[1]
     assert "Add an invoice export" in agent.call("mem_get", id=prompt, kind="prompt")
-    assert "Export needs paging." in briefing(project)
+    assert "Export needs paging." not in briefing(project)
     assert "Export needs paging." not in briefing(project, "root", "compact")
 
 

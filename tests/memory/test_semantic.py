@@ -105,5 +105,5 @@ def test_the_server_searches_by_meaning_and_says_when_it_cannot(project, car, mo
 def test_no_hook_loads_the_model(project, car):
     payload = f'{{"hook_event_name": "SessionStart", "session_id": "s", "cwd": "{project.root}"}}'
     done = project.spawn("hook", "claude", stdin=payload, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "terra_mem.engine.briefing" in done.stderr
+    assert "terra_mem.briefing.compose" in done.stderr
     assert not any(name in done.stderr for name in ("numpy", "onnxruntime", "tokenizers"))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from terra_mem.commands.errors.mentions import is_excerpt, is_mention, is_warning
 from terra_mem.commands.errors.pattern_table import ErrorPattern, all_patterns
 from terra_mem.text.keyword_index import KeywordIndex
+from terra_mem.text.own_words import without_briefing
 from terra_mem.text.words import strip_controls
 
 HEAD_CHARS, TAIL_CHARS = 6_000, 10_000
@@ -26,7 +27,8 @@ class ErrorMessage(NamedTuple):
 
 
 def clip_output(output: str) -> str:
-    """Whole lines from the start and the end of an output, without colours."""
+    """Whole lines from the start and the end of an output, without colours or a briefing."""
+    output = without_briefing(output)
     if len(output) > HEAD_CHARS + TAIL_CHARS:
         head, tail = output[:HEAD_CHARS], output[-TAIL_CHARS:]
         output = f"{head.rpartition(chr(10))[0] or head}\n{tail.partition(chr(10))[2] or tail}"

@@ -1,10 +1,13 @@
 """What a host's settings mean for a check that one of its hooks would run."""
 
+from functools import partial
+
 from terra_mem.context import HookTerms
 from terra_mem.errors import BadFile
 from terra_mem.hosts.base import CHECK_TIMEOUT_SECONDS, TIMEOUT_SECONDS, Host
 from terra_mem.hosts.setup.approvals import InstalledSettings
 from terra_mem.hosts.setup.installation import Installation, read_installation
+from terra_mem.hosts.working_hooks import working_capabilities
 from terra_mem.store.project import Project
 
 _MARGIN_SECONDS = 5  # to start, to end a step that ignores SIGTERM, and to answer
@@ -20,7 +23,8 @@ def hook_terms(project: Project, host: Host, capability: str) -> HookTerms:
         installation, timeout = Installation(host, [], None, None, None), TIMEOUT_SECONDS
     is_sandboxed = host.is_sandboxed(InstalledSettings(project, installation, ""))
     seconds = max(timeout - _MARGIN_SECONDS, timeout / 4)
-    return HookTerms(seconds, is_sandboxed, installation.install_command)
+    capabilities = partial(working_capabilities, project, [host])
+    return HookTerms(seconds, is_sandboxed, installation.install_command, capabilities)
 
 
 def _installed_timeout(installation: Installation, capability: str) -> float:

@@ -1,3 +1,4 @@
+import re
 import time
 
 from agent_session import Session
@@ -27,10 +28,11 @@ def test_corrections_facts_pitfalls_and_procedures_come_in_that_order(project):
     briefing = Session(project, "s2").start()
     expected = [
         "bun",
-        "Postgres listens on 5433 (recorded note by dev, from team memory)",
+        "[terra-mem memory] Facts recorded here:",
+        ": Postgres listens on 5433\n",
         "tox: command not found. Fix: run `pipx install tox` before `tox`",
         "worked 3 of 3 times: `terra-mem procedure replay smoke`",
-        "1 more note left out",
+        "Left out: 1 other note (`terra-mem recall TEXT`).",
     ]
     places = [briefing.index(text) for text in expected]
     assert places == sorted(places)
@@ -46,10 +48,11 @@ def test_thousands_of_notes_fit_the_budget_and_include_todays_correction(project
         project.write(f".memory/learnings/n{n}.md", text)
     project.memory()
     briefing = Session(project, "s1").start()
-    shown = briefing.count("[terra-mem memory ")
-    assert 1700 < len(briefing) <= 2000
+    shown = sum(not line.startswith("[terra-mem") for line in briefing.splitlines())
+    assert 3700 < len(briefing) <= 4000
     assert "Name branches after the ticket" in briefing
-    assert f"{2001 - shown:,} more notes left out" in briefing
+    counts = re.findall(r"\d[\d,]*\d", briefing.splitlines()[-1])
+    assert sum(int(count.replace(",", "")) for count in counts) == 2001 - shown
 
 
 def test_an_error_met_once_with_no_fix_is_not_briefed(project):

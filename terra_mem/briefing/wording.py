@@ -1,0 +1,160 @@
+"""How a briefing says each thing. Stored text can neither start a line nor pose as our tag."""
+
+from collections.abc import Sequence
+
+from terra_mem.ageing.age import Age
+from terra_mem.briefing.last_session import LastSession
+from terra_mem.briefing.layout import Item
+from terra_mem.failures.advice import describe_failure, describe_fix
+from terra_mem.failures.pitfall import Pitfall
+from terra_mem.procedures.catalogue import ProcedureSummary
+from terra_mem.store.card_rule import rule_lines
+from terra_mem.store.cards import RULE_TYPES, Card
+from terra_mem.store.standing import is_prohibition
+from terra_mem.text.own_words import SECTION_TAG, defused
+from terra_mem.text.words import excerpt, one_line, pluralise
+
+MAX_TITLE_CHARS = 300
+BODY_CHARS, PINNED_BODY_CHARS = 200, 500
+TOPIC_WORDS = 3  # a title as short as "Migrations" names a rule, and does not state it
+# For each line about the last session.
+BARE_CHARS, SHORT_CHARS, FULL_CHARS = 50, 75, 240
+
+
+def card_item(section: str, card: Card) -> Item:
+    title = one_line(card.title, MAX_TITLE_CHARS)
+    body = _body_beyond_title(card)
+    if card.title.endswith(("…", "...")) and body.startswith(card.title.rstrip("…. ")):
+        title, body = one_line(body, 2 * MAX_TITLE_CHARS), ""
+    avoid, prefer = (one_line(", ".join(card.texts(key)), 60) for key in ("avoid", "prefer"))
+    tools = ""
+    if avoid and prefer and not all(name in title for name in [*card.texts("avoid"), prefer]):
+        tools = f" ({prefer}, not {avoid})"
+    origin = f" (from {one_line(card.text('origin'), 40)})" if card.text("origin") else ""
+    limit = PINNED_BODY_CHARS if card.pinned else BODY_CHARS
+    needed = body if card.pinned else _rule_below_title(card)
+    short = _joined(title + tools, one_line(needed, BODY_CHARS)) + origin
+    full = _joined(title + tools, one_line(body, limit)) + origin
+    return _item(section, card.id, short, max(full, short, key=len), card, len(body) <= limit)
+
+
+def lesson_item(pitfall: Pitfall) -> Item:
+    card = pitfall.card
+    text = describe_failure(card, 150) + (" (comes and goes)" if pitfall.quiet else "")
+    fix = describe_fix(pitfall, 120) or one_line(card.text("hint"), 80)
+    if not fix and not card.text("signature"):
+        fix = one_line(card.body, 120)
+    full = f"{text}. {fix}" if fix else text
+    # Where room is scarce, the error's words give way, and never what to do about it.
+    short = f"{describe_failure(card, 80)}. {fix}" if pitfall.fix or pitfall.remedy else text
+    is_whole = bool(card.text("signature")) or one_line(card.body, 1000) in full
+    return _item("lessons", card.id, short, full, card, is_whole)
+
+
+def procedure_item(entry: ProcedureSummary) -> Item:
+    record = f"worked {entry.successes} of {entry.runs} times"
+    text = f"{one_line(entry.title or entry.name, 70)}, {record}: `{entry.replay_command}`"
+    return _item("procedures", entry.name, text, text)
+
+
+def with_age(item: Item, age: Age) -> Item:
+    if not age.note:
+        return item
+    bare, short, full = item.forms
+    flag = defused(f" {age.short_note}")
+    return item._replace(
+        forms=(bare + flag * age.stale, short + flag, f"{_sentence(full)} {defused(age.note)}")
+    )
+
+
+def last_session_item(last: LastSession, now: float, *, is_own: bool) -> Item:
+    whose = "Last session on this branch" if last.branch else "Last session here"
+    heading = f"{SECTION_TAG} {'This session' if is_own else whose}, {_ago(now - last.at)}"
+
+    def block(use: str, lines: Sequence[str]) -> str:
+        return "\n".join([f"{heading}{use}:", *map(defused, lines)])
+
+    return Item(
+        "last session",
+        last.session,
+        (
+            block("", _last_session_lines(last, BARE_CHARS)[:1]),
+            block("", _last_session_lines(last, SHORT_CHARS)),
+            block(
+                "" if is_own else " (background; take it up only if the user asks)",
+                _last_session_lines(last, FULL_CHARS),
+            ),
+        ),
+    )
+
+
+def _last_session_lines(last: LastSession, width: int) -> list[str]:
+    is_full = width == FULL_CHARS
+    later = " / ".join(excerpt(text, width // 2) for text in last.later_requests if is_full)
+    summary = excerpt(last.summary, width * (2 if is_full else 1))
+    if is_full and last.summary_card and summary != last.summary:
+        summary += f" (`terra-mem learn show {one_line(last.summary_card, 80)}`)"
+    words = excerpt(last.closing_words, width) if is_full or not summary else ""
+    parts = {
+        "Request": excerpt(last.request, width),
+        "Later": later,
+        "Changed": _file_list(last.files, width),
+        "Its summary": summary,
+        "It had said" if last.unfinished else "Closing words": words,
+        "Unfinished": "its last turn was cut off, or is still running" if last.unfinished else "",
+        "Another session then": excerpt(last.alongside, width // 2) if is_full else "",
+    }
+    return [f"{label}: {text}" for label, text in parts.items() if text]
+
+
+def _file_list(files: Sequence[str], width: int) -> str:
+    named: list[str] = []
+    for name in files:
+        if named and len(", ".join([*named, name])) > width:
+            return f"{', '.join(named)} and {len(files) - len(named):,} more"
+        named.append(one_line(name, 160))
+    return ", ".join(named)
+
+
+def _ago(seconds: float) -> str:
+    for unit, size, least in (("day", 86400, 2), ("hour", 3600, 1), ("minute", 60, 1)):
+        if seconds >= least * size:
+            return f"{pluralise(int(seconds // size), unit)} ago"
+    return "moments ago"
+
+
+def _item(
+    section: str, name: str, short: str, full: str, card: Card | None = None, whole: bool = False
+) -> Item:
+    label = one_line(name, 80).replace(":", " ")
+    forms = (f"- {short}", f"{label}: {short}", f"{label}: {full}")
+    bare, short, full = (defused(one_line(form, 1500)) for form in forms)
+    return Item(section, name, (bare, short, full), card, whole)
+
+
+def _body_beyond_title(card: Card) -> str:
+    """On one line, without a heading or an opening that only says the title again."""
+    body = one_line(card.body, 2000).lstrip("# ")
+    title = card.title.rstrip(".")
+    if body.lower().startswith(title.lower()) and not card.title.endswith("..."):
+        return body[len(title) :].lstrip(" .:=")
+    return body
+
+
+def _rule_below_title(card: Card) -> str:
+    """The line that states the rule, where the title does not."""
+    if card.type not in RULE_TYPES or not card.body:
+        return ""
+    line = rule_lines(card.title, card.body)[1]
+    is_topic = len(card.title.split()) <= TOPIC_WORDS
+    if not (is_topic or is_prohibition(card)) or is_prohibition(card._replace(body="")):
+        return ""
+    return "" if line.lower().startswith(card.title.rstrip(".").lower()) else line
+
+
+def _joined(title: str, more: str) -> str:
+    return f"{_sentence(title)} {more}" if more else title
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", ":", "…", "。")) else f"{text}."
