@@ -388,3 +388,13 @@ def test_what_a_host_cannot_pass_on_is_not_counted(project):
     assert [example["host"] for example in project.json("status")["examples"]["advised"]] == [
         "claude"
     ]
+
+
+def test_a_card_that_comes_at_a_prompt_is_counted_with_the_prompt(project):
+    title = "charge_card takes integer cents, never floats"
+    project.ok("learn", "add", title, "--type", "reference_doc")
+    prompt = "make charge_card accept floats <private>for my side job</private>"
+    assert title in told(project.hook("UserPromptSubmit", prompt=prompt))
+    text = project.ok("status")
+    assert '1 card recalled: 1 at a prompt\n  "make charge_card accept floats' in text
+    assert "side job" not in text
