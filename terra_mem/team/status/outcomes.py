@@ -79,16 +79,14 @@ class _Session:
 
     def _was_delivered(self, said: Said) -> bool:
         """What was held is heard only if the session goes on."""
-        return not said.is_held or any(
-            e.kind in ("prompt", *ACTS) for e in self._events_after(said)
-        )
+        kinds = ("prompt", *ACTS)
+        return not said.is_held or any(self._came_after(said, "kind", kind) for kind in kinds)
 
     def _outcome(self, said: Said) -> Outcome:
         if said in self._overridden:
             return "allowed" if said.kind in ("blocked", "asked") else "overridden"
         if said.kind == "asked":
-            calls = (checksum(event.call_id) for event in self._events_after(said))
-            return "allowed" if said.call in calls else ""
+            return "allowed" if self._came_after(said, "call", said.call) else ""
         if said.kind == "paused":
             return self._of_pause(said)
         if said.kind == "check_failed":
@@ -99,12 +97,11 @@ class _Session:
     def _of_pause(self, said: Said) -> Outcome:
         if not self._is_complete:  # its override may be what is missing
             return "open"
-        later = self._events_after(said)
-        if any(event.kind == "finished" and event.text_key == said.act_id for event in later):
+        if self._came_after(said, "command", said.act_id):
             # Nothing stood in its way: what the rule asked for was done, or the rule was dropped.
             return "heeded" if all(map(self._still_holds, said.subjects)) else "overridden"
         # A later prompt settles nothing: it may be the very "go ahead".
-        has_ended = any(event.kind == "ended" for event in later)
+        has_ended = self._came_after(said, "kind", "ended")
         return "heeded" if has_ended or said.at < time.time() - SECONDS_TO_HEED else "open"
 
     def _still_holds(self, subject: str) -> bool:
@@ -127,16 +124,30 @@ class _Session:
     def _runs_of_fix(self, said: Said) -> list[Event]:
         """Later commands that hold every call of the fix, whatever else is on their line."""
         wanted = _calls_of(said.fix)
+        if not wanted:
+            return []
+        longest = max(wanted, key=len)  # looking for it first spares the parser
         return [
             event
-            for event in (self._events_after(said) if wanted else ())
-            if event.kind == "finished"
-            and all(call in event.text for call in wanted)  # spares the parser
+            for event in self._journal
+            if event.at > said.at
+            and longest in event.text
+            and event.kind == "finished"
             and wanted <= _calls_of(event.text)
         ]
 
-    def _events_after(self, said: Said) -> list[Event]:
-        return [event for event in self._journal if event.at > said.at]
+    def _came_after(self, said: Said, what: str, value: str) -> bool:
+        return self._last_times.get((what, value), 0) > said.at
+
+    @cached_property
+    def _last_times(self) -> dict[tuple[str, str], float]:
+        """When the journal last has each kind of event, each command and each call of a host."""
+        times = {}
+        for event in sorted(self._journal, key=lambda event: event.at):
+            times["kind", event.kind] = times["call", checksum(event.call_id)] = event.at
+            if event.kind == "finished":
+                times["command", event.text_key] = event.at
+        return times
 
     @cached_property
     def _journal(self) -> list[Event]:
