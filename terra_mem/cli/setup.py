@@ -7,7 +7,7 @@ import click
 
 from terra_mem.cli.card_views import written_effects
 from terra_mem.cli.context import open_memory
-from terra_mem.cli.install import install_and_report
+from terra_mem.cli.install import hosts_wired_everywhere, install_and_report
 from terra_mem.cli.next_step import next_steps
 from terra_mem.cli.output import (
     ask_to_confirm,
@@ -26,6 +26,7 @@ from terra_mem.cli.sessions import offer_import
 from terra_mem.hosts import HOST_NAMES
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.required import APPROVAL_WARNING
+from terra_mem.store.project import Project
 from terra_mem.store.setup import init_project
 from terra_mem.store.trust import is_trusted
 from terra_mem.team import approval
@@ -60,7 +61,7 @@ def init(hosts: tuple[str, ...], as_json: bool) -> None:
         print_note(
             "Agents are told nothing from it until you have read it and run `terra-mem trust`."
         )
-    chosen = list(dict.fromkeys(hosts)) or (_ask_for_hosts() if asking else [])
+    chosen = list(dict.fromkeys(hosts)) or (_ask_for_hosts(project) if asking else [])
     installed = [install_and_report(project, host, as_json) for host in chosen]
     if not as_json:
         offer_rules_import(project)
@@ -73,8 +74,9 @@ def init(hosts: tuple[str, ...], as_json: bool) -> None:
     print_note(f"\nNext: {'. Then '.join(steps)}.", bold=True)
 
 
-def _ask_for_hosts() -> list[str]:
-    present = [host for host in HOST_NAMES if which(host)]
+def _ask_for_hosts(project: Project) -> list[str]:
+    served = [host.name for host in hosts_wired_everywhere(project)]
+    present = [host for host in HOST_NAMES if which(host) and host not in served]
     return [
         host
         for host in present

@@ -34,6 +34,7 @@ def check_changes(memory: Memory | None, event: Event) -> list[Finding]:
     """A file tool can do the guard no harm but through our own files and the hosts' settings."""
     project = memory.project if memory else find_project(event.cwd)
     folders = (user_folder(), *((project.team, project.local) if project else ()))
+    folders += tuple(filter(None, [os.environ.get("CLAUDE_PLUGIN_ROOT")]))
     folders += tuple(map(os.path.realpath, folders))
     suspects = [
         change

@@ -44,7 +44,7 @@ def _load(name: str, text: str) -> Any:
 
 
 def _entries(value: Any, place: str = "", matcher: str = "") -> Iterator[tuple[str, str, str]]:
-    """Our hooks, our server and its approvals: where each is, its matcher, and all that it says."""
+    """Our hooks, server, approvals and plugin: where each is, its matcher, and all that it says."""
     if isinstance(value, list):
         for item in value:
             yield from _entries(item, place, matcher)
@@ -55,6 +55,9 @@ def _entries(value: Any, place: str = "", matcher: str = "") -> Iterator[tuple[s
             yield place, matcher, json.dumps(value, sort_keys=True, default=str)
             return
         for key, item in value.items():
+            if place in _SETTINGS["plugin_lists"] and str(key).partition("@")[0] == _NAME and item:
+                yield place, key, json.dumps(item, sort_keys=True, default=str)
+                continue
             yield from _entries(item, f"{place}.{key}".lstrip("."), str(value.get("matcher", "")))
     elif value == _NAME and place.endswith(tuple(_SETTINGS["approvals"])):
         yield place, "", ""

@@ -13,9 +13,10 @@ from terra_mem.guard.environment import CommandEnvironment, real_path
 from terra_mem.guard.find_expression import FindExpression
 from terra_mem.guard.git_commands import GitCommand
 from terra_mem.guard.known_names import KNOWN
+from terra_mem.guard.own_files import read_start
 from terra_mem.guard.prefilter import is_instructions
 from terra_mem.guard.rulebook import RuleHit
-from terra_mem.guard.self_approval import changed_paths, read_start
+from terra_mem.guard.self_approval import changed_paths
 from terra_mem.guard.snippets import Snippet
 from terra_mem.guard.targets import as_find
 from terra_mem.guard.written_paths import copies, expanded

@@ -1,5 +1,6 @@
 """Where the files lie that keep the guard running."""
 
+import glob
 import os
 
 from terra_mem.guard.known_names import KNOWN
@@ -15,6 +16,29 @@ def host_files(names: list[str], project: Project | None, *tops: str | None) -> 
         if folder := os.environ.get(variable):
             files += [f"{folder}/{n.removeprefix(prefix)}" for n in names if n.startswith(prefix)]
     return files
+
+
+def plugin_paths(project: Project | None) -> list[str]:
+    """The folders from which hosts run our plugin, and the lists that name it."""
+    patterns = host_files(KNOWN["plugin"]["copies"], None, os.path.expanduser("~"))
+    escaped = ("*".join(map(glob.escape, pattern.split("*"))) for pattern in patterns)
+    paths = [path for pattern in escaped for path in glob.glob(pattern)]
+    paths = [path for path in paths if os.path.isdir(path) or "terra-mem" in read_start(path)]
+    # One from a local marketplace runs where it lies. In this project, it is what is worked on.
+    running = os.environ.get("CLAUDE_PLUGIN_ROOT")
+    if running and not (project and is_within(os.path.realpath(running), project.root)):
+        paths.append(running)
+    return list(map(os.path.realpath, paths))
+
+
+def read_start(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(1_000_000)
+    except OSError:
+        return ""
 
 
 def config_files(project: Project | None) -> list[str]:

@@ -60,6 +60,7 @@ def path_may_match(path: str, own_folders: tuple[str, ...]) -> bool:
     """Whether a file tool's change to a path could concern the guard or a rule's own files."""
     path = path.lower()
     is_own = any(path.startswith(f"{folder.lower()}/") for folder in own_folders)
+    is_own |= "plugins" in path and ("/terra-mem/" in path or path.endswith("plugins.json"))
     return is_own or path.endswith(tuple(_word_set("settings"))) or is_instructions(path)
 
 

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from terra_mem.commands.git_root import self_and_parents
 from terra_mem.commands.invocation import Invocation, is_glob
 from terra_mem.commands.predicted_output import predict_output
 from terra_mem.guard.environment import CommandEnvironment
@@ -14,10 +15,17 @@ from terra_mem.guard.known_names import KNOWN, PROGRAMS, WRITERS
 from terra_mem.guard.line_changes import has_kept
 from terra_mem.guard.loss import resolve_path
 from terra_mem.guard.overwrites import replaced_paths
-from terra_mem.guard.own_files import config_files, host_files, is_guard_state
+from terra_mem.guard.own_files import (
+    config_files,
+    host_files,
+    is_guard_state,
+    plugin_paths,
+    read_start,
+)
 from terra_mem.guard.rulebook import RuleHit
 from terra_mem.guard.snippets import Snippet
 from terra_mem.guard.written_paths import MAX_PATHS, expanded
+from terra_mem.store.project import is_within
 
 _INSTALLERS = KNOWN["shell"]["installers"]
 _TAKE_AWAY = (
@@ -56,9 +64,21 @@ def self_approval_hits(
     for target in changed_paths(call, code) if not call.remote else ():
         if _is_protected(target, call, command_env):
             yield RuleHit("self.disable", target)
-    if call.args[:2] == ("mcp", "remove") and "terra-mem" in call.args:
+    if _asks_a_host_to_drop_us(call):
         yield RuleHit("self.disable")
     yield from _server_file_hits(call, command_env) if not call.remote else ()
+
+
+def _asks_a_host_to_drop_us(call: Invocation) -> bool:
+    """Such as `claude mcp remove terra-mem` and `codex plugin remove terra-mem@ours`."""
+    words = set(call.args)
+    is_managing = words & {"mcp", "plugin", "plugins"} and words & set(KNOWN["plugin"]["verbs"])
+    if call.program not in KNOWN["plugin"]["hosts"] or not is_managing or words & {"--help", "-h"}:
+        return False
+    names_us = any(
+        re.split("[@:]", word.removeprefix("plugin:"))[0] == "terra-mem" for word in words
+    )
+    return names_us or bool("disable" in words and words & {"--all", "-a"} and plugin_paths(None))
 
 
 def _server_file_hits(call: Invocation, command_env: CommandEnvironment) -> Iterator[RuleHit]:
@@ -71,22 +91,12 @@ def _server_file_hits(call: Invocation, command_env: CommandEnvironment) -> Iter
     words = words[:-1] if call.program == "mv" else words[:MAX_PATHS]
     lost = [resolve_path(p) for word in words for w in expanded(word, call) if (p := call.path(w))]
     replaced = replaced_paths(call, command_env)
-    for name in KNOWN["servers"]["files"]:
+    for name in (*KNOWN["servers"]["files"], *KNOWN["servers"]["user"]):
         for file in (f"{top}/{name}" for top in (command_env.root, command_env.home) if top):
             holder = os.path.dirname(file) if "/" in name else file
             rewritten = file in replaced and not has_kept(file, command_env)
             if (rewritten or file in lost or holder in lost) and "terra-mem" in read_start(file):
                 yield RuleHit("self.disable", name)
-
-
-def read_start(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.read(1_000_000)
-    except OSError:
-        return ""
 
 
 def delegated_commands(call: Invocation) -> tuple[list[str], list[str]]:
@@ -166,7 +176,8 @@ def _is_protected(target: str, call: Invocation, command_env: CommandEnvironment
         return "terra-mem/trust" in target
     path = resolve_path(path)
     project = command_env.project
-    if is_guard_state(path, project):
+    takes_folders = call.program in ("rm", "mv", "chmod", "rimraf", "git")
+    if is_guard_state(path, project) or _reaches_plugin(path, command_env, takes_folders):
         return True
     files = host_files(KNOWN["protected"]["hooks"], project, command_env.root, command_env.home)
     files += config_files(project)
@@ -177,5 +188,14 @@ def _is_protected(target: str, call: Invocation, command_env: CommandEnvironment
             for file in files
             if os.path.dirname(file) == os.path.dirname(path)
         )
-    takes_folders = call.program in ("rm", "mv", "chmod", "rimraf", "git")
     return path in files or (path in holders and takes_folders)
+
+
+def _reaches_plugin(path: str, command_env: CommandEnvironment, takes_folders: bool) -> bool:
+    """Whether a path, which may be a pattern, lies in the plugin or in a host's folder above it."""
+    for plugin in plugin_paths(command_env.project):
+        above = [folder for folder in self_and_parents(plugin) if "plugins" in folder]
+        holders = [plugin, *above] if takes_folders else [plugin]
+        if is_within(path, plugin) or any(fnmatchcase(holder, path) for holder in holders):
+            return True
+    return False

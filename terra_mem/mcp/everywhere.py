@@ -13,6 +13,7 @@ from terra_mem.store.files import Json
 from terra_mem.store.project import find_project
 
 _METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
+_PROMPT = {"name": "terra-mem-init", "description": "Give this project a memory"}
 
 
 def folder_to_serve(argument: str) -> str:
@@ -41,12 +42,19 @@ def serve_nothing() -> None:
 
 def _answer(request: Json) -> Json:
     match request:
-        case {"method": "initialize", "params": {"protocolVersion": version}}:
+        case {"method": "initialize", "params": {"protocolVersion": version} as params}:
+            # Gemini CLI reports a server that offers nothing as broken. No model sees a prompt.
+            offers = "prompts" if "gemini" in str(params.get("clientInfo")) else "tools"
             server = {"name": PROGRAM_NAME, "version": __version__}
-            offer = {"protocolVersion": version, "capabilities": {"tools": {}}}
-            return {"result": offer | {"serverInfo": server}}
+            opening = {"protocolVersion": version, "capabilities": {offers: {}}}
+            return {"result": opening | {"serverInfo": server}}
         case {"method": "tools/list"}:
             return {"result": {"tools": []}}
+        case {"method": "prompts/list"}:
+            return {"result": {"prompts": [_PROMPT]}}
+        case {"method": "prompts/get"}:
+            content = {"type": "text", "text": "Run `terra-mem init`."}
+            return {"result": {"messages": [{"role": "user", "content": content}]}}
         case {"method": "ping"}:
             return {"result": {}}
     return {"error": _METHOD_NOT_FOUND}

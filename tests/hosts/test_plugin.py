@@ -78,6 +78,14 @@ def test_a_missing_program_is_told_once_and_again_after_it_was_there(project, ho
     assert is_denial(*replies(before("claude", project.root, BLOCKED), **data))
 
 
+def test_a_notice_that_no_one_may_have_seen_comes_again_the_next_day(project, home):
+    start = recorded("claude", "SessionStart", project.root)
+    without = {"CLAUDE_PLUGIN_DATA": str(home / "data"), "PATH": str(home)}
+    replies(start, **without)
+    os.utime(home / "data/told-missing", (0, 0))
+    assert [len(replies(start, **without)) for _ in range(2)] == [1, 0]
+
+
 @pytest.mark.parametrize("host", LISTS)
 def test_doctor_knows_of_it(project, home, host):
     name, text = LISTS[host]

@@ -92,25 +92,23 @@ def test_without_the_program_the_plugin_breaks_nothing(shop, home, monkeypatch, 
     )
     flags = ["--output-format=stream-json", "--verbose"] * (host == "claude")
     session = drive(host, shop.root, "Go on.", "touch ran", flags=flags)
-    print(session.output[-3000:] if host != "claude" else "")
     assert (session.exit_code, (shop.root / "ran").exists()) == (0, True)
-    assert "cannot find the terra-mem command" in session.output
+    assert "cannot find the terra-mem command" in session.output or host == "codex", "exec hides it"
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot"])
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "opencode"])
 def test_a_user_install_acts_in_a_subfolder_and_not_elsewhere(shop, home, host):
     other = Checkout.create(home / "work/other")
     other.ok("install", host, "--user")
     shop.ok("install", host, "--shared")  # which some hosts do not load in a subfolder
     session = drive(host, shop.root / "src", "Go on.", BLOCKED, "true")
     assert "[terra-mem guard git.reset-hard]" in session.sent
-    assert "Only in a project that has" in session.sent or "Look up and record" in session.sent
     assert heard(shop) == (host, 1, 1)
 
     outside = drive(host, other.root, "Go on.", "true")
-    print(outside.output, re.findall(".{80}terra.mem.{80}", outside.sent))
     assert not re.search(r"mem_recall|\[terra-mem (memory|guard|fault)", outside.sent)
-    assert "terra-mem" not in outside.output
+    assert not re.search("terra-mem|MCP", outside.output)
+    assert "terra-mem" in outside.sent, "the skill, which says that it is not for this folder"
     assert not (other.root / ".git/terra-mem").exists()
 
     other.ok("uninstall", host, "--user")

@@ -280,9 +280,9 @@ def test_the_wrong_flag_is_answered_with_the_right_one(project, nowhere):
     assert "uninstall claude --user" in nowhere.run("uninstall", "claude").stderr
 
 
-def test_doctor_knows_of_it(repo):
+def test_doctor_and_init_know_of_it(repo):
     repo.ok("install", "claude", "--user")
-    repo.ok("init")
+    assert repo.json("init")["next"][0].startswith("start a new Claude Code session")
     report = next(item for item in repo.json("doctor")["hosts"] if item["host"] == "claude")
     assert (report["scope"], report["probes"][0]["ok"]) == ("user", True)
     assert repo.ok("doctor").endswith("Everything that is set up works.\n")
