@@ -96,12 +96,13 @@ def _refuse(memory: Memory, text: str, candidates: list[Card]) -> NoReturn:
     cards = candidates or [hit.card for hit in search(memory, text, _MAX_GUESSES)]
     if not cards:
         raise Refused(f"no card fits {shown!r}; `terra-mem learn list` shows them all")
-    lines = [
-        f"  {card.id}  {one_line(card.title, 100)}"
-        f" ({card.scope if card.state == 'active' else card.state})"
-        for card in cards[:_MAX_LISTED]
-    ]
+    lines = [_list_line(card) for card in cards[:_MAX_LISTED]]
     if len(cards) > _MAX_LISTED:
         lines.append(f"  and {len(cards) - _MAX_LISTED:,} more")
     opening = f"{shown!r} {cause}, so nothing was forgotten."
     raise Refused("\n".join([opening, *lines, "Choose with `terra-mem forget ID`."]))
+
+
+def _list_line(card: Card) -> str:
+    where = card.state if card.state != "active" else "draft" if card.draft else card.scope
+    return f"  {card.id}  {one_line(card.title, 100)} ({where})"

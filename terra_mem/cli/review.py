@@ -1,5 +1,7 @@
 """`review`."""
 
+import sys
+
 import click
 
 from terra_mem.cli.context import open_memory
@@ -61,7 +63,7 @@ def review(merge: bool, as_json: bool, **chosen: tuple[str, ...]) -> None:
         print_json([described[item.id, item.proposal] for item in items])
     elif not items:
         print_note("Nothing waits for review.")
-    elif is_interactive():
+    elif is_interactive() and sys.stdout.isatty():  # or the drafts would be answered unseen
         ReviewDialogue(memory).run(group_items(memory, items))
     else:
         _print_list(_listed(memory, items))

@@ -84,15 +84,23 @@ def _by_wording(cards: list[Card]) -> list[list[Card]]:
     if rules_of(cards[0]):
         return [cards]
     sets: list[tuple[list[_Wording], list[Card]]] = []
+    by_stem: dict[str, list[int]] = defaultdict(list)  # the numbers of the sets that have it
     for card in cards:
         own = [_Wording(text, frozenset(content_stems(text))) for text in (card.title, card.body)]
-        for theirs, members in sets:
-            if _are_alike(own, theirs):
-                members.append(card)
-                break
-        else:
-            sets.append((own, [card]))
+        near = sorted({n for each in own for stem in _rarest(each, by_stem) for n in by_stem[stem]})
+        if members := next((sets[n][1] for n in near if _are_alike(own, sets[n][0])), None):
+            members.append(card)
+            continue
+        for stem in own[0].stems | own[1].stems:
+            by_stem[stem].append(len(sets))
+        sets.append((own, [card]))
     return [members for _, members in sets]
+
+
+def _rarest(wording: _Wording, by_stem: dict[str, list[int]]) -> list[str]:
+    """So many of its words that a like text has at least one of them."""
+    count = int(len(wording.stems) * (1 - _SHARED_WORDS)) + 1
+    return sorted(wording.stems, key=lambda stem: len(by_stem[stem]))[:count]
 
 
 def _are_alike(one: list[_Wording], other: list[_Wording]) -> bool:

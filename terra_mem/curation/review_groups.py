@@ -18,6 +18,9 @@ MAX_BATCH_CHARS = 700  # of one draft, all of which a batch shows
 MAX_BATCH_LINES = 10
 
 _PARTS = ("command", "error", "fix", "remedy")
+# Keys that a list leaves out. What those of a rule do is said as its effect.
+_BOOKKEEPING = """type id title subtype status generated created verified sources entities
+    supersedes signature trigger change exit_code avoid prefer rules stated_as stated_at"""
 _SECRET = (
     r"(?i)\[REDACTED|passw(?:or)?d|passphrase|secret|credential|\b(?:api|access|private)[ _-]?key"
     r"|(?<!unexpected )(?<![a-z])token(?![a-z])|\b(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20,}\b"
@@ -62,7 +65,8 @@ def entry_of(memory: Memory, item: ReviewItem, like: list[ReviewItem]) -> Entry:
 def content_lines(memory: Memory, card: Card) -> list[str]:
     """All that a card says besides its title, once and as it is written."""
     parts = {key: card.text(key) for key in _PARTS} | {"fix": _fix(memory, card)}
-    parts |= {"description": card.text("description"), "paths": ", ".join(card.texts("paths"))}
+    others = (key for key in card.meta if key not in (*_PARTS, *_BOOKKEEPING.split()))
+    parts |= {key: ", ".join(card.texts(key)) or str(card.meta[key]) for key in others}
     known = {f"## {key.capitalize()}" for key in _PARTS if parts[key]} | {card.title, ""}
     known.update(line.strip() for text in parts.values() for line in text.split("\n"))
     if parts["error"].removeprefix("bash: ").rstrip(".") in card.title:
@@ -89,9 +93,11 @@ def _caution(memory: Memory, item: ReviewItem, card: Card) -> str:
     lines = content_lines(memory, card)
     if len(lines) > MAX_BATCH_LINES or sum(map(len, lines)) > MAX_BATCH_CHARS:
         return "it is too long to show in a list"
-    said = "\n".join([card.title, *lines, *card.texts("trigger"), *card.texts("tags")])
+    said = "\n".join([card.title, *lines, *card.texts("trigger")])
     if re.search(_SECRET, said) or redacted(said) != said:
         return "it may hold a secret, or part of one"
+    if not "".join(said.split()).isprintable():
+        return "it has characters that cannot be seen"
     if re.search(_PERSONAL, said):
         return "it names a home folder or an email address"
     if card.text("procedure") or any(rule.procedure for rule in written_rules(card)):

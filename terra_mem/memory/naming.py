@@ -10,6 +10,7 @@ from terra_mem.store.cards import Card
 from terra_mem.text.similarity import RELATING, content_stems
 
 MIN_ID_LETTERS = 4  # `uv` and `npm` may begin an id by chance
+MAX_WORDS_OF_A_SUBJECT = 4  # one word names only a card with so short a title
 MIN_QUOTED_WORDS = 3  # of a passage that names a card from its body
 
 _ABOUT_THE_CARD = r"(?i)^(?:(?:the|that|my|our) )?(?:(?:rule|card|note|one|thing) )?about "
@@ -85,6 +86,9 @@ class _Words:
 
     def _fit(self, title: list[str]) -> bool:
         """The words "use pip" are all in "use uv, not pip", and mean the opposite."""
+        typed, its = (len(set(stems) - _VAGUE_STEMS) for stems in (self._stems, title))
+        if typed == 1 and its > MAX_WORDS_OF_A_SUBJECT:
+            return False
         if self._is_instruction:
             return self._are_quoted(title)
         if RELATING.isdisjoint(self._stems):

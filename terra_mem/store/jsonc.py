@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 JsonPath = Sequence[str | int]
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)|\A\ufeff', re.S)
+_PRETTIER_WIDTH = 80
 _GAP = re.compile(r"[\s,:]*")
 
 
@@ -90,11 +91,22 @@ def _insert(text: str, path: JsonPath, name: str | None, value: Any) -> str:
         outer = _indent_at(text, opening)
         indent = _indent_at(text, members[-1].start) if members else outer + step
         lines = f"\n{label}{json.dumps(value, indent=step, ensure_ascii=False)}"
-        added = lines.replace("\n", newline + indent)
+        added = _with_short_lists(lines.replace("\n", "\n" + indent)).replace("\n", newline)
         if not members and "\n" not in text[at:closing]:
             added += newline + outer
     last = members[-1].end if members else at
     return text[:last] + ("," if members else "") + text[last:at] + added + text[at:]
+
+
+def _with_short_lists(text: str) -> str:
+    """A list of strings on one line where it fits, or Prettier's check would fail on our part."""
+
+    def join(found: re.Match[str]) -> str:
+        items = " ".join(item.strip() for item in found[2].split("\n")[1:])
+        line = f"{found[1]}[{items}]{found[3]}"
+        return line if len(line) <= _PRETTIER_WIDTH else found[0]
+
+    return re.sub(r'(?m)^(.*)\[((?:\n[ \t]*".*",?)+)\n[ \t]*\](,?)', join, text)
 
 
 def _blank_comments(text: str) -> str:

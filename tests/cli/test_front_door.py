@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 from mcp_agent import connected
-from support import denied, told
+from support import PROGRAM, denied, told
+from terminal import Terminal
 
 TITLES = [
     "use uv, not pip",
@@ -15,7 +16,7 @@ TITLES = [
     "Deploy to staging with make ship",
     "Run all tests before a release",
     "never use git push --force",
-    "Always pass --dry-run to the importer",
+    "Always pass --dry-run when trying the new importer",
 ]
 
 
@@ -131,6 +132,7 @@ def test_forget_takes_words_that_only_one_card_has(project, cards, typed, title)
         ("always run migrations against production", TITLES[1:2]),
         ("production backups", TITLES[1:2]),
         ("migratons", TITLES[1:2]),
+        ("importer", TITLES[6:]),
         ("all", []),
         ("that", []),
         ("zebra", []),
@@ -222,6 +224,16 @@ def test_a_printed_undo_puts_things_back(project, save):
     assert denied(project.before("bun i", "c")) and not denied(project.before("npm i", "c"))
 
 
+def test_the_undo_of_a_suggested_check_works(project):
+    project.write("Makefile", "lint:\n\truff check .\n")
+    with Terminal([PROGRAM, "rules", "suggest"], project.root) as terminal:
+        terminal.until("Enter to go on")
+        terminal.type("1")
+        said = terminal.until(r"To undo: .*\n")
+    undo(project, said)
+    assert project.json("rules", "list") == []
+
+
 def test_the_undo_of_a_global_card_works_outside_a_project(repo):
     said = repo.run("remember", "Be brief", "--scope", "global").stderr
     undo(repo, undo(repo, said))
@@ -282,3 +294,9 @@ def test_init_ends_with_the_step_that_fits(repo):
     theirs = repo.clone("theirs")
     assert next_step(theirs, "--host", "claude").startswith("Next: run `terra-mem trust`")
     assert "terra-mem trust" in theirs.json("init")["next"][0]
+
+
+def test_init_writes_what_prettier_leaves_alone(repo):
+    repo.ok("init", "--host", "claude")
+    assert '"args": ["mcp"]' in (repo.root / ".mcp.json").read_text()
+    assert "\nrequirePragma: true\n" in (repo.root / ".memory/.prettierrc").read_text()

@@ -109,6 +109,8 @@ def test_a_flag_decides_on_the_draft_that_it_names_and_no_other(worked):
         ({"body": "Use psql postgres://shop:hunter2secret@db/shop"}, "secret"),
         ({"body": "The admin passphrase rhymes with lunar"}, "secret"),
         ({"body": "It is in /home/ann/notes"}, "home folder"),
+        ({"body": "Be brief\U000e0041\u200b"}, "cannot be seen"),
+        ({"note": "the secret is in an odd key"}, "secret"),
         ({"body": "One more line.\n" * 30}, "too long"),
         ({"type": "error_resolution", "fix": "git reset --hard && git push --force"}, "its fix"),
         ({"rules": [{"when": "run", "command": ["make"], "verdict": "block"}]}, "blocks"),
@@ -205,3 +207,9 @@ def test_flags_confirm_or_forget_a_stale_card(stale):
     ]
     assert len(stale.json("review")) == 2
     assert "Drop the old rates" in stale.ok("recall", "table")
+
+
+def test_nothing_is_asked_about_drafts_that_go_into_a_pipe(worked):
+    with Terminal(["sh", "-c", f"{PROGRAM} review >/dev/null"], worked.root) as terminal:
+        terminal.until("Answer with --accept")
+        assert terminal.process.wait(60) == 0
