@@ -42,6 +42,9 @@ def before(host, root, command):
     if host == "copilot":
         call = {"toolName": "bash", "toolArgs": {"command": command}}
         return {"sessionId": "c1", "timestamp": 1798710343138, "cwd": str(root), **call}
+    if host == "opencode":
+        args = {"args": {"command": command}}
+        return recorded(host, "tool.execute.before", root, output=args, cwd=str(root))
     name = "BeforeTool" if host == "gemini" else "PreToolUse"
     return recorded(host, name, root, tool_input={"command": command})
 

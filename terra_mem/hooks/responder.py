@@ -34,7 +34,7 @@ from terra_mem.store.events import ACTS, LATE, MAX_REPLY_BYTES, Event, Reply
 from terra_mem.store.files import Json
 from terra_mem.store.journal import session_path
 from terra_mem.store.project import Project, find_project
-from terra_mem.store.session_state import SessionState, has_notices, take_notices
+from terra_mem.store.session_state import SessionState, has_notices, leave_notice, take_notices
 
 _MAX_OPEN_PROJECTS = 4
 _RACE_BYTES = 40_000  # a transcript can only just have told of a call whose own hook comes now
@@ -108,6 +108,7 @@ class HookResponder:
             # Lazily: each is compared with a journal that has those before it.
             news = filter(None, (_if_new(project, event) for event in events))
             replies = [self._handle_event(project, host, payload, event) for event in news]
+            _keep_unshown_notice(project, host, payload, _merge_replies(replies))
         return host.render(payload, _merge_replies(replies))
 
     def _handle_event(self, project: Project, host: Host, payload: Json, event: Event) -> Reply:
@@ -139,6 +140,8 @@ class HookResponder:
             if has_notices(project) and _reaches_user(host, payload, event, reply):
                 told = "\n".join(take_notices(project))
                 reply = _merge_replies([reply, Reply(reply.verdict, to_user=told)])
+            if event.kind == "compacted" and not host.starts_after_compaction:
+                session.unbriefed.set(event.agent, "")
             if error := session.take_write_error():
                 errors["session"] = error
             if memory.may_have_problems() or is_opening:
@@ -238,6 +241,14 @@ def _hold_if_unheard(
         session.held_advice.set(key, f"{held or ''}\n{reply.to_model}".strip())
         return Reply(to_user=reply.to_user)
     return reply
+
+
+def _keep_unshown_notice(project: Project, host: Host, payload: Json, reply: Reply) -> None:
+    """A line for the user that has no place in this reply waits for one that has."""
+    unsaid = reply._replace(to_user="")
+    if reply.to_user and host.render(payload, reply) == host.render(payload, unsaid):
+        with suppress(Refused):
+            leave_notice(project, reply.to_user)
 
 
 def _adapt_to_host(host: Host, session: SessionState, event: Event, reply: Reply) -> Reply:
