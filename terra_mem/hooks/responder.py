@@ -231,7 +231,7 @@ def _hold_if_unheard(
     """Advice that the model would not read now waits for the next reply that it does read."""
     key = _NEXT_REPLY + event.agent
     held = session.held_advice.get(key)
-    may_be_unheard = event.source == LATE or event.kind in ("editing", "stopping")
+    may_be_unheard = event.source == LATE or event.kind in ("editing", "edited", "stopping")
     if not (held or (may_be_unheard and reply.to_model)):
         return reply
     if _reaches_model(host, payload, event, reply):

@@ -17,6 +17,7 @@ from terra_mem.hosts.payloads import (
     TAIL_BYTES,
     TAIL_BYTES_AT_EDIT,
     as_edit,
+    as_read,
     as_tool_failure,
     file_tool_events,
     find_recent_records,
@@ -93,6 +94,8 @@ def _events(payload: Json) -> list[Event]:
             return claude_tool_failure(call, tool, error)
         edit = as_edit(call, [claude_edited_path(get_object(payload, "tool_input"))])
         return _unhooked_failures(payload, TAIL_BYTES_AT_EDIT) + edit
+    if name == "PostToolUse" and tool == "Read":
+        return as_read(call, [get_string(get_object(payload, "tool_input"), "file_path")])
     if name == "PostToolUseFailure" and payload.get("is_interrupt") not in (True, "true"):
         return claude_tool_failure(call, tool, get_string(payload, "error"))
     late = []
@@ -294,6 +297,7 @@ HOST = Host(
         Subscription("PostToolUse", "learning", "Bash"),
         Subscription("PostToolUseFailure", "learning", "Bash"),
         Subscription("PostToolUse", "edits", "|".join(EDIT_TOOLS)),
+        Subscription("PostToolUse", "reads", "Read"),
         Subscription("PostToolUseFailure", "errors", "^(?!Bash$)"),
         Subscription("PostCompact", "compaction"),
         Subscription("Stop", "turns", seconds=CHECK_TIMEOUT_SECONDS),

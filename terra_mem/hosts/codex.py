@@ -261,7 +261,7 @@ HOST = Host(
         Subscription("UserPromptSubmit", "corrections"),
         Subscription("PreToolUse", "guard", "Bash", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("PreToolUse", "files", "apply_patch"),
-        Subscription("PostToolUse", "learning", "Bash"),
+        Subscription("PostToolUse", "learning reads", "Bash"),
         Subscription("PostToolUse", "edits", "apply_patch"),
         Subscription("Stop", "errors turns", seconds=CHECK_TIMEOUT_SECONDS),
         Subscription("PostCompact", "compaction"),

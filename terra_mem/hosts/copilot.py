@@ -336,7 +336,7 @@ HOST = Host(
         Subscription("preToolUse", "files", "|".join(_EDIT_TOOLS)),
         Subscription("postToolUse", "learning", f"{SHELL_TOOL}|{WAITING_TOOL}"),
         Subscription("postToolUse", "edits", "|".join(_EDIT_TOOLS)),
-        Subscription("postToolUse", "", _READ_TOOL),
+        Subscription("postToolUse", "reads", _READ_TOOL),
         Subscription("postToolUseFailure", "errors"),
         Subscription("preCompact", "compaction"),
         Subscription("agentStop", "turns", seconds=CHECK_TIMEOUT_SECONDS),

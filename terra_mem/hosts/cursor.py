@@ -6,6 +6,7 @@ from terra_mem.hosts.base import CHECK_TIMEOUT_SECONDS, Host, Subscription
 from terra_mem.hosts.payloads import (
     DENY_VERDICTS,
     as_edit,
+    as_read,
     as_tool_failure,
     file_tool_events,
     get_object,
@@ -39,6 +40,9 @@ def _events(payload: Json) -> list[Event]:
             return file_tool_events(call, payload, removes=tool == "Delete")
         case "stop" if payload.get("status") == "completed":
             return [make_event(payload, "cursor", "stopping")]
+        case "postToolUse" if tool == "Read":
+            given = get_object(payload, "tool_input")
+            return as_read(call, [get_string(given, "file_path") or get_string(given, "path")])
         case "afterFileEdit":
             return as_edit(call, [get_string(payload, "file_path")])
         case "postToolUseFailure" if tool != "Shell" and not is_stopped:
@@ -119,6 +123,7 @@ HOST = Host(
         Subscription("postToolUse", "learning", "Shell"),
         Subscription("postToolUseFailure", "learning", "Shell"),
         Subscription("afterFileEdit", "edits"),
+        Subscription("postToolUse", "reads", "Read"),
         Subscription("postToolUseFailure", "errors", "^(?!Shell$)"),
         Subscription("preCompact", "compaction"),
         Subscription("stop", "turns", seconds=CHECK_TIMEOUT_SECONDS),

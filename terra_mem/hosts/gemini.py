@@ -21,6 +21,7 @@ from terra_mem.hosts.payloads import (
     TAIL_BYTES,
     TAIL_BYTES_AT_EDIT,
     as_edit,
+    as_read,
     as_tool_failure,
     file_tool_events,
     find_recent_records,
@@ -39,6 +40,7 @@ from terra_mem.store.project import is_within
 EDIT_TOOLS = ("write_file", "replace")
 LISTING_TOOL = "list_background_processes"
 _EDIT_MATCHER = f"^({'|'.join(EDIT_TOOLS)})$"
+_READ_TOOL = "read_file"
 _SHELL_TOOL = "run_shell_command"
 _NO_WORDS = "[no response text]"
 _SERVER_TOOLS = "mcp_"  # how their names begin
@@ -93,14 +95,16 @@ def _other_tool_events(payload: Json) -> list[Event]:
         return gemini_tool_failure(call, tool, error) if _has_hook(tool) else []
     if tool == LISTING_TOOL:
         return _background_ends(call, payload, get_string(response, "llmContent"))
+    path = get_string(get_object(payload, "tool_input"), "file_path")
+    if tool == _READ_TOOL:
+        return as_read(call, [path])
     if tool in EDIT_TOOLS:
-        path = get_string(get_object(payload, "tool_input"), "file_path")
         return _unhooked_failures(payload, TAIL_BYTES_AT_EDIT) + as_edit(call, [path])
     return []
 
 
 def _has_hook(tool: str) -> bool:
-    """One event follows success and failure alike, so tools that only look are given no hook."""
+    """Whether a hook reports its failures. Those of other tools are found in the transcript."""
     return tool in (_SHELL_TOOL, *EDIT_TOOLS) or tool.startswith(_SERVER_TOOLS)
 
 
@@ -295,6 +299,7 @@ HOST = Host(
         Subscription("BeforeTool", "files", _EDIT_MATCHER),
         Subscription("AfterTool", "learning", _SHELL_TOOL),
         Subscription("AfterTool", "edits", _EDIT_MATCHER),
+        Subscription("AfterTool", "reads", f"^{_READ_TOOL}$"),
         Subscription(
             "AfterTool", "errors", f"^({LISTING_TOOL}$|{_SERVER_TOOLS}(?!{PROGRAM_NAME}_))"
         ),

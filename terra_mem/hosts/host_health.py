@@ -50,6 +50,7 @@ CAPABILITIES = {
     "turns": "rules are checked when a turn ends",
     "learning": "failures are kept, and known fixes told",
     "edits": "changed files are noted, so that an edit is not taken for a command's fix",
+    "reads": "a card about a file is told when the file is read",
     "errors": "failures of tools other than the shell are kept",
     "corrections": "kept from prompts",
     "briefing": "at session start",
@@ -61,6 +62,7 @@ _LOSSES = {
     "files": " for file tools, so neither the guard nor a rule can stop an edit",
     "turns": ", so no rule is checked when a turn ends",
     "edits": " for file edits, so a command may be taken for the fix when an edit was",
+    "reads": " for reading files, so a card about a file is told only once that is changed",
     "errors": " for tools other than the shell, so their failures are missed",
 }
 _WORKAROUNDS = {
@@ -69,6 +71,7 @@ _WORKAROUNDS = {
     "turns": "run `terra-mem check --since REF` before a commit",
     "learning": "have the agent call mem_save and mem_recall",
     "edits": "look over the drafts in `terra-mem review`",
+    "reads": "have the agent call mem_recall with the file's name",
     "errors": "have the agent call mem_save",
     "corrections": "have the agent call mem_save",
     "briefing": "have the agent call mem_context",
@@ -129,7 +132,7 @@ def missing_hooks(project: Project, host: Host, names: Collection[str]) -> list[
         return []
     offered = [name for name in _supported_capabilities(host) if installed and name in names]
     checked = ([_check_capability(found, name) for found in installed] for name in offered)
-    return [each[0] for each in checked if all(item.state == "degraded" for item in each)]
+    return [each[0] for each in checked if all(item.state != "supported" for item in each)]
 
 
 def _check_missing_hooks(project: Project, installation: Installation) -> Capability:
@@ -161,7 +164,9 @@ def _check_capability(installation: Installation, name: str) -> Capability:
     ]
     if missing and not installation.plugin:  # its hooks go by another host's names
         detail = f"no hook on {', '.join(sorted(missing))}{_LOSSES.get(name, '')}"
-        return Capability(f"{host.name} {name}", "degraded", detail, installation.install_command)
+        # An earlier install that lacks only this still does all that it did, so `doctor` passes.
+        state = "unsupported" if name == "reads" else "degraded"
+        return Capability(f"{host.name} {name}", state, detail, installation.install_command)
     detail = "; ".join(filter(None, (CAPABILITIES[name], host.limits.get(name))))
     return Capability(f"{host.name} {name}", "supported", detail)
 

@@ -175,7 +175,7 @@ HOST = Host(
         Subscription("tool.execute.before", "files", "|".join(_EDIT_TOOLS)),
         Subscription("tool.execute.after", "learning", _SHELL_TOOL),
         Subscription("tool.execute.after", "edits", "|".join(_EDIT_TOOLS)),
-        Subscription("tool.execute.after", "", _READ_TOOL),
+        Subscription("tool.execute.after", "reads", _READ_TOOL),
         Subscription("message.part.updated", "errors"),
         Subscription("session.compacted", "compaction"),
         Subscription("session.idle", "turns", seconds=CHECK_TIMEOUT_SECONDS),

@@ -69,9 +69,9 @@ def test_a_subagents_edit_outside_the_project_keeps_its_whole_path(project):
     assert acts(project) == [("edited", "/srv/x", "")]
 
 
-def test_a_read_that_works_is_nothing():
+def test_a_read_that_works_is_no_failure():
     for host, name in (("claude", "PostToolUse.read"), ("gemini", "AfterTool.read")):
-        assert load_host(host).events(recorded(host, name)) == []
+        assert [event.kind for event in load_host(host).events(recorded(host, name))] == ["read"]
 
 
 def test_cursor_tells_of_edits_and_failures_but_not_denials(project):
