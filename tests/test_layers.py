@@ -7,6 +7,7 @@ from support import REPOSITORY
 
 LAYERS = [
     {"cli", "hooks", "mcp", "__main__"},
+    {"api"},
     {"team"},
     {"hosts"},
     {"curation"},
@@ -40,7 +41,7 @@ def test_imports_point_only_down_the_layers():
     package, upward = REPOSITORY / "terra_mem", []
     for path in package.rglob("*.py"):
         own = path.relative_to(package).parts[0].removesuffix(".py")
-        for name in imported_by(path):
+        for name in imported_by(path) if own != "__init__" else ():  # it exports the library
             if name.startswith("terra_mem.") and DEPTH[name.split(".")[1]] < DEPTH[own]:
                 upward.append(f"{path.relative_to(package)} imports {name}")
     assert upward == []
@@ -100,7 +101,7 @@ def test_no_modules_import_each_other_in_a_circle():
         (module, name if name in modules else name.rpartition(".")[0])
         for module, path in modules.items()
         for name in imported_by(path)
-        if name.startswith("terra_mem.")
+        if name.startswith("terra_mem.") and module != "terra_mem"  # its exports are lazy
     )
     assert [ring for ring in networkx.strongly_connected_components(graph) if len(ring) > 1] == []
 

@@ -1,11 +1,13 @@
 """`learn add|list|show|edit|enable|disable|delete`."""
 
 import os
+from typing import Any
 
 import click
 
 from terra_mem.ageing import confirming
-from terra_mem.ageing.ages import age_of
+from terra_mem.api.adding import add_card
+from terra_mem.api.reading import describe_in_full
 from terra_mem.cli.card_options import scope_option, type_option
 from terra_mem.cli.card_views import print_card, print_card_outcome, print_effect, print_path_doubts
 from terra_mem.cli.context import open_memory
@@ -21,14 +23,13 @@ from terra_mem.cli.output import (
     yes_option,
 )
 from terra_mem.curation.fix_approval import approve_fix, is_own_fix
-from terra_mem.engine.prose_cards import save_edited_card, save_prose_card
+from terra_mem.engine.prose_cards import save_edited_card
 from terra_mem.memory import card_writes
 from terra_mem.memory.describe import count_occurrences, describe_cards
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import SEVERITIES, Card, timestamp
-from terra_mem.store.files import Json, read_text
-from terra_mem.store.people import current_person
+from terra_mem.store.files import read_text
 from terra_mem.team.remote.deletions import Deletions
 
 card_argument = click.argument("card_id", metavar="ID")
@@ -54,14 +55,7 @@ card_argument = click.argument("card_id", metavar="ID")
 @click.option("--pin", is_flag=True, help="Put the card first in every session's briefing.")
 @scope_option(default="team")
 @json_option
-def add(
-    kind: str,
-    body: str | None,
-    scope: str,
-    pin: bool,
-    as_json: bool,
-    **given: str | tuple[str, ...],
-) -> None:
+def add(title: str, body: str | None, paths: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Add a card.
 
     \b
@@ -70,13 +64,9 @@ def add(
       terra-mem learn add "Amounts are integer cents" --type reference_doc --path 'shop/*.py'
     """
     memory = open_memory()
-    fields: Json = {"type": kind, **given, "tags": list(dict.fromkeys(given["tags"]))}
-    fields["pinned"] = pin or None
-    fields["paths"] = [_from_root(pattern, memory.project.root) for pattern in given["paths"]]
+    patterns = [_from_root(pattern, memory.project.root) for pattern in paths]
     text = None if body is None else text_or_stdin(body)
-    card, outcome = save_prose_card(memory, scope, fields, text, by=current_person(memory.project))
-    if outcome == "created":
-        approve_fix(memory, card)
+    card, outcome = add_card(memory, title, body=text, paths=patterns, **given)
     print_card_outcome(memory, card, outcome, as_json)
     print_effect(memory, card)
     print_path_doubts(memory, card)
@@ -132,12 +122,10 @@ def show(card_id: str, as_json: bool) -> None:
     """
     memory = open_memory()
     card = memory.index.resolve(card_id)
-    chain = card_writes.supersession_chain(memory, card)
     if as_json:
-        links = [{"id": link.id, "title": link.title, "state": link.state} for link in chain]
-        more = {"chain": links, "age": age_of(memory, card).as_json()}
-        return print_json(describe_cards(memory, [card])[0] | more)
+        return print_json(describe_in_full(memory, card))
     print_card(memory, card)
+    chain = card_writes.supersession_chain(memory, card)
     if len(chain) > 1:
         print_line("\nChain, oldest first:")
         for link in chain:

@@ -9,7 +9,6 @@ import click
 from terra_mem.cli.output import json_option, print_json, print_line, print_note
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.memory.memory import Memory
-from terra_mem.store.files import Json
 from terra_mem.store.project import Project, require_project
 from terra_mem.team import check as checking
 from terra_mem.team.check_since import RuleFinding, check_since
@@ -47,7 +46,7 @@ def check(
     if ref is not None:
         found += check_since(Memory(project).refresh(), ref, staged=staged, allowed=allow)
     if as_json:
-        print_json([_as_json(project, finding) for finding in found])
+        print_json([finding.as_json(project) for finding in found])
     else:
         for finding in found:
             _print_finding(project, finding)
@@ -57,13 +56,6 @@ def check(
         totals.append(f"{pluralise(counts['not_checked'], 'rule')} not checked")
     print_note(", ".join(totals))
     ctx.exit(1 if counts["error"] else 0)
-
-
-def _as_json(project: Project, finding: RuleFinding) -> Json:
-    level, place, rule, commit = finding
-    where = {"file": project.relative(place.path), "line": place.line}
-    about = {"rule": rule, "commit": commit or None} if rule else {}
-    return {"level": level, **where, "cause": redact(place.cause), **about}
 
 
 def _print_finding(project: Project, finding: RuleFinding) -> None:

@@ -2,9 +2,12 @@
 
 import os
 import shlex
+from dataclasses import asdict
 
 import click
 
+from terra_mem.api.results import CommandCheck
+from terra_mem.api.verdicts import judge_command
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
     is_interactive,
@@ -16,10 +19,8 @@ from terra_mem.cli.output import (
     read_stdin,
 )
 from terra_mem.errors import Refused
-from terra_mem.findings import Finding, strongest_verdict
 from terra_mem.guard.allow_once import ALLOW_ONCE_MINUTES, grant_allow_once
 from terra_mem.guard.apply_rules import custom_rules
-from terra_mem.guard.check import check_command
 from terra_mem.guard.reference import render_rules_page
 from terra_mem.guard.rulebook import GuardRule, built_in_rules
 from terra_mem.guard.settings import find_config_problems, load_guard_settings
@@ -63,16 +64,12 @@ def guard(
     if list_rules:
         _print_rules(list(_all_rules(memory).values()), as_json)
         return
-    findings = [
-        finding._replace(verdict="block") if finding.verdict == "ask" else finding
-        for finding in check_command(memory, _read_command(words), os.getcwd(), by_agent=agent)
-    ]
-    verdict = strongest_verdict(findings)
+    checked = judge_command(memory, _read_command(words), os.getcwd(), by_agent=agent)
     if as_json:
-        print_json({"verdict": verdict, "findings": [finding.as_json() for finding in findings]})
+        print_json(asdict(checked))
     else:
-        _print_findings(verdict, findings)
-    ctx.exit(int(verdict in ("pause", "block")))
+        _print_findings(checked)
+    ctx.exit(int(checked.verdict in ("pause", "block")))
 
 
 @click.command()
@@ -137,9 +134,9 @@ def _warn_config_problems(memory: Memory | None) -> None:
         )
 
 
-def _print_findings(verdict: str, findings: list[Finding]) -> None:
-    print_line(verdict, fg=_COLOURS[verdict], bold=True)
-    for finding in findings:
+def _print_findings(checked: CommandCheck) -> None:
+    print_line(checked.verdict, fg=_COLOURS[checked.verdict], bold=True)
+    for finding in checked.findings:
         print_line(f"  {finding.verdict} {finding.memory or finding.rule}: {finding.message}")
 
 

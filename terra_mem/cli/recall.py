@@ -4,6 +4,7 @@ import click
 
 from terra_mem.ageing.age import Age
 from terra_mem.ageing.ages import ages_of
+from terra_mem.api.reading import describe_hits
 from terra_mem.cli.card_options import scope_option, type_option
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.free_text import QueryCommand
@@ -15,12 +16,10 @@ from terra_mem.cli.output import (
     styled,
     text_or_stdin,
 )
-from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.search import SearchHit
 from terra_mem.memory.searcher import Searcher
 from terra_mem.memory.tokens import split_paragraphs
-from terra_mem.memory.trust_level import trust_level
 from terra_mem.text.words import one_line
 
 _GIST_CHARS = 160
@@ -52,28 +51,14 @@ def recall(
     hits, *_, degraded = Searcher().find(memory, text, limit, CardFilter(type=kind, scope=scope))
     if degraded:
         print_note(f"terra-mem: {degraded}")
-    ages = ages_of(memory, [hit.card for hit in hits])
     if as_json:
-        cards = [hit.card for hit in hits]
-        tallies = memory.index.tallies(*(card.id for card in cards))
-        found = zip(hits, describe_cards(memory, cards), strict=True)
-        return print_json(
-            [
-                data
-                | _ranking_json(hit, trust_level(hit.card, tallies[hit.card.id]))
-                | {"age": ages[hit.card.id].as_json()}
-                for hit, data in found
-            ]
-        )
+        return print_json(describe_hits(memory, hits))
+    ages = ages_of(memory, [hit.card for hit in hits])
     if not hits:
         print_note("No card matches.")
     for hit in hits:
         _print_hit(hit, ages[hit.card.id])
     return None
-
-
-def _ranking_json(hit: SearchHit, trust: str) -> dict[str, object]:
-    return {"score": round(hit.score, 4), "matched_by": hit.matched_by, "trust": trust}
 
 
 def _print_hit(hit: SearchHit, age: Age) -> None:

@@ -4,10 +4,12 @@ import codecs
 import os
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import asdict
 from typing import Any, TextIO, cast
 
 import click
 
+from terra_mem.api.replaying import step_results
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.output import (
     ask_to_confirm,
@@ -33,7 +35,7 @@ from terra_mem.procedures.replay import Replay
 from terra_mem.store.files import Json
 from terra_mem.store.procedure_file import parse_parameters
 from terra_mem.store.procedures import Procedure, ProcedureCommand
-from terra_mem.store.runs import COUNTED_OUTCOMES, SUCCESS_OUTCOMES
+from terra_mem.store.runs import COUNTED_OUTCOMES
 
 
 class _OptionalReader:
@@ -165,7 +167,7 @@ def replay(
     _print_outcome(run, dry_run, as_json)
     if was_enabled and run.health.auto_disabled:
         explain_auto_disable(memory, procedure, print_note if as_json else print_line)
-    ctx.exit(130 if run.interrupted else 0 if run.outcome in (*SUCCESS_OUTCOMES, "dry_run") else 1)
+    ctx.exit(130 if run.interrupted else 0 if run.ok else 1)
 
 
 def _parse_settings(ctx: click.Context, settings: tuple[str, ...]) -> dict[str, str]:
@@ -175,12 +177,6 @@ def _parse_settings(ctx: click.Context, settings: tuple[str, ...]) -> dict[str, 
 
 
 def _replay_json(run: Replay) -> Json:
-    steps = [
-        {"number": number, "command": step.command, "status": status}
-        for number, (step, status) in enumerate(
-            zip(run.procedure.steps, run.statuses, strict=True), 1
-        )
-    ]
     findings = [
         {"step": number, "stage": stage, "rule": f.rule, "verdict": f.verdict, "message": f.message}
         for (number, stage), checked in run.approval.checked.items()
@@ -191,7 +187,7 @@ def _replay_json(run: Replay) -> Json:
         "name": run.procedure.name,
         "outcome": run.outcome,
         "reason": run.reason,
-        "steps": steps,
+        "steps": [asdict(step) for step in step_results(run)],
         "findings": findings,
         "rollback": rollback if run.rollback else None,
         "health": run.health.summary(),

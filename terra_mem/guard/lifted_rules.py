@@ -71,6 +71,8 @@ class TeamRules:
             lifted = list(self._by_our_command(call))
         else:
             lifted = list(self._by_writing(call, command_env, code))
+        if code and not call.remote and re.search(r"\bterra_mem\b", code.text):
+            lifted += self._by_our_library(code)
         if call.program == "git" and not call.remote:
             lifted += self._by_git(GitCommand(call, command_env))
         if call.program == "patch" or (call.program == "git" and "apply" in call.args):
@@ -142,7 +144,18 @@ class TeamRules:
             names = {word.casefold() for word in operands[2:]}
             is_any = any(map(is_unknown, operands[2:3]))
             yield from (f for f in self._files if f.procedure and (is_any or f.procedure in names))
-        topics, preferred = call.values("--topic-key"), set(call.values("--prefer"))
+        yield from self._replaced(named, call.values("--topic-key"), set(call.values("--prefer")))
+
+    def _by_our_library(self, code: Snippet) -> Iterator[RuleFile]:
+        named, topics = (
+            code.strings_in(" ".join(re.findall(rf"\b{name}\s*=\s*([\[(][^\])]*|§\d+)", code.text)))
+            for name in ("supersedes", "topic_key")
+        )
+        return self._replaced(named, topics, set())
+
+    def _replaced(
+        self, named: list[str], topics: list[str], preferred: set[str]
+    ) -> Iterator[RuleFile]:
         for file in self._files if named or topics or preferred else ():
             if file.card and (
                 any(is_unknown(word) or (word and file.card.id.startswith(word)) for word in named)

@@ -36,6 +36,10 @@ _TAKE_AWAY = (
     "truncate",
 )
 _FAKE_TERMINALS = ("script", "unbuffer", "expect")
+_APPROVES_IN_CODE = (
+    r"\b(grant|approve|(approve|require)_check)\b|(?<![\w\])]\.)\btrust\b|\btrust(?:[.(]| import)"
+    r"|\byes\s*=(?!\s*False)|\ballow_steps\s*="
+)
 _WRITING = (
     r"(?<!std(?:out|err)\.)write|unlink|remove|rmtree|rename|replace|truncate|touch|\bdump\("
     r"|rmSync|appendFile"
@@ -59,7 +63,7 @@ def self_approval_hits(
         by_words = "main" in code.text and {"allow", "trust", "require", "--allow-step"} & set(
             code.strings
         )
-        if by_words or re.search(r"\b(grant|approve|trust|(approve|require)_check)\b", code.text):
+        if by_words or re.search(_APPROVES_IN_CODE, code.text):
             yield RuleHit("self.approve")
     for target in changed_paths(call, code) if not call.remote else ():
         if _is_protected(target, call, command_env):

@@ -25,7 +25,7 @@ from terra_mem.procedures.step_approval import (
     confirm_or_stop,
 )
 from terra_mem.store.procedures import DEFAULT_TIMEOUT, Procedure, ProcedureCommand, step_directory
-from terra_mem.store.runs import Run, log_run, new_run, read_runs
+from terra_mem.store.runs import SUCCESS_OUTCOMES, Run, log_run, new_run, read_runs
 
 REPLAYING = "TERRA_MEM_REPLAYING"  # the procedures that a step is running inside
 
@@ -56,6 +56,10 @@ class Replay:
         self._destructive: list[str] = []
         self._background: list[int] = []
         self._details: dict[str, Any] = {}
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome in (*SUCCESS_OUTCOMES, "dry_run")
 
     def dry_run(self) -> "Replay":
         """Say what a replay would do. Nothing is run, asked or recorded."""

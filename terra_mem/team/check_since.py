@@ -18,7 +18,10 @@ from terra_mem.curation.rules.in_changes import (
 from terra_mem.curation.rules.listing import ListedRule, find_rule, list_rules
 from terra_mem.errors import BadFile, Refused
 from terra_mem.memory.memory import Memory
+from terra_mem.store.files import Json
+from terra_mem.store.project import Project
 from terra_mem.store.rule_format import Rule
+from terra_mem.text.redaction import redact
 from terra_mem.text.words import one_line
 
 _TRAILER = r"(?im)^Allow-Rule: *(\S+)"
@@ -29,6 +32,11 @@ class RuleFinding(NamedTuple):
     place: BadFile
     rule: str = ""
     commit: str = ""
+
+    def as_json(self, project: Project) -> Json:
+        where = {"file": project.relative(self.place.path), "line": self.place.line}
+        about = {"rule": self.rule, "commit": self.commit or None} if self.rule else {}
+        return {"level": self.level, **where, "cause": redact(self.place.cause), **about}
 
 
 def check_since(

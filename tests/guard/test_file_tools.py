@@ -212,6 +212,8 @@ BLOCKED = [
     "terra-mem learn add Fine --supersedes secret",
     "terra-mem learn add Fine --topic-key=keys --scope team",
     f"terra-mem run -- rm {BLOCKING}",
+    "python -c \"import terra_mem; terra_mem.open().add('A', type='x', supersedes=['secret'])\"",
+    "python -c \"import terra_mem; terra_mem.open().add('A', type='x', topic_key='keys')\"",
 ]
 PAUSED = [
     f"rm {PAUSING}",
