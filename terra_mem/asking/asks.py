@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from terra_mem.context import Context
 from terra_mem.errors import Refused
 from terra_mem.findings import Finding, advice
+from terra_mem.memory import queries
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import id_from
 from terra_mem.store.events import AT_SHELL, BY_PERSON
@@ -28,8 +29,12 @@ class Ask(NamedTuple):
 
 def count_sessions(context: Context, subject: str) -> int:
     """Count this event towards a subject that has no card. In how many sessions has it come?"""
+    index = context.memory.index
+    # Read first: a server cannot answer an event that reads back what it wrote.
+    is_counted = "met" in queries.last_evidence_in_session(index, subject, context.event.session)
+    sessions = index.tally(subject, "met").sessions + (not is_counted)
     context.record_evidence(subject, "met")
-    return context.memory.index.tally(subject, "met").sessions
+    return sessions
 
 
 def can_ask(context: Context) -> bool:

@@ -8,6 +8,7 @@ import click
 
 from terra_mem.cli.output import json_option, print_json, print_line, styled
 from terra_mem.errors import Refused
+from terra_mem.hooks.relay import is_private_folder, socket_folder
 from terra_mem.hosts import all_hosts
 from terra_mem.hosts.health import memory_capabilities, recent_faults
 from terra_mem.hosts.host_health import Capability, HostHealth, check_host
@@ -119,12 +120,25 @@ def _print_host(project: Project, health: HostHealth) -> None:
         facts.insert(0, f"{what} in {project.relative(installation.hooks_file.path)}")
     print_line(f"\n{health.host.title}: {'; '.join(facts)}", bold=True)
     _print_capabilities(health.capabilities, f"{health.host.name} ")
-    for target, trouble in health.probes:
+    for target, trouble, _ in health.probes:
         print_line(f"  probe: {target}: {trouble or 'answered'}")
+    if any(not probe.trouble for probe in health.probes):
+        print_line(f"  speed: {_describe_speed(project, health)}")
     shown = {item.recovery for item in health.capabilities}
     for cause, action, _ in health.approvals:
         if action not in shown:
             print_line(f"  to approve: {action} ({cause})", fg="yellow")
+
+
+def _describe_speed(project: Project, health: HostHealth) -> str:
+    if any(probe.served for probe in health.probes):
+        return "a running MCP server answers the hooks"
+    text = "no MCP server answers now, so each hook works by itself, which is slower"
+    if os.path.lexists(folder := socket_folder()) and not is_private_folder(folder):
+        return f"{text}; {folder} must be a folder of yours with mode 0700, or absent"
+    if served := read_last_seen(project, f"{health.host.name}.served"):
+        return f"{text}; the server was {_describe_last_seen(served)}"
+    return f"{text}; the host starts the server with a session"
 
 
 def _print_capabilities(capabilities: list[Capability], prefix: str = "") -> None:

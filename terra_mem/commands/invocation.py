@@ -3,7 +3,12 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    _Producer: TypeAlias = "Invocation | None"
+else:  # a quoted annotation would make `NamedTuple` start the compiler, in every hook
+    _Producer = object
 
 _LONGEST_PATH = 4096
 
@@ -57,7 +62,7 @@ class Invocation(NamedTuple):
     separator: str = ""  # to what follows: "|", "&&", "||", ";", "&", or "" at the end
     assignments: tuple[tuple[str, str], ...] = ()  # `A=1 cmd` and `env A=1 cmd`
     via: str = ""  # what runs it, unless the line itself does: "$()", "bash", "xargs", "ssh"...
-    piped_from: "Invocation | None" = None
+    piped_from: _Producer = None
     inherited: tuple[tuple[str, str], ...] = ()  # `export A=1; cmd` and `A=1 sh -c cmd`
     repeated: bool = False  # it stands for any number of runs: in a loop, by `find -exec`
 

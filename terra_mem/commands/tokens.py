@@ -23,7 +23,7 @@ class WordPart(NamedTuple):
     kind: str
     text: str
     quoted: bool = False
-    inner: "list[Token] | None" = None
+    inner: list["Token"] | None = None  # quoted whole, it would make every hook start the compiler
 
 
 class Token(NamedTuple):

@@ -16,30 +16,14 @@ from typing import NoReturn
 from terra_mem.engine.handlers import HANDLERS, load_handler
 from terra_mem.hooks import relay
 from terra_mem.hooks.entry import parse_options, reply_line
+from terra_mem.hooks.installed_code import FULL_CHECK_SECONDS, InstalledCode
 from terra_mem.hooks.read_only import read_only
 from terra_mem.hooks.responder import HookResponder
 from terra_mem.hooks.sockets import listen, remove_socket
 from terra_mem.store.files import MustWrite
-from terra_mem.tables import PACKAGE
 
-_IDLE_CHECK_SECONDS = 2.0
 _PEER_SECONDS = 0.5  # a hook that says nothing for this long has been stopped
 _HUNG_SECONDS = 60  # then the alarm ends this process, and another is started
-_TABLES = (".toml", ".tsv")
-
-
-class InstalledCode:
-    """Notices an upgrade, which may keep the version number."""
-
-    def __init__(self) -> None:
-        paths = (f"{top}/{name}" for top, _, names in os.walk(PACKAGE) for name in names)
-        self._stamps = {path: _stamp(path) for path in paths if path.endswith((".py", *_TABLES))}
-        self._tables = [path for path in self._stamps if path.endswith(_TABLES)]
-
-    def has_changed(self) -> bool:
-        modules = [m.__file__ for name, m in sys.modules.items() if name.startswith("terra_mem")]
-        in_use = [*self._tables, *filter(None, modules), __file__]
-        return any(_stamp(path) != self._stamps.get(path) for path in in_use)
 
 
 def main() -> NoReturn:
@@ -50,18 +34,13 @@ def main() -> NoReturn:
     sys.dont_write_bytecode = True  # or a first import would count as a write
     listener, path = listen()
     threading.Thread(target=_end_with_stdin, args=[path], daemon=True).start()
-    listener.settimeout(_IDLE_CHECK_SECONDS)
+    listener.settimeout(FULL_CHECK_SECONDS)
     try:
-        while os.path.exists(path):  # something may have cleaned /tmp
-            try:
-                connection = listener.accept()[0]
-            except TimeoutError:
-                connection = None
-            if code.has_changed():
-                break
-            if connection:
-                with connection:
-                    _serve(connection, responder)
+        while os.path.exists(path) and not code.was_edited():  # something may have cleaned /tmp
+            with suppress(TimeoutError), listener.accept()[0] as connection:
+                if code.has_changed():
+                    break
+                _serve(connection, responder)
     finally:
         remove_socket(path)
     os._exit(0)
@@ -90,7 +69,7 @@ def _serve(connection: socket.socket, responder: HookResponder) -> None:
     if is_committed:
         responder.note_served()
     else:
-        responder.close()  # it remembers marks that never reached the disk
+        responder.forget_sessions()
     os.chdir("/")
 
 
@@ -114,13 +93,6 @@ def _end_with_stdin(path: str) -> None:
     os.read(0, 1)
     remove_socket(path)
     os._exit(0)
-
-
-def _stamp(path: str) -> int | None:
-    try:
-        return os.stat(path).st_ctime_ns
-    except OSError:
-        return None
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from terra_mem.hosts import installed, load_host
 from terra_mem.hosts.base import (
     LAUNCH_FOLDER_ENV_VAR,
     PROBE_REPLY,
+    PROBE_SERVED,
     PROBE_SESSION,
     QUIET_ENV_VAR,
     Host,
@@ -31,7 +32,7 @@ from terra_mem.hosts.base import (
 from terra_mem.hosts.payloads import TAIL_BYTES, find_recent_records, get_object, get_string
 from terra_mem.memory.memory import Memory
 from terra_mem.store.events import ACTS, LATE, MAX_REPLY_BYTES, Event, Reply
-from terra_mem.store.files import Json
+from terra_mem.store.files import Json, is_holding_appends
 from terra_mem.store.journal import session_path
 from terra_mem.store.project import Project, find_project
 from terra_mem.store.session_state import SessionState, has_notices, leave_notice, take_notices
@@ -74,6 +75,10 @@ class HookResponder:
         """For `doctor`: the last reply was worked out in a server, and has reached its hook."""
         if self._last_heard:
             installed.touch_last_seen(self._last_heard[0], f"{self._last_heard[1]}.served")
+
+    def forget_sessions(self) -> None:
+        for memory in self._memories.values():
+            memory.forget_sessions()
 
     def close(self) -> None:
         while self._memories:
@@ -165,7 +170,7 @@ class HookResponder:
     def _probe(self, project: Project, event: Event) -> Reply:
         """For `doctor`: go through the memory and the guard, and record nothing."""
         check_command(self._open_memory(project).refresh(full=False), event.text, event.cwd)
-        return Reply(to_user=PROBE_REPLY)
+        return Reply(to_user=PROBE_REPLY + (PROBE_SERVED if is_holding_appends() else ""))
 
     def _open_memory(self, project: Project) -> Memory:
         if project not in self._memories:

@@ -13,6 +13,7 @@ PROGRAM_NAME = "terra-mem"  # of the program, the server and the skill
 RESIDENT_TOOL = "terra_mem_hook"  # the unlisted MCP tool that the `mcp_tool` hooks of 0.2.0 call
 PROBE_SESSION = "terra-mem-doctor"
 PROBE_REPLY = "terra-mem answered"
+PROBE_SERVED = " from its server"  # follows it, if that is so
 QUIET_ENV_VAR = "TERRA_MEM_QUIET"
 LAUNCH_FOLDER_ENV_VAR = "CLAUDE_PROJECT_DIR"  # where the host was started; other hosts set it too
 TIMEOUT_SECONDS = 10

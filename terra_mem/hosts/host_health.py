@@ -232,7 +232,7 @@ def _blocking_problem(
             return f"the hooks' program {line.program} is missing, so the guard is off", way
     if installation.resident and (problem := _server_problem(project, installation)):
         return f"{problem[0]}, so the guard is off", problem[1]
-    for target, trouble in probes:
+    for target, trouble, _ in probes:
         if trouble:
             return (
                 f"{target}: {trouble}",

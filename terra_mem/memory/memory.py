@@ -77,6 +77,10 @@ class Memory:
             del self._sessions[next(iter(self._sessions))]
         return state.catch_up()
 
+    def forget_sessions(self) -> None:
+        """Read their state afresh, since what was last set in it may not be on disk."""
+        self._sessions.clear()
+
     def record_evidence(
         self,
         subject: str,

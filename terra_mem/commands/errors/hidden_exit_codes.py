@@ -1,8 +1,10 @@
 """Which commands of a line could fail without the line's exit code showing it."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from terra_mem.commands.invocation import Invocation
+if TYPE_CHECKING:  # most hooks need only the quick test
+    from terra_mem.commands.invocation import Invocation
 
 
 def may_hide_exit_code(command: str) -> bool:
@@ -11,7 +13,7 @@ def may_hide_exit_code(command: str) -> bool:
     return any(mark in command for mark in marks) or command.endswith("&")
 
 
-def with_hidden_exit_code(calls: Sequence[Invocation]) -> list[Invocation]:
+def with_hidden_exit_code(calls: "Sequence[Invocation]") -> "list[Invocation]":
     found, broken_later = [], False
     for call in reversed(calls):
         hidden = call.separator in ("|", "||", ";", "&") or call.via == "$()"
@@ -21,7 +23,7 @@ def with_hidden_exit_code(calls: Sequence[Invocation]) -> list[Invocation]:
     return found[::-1]
 
 
-def stderr_file(call: Invocation) -> str:
+def stderr_file(call: "Invocation") -> str:
     """The file that a command's errors go to, if they go to one."""
     files = {"1": "", "2": ""}
     for redirect in call.redirects:

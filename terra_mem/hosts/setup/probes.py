@@ -11,6 +11,7 @@ from terra_mem.errors import Refused
 from terra_mem.hosts import load_host
 from terra_mem.hosts.base import (
     PROBE_REPLY,
+    PROBE_SERVED,
     PROBE_SESSION,
     PROGRAM_NAME,
     RESIDENT_TOOL,
@@ -27,19 +28,18 @@ from terra_mem.store.project import Project
 from terra_mem.text.words import one_line
 
 _SERVER_TIMEOUT_SECONDS = 30
+_NOT_A_PROBE = "answered, but not as a probe: check Host.probe, and that render passes on to_user"
 _NOT_RUN = "not run, since the repository names this program"
 
 
 class ProbeResult(NamedTuple):
     target: str
     trouble: str  # empty when it answered
+    served: bool = False  # a running MCP server answered for the hook
 
 
 def probe_hooks(project: Project, installation: Installation) -> list[ProbeResult]:
-    found = [
-        ProbeResult(str(line), _probe_hook_line(project, installation, line))
-        for line in installation.lines
-    ]
+    found = [_probe_hook_line(project, installation, line) for line in installation.lines]
     if installation.resident and installation.server and "command" in installation.server:
         payload = _payload(project, installation.host)
         found += _probe_server(project, installation, installation.server, payload)
@@ -77,20 +77,20 @@ def _is_personal(project: Project, file: SettingsFile | None) -> bool:
         return False
 
 
-def _probe_hook_line(project: Project, installation: Installation, line: HookLine) -> str:
-    file = installation.hooks_file
+def _probe_hook_line(project: Project, installation: Installation, line: HookLine) -> ProbeResult:
+    file, target = installation.hooks_file, str(line)
     is_known_start = line.lean in ((), lean_start(line.program)) or _is_personal(project, file)
     if not (is_known_start and _may_run(project, line.program, file)):
-        return _NOT_RUN
-    argv, payload = ["/bin/sh", "-c", str(line)], _payload(project, load_host(line.host))
+        return ProbeResult(target, _NOT_RUN)
+    argv, payload = ["/bin/sh", "-c", target], _payload(project, load_host(line.host))
     ended = run_process(argv, project.root, timeout=TIMEOUT_SECONDS, stdin=json.dumps(payload))
     if ended.status == "timeout":
-        return f"no answer within {TIMEOUT_SECONDS} s"
+        return ProbeResult(target, f"no answer within {TIMEOUT_SECONDS} s")
     if PROBE_REPLY in ended.tail:
-        return ""
+        return ProbeResult(target, "", served=PROBE_REPLY + PROBE_SERVED in ended.tail)
     if ended.tail.strip() in ("", "{}"):  # what the line prints when the program fails
-        return "no answer"
-    return "answered, but not as a probe: check Host.probe, and that render passes on to_user"
+        return ProbeResult(target, "no answer")
+    return ProbeResult(target, _NOT_A_PROBE)
 
 
 def _call_server(
