@@ -18,6 +18,7 @@ MAX_SITTINGS = 30  # looked at, to find one with real work
 MAX_LATER_REQUESTS = 2
 MAX_TURNS_WITH_FILES = 40
 DISCUSSION_PROMPTS = 3
+_START_SECONDS = 60
 _SAME_CALL_SECONDS = 5
 
 
@@ -42,7 +43,9 @@ def last_session(memory: Memory, start: Event) -> LastSession | None:
     history = _History(memory, start)
     if start.source == "compact":
         return history.own_summary()
-    is_resumed = start.source == "startup" and start.session in history.recent.by_session
+    # Some hosts call a resumed session new, and some report the first prompt before the start.
+    own = history.recent.by_session.get(start.session, []) if start.source == "startup" else []
+    is_resumed = any(turn.has_ended or turn.began < start.at - _START_SECONDS for turn in own)
     return None if is_resumed else history.last_work()
 
 

@@ -22,7 +22,7 @@ Capabilities = frozenset[str] | None
 
 _NEEDED_AT = {"edit": "files", "delete": "files", "finish": "turns"}  # otherwise "guard"
 _TELLS_OF_FILES = "edits"
-_CHARS_A_RULE, _CHARS_A_NOTE = 25, 66  # so many candidates could only just fit
+_CHARS_A_RULE, _CHARS_A_NOTE = 40, 66  # so many candidates could only just fit
 _LESSONS_A_FACT = 3
 
 
@@ -30,6 +30,7 @@ class Candidates:
     def __init__(self, memory: Memory, now: float, budget: int) -> None:
         """Without a budget, everything is a candidate."""
         self._memory, self._now, index = memory, now, memory.index
+        self._ranks: dict[str, tuple[bool, bool, float]] = {}
         everything = 0 if budget else index.count()
         most_rules, most_notes = (budget // n or everything for n in (_CHARS_A_RULE, _CHARS_A_NOTE))
         self._by_standing = {
@@ -104,9 +105,12 @@ class Candidates:
 
     def _best_first(self, cards: list[Card]) -> list[Card]:
         """What this user has just said, then what a person has reviewed, then by importance."""
-        tallies = self._memory.index.tallies(*(card.id for card in cards))
-        weight = {card.id: importance(card, tallies[card.id], self._now) for card in cards}
-        return sorted(cards, key=lambda c: (not self._is_own_news(c), c.draft, -weight[c.id]))
+        new = [card for card in cards if card.id not in self._ranks]
+        tallies = self._memory.index.tallies(*(card.id for card in new)) if new else {}
+        for card in new:
+            weight = importance(card, tallies[card.id], self._now)
+            self._ranks[card.id] = not self._is_own_news(card), card.draft, -weight
+        return sorted(cards, key=lambda card: self._ranks[card.id])
 
     def _is_own_news(self, card: Card) -> bool:
         """A team card must say so itself: a pull or a fresh clone makes every file new."""

@@ -24,12 +24,17 @@ def says_something(prompt: str) -> bool:
 
 def is_task(prompt: str) -> bool:
     """Whether it sets work that is worth carrying on, even before a file has changed."""
-    is_aside = is_host_command(prompt) or is_question(prompt) or takes_up_work(prompt)
-    return not is_aside and _weight(prompt) >= 3
+    if is_host_command(prompt) or is_question(prompt):
+        return False
+    if takes_up_work(prompt):  # it names the work, and must say more than that
+        return _weight(prompt) >= 5
+    return _weight(prompt) >= (2 if _asks_for_work(prompt) else 3)
 
 
 def is_question(prompt: str) -> bool:
     """As against a request that is put politely, such as "can you add a test?"."""
+    if _asks_for_work(prompt):
+        return False
     opening = _opening(prompt)
     if opening and opening[0] in _word_list("questions"):
         return True
@@ -42,6 +47,13 @@ def takes_up_work(prompt: str) -> bool:
     return any(opening.startswith(f"{phrase} ") for phrase in table["resuming"]) or any(
         f" {phrase} " in f" {opening}" for phrase in table["looking_back"]
     )
+
+
+def _asks_for_work(prompt: str) -> bool:
+    """In "how do I add and remove users?" the second verb is still part of the question."""
+    joints = r"[.?!;:] |\bthen\b" + ("" if prompt.endswith("?") else r"|\band\b")
+    openings = (_opening(clause)[:1] for clause in re.split(joints, prompt))
+    return any(word in _word_list("working") for opening in openings for word in opening)
 
 
 def _weight(prompt: str) -> int:

@@ -10,7 +10,7 @@ from terra_mem.failures.pitfall import Pitfall
 from terra_mem.procedures.catalogue import ProcedureSummary
 from terra_mem.store.card_rule import rule_lines
 from terra_mem.store.cards import RULE_TYPES, Card
-from terra_mem.store.standing import is_prohibition
+from terra_mem.store.standing import forbids
 from terra_mem.text.own_words import SECTION_TAG, defused
 from terra_mem.text.words import excerpt, one_line, pluralise
 
@@ -146,10 +146,10 @@ def _rule_below_title(card: Card) -> str:
     if card.type not in RULE_TYPES or not card.body:
         return ""
     line = rule_lines(card.title, card.body)[1]
-    is_topic = len(card.title.split()) <= TOPIC_WORDS
-    if not (is_topic or is_prohibition(card)) or is_prohibition(card._replace(body="")):
+    if line.lower().startswith(card.title.rstrip(".").lower()):
         return ""
-    return "" if line.lower().startswith(card.title.rstrip(".").lower()) else line
+    is_needed = len(card.title.split()) <= TOPIC_WORDS or forbids(line)
+    return line if is_needed and not forbids(card.title) else ""
 
 
 def _joined(title: str, more: str) -> str:

@@ -22,10 +22,14 @@ _ORDER = (
 )
 # These forbid something in a card that is known to be a rule.
 _IN_A_RULE = (
-    rf"{_CLAUSE}(?:no|avoid|stop|nobody|nothing|hands off|(?:keep|stay) (?:out|away|off))\b"
-    r"|\b(?:never|do not|don['’]?t|shouldn['’]?t|cannot|forbidden|banned|off[- ]limits)\b"
+    rf"{_CLAUSE}(?:no|avoid|stop|refrain|nobody|nothing|only|hands off)\b(?!-)"
+    r"|\b(?:keep|stay) (?:\S+ ){0,3}(?:out of|away from|off)\b|\bleave .{1,60} (?:alone|untouched)"
+    r"|\b(?:is|are) not to\b"
+    r"|\b(?:never|do not|don['’]?t|shouldn['’]?t|cannot|can['’]?t|forbidden|banned|off[- ]limits)\b"
     r"|\b(?:nie|niemals|jamais|nunca|никогда|нельзя)\b|禁止|不要|絶対に|절대"
 )
+
+_CONDITION = r"\b(?:if|when|unless|that) (?:you|we|it|they) (?:do not|don['’]?t|cannot|can['’]?t)"
 
 
 def standing_of(card: Card) -> str:
@@ -45,7 +49,12 @@ def standing_of(card: Card) -> str:
 
 def is_prohibition(card: Card) -> bool:
     if card.type in RULE_TYPES:
-        lines = rule_lines(card.title, card.body)
-        return any(re.search(f"{_ORDER}|{_IN_A_RULE}", line[:400].lower()) for line in lines)
+        return any(map(forbids, rule_lines(card.title, card.body)))
     is_an_error = card.type in PITFALL_TYPES and card.text("signature")  # in a program's words
     return not is_an_error and re.search(_ORDER, card.title[:400].lower()) is not None
+
+
+def forbids(rule: str) -> bool:
+    """Of a line that is known to state a rule."""
+    text = re.sub(_CONDITION, "", rule[:400].lower())
+    return re.search(f"{_ORDER}|{_IN_A_RULE}", text) is not None

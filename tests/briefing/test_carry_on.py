@@ -9,6 +9,7 @@ from agent_session import Session
 from support import Checkout, told
 
 from terra_mem.briefing import requests
+from terra_mem.memory import continuity
 
 REQUEST = "Add rate limiting to the login endpoint"
 WORDS = "The limiter is in. Next: a test for the lockout."
@@ -64,6 +65,12 @@ def test_it_is_not_for_a_subagent_or_a_session_that_has_its_own_past(project):
         assert heard(project, "s1", source) == ""
     assert heard(project, "fork", "resume") == ""
     assert "billing" in heard(project, "s4", "clear")
+
+
+def test_a_host_may_report_the_first_prompt_before_the_start(project):
+    work(project)
+    Session(project, "s2").say("Rename the billing tables")
+    assert line(heard(project, "s2"), "Request") == REQUEST
 
 
 def test_assent_thanks_and_asides_are_neither_the_request_nor_the_closing_words(project):
@@ -125,9 +132,13 @@ def test_work_that_was_carried_on_keeps_its_request(project):
     assert "limit" not in heard(project, "s5")
 
 
-def test_a_plan_with_no_edit_is_work(project):
+@pytest.mark.parametrize(
+    "prompt",
+    ["Can you design a cache for invoices?", "Why is the cache slow? Find out and fix it."],
+)
+def test_a_task_with_no_edit_yet_is_work(project, prompt):
     work(project)
-    turn(Session(project, "s2"), "Can you design a cache for invoices?", "Use two tiers.")
+    turn(Session(project, "s2"), prompt, "Use two tiers.")
     assert "two tiers" in heard(project) and "limit" not in heard(project)
 
 
@@ -244,6 +255,23 @@ def test_no_text_of_a_host_or_of_ours_is_passed_on(project):
     assert "TEXT" not in text and line(text, "Closing words") == WORDS
 
 
+def test_the_agents_own_summary_joins_its_turn_whatever_id_it_gave(project):
+    session = Session(project, "s1")
+    session.say(REQUEST)
+    session.edit("src/limit.py")
+    continuity.start_session(memory := project.memory(), "made-up")
+    continuity.save_checkpoint(memory, "made-up", "Redis keys expire too early.")
+    session.stop(WORDS)
+    assert heard(project).splitlines()[1:] == [
+        f"Request: {REQUEST}",
+        "Changed: src/limit.py",
+        "Its summary: Redis keys expire too early.",
+        f"Closing words: {WORDS}",
+    ]
+    project.git("switch", "-qc", "other")
+    assert heard(project) == ""
+
+
 def test_a_host_that_gives_no_closing_words_still_carries_on(project):
     work(project, words="")
     assert heard(project).splitlines()[1:] == [f"Request: {REQUEST}", "Changed: src/limit.py"]
@@ -290,7 +318,14 @@ def test_these_say_something(prompt):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [("claude", "codex"), ("codex", "gemini"), ("gemini", "claude")]
+    ("first", "second"),
+    [
+        ("claude", "codex"),
+        ("codex", "gemini"),
+        ("gemini", "copilot"),
+        ("copilot", "opencode"),
+        ("opencode", "claude"),
+    ],
 )
 def test_one_real_client_carries_on_from_another(project, first, second):
     for host in (first, second):

@@ -78,6 +78,7 @@ def test_forty_long_rules_fit_by_giving_up_their_ids(project):
     [
         ("Never run migrations against production", (), "human_correction", ""),
         ("Migrations", (), "preference", "Don’t run them against production."),
+        ("Leave the production database alone", (), "preference", ""),
         ("No migrations against production", (), "preference", ""),
         ("Migrations must not run against production", (), "reference_doc", ""),
         ("Ask before you migrate production", ("severity: critical",), "preference", ""),
@@ -219,6 +220,22 @@ def test_text_of_many_bytes_is_not_cut_on_its_way(project, words):
     briefing = start(project)
     assert 7500 < len(briefing.encode()) <= 8000
     assert briefing == project.ok("brief").strip()
+
+
+def test_a_card_about_code_that_is_gone_is_dropped_and_a_rule_is_flagged(project):
+    project.write("src/legacy.py", "x = 1\n")
+    project.commit()
+    project.ok("learn", "add", "src/legacy.py reads the port", "--type", "environment_fact")
+    project.ok("learn", "correct", "Never reformat src/legacy.py")
+    project.commit()
+    assert "reads the port" in start(project) and "since" not in start(project)
+    project.git("rm", "-q", "src/legacy.py")
+    project.commit("Drop it")
+    briefing = start(project)
+    assert "reads the port" not in briefing and "Left out" not in briefing
+    assert "Never reformat src/legacy.py. Code changed since" in briefing
+    crowd(project)
+    assert "Never reformat src/legacy.py (changed since: src/legacy.py removed" in start(project)
 
 
 def test_printing_it_changes_nothing(project):
