@@ -77,6 +77,7 @@ def test_what_one_session_learns_acts_in_the_next(project, install):
     assert "pnpm" in json.dumps(second.requests[0]), "the briefing comes before the first command"
     assert commands_heard(project) == [1, 1]
     assert (project.root / f".git/terra-mem/heard/{host}.resident").exists() == bool(flags)
+    assert flags or (project.root / f".git/terra-mem/heard/{host}.served").exists()
     assert "log" not in degraded(project)
 
 
