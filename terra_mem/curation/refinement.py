@@ -8,6 +8,7 @@ from typing import NamedTuple
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
+from terra_mem.procedures.actions import Action
 from terra_mem.procedures.alignment import ActionResult, align_last_run
 from terra_mem.procedures.manual_runs import actions_of, outcome_of
 from terra_mem.procedures.revision import StepEdit, revise_procedure
@@ -36,11 +37,14 @@ class SessionCommands:
     def words(self) -> set[str]:
         return {word for event in self._events for word in command_words(event.text)}
 
+    def actions_at(self, line: int) -> list[Action]:
+        return actions_of(self._memory, self._events[line])
+
     @cached_property
     def done(self) -> list[ActionResult]:
         done = []
         for line, event in enumerate(self._events):
-            actions = actions_of(self._memory, event)
+            actions = self.actions_at(line)
             worked = outcome_of(event) if actions else None
             done += [ActionResult(action, worked, line) for action in actions]
         return done

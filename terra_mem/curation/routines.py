@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -40,6 +40,12 @@ class _Step(NamedTuple):
     key: tuple[str, ...]
     kind: str
     is_about_files: bool
+    line: int  # of the session's commands
+
+
+class _Recurring(NamedTuple):
+    steps: list[_Step]  # as the first of the sessions ran them
+    sessions: dict[str, SessionCommands]  # by id
 
 
 def propose_routines(
@@ -50,14 +56,13 @@ def propose_routines(
     routines: list[Routine] = []
     taken: list[set[tuple[str, ...]]] = []
     sessions = recent_sessions(memory) if sessions is None else sessions
-    for sequence, ran_in in _recurring_sequences(memory, sessions):
-        keys = set(sequence)
+    for recurring in _recurring_sequences(memory, sessions):
+        keys, seen_in = {step.key for step in recurring.steps}, list(recurring.sessions)
         if len(routines) == MAX_PROPOSALS or any(2 * len(keys & t) >= len(keys) for t in taken):
             continue
-        if not (actions := _actions_in(ran_in[0], sequence)):
+        if not (actions := _actions_of(recurring)):
             continue
         taken.append(keys)
-        seen_in = [session.id for session in ran_in]
         covered = (sum(end - at for _, at, end in shape.steps_in(actions)) for shape in known)
         procedure = _build_procedure(memory, actions, seen_in, {r.procedure.name for r in routines})
         if 2 * max(covered, default=0) <= len(actions) and _is_worth_proposing(memory, procedure):
@@ -73,60 +78,58 @@ def reject(memory: Memory, routine: Routine) -> None:
     memory.record_evidence(_evidence_subject(routine.procedure), "rejected")
 
 
-def _recurring_sequences(
-    memory: Memory, sessions: Sequence[SessionCommands]
-) -> list[tuple[Keys, list[SessionCommands]]]:
+def _recurring_sequences(memory: Memory, sessions: Sequence[SessionCommands]) -> list[_Recurring]:
     """Each sequence with its sessions; of two that are as common, the longer first."""
     if len(sessions) < SESSIONS_NEEDED:
         return []
-    seen_in: dict[Keys, dict[str, SessionCommands]] = defaultdict(dict)
+    seen: dict[Keys, _Recurring] = {}
     stretches = {session: _cached_stretches(memory, session) for session in sessions}
     times = Counter(step.key for found in stretches.values() for each in found for step in each)
     for session, found in stretches.items():
         for stretch in found:
             for recurs, part in groupby(stretch, lambda step: times[step.key] >= SESSIONS_NEEDED):
                 for steps in _sequences(list(part)) if recurs else ():
-                    seen_in[tuple(step.key for step in steps)].setdefault(session.id, session)
-    common = [keys for keys, found in seen_in.items() if len(found) >= SESSIONS_NEEDED]
+                    keys = tuple(step.key for step in steps)
+                    seen.setdefault(keys, _Recurring(steps, {})).sessions[session.id] = session
+    counts = {keys: len(recurring.sessions) for keys, recurring in seen.items()}
+    common = [keys for keys, count in counts.items() if count >= SESSIONS_NEEDED]
     # The whole routine outranks a part of it that a few more sessions ran.
-    common.sort(key=lambda keys: (-len(keys) * len(seen_in[keys]), -len(keys), json.dumps(keys)))
-    return [(keys, list(seen_in[keys].values())) for keys in common]
+    common.sort(key=lambda keys: (-len(keys) * counts[keys], -len(keys), json.dumps(keys)))
+    return [seen[keys] for keys in common]
 
 
 def _cached_stretches(memory: Memory, session: SessionCommands) -> list[list[_Step]]:
     """Parsing every command of 200 sessions takes seconds, and few of them are ever added to."""
 
     def find() -> list[list[_Step]]:
-        return [
-            [_Step(a.key, a.kind, activity(a.call) in FILE_ACTIVITIES) for a in stretch]
-            for stretch in _successful_stretches(session)
-            if len(stretch) > 1
-        ]
+        return [stretch for stretch in _successful_stretches(session) if len(stretch) > 1]
 
     stamp = memory.project.root, session.at, session.length
-    stored = memory.index.derived(f"stretches/{session.id}", stamp, find)
+    stored = memory.index.derived(f"routine steps/{session.id}", stamp, find)
     return [[_Step(tuple(key), *rest) for key, *rest in stretch] for stretch in stored]
 
 
-def _actions_in(session: SessionCommands, sequence: Keys) -> list[Action]:
-    for stretch in _successful_stretches(session):
-        for start in range(len(stretch)):
-            actions = stretch[start : start + len(sequence)]
-            if tuple(action.key for action in actions) == sequence:
-                return actions
-    return []
+def _actions_of(recurring: _Recurring) -> list[Action]:
+    """Empty, if a command no longer reads as it did when it was cached."""
+    session = next(iter(recurring.sessions.values()))
+    found = [
+        next((action for action in session.actions_at(step.line) if action.key == step.key), None)
+        for step in recurring.steps
+    ]
+    return [action for action in found if action] if all(found) else []
 
 
-def _successful_stretches(session: SessionCommands) -> Iterator[list[Action]]:
+def _successful_stretches(session: SessionCommands) -> Iterator[list[_Step]]:
     """The commands that did something and worked, with nothing else that did between them."""
-    stretch: list[Action] = []
+    stretch: list[_Step] = []
     scratch = _scratch_files(session)
-    for action, worked, *_ in session.done:
+    for action, worked, line, _ in session.done:
         if action.kind in ("look", "check") or (stretch and stretch[-1].key == action.key):
             continue
         outside = not action.in_project or not scratch.isdisjoint(action.words)
         if worked and action.portable and action.kind != "edit" and not outside:
-            stretch.append(action)
+            is_about_files = activity(action.call) in FILE_ACTIVITIES
+            stretch.append(_Step(action.key, action.kind, is_about_files, line))
         elif worked is not False:  # a failed try, put right, does not break a routine
             yield stretch
             stretch = []
