@@ -16,8 +16,8 @@ _SETTINGS = KNOWN["host_settings"]
 
 def harm_to_hooks(change: FileChange, name: str) -> str:
     """How a change to the host's file `name` would stop our hooks; empty if it leaves them."""
-    if name.endswith(".js"):  # a plugin of ours, which holds nothing else
-        return "" if change.after == change.before else "it is the plugin that runs our hooks"
+    if name.rpartition("/")[2].startswith(f"{_NAME}."):  # a file that holds nothing but ours
+        return "" if change.after == change.before else "all of that file is for our hooks"
     before = {} if change.is_new else _load(name, change.before)
     after = _load(name, change.after)
     if after is None:
@@ -49,7 +49,7 @@ def _entries(value: Any, place: str = "", matcher: str = "") -> Iterator[tuple[s
         for item in value:
             yield from _entries(item, place, matcher)
     elif isinstance(value, dict):
-        runs = f"{value.get('command')} {value.get('bash')} {value.get('server')}"
+        runs = f"{value.get('command')} {value.get('server')}"
         is_hook = place.startswith("hooks.") and _NAME in runs
         if is_hook or place.lower().endswith(f"servers.{_NAME}") or "trusted_hash" in value:
             yield place, matcher, json.dumps(value, sort_keys=True, default=str)

@@ -104,6 +104,7 @@ class Host(NamedTuple):
     hooks_file: str
     server_file: str  # JSON, or TOML if it is named so
     personal_hooks_file: str = ""  # a second one, which the team does not commit
+    second_server_file: str = ""  # read only where there is no `server_file`
     runner: HookRunner | None = None
     skills_folder: str = ".agents/skills"
 

@@ -34,6 +34,7 @@ from terra_mem.hosts.payloads import (
     make_event,
     patch_paths,
     patch_tool_events,
+    read_log_tail,
 )
 from terra_mem.store.events import LATE, Event, Reply
 from terra_mem.store.files import Json
@@ -81,6 +82,7 @@ _CLAUDE_NAMES = {"file_text": "content", "old_str": "old_string", "new_str": "ne
 
 _STOPPED = ("Denied by ", "Permission denied and could not", "The user rejected", "[terra-mem ")
 _PROJECT_SETTINGS = ("settings.json", "settings.local.json")
+_TOO_LARGE = "Output too large to read at once"
 _FLUSH_SECONDS = 0.3  # it writes its transcript about 0.1 s late
 
 
@@ -209,8 +211,12 @@ def _background_end(here: Event, text: str) -> list[Event]:
 
 
 def _finished(call: Event, end: CommandOutcome) -> Event:
-    output = limit_output(end.output)
-    return call._replace(exit_code=end.exit_code, output=output, status=end.status)
+    output = end.output
+    # Of a long output it passes on only the start, and an error is mostly at the end.
+    if output.startswith(_TOO_LARGE):
+        path = output.partition("\n")[0].partition(" Saved to: ")[2]
+        output = (read_log_tail(path) if "-copilot-tool-output-" in path else "") or output
+    return call._replace(exit_code=end.exit_code, output=limit_output(output), status=end.status)
 
 
 def _background_ends(here: Event, path: str) -> list[Event]:
@@ -346,7 +352,8 @@ HOST = Host(
     render=_render,
     probe={"toolName": SHELL_TOOL, "toolArgs": {"command": "true"}},
     hooks_file=f".github/hooks/{PROGRAM_NAME}.json",
-    server_file=".mcp.json",  # where there is one, it does not read `.github/mcp.json`
+    server_file=".mcp.json",
+    second_server_file=".github/mcp.json",
     user_files={
         f".github/hooks/{PROGRAM_NAME}.json": f".copilot/hooks/{PROGRAM_NAME}.json",
         ".mcp.json": ".copilot/mcp-config.json",

@@ -96,6 +96,8 @@ class _ProjectPlan(InstallPlan):
     def remove(self) -> None:
         components = [self.hooks, self.server, *([] if self._is_skill_needed() else [self.skill])]
         places = [target for candidates in components for target in candidates.distinct()]
+        servers = targets.project_server_targets(self.project, self.host)
+        places += [target for target in servers if target not in places]
         if is_server_of_another(self.project, self.host, self.server.shared.file):
             places.remove(self.server.shared)
         present = list(filter(_has_our_entry, places))

@@ -85,10 +85,10 @@ export const TerraMem = async ({ client, directory }) => {
     }
   }
 
-  function find(id, info) {
+  function find(id, info, source = "resume") {
     if (!sessions.has(id)) {
       const root = info?.parentID ? find(info.parentID).root : id;
-      sessions.set(id, { id, root, agent: root === id ? "" : id, source: info ? "startup" : "resume", unread: [] });
+      sessions.set(id, { id, root, agent: root === id ? "" : id, source, unread: [] });
     }
     return sessions.get(id);
   }
@@ -100,7 +100,8 @@ export const TerraMem = async ({ client, directory }) => {
 
   // No event tells of a resumed session, so a session starts when it is first used.
   async function started(id) {
-    const session = find(id);
+    const lookUp = async () => (await client.session.get({ path: { id } })).data; // it may be a subagent's
+    const session = sessions.get(id) ?? find(id, await lookUp().catch(() => {}));
     await (session.start ??= brief(session, session.source));
     return session;
   }
@@ -166,7 +167,7 @@ export const TerraMem = async ({ client, directory }) => {
 
     async event({ event }) {
       const { info, part, sessionID = part?.sessionID ?? info?.id } = event.properties ?? {};
-      if (event.type === "session.created") find(sessionID, info);
+      if (event.type === "session.created") find(sessionID, info, "startup");
       const session = sessions.get(sessionID);
       if (!session) return;
       if (part?.type === "text" && part.time?.end) session.words = part.text;
@@ -175,6 +176,7 @@ export const TerraMem = async ({ client, directory }) => {
         remedies.set(part.id, "");
         inBackground(async () => remedies.set(part.id, (await ask(event.type, session, { event })).additionalContext));
       } else if (event.type === "session.compacted") {
+        session.hasAnswered = false; // that was the summary
         inBackground(async () => {
           await ask(event.type, session, { event, summary: session.words });
           await brief(session, "compact");
@@ -185,6 +187,7 @@ export const TerraMem = async ({ client, directory }) => {
       }
     },
 
+    // `opencode run` would leave before the end of the turn is checked.
     async dispose() {
       if (IS_HEADLESS) await Promise.all([background, ...[...sessions.values()].map((session) => session.ending)]);
     },

@@ -82,12 +82,19 @@ def hook_targets(project: Project, host: Host) -> InstallTargets:
 
 def server_targets(project: Project, host: Host) -> InstallTargets:
     part = _server_part(host)
-    here = InstallTarget(project_file(project, host.server_file), part)
+    candidates = project_server_targets(project, host)
+    # Making the first file would hide the servers in the second.
+    here = next((t for t in candidates if os.path.exists(t.file.path)), candidates[0])
     file, group = user_settings_file(project, host, host.server_file), f"{host.name}-server"
     if host.user_servers_by_repository:
         key = repository_path(project)
         part, group = ServerPart(host, ("projects", key, "mcpServers")), f"{group}-{checksum(key)}"
     return InstallTargets(here, here, InstallTarget(file, part, user_marker_path(project, group)))
+
+
+def project_server_targets(project: Project, host: Host) -> list[InstallTarget]:
+    names = filter(None, (host.server_file, host.second_server_file))
+    return [InstallTarget(project_file(project, name), _server_part(host)) for name in names]
 
 
 def skill_targets(project: Project, host: Host) -> InstallTargets:

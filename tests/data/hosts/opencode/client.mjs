@@ -6,7 +6,10 @@ const [path, steps] = process.argv.slice(2);
 const seen = { results: [], toasts: [], prompts: [] };
 const client = {
   tui: { showToast: async ({ body }) => seen.toasts.push(body.message) },
-  session: { promptAsync: async ({ body }) => seen.prompts.push(body) },
+  session: {
+    get: async ({ path }) => ({ data: { parentID: path.id === "subagent" ? "root" : undefined } }),
+    promptAsync: async ({ body }) => seen.prompts.push(body),
+  },
 };
 const { TerraMem } = await import(pathToFileURL(path));
 const hooks = await TerraMem({ client, directory: process.cwd() });
