@@ -120,7 +120,7 @@ class _Composer:
         while True:
             page = fit(ranking, room)
             left_out = self._left_out(ranking, page)
-            closing = _left_out_line(left_out, ranking, page)
+            closing = _left_out_line(left_out, ranking, page, is_sample=self._unseen["rules"] > 0)
             text = "\n".join([*self._notice, *page.lines(), *closing])
             size = len(text.encode(errors="replace"))
             # Hosts count bytes, and a character has at most four.
@@ -160,13 +160,18 @@ class _Composer:
         return [UNTRUSTED] if _has_untrusted_memory(self._memory) else []
 
 
-def _left_out_line(counts: dict[str, int], ranking: Ranking, page: Page) -> list[str]:
+def _left_out_line(
+    counts: dict[str, int], ranking: Ranking, page: Page, *, is_sample: bool
+) -> list[str]:
+    """`is_sample` if there are more rules than were ranked."""
     listed = {
         name: pluralise(counts[name], noun) for name, noun in _NOUNS.items() if name in counts
     }
     raised = sum(item.section == "rules" and item not in page for item in ranking.deferred)
     if raised and raised == counts["rules"]:
         listed["rules"] += " that a hook raises when due"
+    elif raised:
+        listed["rules"] += f" of which a hook raises {'at least ' * is_sample}{raised:,}"
     parts = [f"{', '.join(listed.values())} (`terra-mem brief --all`)"] if listed else []
     if "other" in counts:
         noun = "other note" if parts or page.given() else "note"

@@ -10,11 +10,12 @@ from terra_mem.failures.pitfall import Pitfall
 from terra_mem.procedures.catalogue import ProcedureSummary
 from terra_mem.store.card_rule import rule_lines
 from terra_mem.store.cards import RULE_TYPES, Card
-from terra_mem.store.standing import forbids
+from terra_mem.store.rule_format import describe_rule, written_rules
+from terra_mem.store.standing import forbids, is_prohibition
 from terra_mem.text.own_words import SECTION_TAG, defused
 from terra_mem.text.words import excerpt, one_line, pluralise
 
-MAX_TITLE_CHARS = 300
+MAX_TITLE_CHARS = 600
 BODY_CHARS, PINNED_BODY_CHARS = 200, 500
 TOPIC_WORDS = 3  # a title as short as "Migrations" names a rule, and does not state it
 # For each line about the last session.
@@ -22,10 +23,7 @@ BARE_CHARS, SHORT_CHARS, FULL_CHARS = 50, 75, 240
 
 
 def card_item(section: str, card: Card) -> Item:
-    title = one_line(card.title, MAX_TITLE_CHARS)
-    body = _body_beyond_title(card)
-    if card.title.endswith(("…", "...")) and body.startswith(card.title.rstrip("…. ")):
-        title, body = one_line(body, 2 * MAX_TITLE_CHARS), ""
+    title, body = _title_and_rest(card)
     avoid, prefer = (one_line(", ".join(card.texts(key)), 60) for key in ("avoid", "prefer"))
     tools = ""
     if avoid and prefer and not all(name in title for name in [*card.texts("avoid"), prefer]):
@@ -132,13 +130,21 @@ def _item(
     return Item(section, name, (bare, short, full), card, whole)
 
 
-def _body_beyond_title(card: Card) -> str:
-    """On one line, without a heading or an opening that only says the title again."""
-    body = one_line(card.body, 2000).lstrip("# ")
-    title = card.title.rstrip(".")
-    if body.lower().startswith(title.lower()) and not card.title.endswith("..."):
-        return body[len(title) :].lstrip(" .:=")
-    return body
+def _title_and_rest(card: Card) -> tuple[str, str]:
+    """Each on one line. A body that begins with the title is not said twice."""
+    title, body = card.title, one_line(card.body, 2000).lstrip("# ")
+    stem = title.rstrip("…. ")
+    if body.lower().startswith(stem.lower()):
+        rest = body[len(stem) :]
+        first_line = one_line(card.body.lstrip().partition("\n")[0], 2000).lstrip("# ")
+        if first_line[len(stem) :].strip() and not rest.startswith((".", ":")):
+            # The title is only how its first sentence starts: "Use tabs", "... in Makefiles only".
+            sentence = first_line[len(stem) :].partition(". ")[0]
+            title, rest = stem + sentence, rest[len(sentence) :]
+        body = rest.lstrip(" .:=")
+    elif not body and len(title.split()) <= TOPIC_WORDS and not is_prohibition(card):
+        title = _joined(title, " ".join(map(describe_rule, written_rules(card)[:2])))
+    return one_line(title, MAX_TITLE_CHARS), body
 
 
 def _rule_below_title(card: Card) -> str:

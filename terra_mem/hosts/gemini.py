@@ -69,8 +69,7 @@ def _events(payload: Json) -> list[Event]:
             return file_tool_events(make_event(payload, "gemini", "editing"), payload)
         case "AfterAgent":
             late = _unhooked_failures(payload, TAIL_BYTES)
-            words = get_string(payload, "prompt_response").removesuffix(_NO_WORDS)
-            return [*late, make_event(payload, "gemini", "stopping", text=words)]
+            return [*late, make_event(payload, "gemini", "stopping", text=_closing_words(payload))]
         case "AfterTool":
             return _other_tool_events(payload)
         case "SessionStart":
@@ -85,6 +84,15 @@ def _events(payload: Json) -> list[Event]:
                 make_event(payload, "gemini", "ended"),
             ]
     return []  # `PreCompress` too: it fires before every request, compaction or not
+
+
+def _closing_words(payload: Json) -> str:
+    """The payload has all that the model said in this turn. The chat shows where the end begins."""
+    said = get_string(payload, "prompt_response").removesuffix(_NO_WORDS).strip()
+    chat = get_string(payload, "transcript_path")
+    record = next(find_recent_records(chat, '"gemini"', TAIL_BYTES_AT_EDIT), {})
+    last = "\n".join(message_texts(record.get("content"))).strip()
+    return last if last and said.endswith(last) else said
 
 
 def _other_tool_events(payload: Json) -> list[Event]:

@@ -111,7 +111,7 @@ def _check_installation(project: Project, installation: Installation, probing: b
             for name in _supported_capabilities(host)
         ]
     else:
-        found = [_check_capability(installation, name) for name in _supported_capabilities(host)]
+        found = _check_capabilities(installation, _supported_capabilities(host))
     found += [
         Capability(
             f"{host.name} {name}", "unsupported", "the host has no hook for it", _WORKAROUNDS[name]
@@ -131,7 +131,7 @@ def missing_hooks(project: Project, host: Host, names: Collection[str]) -> list[
     except BadFile:  # `doctor` names it
         return []
     offered = [name for name in _supported_capabilities(host) if installed and name in names]
-    checked = ([_check_capability(found, name) for found in installed] for name in offered)
+    checked = zip(*(_check_capabilities(found, offered) for found in installed), strict=True)
     return [each[0] for each in checked if all(item.state != "supported" for item in each)]
 
 
@@ -154,9 +154,14 @@ def _subscriptions(host: Host, name: str) -> list[Subscription]:
     return [wanted for wanted in host.subscriptions if name in wanted.capability.split()]
 
 
-def _check_capability(installation: Installation, name: str) -> Capability:
-    host, file = installation.host, installation.hooks_file
-    groups = (file and read_part(file, HooksPart(host))) or {}
+def _check_capabilities(installation: Installation, names: list[str]) -> list[Capability]:
+    file = installation.hooks_file
+    groups = (file and read_part(file, HooksPart(installation.host))) or {}
+    return [_check_capability(installation, groups, name) for name in names]
+
+
+def _check_capability(installation: Installation, groups: Json, name: str) -> Capability:
+    host = installation.host
     missing = [
         wanted.event
         for wanted in _subscriptions(host, name)

@@ -30,12 +30,6 @@ def most_seen_cards(index: Index, subjects: int) -> list[Card]:
     return index.sql_cards(_MOST_SEEN, [subjects])
 
 
-def corrections_dated_after(index: Index, moment: float, *, limit: int) -> list[Card]:
-    """Recent corrections that state their own date, the last added first."""
-    where = "type = 'human_correction' AND at > ? AND json_extract(meta, '$.generated.at') > ''"
-    return index.sql_cards(where, [moment], order="at DESC, file DESC", limit=limit)
-
-
 def cards_near_file(index: Index, path: str, limit: int) -> list[tuple[str, int]]:
     """The id of each card that may be about a file, and how closely it names it; closest first."""
     glob = "substr(keys.value, length(anchor.value) + 2)"

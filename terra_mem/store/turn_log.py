@@ -51,11 +51,9 @@ def read(project: Project, since: float) -> list[TurnNote]:
 
 
 def gist(markdown: str) -> str:
-    """Both ends of a text on one line, without its code blocks and emphasis."""
-    prose = " ".join(
-        line.lstrip("#") if line.startswith(("# ", "##")) else line
-        for _, line in prose_lines(markdown)
-    )
+    """Both ends of a text on one line, without its code blocks, tables and emphasis."""
+    lines = (line for _, line in prose_lines(markdown) if not line.startswith("|"))
+    prose = " ".join(line.lstrip("#") if line.startswith(("# ", "##")) else line for line in lines)
     return excerpt((prose.strip() or markdown).replace("**", ""), MAX_TEXT_CHARS)
 
 

@@ -1,11 +1,13 @@
 """What a new session hears of the last one."""
 
+import json
 import subprocess
 import time
 
 import pytest
 from agent_clients import client, drive
 from agent_session import Session
+from recorded import recorded
 from support import Checkout, told
 
 from terra_mem.briefing import requests
@@ -275,6 +277,15 @@ def test_the_agents_own_summary_joins_its_turn_whatever_id_it_gave(project):
 def test_a_host_that_gives_no_closing_words_still_carries_on(project):
     work(project, words="")
     assert heard(project).splitlines()[1:] == [f"Request: {REQUEST}", "Changed: src/limit.py"]
+
+
+def test_geminis_closing_words_are_its_last_message_and_not_its_whole_turn(project):
+    chat = project.write("../chat.jsonl", json.dumps({"type": "gemini", "content": WORDS}) + "\n")
+    Session(project, "s1").say(REQUEST)
+    said = {"prompt_response": f"I will look first.\n{WORDS}", "transcript_path": str(chat)}
+    payload = recorded("gemini", "AfterAgent", project.root, session_id="s1", **said)
+    project.spawn("hook", "gemini", stdin=json.dumps(payload))
+    assert line(heard(project), "Closing words") == WORDS
 
 
 def test_long_texts_keep_both_ends_in_a_few_lines(project):

@@ -93,6 +93,21 @@ def test_an_old_prohibition_or_pinned_card_comes_first(project, title, keys, kin
     assert first.startswith("old: ") and "production" in first
 
 
+def test_a_rule_in_short_still_says_what_it_is(project):
+    card(project, "a", "Use tabs", body="Use tabs in Makefiles only. Make insists.")
+    card(project, "b", "Vendored code", VENDOR)
+    assert project.ok("brief").splitlines()[1:] == [
+        "a: Use tabs in Makefiles only. Make insists.",
+        "b: Vendored code. Pauses an edit in `vendor/`.",
+    ]
+    project.ok("learn", "delete", "b", "--yes")
+    crowd(project)
+    card(
+        project, "a", "Use tabs", "severity: critical", body="Use tabs in Makefiles only. Why? So."
+    )
+    assert "a: Use tabs in Makefiles only\n" in project.ok("brief")
+
+
 def test_a_fact_that_says_never_is_no_rule(project):
     card(project, "a", "The cache never expires", kind="environment_fact")
     card(project, "b", "Workers don't share memory", kind="environment_fact")
@@ -169,6 +184,9 @@ def test_doctor_names_a_rule_that_reaches_nobody_until_there_is_room(project):
     lost = 60 - sum(item["id"].startswith("rule") for item in project.json("brief")["items"])
     assert state()["detail"].startswith(f"{lost} rules reach nobody")
     assert "briefing_chars" in state()["recovery"]
+    moved = project.write("AGENTS.md", "".join(f"- {FORTY[n % 40]} ({n})\n" for n in range(60)))
+    assert state()["state"] == "supported"
+    moved.unlink()
     project.write(".memory/config.toml", "format = 1\nbriefing_chars = 6000\n")
     assert state()["state"] == "supported"
 

@@ -160,7 +160,7 @@ def test_claudes_failures_count_once_and_denials_never(project, home, live):
 def test_advice_at_the_end_of_a_turn_forces_no_turn_and_comes_with_the_next_prompt(
     project, home, monkeypatch
 ):
-    def decide(findings, event, session):
+    def decide(findings, event, session, said):
         return Reply(to_model="Read it first." * (event.kind == "tool_failed"))
 
     monkeypatch.setattr(handlers.policy, "decide", decide)

@@ -92,3 +92,12 @@ def test_the_context_holds_five_sessions_and_ten_prompts(agent):
     assert re.findall(r"^- s(\d+) ", context, re.MULTILINE) == ["11", "10", "9", "8", "7"]
     assert re.findall(r"Task (\d+)", context) == [str(number) for number in range(11, 1, -1)]
     assert context.endswith("totals: 0 observations, 12 sessions")
+
+
+def test_the_context_has_the_rules_and_the_last_session_unless_it_is_filtered(agent, project):
+    project.ok("learn", "correct", "Never run migrations against production")
+    project.hook("UserPromptSubmit", prompt="Add an invoice export")
+    project.hook("Stop", last_assistant_message="Paging is next.")
+    rules, last = agent.call("mem_context", limit=1).split("## Rules\n")[1].split("## Where")
+    assert "Never run migrations" in rules and "Closing words: Paging is next." in last
+    assert "## Rules" not in agent.call("mem_context", session_id="s1")
