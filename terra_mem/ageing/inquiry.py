@@ -114,9 +114,7 @@ class Inquiry:
         living = [s for s in self.names if s in self.fates and not self.fates[s].is_gone]
         for path in fate.files[:MAX_FILES_READ]:
             commit = self.history.commits[next(self.since.commits_of(path))]
-            if any(
-                name_fates.was_defined_in(self.history, commit.hash, path, s.name) for s in living
-            ):
+            if any(name_fates.has_moved(self.history, s.name, commit.hash, path) for s in living):
                 return path
         return ""
 

@@ -76,49 +76,33 @@ def find_places(history: History, names: Collection[str]) -> dict[str, str]:
         else:
             wanted.add(name)
     if wanted:
-        pattern = _any_of(wanted) or "."
-        asked = (
-            "-I",
-            "-z",
-            "-E",
-            "--no-color",
-            "--no-line-number",
-            "--no-column",
-            "--no-full-name",
-        )
-        listing = history.git(
-            "grep", *asked, "-e", pattern, "HEAD", "--", *_ONLY_CODE, may_find_nothing=True
-        )
         found = dict.fromkeys(wanted, "")
-        for entry in listing.split("\n"):
-            path, _, line = entry.removeprefix("HEAD:").partition("\0")
+        for path, line in _grep(history, _any_of(wanted) or ".", "HEAD", *_ONLY_CODE):
             found |= dict.fromkeys(names_on(path, line) & wanted, path)
         history.index.keep({f"place/{name}": (history.stamp, found[name]) for name in wanted})
         places |= found
     return places
 
 
-def was_defined_in(history: History, commit: str, path: str, name: str) -> bool:
-    """Whether a file that this commit removed had the definition of an identifier."""
+def has_moved(history: History, name: str, commit: str, path: str) -> bool:
+    """Whether an identifier was defined in a file that a commit removed, and is elsewhere now."""
+
+    def is_defined(tree: str, *paths: str) -> bool:
+        return any(defines(line, name) for _, line in _grep(history, _any_of([name]), tree, *paths))
 
     def ask() -> bool:
-        asked = (
-            "-I",
-            "-h",
-            "-w",
-            "-F",
-            "--no-color",
-            "--no-line-number",
-            "--no-column",
-            "-e",
-            name,
-        )
-        lines = history.git(
-            "grep", *asked, f"{commit}^", "--", f":(literal){path}", may_find_nothing=True
-        )
-        return any(defines(line, name) for line in lines.split("\n"))
+        return is_defined(f"{commit}^", f":(literal){path}") and is_defined("HEAD", *_ONLY_CODE)
 
-    return bool(history.index.derived(f"defined/{commit}/{path}/{name}", "", ask))
+    return bool(history.index.derived(f"moved/{path}/{name}", history.stamp, ask))
+
+
+def _grep(history: History, pattern: str, tree: str, *paths: str) -> Iterator[tuple[str, str]]:
+    """Each line with its file, whatever the user's settings for `git grep` are."""
+    plain = ("-I", "-z", "-E", "--no-color", "--no-line-number", "--no-column", "--no-full-name")
+    listing = history.git("grep", *plain, "-e", pattern, tree, "--", *paths, may_find_nothing=True)
+    for entry in listing.split("\n"):
+        path, _, line = entry.removeprefix(f"{tree}:").partition("\0")
+        yield path, line
 
 
 def _hashable(numbers: Collection[int]) -> Collection[int]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from terra_mem.store.card_paths import is_history, usable_patterns
 from terra_mem.store.cards import RULE_TYPES, Card
 from terra_mem.store.rule_format import rules_of
+from terra_mem.store.standing import forbids
 from terra_mem.text.code_names import MAX_CHARS, find_identifiers, find_paths, find_scripts
 
 MAX_OF_A_KIND = 20  # in one part of a card
@@ -22,10 +23,7 @@ _AFTER_AN_END = (
     rf"|(?:is|are|was|were|has|have|will)(?: been| be| being| now)? (?:{_ENDED}|gone|obsolete))"
 )
 _BEFORE_AN_EXAMPLE = r"(?i)\b(?:e\.g\.|for (?:example|instance)|such as|like|as in|see also)\W+$"
-_IN_TITLE_OF_RULE = (
-    r"(?i)\b(?:never|don['’]?t|do not|must|avoid|forbidden|banned)\b|^(?:always|no) "
-)
-_IN_BODY_OF_RULE = r"(?m)(?:^\W*|[.!;:]\s+\W*)(?i:never|don['’]?t|do not)\b|\bmust (?:not|never)\b"
+_DEMAND = r"(?i)\bmust\b|^(?:always|avoid|no) "
 
 
 class Subject(NamedTuple):
@@ -71,8 +69,7 @@ def is_rule(card: Card) -> bool:
     return bool(
         card.type in RULE_TYPES
         or "rules" in card.meta
-        or re.search(_IN_TITLE_OF_RULE, card.title)
-        or re.search(_IN_BODY_OF_RULE, card.body[:MAX_CHARS])
+        or (not card.text("signature") and _gives_order(card))
     )
 
 
@@ -80,6 +77,11 @@ def is_set_as_code(card: Card, identifier: str) -> bool:
     """Otherwise `PostgreSQL` and `macOS` would pass for identifiers."""
     marked = rf"`[^`\s]*{identifier}|\.{identifier}|{identifier}(?:\(|\.\w)"
     return "_" in identifier or bool(re.search(marked, _text(card)))
+
+
+def _gives_order(card: Card) -> bool:
+    lines = [card.title, *card.body[:MAX_CHARS].splitlines()]
+    return bool(re.search(_DEMAND, card.title)) or any(forbids(line[:2000]) for line in lines)
 
 
 def _surroundings(card: Card, subject: Subject) -> Iterator[tuple[str, str]]:

@@ -51,7 +51,12 @@ def is_prohibition(card: Card) -> bool:
     if card.type in RULE_TYPES:
         return any(map(forbids, rule_lines(card.title, card.body)))
     is_an_error = card.type in PITFALL_TYPES and card.text("signature")  # in a program's words
-    return not is_an_error and re.search(_ORDER, card.title[:400].lower()) is not None
+    return not is_an_error and forbids(card.title[:400])
+
+
+def forbids(text: str) -> bool:
+    """Whether a line orders that something not be done."""
+    return re.search(_ORDER, text.lower()) is not None
 
 
 def forbids(rule: str) -> bool:

@@ -195,6 +195,13 @@ def test_an_identifier_that_moved_keeps_its_card(shop):
     assert (state(shop, alone), state(shop, placed)) == ("fresh", "changed")
 
 
+def test_a_caller_that_is_left_behind_is_no_move(shop):
+    card = add(shop, "add_tax() in shop/money.py rounds down")
+    change(shop, "src/shop/orders.py", "from shop.money import add_tax\n")
+    change(shop, *GONE["module"])
+    assert state(shop, card) == "silenced"
+
+
 @pytest.mark.parametrize("gone", ["file", "function", "script"])
 def test_what_is_brought_back_is_not_gone(shop, gone):
     title = {"file": "scripts/seed.sh", "function": "format_money", "script": "yarn db:reset"}[gone]
