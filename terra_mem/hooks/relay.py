@@ -27,13 +27,15 @@ def relay(argv: list[str]) -> bytes:
     """Print a server's reply and exit. Failing that, return what has been read of the payload."""
     if argv[:1] == ["shell"] or "--stream" in argv or not (paths := find_sockets()):
         return b""
-    payload = _read_start_of_stdin()
-    if len(payload) > MAX_RELAYED_BYTES:
-        return payload
+    payload, reply = b"", None
     try:
-        reply = _ask(paths, argv, payload)
-    except (OSError, EOFError, ValueError, TypeError):
-        reply = None
+        payload = sys.stdin.buffer.read(MAX_RELAYED_BYTES + 1) or b""
+        if len(payload) <= MAX_RELAYED_BYTES:
+            reply = _ask(paths, argv, payload)
+    except KeyboardInterrupt:
+        reply = b""
+    except Exception:  # whatever it was, the hook can still answer
+        pass
     if reply is None:
         return payload
     try:
@@ -100,13 +102,6 @@ def _receive_bytes(connection: "socket", size: int) -> bytes:
             raise EOFError
         data += more
     return data
-
-
-def _read_start_of_stdin() -> bytes:
-    try:
-        return sys.stdin.buffer.read(MAX_RELAYED_BYTES + 1) or b""
-    except (OSError, AttributeError):  # it is closed, which the hook goes on to report
-        return b""
 
 
 def _ask(paths: list[str], argv: list[str], payload: bytes) -> bytes | None:

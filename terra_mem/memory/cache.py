@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from terra_mem.store.files import size_of
+from terra_mem.store.files import MustWrite, is_holding_appends, size_of
 
 # Part of the file's name, so that releases with different tables never share a cache.
 VERSION = 6
@@ -130,6 +130,8 @@ class IndexCache:
                 os.unlink(aside)
 
     def _copy_in_memory(self) -> sqlite3.Connection:
+        if is_holding_appends():
+            raise MustWrite  # a copy would fall behind, and the hook may be able to write the file
         self.in_memory = True
         copy = _connection(":memory:", 0)
         address = "file:" + "".join(f"%{byte:02x}" for byte in os.fsencode(self.path))
