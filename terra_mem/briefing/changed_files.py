@@ -16,6 +16,7 @@ from terra_mem.store.rule_keys import possible_moments
 from terra_mem.text.words import command_words
 
 MAX_PARSED = 40  # of a turn's commands that may write; git knows of the others
+GIT_SECONDS = 1  # a session is waiting to start
 _FILE_CLOCK_LAG = 0.005
 _HOOK_LAG = 2  # from a command's end to its event
 
@@ -27,19 +28,24 @@ class ChangedFiles:
     last written while one of the turn's commands ran.
     """
 
-    def __init__(self, root: str, recent: RecentTurns, since: float) -> None:
-        self._tree, self._recent, self._since = WorkTree(root), recent, since
+    def __init__(self, root: str, recent: RecentTurns) -> None:
+        self._tree, self._recent = WorkTree(root, GIT_SECONDS), recent
+        self._written: dict[str, dict[str, float]] = {}  # by session
         self._found: dict[Turn, list[str]] = {}
 
     def of(self, turn: Turn) -> list[str]:
         """Those of file tools first, then those of the shell."""
         if turn not in self._found:
             acts = self._recent.acts(turn)
-            names = [*_edited(acts), *self._named_by_commands(acts), *self._by_scripts(turn, acts)]
+            names = [
+                *_edited(acts),
+                *self._named_by_commands(turn, acts),
+                *self._by_scripts(turn, acts),
+            ]
             self._found[turn] = list(dict.fromkeys(names))
         return self._found[turn]
 
-    def _named_by_commands(self, acts: list[Event]) -> list[str]:
+    def _named_by_commands(self, turn: Turn, acts: list[Event]) -> list[str]:
         writing = [a for a in acts if not a.exit_code and {"edit", "delete"} & moments_of(a)]
         names = []
         for act in writing[-MAX_PARSED:]:
@@ -47,11 +53,9 @@ class ChangedFiles:
             for effect in (effect for call in line.calls for effect in line.effects(call)):
                 names += project_names(effect.path, self._tree, follow=False)[:1]
         # A scratch file that is gone again, or a log that git ignores, is no part of the work.
-        return [name for name in names if self._is_work(name)]
+        return [name for name in names if name in self._known_to_git(turn) or self._is_kept(name)]
 
-    def _is_work(self, name: str) -> bool:
-        if name in self._known_to_git:
-            return True
+    def _is_kept(self, name: str) -> bool:
         is_there = os.path.isfile(os.path.join(self._tree.root, name))
         return is_there and (not self._tree.top or name in self._tracked)
 
@@ -64,7 +68,7 @@ class ChangedFiles:
         ]
         names = [
             name
-            for name, written in (self._known_to_git.items() if spans else ())
+            for name, written in (self._known_to_git(turn).items() if spans else ())
             if any(start - _FILE_CLOCK_LAG < written <= end for start, end in spans)
             and not name.startswith(TEAM_FOLDER + "/")
         ]
@@ -79,14 +83,21 @@ class ChangedFiles:
                 if other.place == turn.place and other.began < turn.last_at and ended > turn.began:
                     yield from _edited(self._recent.acts(other))
 
+    def _known_to_git(self, turn: Turn) -> dict[str, float]:
+        """The files that are dirty, or were committed since its session began, with their times."""
+        if turn.session not in self._written:
+            first = self._recent.by_session[turn.session][0]
+            commits = self._tree.commits_since(first.began or first.last_at)
+            names = [*self._dirty, *(name for files in commits for name in files)]
+            paths = {name: os.path.join(self._tree.root, name) for name in names}
+            self._written[turn.session] = {name: _written_at(p) for name, p in paths.items()}
+        return self._written[turn.session]
+
     @cached_property
-    def _known_to_git(self) -> dict[str, float]:
-        """When each file was last written, of those that are dirty or were committed of late."""
-        names: list[str] = []
+    def _dirty(self) -> dict[str, str]:
         with suppress(Refused):  # git is missing or slow
-            names += self._tree.status
-            names += [name for files in self._tree.commits_since(self._since) for name in files]
-        return {name: _written_at(os.path.join(self._tree.root, name)) for name in names}
+            return self._tree.status
+        return {}
 
     @cached_property
     def _tracked(self) -> dict[str, str]:

@@ -54,7 +54,7 @@ class _History:
         self._memory, self._start = memory, start
         since = start.at - KEPT_DAYS * 86400
         self.recent = RecentTurns(memory, since)
-        self._files = ChangedFiles(memory.project.root, self.recent, since)
+        self._files = ChangedFiles(memory.project.root, self.recent)
 
     def own_summary(self) -> LastSession | None:
         """A host hands a compacted session its own text, but not what the agent left with us."""

@@ -17,8 +17,8 @@ GIT_SECONDS = 3
 class WorkTree:
     """Paths are relative to `root`. Outside git there are none. `Refused` means that git failed."""
 
-    def __init__(self, root: str) -> None:
-        self.root, self.top = root, find_git_root(root)
+    def __init__(self, root: str, seconds: float = GIT_SECONDS) -> None:
+        self.root, self.top, self._seconds = root, find_git_root(root), seconds
         self._prefix = os.path.join(root, "").removeprefix(os.path.join(self.top or root, ""))
 
     def name(self, path: str) -> str | None:
@@ -78,14 +78,14 @@ class WorkTree:
         reflog = ("log", "--walk-reflogs", "--grep-reflog=^commit", f"--since=@{int(moment)} +0000")
         shown = ("--format=%x01", "--name-status", "--no-renames", "--no-show-signature", "-z")
         # It fails where there is no commit yet.
-        listing = git(self.root, *reflog, *shown, "--relative", timeout=GIT_SECONDS).stdout
+        listing = git(self.root, *reflog, *shown, "--relative", timeout=self._seconds).stdout
         commits = (re.findall("([A-Z])\0([^\0]+)\0", part) for part in listing.split("\x01")[:0:-1])
         return [{name: letter for letter, name in files} for files in commits]
 
     def ignored(self, names: Iterable[str]) -> list[str]:
         if not (asked := "".join(f"{name}\0" for name in names)):
             return []
-        done = git(self.root, "check-ignore", "-z", "--stdin", stdin=asked, timeout=GIT_SECONDS)
+        done = git(self.root, "check-ignore", "-z", "--stdin", stdin=asked, timeout=self._seconds)
         return done.stdout.split("\0")[:-1]
 
     def git_file(self, name: str) -> str:
@@ -94,7 +94,7 @@ class WorkTree:
     def _ask(self, *args: str) -> str:
         if not self.top:
             return ""
-        done = git(self.root, *args, timeout=GIT_SECONDS)
+        done = git(self.root, *args, timeout=self._seconds)
         if done.returncode:
             raise Refused(f"`git {args[0]}` failed: {done.stderr.strip()}")
         return done.stdout
