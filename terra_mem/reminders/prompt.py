@@ -1,8 +1,15 @@
 """The handler that tells the cards that a prompt bears on."""
 
+from collections.abc import Callable
+from functools import partial
+
 from terra_mem.context import Context
 from terra_mem.findings import Finding
+from terra_mem.memory.memory import Memory
 from terra_mem.memory.postings import store_size
+
+# Set by `prompt_meaning`, in a process that has loaded the model.
+closeness_by_file: Callable[[Memory, list[str]], dict[int, float] | None] | None = None
 
 
 def remind(context: Context) -> list[Finding]:
@@ -10,4 +17,5 @@ def remind(context: Context) -> list[Finding]:
         return []
     from terra_mem.reminders.prompt_cards import tell_about_prompt
 
-    return tell_about_prompt(context)
+    by_meaning = partial(closeness_by_file, context.memory) if closeness_by_file else None
+    return tell_about_prompt(context, by_meaning)

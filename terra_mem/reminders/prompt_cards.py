@@ -7,7 +7,7 @@ from terra_mem.context import Context
 from terra_mem.failures.advice import describe_fix
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.findings import Finding
-from terra_mem.reminders.prompt_match import Match, match_cards
+from terra_mem.reminders.prompt_match import ByMeaning, Match, match_cards
 from terra_mem.reminders.prompt_terms import Sentence
 from terra_mem.reminders.prompt_weights import Prompt, weigh_prompt
 from terra_mem.reminders.telling import tell
@@ -22,13 +22,13 @@ _NO_PROSE = r"#{1,6} |```|~~~|\|?[-:| ]+$"
 _INSTRUCTION = r"(?i)\b(?:fix(?:ed)?|use|run|set|add|install|pass|call|remove|delete|now|instead)\b"
 
 
-def tell_about_prompt(context: Context) -> list[Finding]:
-    return tell(context, _reminders(context))
+def tell_about_prompt(context: Context, by_meaning: ByMeaning | None) -> list[Finding]:
+    return tell(context, _reminders(context, by_meaning))
 
 
-def _reminders(context: Context) -> Iterator[tuple[Card, str]]:
+def _reminders(context: Context, by_meaning: ByMeaning | None) -> Iterator[tuple[Card, str]]:
     prompt = weigh_prompt(context.event.text)
-    matches = match_cards(context.memory.index, prompt, {})
+    matches = match_cards(context.memory.index, prompt, by_meaning)
     yield from _quoted_pitfalls(context, prompt, matches)
     found = [m for m in matches if m.score > 0 and not m.card.text("signature")]
     for match in found:

@@ -7,7 +7,7 @@ taken what chance would give, which grows with the prompt and with the store.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -17,30 +17,41 @@ from terra_mem.reminders.prompt_terms import Sentence, read_sentences, split_sen
 from terra_mem.reminders.prompt_weights import Clue, Prompt
 from terra_mem.store.cards import PITFALL_TYPES, Card
 
-ENOUGH = 9.7  # in a prompt of one sentence and a store of up to `SMALL_STORE` cards
-PER_SENTENCE = 7.0  # each of these two is multiplied by a logarithm
+# What a score must reach: this, and each of the next three times the logarithm of how much more
+# there is than one sentence, a short sentence and a small store.
+ENOUGH = 9.7
+PER_SENTENCE = 7.0
+PER_WORD = 1.5
 PER_CARD = 1.5
+SHORT_SENTENCE = 6
 SMALL_STORE = 40
+MANY_SENTENCES = 20  # more than these raise it no further
+CHORE = 5.0  # more, for a sentence about a chore that the card does not mention
+WITH_MEANING = 2.7  # more, where there is a second kind of evidence
+
 IN_TITLE = 0.3  # a word counts this much more there,
 RULED_OUT = 0.7  # and this much more after "no" or "never": the prompt may be asking for just that
 SHARED = 0.4  # a word that n cards hold is worth n to the power of minus this
-CHORE = 5.0
-PER_WORD = 1.5
-SHORT_SENTENCE = 6
 SHORT_CARD = 40  # terms; a longer card shares more of them by chance
-MANY_SENTENCES = 20
+LEAD_IN_MEANING = 40.0  # times the cosine by which the closest card is ahead of the next
 
 MAX_TERMS = 100  # the weightiest of a prompt
 MAX_HOLDERS = 60  # a word that more cards hold points at none of them
 MAX_CANDIDATES = 8
 MAX_WHOLE_CHARS = 1500  # of a longer body, only the best passage is compared
 MAX_PASSAGE_CHARS = 3000
+MAX_EMBEDDED = 3  # sentences
+MAX_EMBEDDED_CHARS = 300
 
 _NEGATION = r"(?i)\b(?:no|not|never|instead of|rather than|don['’]t)\b"
 _RULES_OUT = _NEGATION + r"((?:[^.,;:\n]|[.,](?=\S)){1,40})"
 _RULED_OUT_WORDS = 3
 _QUOTED = r'"[^"\n]*"'
 _LABELS = ("description", "tags", "error", "avoid", "prefer")
+
+
+# From some sentences to how close each card is to any of them, by file. None if that is not known.
+ByMeaning = Callable[[list[str]], dict[int, float] | None]
 
 
 class Match(NamedTuple):
@@ -58,9 +69,13 @@ class _CardTerms(NamedTuple):
     pairs: set[str]
 
 
-def match_cards(index: Index, prompt: Prompt, bonuses: Mapping[int, float]) -> list[Match]:
-    """The likeliest cards, the best first. `bonuses`, by file, are added to their scores."""
+def match_cards(index: Index, prompt: Prompt, by_meaning: ByMeaning | None) -> list[Match]:
+    """The likeliest cards, the best first."""
+    if not prompt.clues:
+        return []
     holders = _look_up(index, prompt)
+    closeness = by_meaning(_weightiest_sentences(prompt)) if by_meaning else None
+    bonuses = _lead_in_meaning(closeness or {})
     rough = _rough_scores(prompt, holders, bonuses)
     cards = relevance.cards_by_file(
         index, nlargest(2 * MAX_CANDIDATES, rough, key=rough.__getitem__)
@@ -70,6 +85,7 @@ def match_cards(index: Index, prompt: Prompt, bonuses: Mapping[int, float]) -> l
         return []
     shares = {stem: len(found) ** -SHARED for stem, found in holders.items()}
     needed = _needed_score(prompt, postings.store_size(index))
+    needed += 0 if closeness is None else WITH_MEANING
     matches = []
     for file in files:
         card = cards[file]
@@ -93,6 +109,19 @@ def _look_up(index: Index, prompt: Prompt) -> dict[str, list[int]]:
     stems = nlargest(MAX_TERMS, weights, key=weights.__getitem__)
     found = postings.files_holding(index, [prompt.typed[stem] for stem in stems], MAX_HOLDERS)
     return {stem: files for stem, files in zip(stems, found, strict=False) if files}
+
+
+def _weightiest_sentences(prompt: Prompt) -> list[str]:
+    clues = nlargest(MAX_EMBEDDED, prompt.clues, key=lambda clue: sum(clue.words.values()))
+    return [clue.text[:MAX_EMBEDDED_CHARS] for clue in clues]
+
+
+def _lead_in_meaning(closeness: dict[int, float]) -> dict[int, float]:
+    """A prompt is close to every card of its subject. What tells is that one card stands out."""
+    if not closeness:
+        return {}
+    first, second = nlargest(2, [*closeness.values(), 0.0])
+    return {max(closeness, key=closeness.__getitem__): LEAD_IN_MEANING * (first - second)}
 
 
 def _rough_scores(
