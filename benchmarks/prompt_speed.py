@@ -36,7 +36,7 @@ TRAFFIC = (
 
 def write_store(count, words):
     """Returns the function that each card names."""
-    names = [words.take(3).replace(" ", "_") for _ in range(count)]
+    names = [f"{words.take(2)} v{number}".replace(" ", "_") for number in range(count)]
     Path("src").mkdir()
     for number in range(FILES):
         source = "".join(f"def {name}():\n    pass\n" for name in names[number::FILES])

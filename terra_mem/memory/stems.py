@@ -25,7 +25,7 @@ class Stemmer:
         if len(self._known) > MAX_KEPT:
             self._known.clear()
         wanted = set(words)
-        if new := list(wanted - self._known.keys()):
+        if new := [word for word in wanted if word not in self._known]:
             self._known |= dict(zip(new, self._ask(new), strict=True))
         return {word: self._known[word] for word in wanted}
 

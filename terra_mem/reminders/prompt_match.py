@@ -7,14 +7,14 @@ taken what chance would give, which grows with the prompt and with the store.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from heapq import nlargest
 from typing import NamedTuple
 
 from terra_mem.memory import postings, relevance, tokens
 from terra_mem.memory.index import Index
 from terra_mem.reminders.prompt_terms import Sentence, read_sentences, split_sentences
-from terra_mem.reminders.prompt_weights import Clue, Prompt
+from terra_mem.reminders.prompt_weights import IDENTIFIER, Clue, Prompt
 from terra_mem.store.cards import PITFALL_TYPES, Card
 
 # What a score must reach: this, and each of the next three times the logarithm of how much more
@@ -26,6 +26,7 @@ PER_CARD = 1.5
 SHORT_SENTENCE = 6
 SMALL_STORE = 40
 MANY_SENTENCES = 20  # more than these raise it no further
+FEW_SENTENCES = 5  # the same for a sentence at either end, where people say what they want
 CHORE = 5.0  # more, for a sentence about a chore that the card does not mention
 WITH_MEANING = 2.7  # more, where there is a second kind of evidence
 
@@ -35,9 +36,10 @@ SHARED = 0.4  # a word that n cards hold is worth n to the power of minus this
 SHORT_CARD = 40  # terms; a longer card shares more of them by chance
 LEAD_IN_MEANING = 40.0  # times the cosine by which the closest card is ahead of the next
 
-MAX_TERMS = 100  # the weightiest of a prompt
-MAX_HOLDERS = 60  # a word that more cards hold points at none of them
-MAX_CANDIDATES = 8
+MAX_TERMS = 80  # the weightiest of a prompt
+MAX_HOLDERS = 50  # a word that more cards hold points at none of them
+WORTH_READING = 0.35  # the share of the needed score that the index alone must promise
+MAX_CANDIDATES = 6
 MAX_WHOLE_CHARS = 1500  # of a longer body, only the best passage is compared
 MAX_PASSAGE_CHARS = 3000
 MAX_EMBEDDED = 3  # sentences
@@ -76,21 +78,24 @@ def match_cards(index: Index, prompt: Prompt, by_meaning: ByMeaning | None) -> l
     holders = _look_up(index, prompt)
     closeness = by_meaning(_weightiest_sentences(prompt)) if by_meaning else None
     bonuses = _lead_in_meaning(closeness or {})
-    rough = _rough_scores(prompt, holders, bonuses)
-    cards = relevance.cards_by_file(
-        index, nlargest(2 * MAX_CANDIDATES, rough, key=rough.__getitem__)
-    )
-    files = nlargest(MAX_CANDIDATES, cards, key=rough.__getitem__)
-    if not files:
-        return []
+    for_store = PER_CARD * math.log(max(postings.store_size(index) / SMALL_STORE, 1))
+    needed = ENOUGH + for_store + (0 if closeness is None else WITH_MEANING)
+    chances = [_chance(prompt, clue) for clue in prompt.clues]
     shares = {stem: len(found) ** -SHARED for stem, found in holders.items()}
-    needed = _needed_score(prompt, postings.store_size(index))
-    needed += 0 if closeness is None else WITH_MEANING
+    for stem in prompt.identifiers & shares.keys():  # no store is so large as to have it by chance
+        shares[stem] *= 1 + for_store / IDENTIFIER
+    rough = _rough_scores(prompt, holders, shares, bonuses)
+    least = WORTH_READING * (needed + min(chances))
+    hopeful = [file for file, score in rough.items() if score > least]
+    cards = relevance.cards_by_file(index, nlargest(2 * MAX_CANDIDATES, hopeful, rough.__getitem__))
     matches = []
-    for file in files:
+    for file in nlargest(MAX_CANDIDATES, cards, key=rough.__getitem__):
         card = cards[file]
         terms = _read_card(card, _passage(index, prompt, holders, file, card))
-        scores = [_score(clue, terms, shares) for clue in prompt.clues]
+        scores = [
+            _score(clue, terms, shares) - chance
+            for clue, chance in zip(prompt.clues, chances, strict=True)
+        ]
         best = max(scores)
         score = best + bonuses.get(file, 0) - needed
         matches.append(
@@ -102,10 +107,9 @@ def match_cards(index: Index, prompt: Prompt, by_meaning: ByMeaning | None) -> l
 def _look_up(index: Index, prompt: Prompt) -> dict[str, list[int]]:
     """By stem, the cards that hold it. Of a long prompt, the ends go first."""
     weights: dict[str, float] = {}
-    for number, clue in enumerate(prompt.clues):
-        at_an_end = min(number, len(prompt.clues) - 1 - number) < 2
+    for clue in prompt.clues:
         for stem, weight in clue.words.items():
-            weights[stem] = max(weights.get(stem, 0), weight * (2 if at_an_end else 1))
+            weights[stem] = max(weights.get(stem, 0), weight * (2 if clue.is_at_end else 1))
     stems = nlargest(MAX_TERMS, weights, key=weights.__getitem__)
     found = postings.files_holding(index, [prompt.typed[stem] for stem in stems], MAX_HOLDERS)
     return {stem: files for stem, files in zip(stems, found, strict=False) if files}
@@ -125,27 +129,31 @@ def _lead_in_meaning(closeness: dict[int, float]) -> dict[int, float]:
 
 
 def _rough_scores(
-    prompt: Prompt, holders: dict[str, list[int]], bonuses: Mapping[int, float]
+    prompt: Prompt,
+    holders: dict[str, list[int]],
+    shares: dict[str, float],
+    bonuses: dict[int, float],
 ) -> dict[int, float]:
-    """By the index alone, for the cards that are worth reading."""
+    """By the index alone, which does not say where in a card a word stands."""
     best: dict[int, float] = defaultdict(float)
     for clue in prompt.clues:
         scores: dict[int, float] = defaultdict(float)
         for stem, weight in clue.words.items():
             if 0 < len(files := holders.get(stem, ())) < MAX_HOLDERS:
-                share = weight * len(files) ** -SHARED
+                share = weight * shares[stem]
                 for file in files:
                     scores[file] += share
         best |= {file: score for file, score in scores.items() if score > best[file]}
     for file, bonus in bonuses.items():
         best[file] += bonus
-    return {file: score for file, score in best.items() if score > ENOUGH / 3}
+    return best
 
 
-def _needed_score(prompt: Prompt, cards: int) -> float:
-    sentences = min(len(prompt.clues), MANY_SENTENCES)
-    by_length = PER_SENTENCE * math.log((sentences + 2) / 3)
-    return ENOUGH + by_length + PER_CARD * math.log(max(cards / SMALL_STORE, 1))
+def _chance(prompt: Prompt, clue: Clue) -> float:
+    """How much more a sentence must share, for its own length and that of the prompt."""
+    sentences = min(len(prompt.clues), FEW_SENTENCES if clue.is_at_end else MANY_SENTENCES)
+    words = max(len(clue.words) / SHORT_SENTENCE, 1)
+    return PER_SENTENCE * math.log((sentences + 2) / 3) + PER_WORD * math.log(words)
 
 
 def _passage(
@@ -178,10 +186,7 @@ def _read_card(card: Card, body: str) -> _CardTerms:
 
 def _score(clue: Clue, card: _CardTerms, shares: dict[str, float]) -> float:
     shared = clue.words.keys() & card.prominence.keys() & shares.keys()
-    if not shared:
-        return -CHORE if clue.chores else 0
     score = sum(clue.words[stem] * card.prominence[stem] * shares[stem] for stem in shared)
     for pair in clue.pairs.keys() & card.pairs:  # no more cards hold it than its rarer word
         score += clue.pairs[pair] * max(shares.get(stem, 0) for stem in pair.split(" "))
-    score -= PER_WORD * math.log(max(len(clue.words) / SHORT_SENTENCE, 1))
     return score - CHORE if clue.chores - card.prominence.keys() else score

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -86,6 +86,7 @@ def _to_bigrams(run: re.Match[str]) -> str:
     return f", {', '.join(pairs)}, "
 
 
+@lru_cache(maxsize=8192)
 def _token(typed: str, gap: str) -> _Token:
     word = typed.lower()
     if word in _SAYS_NOTHING or word.endswith("n't") or not 1 < len(word) <= _MAX_WORD_CHARS:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from terra_mem.reminders import rarity
 from terra_mem.reminders.prompt_terms import (
     Sentence,
+    Term,
     is_ideographic,
     read_sentences,
     split_sentences,
@@ -16,7 +17,7 @@ MAX_CHARS = 8_000  # of a longer prompt the start and the end count, where peopl
 COMMON = 3.0  # the rarity at which a word is worth nothing
 PART = 0.5  # the share for a word inside an identifier
 JOINED = 0.6  # the share for one inside a path or a dotted name
-IDENTIFIER = 13.0
+IDENTIFIER = 18.0  # for one such as `merge_carts`, beside its words
 WELL_KNOWN = 11.5  # the rarity up to which `GitHub` or `user_id` is a word like any other
 PAIR = 7.0  # for two words that stand together in the card too
 FOREIGN_UNLISTED = 10.0  # those tables are short, so a word that they lack may be ordinary
@@ -40,12 +41,14 @@ class Clue(NamedTuple):
     words: dict[str, float]  # by stem
     pairs: dict[str, float]
     chores: set[str]
+    is_at_end: bool = False  # one of the first or the last two
 
 
 class Prompt(NamedTuple):
     text: str
     clues: list[Clue]
     typed: dict[str, str]  # by stem, how to ask the index for it
+    identifiers: set[str]
 
 
 def weigh_prompt(text: str) -> Prompt:
@@ -56,14 +59,17 @@ def weigh_prompt(text: str) -> Prompt:
     terms = [item for sentence in sentences for item in sentence.terms.items()]
     is_foreign = rarity.is_foreign({stem for stem, _ in terms})
     clues = [_clue(sentence, chores, is_foreign) for sentence in sentences if sentence.terms]
+    for end in {*range(len(clues))[:2], *range(len(clues))[-2:]}:
+        clues[end] = clues[end]._replace(is_at_end=True)
     typed = {stem: part for _, term in terms for stem, part in term.parts.items()}
-    return Prompt(text, clues, typed | {stem: term.typed for stem, term in terms})
+    typed |= {stem: term.typed for stem, term in terms}
+    return Prompt(text, clues, typed, {stem for stem, term in terms if _is_identifier(stem, term)})
 
 
 def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:
     words: dict[str, float] = {}
     for stem, term in sentence.terms.items():
-        if term.parts and rarity.english().get(stem) > WELL_KNOWN:
+        if _is_identifier(stem, term):
             words[stem] = IDENTIFIER
             for part in term.parts:
                 words.setdefault(part, PART * _weight(part, is_foreign))
@@ -76,6 +82,10 @@ def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:
         if all(stem in words and not stem.isdigit() for stem in pair.split(" "))
     }
     return Clue(sentence.text, words, pairs, chores.terms.keys() & sentence.terms.keys())
+
+
+def _is_identifier(stem: str, term: Term) -> bool:
+    return bool(term.parts) and rarity.english().get(stem) > WELL_KNOWN
 
 
 def _weight(stem: str, is_foreign: bool) -> float:
