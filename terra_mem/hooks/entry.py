@@ -41,7 +41,10 @@ def _serve(argv: list[str], already_read: bytes) -> None:
     host, stream, scope = parse_options(argv)
     responder = HookResponder()
     if stream:
+        from terra_mem.reminders.prompt_meaning import load_model
+
         gc.enable()
+        load_model()
     source = sys.stdin.buffer
     for data in _read_payload_lines(source) if stream else [_read_payload(source, already_read)]:
         sys.stdout.buffer.write(reply_line(responder, host, data, scope))

@@ -20,6 +20,7 @@ from terra_mem.hooks.installed_code import FULL_CHECK_SECONDS, InstalledCode
 from terra_mem.hooks.read_only import read_only
 from terra_mem.hooks.responder import HookResponder
 from terra_mem.hooks.sockets import listen, remove_socket
+from terra_mem.reminders.prompt_meaning import load_model
 from terra_mem.store.files import MustWrite
 
 _PEER_SECONDS = 0.5  # a hook that says nothing for this long has been stopped
@@ -31,6 +32,7 @@ def main() -> NoReturn:
     for names in HANDLERS.values():
         for name in names:
             load_handler(name)
+    load_model()
     sys.dont_write_bytecode = True  # or a first import would count as a write
     listener, path = listen()
     threading.Thread(target=_end_with_stdin, args=[path], daemon=True).start()

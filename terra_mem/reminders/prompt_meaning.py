@@ -22,7 +22,7 @@ _NO_SUMMARIES = CardFilter(except_subtype="session_summary")
 
 def load_model() -> None:
     """If meaning search is on. Where it is broken, words answer, and `doctor` says why."""
-    with suppress(Refused):
+    with suppress(Refused, OSError):
         if vectors := Searcher().load_vector_index():
             prompt.closeness_by_file = partial(_closeness_by_file, vectors)
 
