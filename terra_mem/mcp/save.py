@@ -32,7 +32,8 @@ def mem_save(call: McpCall, given: SaveParams) -> str:
     given.content = content
     if given.kind != "observation":
         given.answers, given.rules, given.paths, given.supersedes = "", [], [], []
-    given.rules = permitted_rules(call, given.rules)
+    if given.rules:  # to set it would make it count as given
+        given.rules = permitted_rules(call, given.rules)
     if given.answers:
         return " | ".join([_save_answer(call, given), *call.notes])
     given.session_id = session_or_default(call, given.session_id)

@@ -172,3 +172,10 @@ def test_a_sessions_summary_cannot_stand_in_for_a_team_rule(agent, project):
 def test_an_unknown_card_cannot_be_superseded(agent, project):
     assert "no card has the id" in agent.error("mem_save", title="A", content="B", supersedes="zz")
     assert project.json("learn", "list") == []
+
+
+def test_a_rule_that_replaces_another_is_read_from_its_words(agent, project):
+    old = agent.save("Use yarn instead of npm", type="preference")
+    agent.save("Use pnpm instead of yarn", type="preference", supersedes=[old])
+    assert is_stopped(project, "yarn add left-pad")
+    assert not is_stopped(project, "pnpm add left-pad")
