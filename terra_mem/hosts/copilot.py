@@ -360,6 +360,7 @@ HOST = Host(
     },
     folder_variable="COPILOT_HOME",
     hook_item=_hook_item,
+    server_keys_of_host=("tools",),  # it adds that to every entry when it saves the file
     timeout_key="timeoutSec",
     hooks_file_header={"version": 1},
     plugin_lists=(

@@ -104,13 +104,16 @@ def test_a_user_install_acts_in_a_subfolder_and_not_elsewhere(shop, home, host):
     session = drive(host, shop.root / "src", "Go on.", BLOCKED, "true")
     assert "[terra-mem guard git.reset-hard]" in session.sent
     assert heard(shop) == (host, 1, 1)
+    assert "mem_recall" in json.dumps(session.requests) or host == "gemini", "its policy hides them"
 
     outside = drive(host, other.root, "Go on.", "true")
-    assert not re.search(r"mem_recall|\[terra-mem (memory|guard|fault)", outside.sent)
+    assert not re.search(r"mem_recall|\[terra-mem (memory|guard|fault)", str(outside.requests))
     assert not re.search("terra-mem|MCP", outside.output)
     assert "terra-mem" in outside.sent, "the skill, which says that it is not for this folder"
     assert not (other.root / ".git/terra-mem").exists()
 
+    if host == "copilot":  # it rewrites every entry
+        run_client(host, home, "mcp", "add", "other", "--", "true")
     other.ok("uninstall", host, "--user")
     settings = [p for p in home.glob(".*") if p.is_file()] + list(
         home.glob(".*/*.[jt][so][om][nl]")

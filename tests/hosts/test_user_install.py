@@ -11,6 +11,7 @@ from recorded import before, command_lines, is_denial, recorded, through_sh
 from support import DATA, PROGRAM, Checkout
 
 from terra_mem.hosts import HOST_NAMES, load_host
+from terra_mem.hosts.setup import edits
 from terra_mem.hosts.setup.targets import everywhere_targets
 
 BLOCKED = "git push --force origin main"
@@ -227,6 +228,29 @@ def test_what_the_host_wrote_since_stays(nowhere, home):
     nowhere.ok("uninstall", "claude", "--user")
     assert json.loads((home / ".claude.json").read_text()) == {"numStartups": 3}
     assert json.loads((home / ".claude/settings.json").read_text()) == {"a": 1}
+    assert not (home / ".local").exists()
+
+
+def test_claude_codes_one_file_of_servers_comes_back_whichever_install_goes_first(project, home):
+    project.write(".mcp.json", "{}\n")
+    project.commit()
+    text = '{"mcpServers": { }, "projects": {}}'
+    (home / ".claude.json").write_text(text)
+    for command in ("install", "install --user", "uninstall", "uninstall --user"):
+        project.ok(*command.split(), "claude")
+    assert (home / ".claude.json").read_text() == text
+
+
+def test_a_file_that_the_host_saves_meanwhile_is_not_written_over(nowhere, home, monkeypatch):
+    def after_the_host(changes):
+        (home / ".claude.json").write_text('{"numStartups": 4}')
+        apply_changes(changes)
+
+    apply_changes = edits.apply_changes
+    monkeypatch.setattr(edits, "apply_changes", after_the_host)
+    assert "try again" in nowhere.run("install", "claude", "--user").stderr
+    assert {path.name for path in home.glob(".*")} == {".gitconfig", ".claude.json"}
+    assert (home / ".claude.json").read_text() == '{"numStartups": 4}'
 
 
 @pytest.mark.parametrize(
@@ -235,6 +259,7 @@ def test_what_the_host_wrote_since_stays(nowhere, home):
         ("claude", "CLAUDE_CONFIG_DIR", "settings.json .claude.json skills/terra-mem/SKILL.md"),
         ("codex", "CODEX_HOME", "hooks.json config.toml"),
         ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json .agents/skills/terra-mem/SKILL.md"),
+        ("opencode", "XDG_CONFIG_HOME", "opencode/terra-mem.json opencode/plugins/terra-mem.js"),
         ("copilot", "COPILOT_HOME", "hooks/terra-mem.json mcp-config.json"),
     ],
 )

@@ -125,6 +125,8 @@ def apply_changes(changes: list[SettingsChange]) -> None:
     done = []
     try:
         for change in changes:
+            if read_verbatim(change.path) != change.before:  # a running host saves its settings
+                raise Refused(f"{change.path} changed meanwhile, so nothing was done; try again")
             _write_or_delete(change.path, change.after)
             done.append(change)
     except (Refused, OSError, KeyboardInterrupt):
@@ -132,7 +134,7 @@ def apply_changes(changes: list[SettingsChange]) -> None:
             _write_or_delete(change.path, change.before)
         raise
     finally:
-        for change in changes:
+        for change in sorted(changes, key=lambda change: -change.path.count(os.sep)):
             _remove_empty_folders(os.path.dirname(change.path), change.kept)
 
 

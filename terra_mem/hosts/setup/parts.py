@@ -127,6 +127,15 @@ class ServerPart:
         return jsonc.remove(text, [*self.under, PROGRAM_NAME]) if self.read(text) else text
 
 
+def our_servers(host: Host, text: str) -> dict[SettingsPart, Json]:
+    """Our entries in a file that has servers for all projects, and others for each."""
+    settings = jsonc.load(text)
+    folders = _container_at(text, ["projects"], dict)
+    places = [("mcpServers",), *(("projects", folder, "mcpServers") for folder in folders)]
+    entries = {place: jsonc.get(settings, [*place, PROGRAM_NAME]) for place in places}
+    return {ServerPart(host, place): e for place, e in entries.items() if is_our_server(host, e)}
+
+
 @dataclass(frozen=True)
 class TomlServerPart(ServerPart):
     """Edited as lines: a TOML library takes the comments after a table to be part of it."""

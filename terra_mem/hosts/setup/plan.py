@@ -23,6 +23,7 @@ from terra_mem.hosts.setup.parts import (
     SettingsPart,
     SkillPart,
     TomlSettingPart,
+    our_servers,
 )
 from terra_mem.hosts.setup.runner import runner_file, runner_text
 from terra_mem.hosts.setup.targets import InstallTarget
@@ -53,7 +54,9 @@ class InstallPlan:
             if value is None and markers.has_live_neighbours(target.marker):
                 self.kept.append(target.file)
                 return
-        self.wanted.setdefault(target.file, {})[target.part] = value
+        if target.file not in self.wanted:
+            self.wanted[target.file] = self._entries_of_other_installs(target)
+        self.wanted[target.file][target.part] = value
         if isinstance(target.part, ServerPart):
             self._set_beside_server(target, value)
         if isinstance(target.part, HooksPart) and (runner := self.host.runner):
@@ -66,6 +69,10 @@ class InstallPlan:
 
     def plan_edits(self) -> dict[SettingsFile, PlannedEdit]:
         planned = {file: edits.plan_edit(file, wanted) for file, wanted in self.wanted.items()}
+        for file in filter(self._is_left_for_good, planned):
+            planned[file] = planned[file]._replace(
+                receipt=planned[file].receipt._replace(after=None)
+            )
         self._note_foreign_entries(planned)
         return planned
 
@@ -76,6 +83,19 @@ class InstallPlan:
         if not dry_run:
             edits.apply_changes(_drop_unchanged([e.receipt for e in planned]) + marked + changes)
         return InstallResult(changes, self.notes, bool(marked))
+
+    def _is_left_for_good(self, file: SettingsFile) -> bool:
+        """Whether `uninstall --user` takes our last entry from a file, changed since or not."""
+        is_users = self.project == targets.no_project()
+        return is_users and file not in self.kept and not any(self.wanted[file].values())
+
+    def _entries_of_other_installs(self, target: InstallTarget) -> dict[SettingsPart, Any]:
+        """They stay. A file has one receipt, which must describe it without any of them."""
+        is_users_server = target.marker and isinstance(target.part, ServerPart)
+        if not (is_users_server and self.host.user_servers_by_repository):
+            return {}
+        with as_bad_file(target.file.path):
+            return our_servers(self.host, read_verbatim(target.file.path) or "")
 
     def _set_beside_server(self, target: InstallTarget, entry: Json | None) -> None:
         """Keep what the host has added to the entry, and plan the settings that go with it."""
