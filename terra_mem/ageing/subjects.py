@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from terra_mem.store.card_paths import is_history, usable_patterns
 from terra_mem.store.cards import RULE_TYPES, Card
 from terra_mem.store.rule_format import rules_of
-from terra_mem.store.standing import forbids
+from terra_mem.store.standing import gives_ban
 from terra_mem.text.code_names import MAX_CHARS, find_identifiers, find_paths, find_scripts
 
 MAX_OF_A_KIND = 20  # in one part of a card
@@ -81,7 +81,7 @@ def is_set_as_code(card: Card, identifier: str) -> bool:
 
 def _gives_order(card: Card) -> bool:
     lines = [card.title, *card.body[:MAX_CHARS].splitlines()]
-    return bool(re.search(_DEMAND, card.title)) or any(forbids(line[:2000]) for line in lines)
+    return bool(re.search(_DEMAND, card.title)) or any(gives_ban(line[:2000]) for line in lines)
 
 
 def _surroundings(card: Card, subject: Subject) -> Iterator[tuple[str, str]]:

@@ -51,11 +51,11 @@ def is_prohibition(card: Card) -> bool:
     if card.type in RULE_TYPES:
         return any(map(forbids, rule_lines(card.title, card.body)))
     is_an_error = card.type in PITFALL_TYPES and card.text("signature")  # in a program's words
-    return not is_an_error and forbids(card.title[:400])
+    return not is_an_error and gives_ban(card.title[:400])
 
 
-def forbids(text: str) -> bool:
-    """Whether a line orders that something not be done."""
+def gives_ban(text: str) -> bool:
+    """Whether any line orders that something not be done."""
     return re.search(_ORDER, text.lower()) is not None
 
 
