@@ -1,8 +1,6 @@
 """Send a harmless payload through the installed hooks, as the host would."""
 
-import asyncio
 import json
-import logging
 import os
 from typing import NamedTuple
 
@@ -96,6 +94,9 @@ def _probe_hook_line(project: Project, installation: Installation, line: HookLin
 def _call_server(
     project: Project, argv: list[str], variables: dict[str, str], payload: Json
 ) -> str:
+    import asyncio  # here, since a session's start may ask what the hooks give
+    import logging
+
     from mcp import Client, MCPError, StdioServerParameters, stdio_client
 
     logging.getLogger("client").setLevel(logging.ERROR)  # it warns of every unlisted tool
