@@ -25,6 +25,19 @@ from scripted_model import SHELL_TOOLS, serve
 UNSHARE = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
 SECONDS = 120
 
+_LIST_CODEX_HOOKS = """
+import json, os, subprocess, sys
+server = subprocess.Popen([sys.argv[1], "app-server"], stdin=-1, stdout=-1, stderr=-3, text=True)
+for method, params in [
+    ("initialize", {"clientInfo": {"name": "test", "version": "1"}}),
+    ("hooks/list", {"cwds": [os.getcwd()]}),
+]:
+    print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin)
+    server.stdin.flush()
+    reply = next(r for r in map(json.loads, server.stdout) if r.get("id") == method)
+print(json.dumps(reply["result"]["data"][0]["hooks"]))
+"""
+
 
 class Session(NamedTuple):
     exit_code: int
@@ -73,6 +86,15 @@ def run_beside_model(host, project, argv, script=(), answer="Done."):
     )
     assert done.returncode == 0, done.stderr
     return Session(**json.loads(done.stdout))
+
+
+def approve_codex_hooks(project):
+    """Write what Codex does when a person approves every hook in `/hooks`."""
+    argv = [sys.executable, "-c", _LIST_CODEX_HOOKS, client("codex")]
+    hooks = json.loads(run_beside_model("codex", project, argv).output)
+    with (Path.home() / ".codex/config.toml").open("a") as config:
+        for hook in hooks:
+            config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
 
 
 @cache

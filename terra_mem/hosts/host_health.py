@@ -96,8 +96,9 @@ def check_host(project: Project, host: Host, *, probing: bool = False) -> HostHe
     return best._replace(approvals=[*best.approvals, *check_other_copies(installed)])
 
 
-def _shortcomings(health: HostHealth) -> tuple[int, int]:
-    return sum(item.state == "degraded" for item in health.capabilities), len(health.approvals)
+def _shortcomings(health: HostHealth) -> tuple[int, int, int]:
+    states = [item.state for item in health.capabilities]
+    return states.count("degraded"), states.count("unsupported"), len(health.approvals)
 
 
 def _check_installation(project: Project, installation: Installation, probing: bool) -> HostHealth:
@@ -155,7 +156,7 @@ def _subscriptions(host: Host, name: str) -> list[Subscription]:
 
 
 def _check_capabilities(installation: Installation, names: list[str]) -> list[Capability]:
-    file = installation.hooks_file
+    file = None if installation.plugin else installation.hooks_file
     groups = (file and read_part(file, HooksPart(installation.host))) or {}
     return [_check_capability(installation, groups, name) for name in names]
 

@@ -2,10 +2,9 @@
 
 import json
 import re
-import sys
 
 import pytest
-from agent_clients import client, drive, run_beside_model
+from agent_clients import approve_codex_hooks, client, drive
 from recorded import install_as
 from support import PROGRAM, Checkout
 
@@ -17,19 +16,6 @@ PAUSED = "touch paused-ran && npm --version"
 BLOCKED = "touch blocked-ran && git reset --hard"
 FAILING = "frobnicate --all"
 INSTALLS = ["claude", "claude mcp_tool", "codex", "codex mcp_tool", "gemini"]
-
-LIST_CODEX_HOOKS = """
-import json, os, subprocess, sys
-server = subprocess.Popen([sys.argv[1], "app-server"], stdin=-1, stdout=-1, stderr=-3, text=True)
-for method, params in [
-    ("initialize", {"clientInfo": {"name": "test", "version": "1"}}),
-    ("hooks/list", {"cwds": [os.getcwd()]}),
-]:
-    print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin)
-    server.stdin.flush()
-    reply = next(r for r in map(json.loads, server.stdout) if r.get("id") == method)
-print(json.dumps(reply["result"]["data"][0]["hooks"]))
-"""
 
 
 def degraded(project):
@@ -144,16 +130,12 @@ def test_hooks_in_the_users_settings_work(project, host):
     assert not (project.root / "blocked-ran").exists()
 
 
-def test_doctor_agrees_with_codex_on_which_hooks_are_approved(project, home):
+def test_doctor_agrees_with_codex_on_which_hooks_are_approved(project):
     install_as(project, "codex mcp_tool")
-    argv = [sys.executable, "-c", LIST_CODEX_HOOKS, client("codex")]
-    hooks = json.loads(run_beside_model("codex", project.root, argv).output)
     drive("codex", project.root, "Go on.", "true", approve_hooks=False)
     assert (commands_heard(project), "codex guard" in degraded(project)) == ([], True)
 
-    with (home / ".codex/config.toml").open("a") as config:  # what `/hooks` writes
-        for hook in hooks:
-            config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+    approve_codex_hooks(project.root)
     drive("codex", project.root, "Go on.", "true", approve_hooks=False)
     assert (commands_heard(project), degraded(project)) == ([1], set())
     project.ok("install", "codex")

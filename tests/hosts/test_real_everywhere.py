@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from agent_clients import client, drive, run_beside_model
+from agent_clients import approve_codex_hooks, client, drive, run_beside_model
 from support import REPOSITORY, Checkout
 
 BLOCKED = "touch blocked-ran && git reset --hard"
@@ -119,3 +119,17 @@ def test_a_user_install_acts_in_a_subfolder_and_not_elsewhere(shop, home, host):
         home.glob(".*/*.[jt][so][om][nl]")
     )
     assert [path for path in settings if "terra-mem" in path.read_text()] == []
+
+
+@pytest.mark.parametrize("way", ["plugin", "user"])
+def test_doctor_agrees_with_codex_on_whether_the_hooks_are_approved(shop, home, way):
+    client("codex")
+    if way == "plugin":
+        add_plugin("codex", home)
+    else:
+        shop.ok("install", "codex", "--user")
+    assert "approve the hooks in /hooks" in shop.run("doctor").stdout
+    approve_codex_hooks(shop.root)
+    assert shop.ok("doctor").endswith("Everything that is set up works.\n")
+    drive("codex", shop.root, "Go on.", "true", approve_hooks=False)
+    assert heard(shop) == ("codex", 1, 1)

@@ -19,7 +19,7 @@ def pending_approvals(project: Project, installation: Installation) -> list[Pend
     host, path = installation.host, installation.hooks_file.path
     settings = InstalledSettings(project, installation, path)
     return [
-        *_check_file_readable(project, host, path),
+        *([] if installation.plugin else _check_file_readable(project, host, path)),
         *_check_runner(project, installation, installation.hooks_file),
         *check_start_folder(project, host, installation.hooks_file),
         *host.approvals(settings),
