@@ -45,6 +45,8 @@ def test_the_page_has_every_part_and_loads_nothing(page):
         "<polyline",
         "terra-mem procedure why old-deploy",
         "Rules and corrections",
+        "1 playbook",
+        'class="concept"',
     ):
         assert part in html
     assert not re.search(r"<[^>]*\b(src|href)=\"[^#]|@import|url\(", html)

@@ -16,7 +16,17 @@ function filter() {
   document.getElementById("nothing").hidden = !!document.querySelector("section:not([hidden])");
 }
 
+function searchFor(text) {
+  search.value = text;
+  filter();
+  scrollTo(0, 0);
+}
+
 search.addEventListener("input", filter);
+for (const concept of document.querySelectorAll(".concept")) {
+  concept.addEventListener("click", () => searchFor(concept.dataset.name));
+  concept.addEventListener("keydown", (event) => event.key === "Enter" && searchFor(concept.dataset.name));
+}
 // report.html?q=docker opens on a search.
-search.value = new URLSearchParams(location.search).get("q") ?? "";
-filter();
+const asked = new URLSearchParams(location.search).get("q");
+if (asked) searchFor(asked);

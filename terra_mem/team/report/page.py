@@ -5,7 +5,9 @@ import hashlib
 import time
 from importlib.resources import files
 
+from terra_mem.curation import ladder
 from terra_mem.curation.rules.listing import ListedRule
+from terra_mem.curation.skills.synthesis import skills_by_source
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.memory.describe import concepts_of, count_occurrences
 from terra_mem.memory.index import CardFilter
@@ -13,13 +15,14 @@ from terra_mem.memory.memory import Memory
 from terra_mem.procedures import library
 from terra_mem.procedures.health import health_history, health_of
 from terra_mem.store.cards import PITFALL_TYPES, RULE_TYPES, Card, timestamp
+from terra_mem.store.files import redacted
 from terra_mem.team.report import lead
-from terra_mem.team.report.charts import health_chart
+from terra_mem.team.report.charts import concept_graph, health_chart
 from terra_mem.team.report.markup import ReportSection, action, article, labelled, quiet, safe_html
 from terra_mem.team.status.rule_use import RuleUse, rule_use
 from terra_mem.team.status.summary import summarise
 from terra_mem.team.status.waiting import find_waiting
-from terra_mem.text.words import pluralise
+from terra_mem.text.words import one_line, pluralise
 
 MAX_PITFALLS = 25
 MAX_CARDS = 2_000
@@ -31,12 +34,15 @@ def render(memory: Memory, *, team_only: bool = False) -> str:
     scope = "team" if team_only else None
     cards, use = memory.index.cards(CardFilter(scope=scope)), rule_use(memory, scope)
     procedures = _procedures_section(memory)
-    newest = [_card(card, concepts_of(memory, card)) for card in cards[:MAX_CARDS]]
+    concepts = {card.id: concepts_of(memory, card) for card in cards}
+    newest = [_card(card, concepts[card.id]) for card in cards[:MAX_CARDS]]
     sections = [
         *_lead_sections(memory, use, scope),
         procedures,
         _pitfalls_section(memory, cards),
         _rules_section(memory, use.rules, cards),
+        _ladder_section(memory, cards),
+        _concepts_section(memory, list(concepts.values())),
         ReportSection("All cards", newest, len(cards)),
     ]
     facts = [pluralise(len(cards), "card"), pluralise(len(procedures.items), "procedure")]
@@ -135,6 +141,27 @@ def _rules_section(memory: Memory, rules: list[ListedRule], cards: list[Card]) -
         terms = (labelled(key.title(), ", ".join(card.texts(key))) for key in ("avoid", "prefer"))
         items.append(_item(card, "told, and not enforced", "".join(terms)))
     return ReportSection("Rules and corrections", items, len(rules) + len(told), "grid")
+
+
+def _ladder_section(memory: Memory, cards: list[Card]) -> ReportSection:
+    rungs = {rung: [c.title for c in cards if ladder.rung_of(c) == rung] for rung in ladder.RUNGS}
+    rungs["skill"] = sorted(set(skills_by_source(memory).values()))
+    items = []
+    for number, (rung, titles) in enumerate(rungs.items(), 1):
+        shown = [safe_html(one_line(title, 90)) for title in titles[:5]]
+        shown += [f"and {len(titles) - 5:,} more"] if len(titles) > 5 else []
+        entries = "".join(f"<li>{title}</li>" for title in shown)
+        items.append(
+            article(f"Rung {number}: {pluralise(len(titles), rung)}", f"<ul>{entries}</ul>")
+        )
+    return ReportSection("The ladder", items if any(rungs.values()) else [], layout="rungs")
+
+
+def _concepts_section(memory: Memory, of_cards: list[list[str]]) -> ReportSection:
+    of_procedures = [list(each.entities) for each in library.load_all(memory.project)[0]]
+    mentions = [[redacted(name) for name in names] for names in (*of_cards, *of_procedures)]
+    graph = concept_graph(mentions)
+    return ReportSection("Concepts", [graph] if graph else [])
 
 
 def _card(card: Card, concepts: list[str]) -> str:
