@@ -7,6 +7,7 @@ import sys
 def main() -> None:
     # Hooks run twice for each command of an agent, so they never import the CLI.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        gc.disable()  # imports make no garbage, and one payload is over before any matters
         from terra_mem.hooks.relay import relay
 
         already_read = relay(sys.argv[2:])

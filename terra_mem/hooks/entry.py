@@ -15,7 +15,6 @@ MAX_PAYLOAD_BYTES = 16_000_000
 
 def main(argv: list[str], already_read: bytes = b"") -> NoReturn:
     try:
-        gc.disable()  # imports make no garbage, and one payload is over before any matters
         if argv[:1] == ["shell"]:
             from terra_mem.hooks import shell
 

@@ -7,37 +7,25 @@ from terra_mem.tables import PACKAGE
 
 FULL_CHECK_SECONDS = 2.0
 _SOURCES = (".py", ".toml", ".tsv")
+_FIRST_FILE = os.path.join(PACKAGE, "__init__.py")
 
 
 class InstalledCode:
-    """A file that is replaced, as installers and git do it, shows at once in its folder's time.
-
-    One that is overwritten in place is found by `was_edited`, which is too slow for every event.
-    """
-
     def __init__(self) -> None:
-        self._folders: dict[str, int | None] = {}
-        self._files: dict[str, int | None] = {}
-        for folder, inside, names in os.walk(PACKAGE):
-            inside[:] = [name for name in inside if not name.startswith("_")]  # caches and samples
-            self._folders[folder] = _stamp(folder)
-            paths = (os.path.join(folder, name) for name in names if name.endswith(_SOURCES))
-            self._files |= {path: _stamp(path) for path in paths}
+        paths = (f"{top}/{name}" for top, _, names in os.walk(PACKAGE) for name in names)
+        self._stamps = {path: _stamp(path) for path in paths if path.endswith(_SOURCES)}
         self._checked_at = time.monotonic()
 
-    def has_changed(self) -> bool:
-        folders = {path: _stamp(path) for path in self._folders}
-        is_suspect, self._folders = folders != self._folders, folders
-        return is_suspect and self._any_file_changed()  # a new `__pycache__` is no upgrade
+    def was_reinstalled(self) -> bool:
+        """Quick enough for every event: an installer writes each file again, so one will do."""
+        return _stamp(_FIRST_FILE) != self._stamps.get(_FIRST_FILE)
 
     def was_edited(self) -> bool:
-        """For the time between events."""
-        is_due = time.monotonic() - self._checked_at >= FULL_CHECK_SECONDS
-        return is_due and self._any_file_changed()
-
-    def _any_file_changed(self) -> bool:
+        """For the time between events. It looks at every file, if it has not done so lately."""
+        if time.monotonic() - self._checked_at < FULL_CHECK_SECONDS:
+            return False
         self._checked_at = time.monotonic()
-        return any(_stamp(path) != stamp for path, stamp in self._files.items())
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
 
 
 def _stamp(path: str) -> int | None:

@@ -5,6 +5,7 @@ that no tool waits for it. It exits 0 when a new one should take its place.
 """
 
 import os
+import posix
 import signal
 import socket
 import sys
@@ -40,7 +41,7 @@ def main() -> NoReturn:
     try:
         while os.path.exists(path) and not code.was_edited():  # something may have cleaned /tmp
             with suppress(TimeoutError), listener.accept()[0] as connection:
-                if code.has_changed():
+                if code.was_reinstalled():
                     break
                 _serve(connection, responder)
     finally:
@@ -83,10 +84,10 @@ def _become(environment: dict[bytes, bytes], directory: tuple[str, int, int], um
         raise OSError("the hook sees another folder by that name")
     os.chdir(path)
     os.umask(umask)
-    if environment != (current := dict(os.environb)):
-        for name in current.keys() - environment.keys():
+    if environment != posix.environ:  # the plain dict behind `os.environ`, and far quicker
+        for name in posix.environ.keys() - environment.keys():
             del os.environb[name]
-        os.environb.update(environment.items() - current.items())
+        os.environb.update(environment.items() - posix.environ.items())
         time.tzset()
 
 

@@ -208,9 +208,12 @@ def require_written(path: str) -> None:
 def _hold(path: str, data: bytes, only_at: int | None) -> int:
     appends = _held[get_ident()]
     earlier, required_size = appends.get(path, (b"", only_at))
-    with _writing(path):
-        appends[path] = earlier + data, required_size
-    return size_of(path) + len(earlier + data)
+    refuse_escaping_links(path)
+    if not (size := size_of(path)):
+        with _as_cannot_write(path):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+    appends[path] = earlier + data, required_size
+    return size + len(earlier + data)
 
 
 def read_records(path: str, offset: int = 0) -> tuple[list[Json], int]:

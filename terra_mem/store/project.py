@@ -126,6 +126,8 @@ def bundled_folder(name: str) -> str:
 
 def safe_name(text: str) -> str:
     """A file name for any text: the text itself when it is plain, else its end and a checksum."""
+    if len(text) <= 80 and text.isascii() and text.replace("-", "").isalnum():
+        return text  # as a session's id is, several times in each hook
     kept = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in text[-80:])
     return kept if kept and kept == text else f"{kept}-{checksum(text)}"
 

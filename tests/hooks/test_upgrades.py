@@ -83,7 +83,7 @@ def test_old_code_never_answers_for_new(project, installed):
         assert "really wants" in told(wait_for(lambda: (a := answer()).is_served and a).reply)
         assert not ask(before("claude", project.root, "ls")).is_served, "another installation"
 
-        wording.unlink()  # as an installer does
+        (installed.package / "__init__.py").touch()  # an installer writes every file
         wording.write_text(original.replace("really wants", "upgraded and wants"))
         assert "upgraded" in told(answer().reply)
         assert "upgraded" in told(wait_for(lambda: (a := answer()).is_served and a).reply)
