@@ -16,10 +16,15 @@ from terra_mem.text.words import one_line
 
 RUNNER_UP = 12.0  # a card that is further behind the best only shares its subject
 MAX_SENTENCE_CHARS = 280
+MIN_QUOTED_CHARS = 20
+INSTRUCTS = 4.0  # a sentence that says what to do is ahead by about one shared word
 
 _MARKUP = r"^(?:[-*+>]|\d{1,2}[.)])\s+|\*\*"
 _NO_PROSE = r"#{1,6} |```|~~~|\|?[-:| ]+$"
-_INSTRUCTION = r"(?i)\b(?:fix(?:ed)?|use|run|set|add|install|pass|call|remove|delete|now|instead)\b"
+_INSTRUCTION = (
+    r"(?i)\b(?:add|always|call|delete|do not|don't|fix(?:ed)?|install|instead|must|never|now|pass"
+    r"|remove|run|set|use)\b"
+)
 
 
 def tell_about_prompt(context: Context, by_meaning: ByMeaning | None) -> list[Finding]:
@@ -49,8 +54,9 @@ def _quoted_pitfalls(
 
     quoted = find_signatures(prompt.text)
     for pitfall in cured:
-        if pitfall.card.text("signature") in quoted:
-            title = one_line(pitfall.card.title, 200).rstrip(".")
+        title = one_line(pitfall.card.title, 200).rstrip(".")
+        is_verbatim = len(title) >= MIN_QUOTED_CHARS and title in prompt.text
+        if is_verbatim or pitfall.card.text("signature") in quoted:
             yield pitfall.card, f"{title}. {describe_fix(pitfall, 300)}."
 
 
@@ -68,8 +74,9 @@ def _words(match: Match) -> str:
     body = [s for s in body if not s.terms.keys() <= match.title.terms.keys()]
     chosen = [max(body, key=lambda sentence: _relevance(match, sentence))] if body else []
     fix = card.text("fix")
-    if card.type in PITFALL_TYPES and not fix:
-        chosen += [s for s in body[::-1] if re.search(_INSTRUCTION, s.text)][:1] or body[-1:]
+    instructions = [sentence for sentence in body if re.search(_INSTRUCTION, sentence.text)]
+    if card.type in PITFALL_TYPES and not fix and not any(s in instructions for s in chosen):
+        chosen += instructions[-1:] or body[-1:]
     said = [_plain(sentence.text) for sentence in body if sentence in chosen]
     if fix and not any(fix in sentence for sentence in said):
         said.append(f"Fix: `{one_line(fix, MAX_SENTENCE_CHARS)}`.")
@@ -80,7 +87,8 @@ def _relevance(match: Match, sentence: Sentence) -> float:
     """What a sentence shares with the prompt, and above all what the title does not."""
     weights, in_title = match.clue.words, match.title.stems
     shared = weights.keys() & sentence.stems
-    return sum(weights[stem] * (0.3 if stem in in_title else 1) for stem in shared)
+    score = sum(weights[stem] * (0.3 if stem in in_title else 1) for stem in shared)
+    return score + INSTRUCTS if re.search(_INSTRUCTION, sentence.text) else score
 
 
 def _plain(text: str) -> str:

@@ -19,20 +19,20 @@ from terra_mem.store.cards import PITFALL_TYPES, Card
 
 # What a score must reach: this, and each of the next three times the logarithm of how much more
 # there is than one sentence, a short sentence and a small store.
-ENOUGH = 9.7
+ENOUGH = 10.1
 PER_SENTENCE = 7.0
 PER_WORD = 1.5
-PER_CARD = 1.5
+PER_CARD = 0.7
 SHORT_SENTENCE = 6
 SMALL_STORE = 40
 MANY_SENTENCES = 20  # more than these raise it no further
 FEW_SENTENCES = 5  # the same for a sentence at either end, where people say what they want
 CHORE = 5.0  # more, for a sentence about a chore that the card does not mention
-WITH_MEANING = 2.7  # more, where there is a second kind of evidence
+WITH_MEANING = 2.5  # more, where there is a second kind of evidence
 
 IN_TITLE = 0.3  # a word counts this much more there,
 RULED_OUT = 0.7  # and this much more after "no" or "never": the prompt may be asking for just that
-SHARED = 0.4  # a word that n cards hold is worth n to the power of minus this
+SHARED = 0.4  # a word that n cards of a small store hold is worth n to the power of minus this
 SHORT_CARD = 40  # terms; a longer card shares more of them by chance
 LEAD_IN_MEANING = 40.0  # times the cosine by which the closest card is ahead of the next
 
@@ -49,6 +49,7 @@ _NEGATION = r"(?i)\b(?:no|not|never|instead of|rather than|don['’]t)\b"
 _RULES_OUT = _NEGATION + r"((?:[^.,;:\n]|[.,](?=\S)){1,40})"
 _RULED_OUT_WORDS = 3
 _QUOTED = r'"[^"\n]*"'
+_WRAPPED = r"(?<=[^\n]{50}[\w,;`])\n {0,3}(?=[a-z`(])"
 _LABELS = ("description", "tags", "error", "avoid", "prefer")
 
 
@@ -78,10 +79,11 @@ def match_cards(index: Index, prompt: Prompt, by_meaning: ByMeaning | None) -> l
     holders = _look_up(index, prompt)
     closeness = by_meaning(_weightiest_sentences(prompt)) if by_meaning else None
     bonuses = _lead_in_meaning(closeness or {})
-    for_store = PER_CARD * math.log(max(postings.store_size(index) / SMALL_STORE, 1))
+    size = max(postings.store_size(index) / SMALL_STORE, 1)
+    for_store = PER_CARD * math.log(size)
     needed = ENOUGH + for_store + (0 if closeness is None else WITH_MEANING)
     chances = [_chance(prompt, clue) for clue in prompt.clues]
-    shares = {stem: len(found) ** -SHARED for stem, found in holders.items()}
+    shares = {stem: _share(len(found), size) for stem, found in holders.items()}
     for stem in prompt.identifiers & shares.keys():  # no store is so large as to have it by chance
         shares[stem] *= 1 + for_store / IDENTIFIER
     rough = _rough_scores(prompt, holders, shares, bonuses)
@@ -113,6 +115,11 @@ def _look_up(index: Index, prompt: Prompt) -> dict[str, list[int]]:
     stems = nlargest(MAX_TERMS, weights, key=weights.__getitem__)
     found = postings.files_holding(index, [prompt.typed[stem] for stem in stems], MAX_HOLDERS)
     return {stem: files for stem, files in zip(stems, found, strict=False) if files}
+
+
+def _share(holders: int, size: float) -> float:
+    """What is left of a word's weight, in a store that is `size` times a small one."""
+    return math.pow(1 + (holders - 1) / math.sqrt(size), -SHARED)
 
 
 def _weightiest_sentences(prompt: Prompt) -> list[str]:
@@ -169,7 +176,7 @@ def _passage(
 
 def _read_card(card: Card, body: str) -> _CardTerms:
     labels = ", ".join(text[:300] for key in _LABELS for text in card.texts(key)[:10])
-    title, said = card.title[:500], split_sentences(body)
+    title, said = card.title[:500], split_sentences(re.sub(_WRAPPED, " ", body))
     # In an error's words, "not found" rules nothing out.
     stated = re.sub(_QUOTED, "", body if card.type in PITFALL_TYPES else f"{title}\n{body}")
     negated = re.findall(_RULES_OUT, stated) + card.texts("avoid")[:10]

@@ -21,7 +21,7 @@ IDENTIFIER = 18.0  # for one such as `merge_carts`, beside its words
 WELL_KNOWN = 11.5  # the rarity up to which `GitHub` or `user_id` is a word like any other
 PAIR = 7.0  # for two words that stand together in the card too
 FOREIGN_UNLISTED = 10.0  # those tables are short, so a word that they lack may be ordinary
-FOREIGN_STOP_WORD = 7.0
+FOREIGN_EVERYDAY = 9.5
 
 # A slash command, an address, and what a host puts in the place of an attachment.
 _NOT_SAID = r"\A/[\w:-]+(?!\S)|https?://(?!localhost)\S+|\[(?:Image|Pasted text) #\d[^\]\n]{0,30}\]"
@@ -75,7 +75,9 @@ def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:
                 words.setdefault(part, PART * _weight(part, is_foreign))
         else:
             words[stem] = _weight(stem, is_foreign) * (JOINED if term.is_joined else 1)
-    words = {stem: weight for stem, weight in words.items() if weight > 0}
+    # A pair of characters that overlaps an everyday word lies across two words.
+    everyday = {c for stem in words if not words[stem] and is_ideographic(stem) for c in stem}
+    words = {s: weight for s, weight in words.items() if weight > 0 and everyday.isdisjoint(s)}
     pairs = {
         pair: PAIR * _pair_surprise(pair)
         for pair in sentence.pairs
@@ -91,11 +93,9 @@ def _is_identifier(stem: str, term: Term) -> bool:
 def _weight(stem: str, is_foreign: bool) -> float:
     found = rarity.english().get(stem)
     if is_foreign or is_ideographic(stem):
-        found = min(found, rarity.other_languages().get(stem))
-        if found < FOREIGN_STOP_WORD:
+        if rarity.other_languages().get(stem) < FOREIGN_EVERYDAY:
             return 0
-        if found == rarity.UNLISTED:
-            found = FOREIGN_UNLISTED
+        found = min(found, FOREIGN_UNLISTED)
     return found - COMMON
 
 

@@ -1,7 +1,7 @@
 """How surprising a word is in a prompt. A store is too small to tell: there every word is rare.
 
-A word's rarity is minus the natural logarithm of its share of all words: about 5 for "fix", 9 for
-"cart" and 13 for "misspelling". `training/word_rarity.py` writes the tables.
+A word's rarity is minus the natural logarithm of its share of all words: about 7 for "fix", 10 for
+"cart" and 12 for "misspelling". `training/word_rarity.py` writes the tables.
 """
 
 import os
