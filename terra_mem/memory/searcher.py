@@ -1,4 +1,4 @@
-"""Search by words and, where the user turned it on, by meaning. Hooks never use this."""
+"""Search by words and, where the user turned it on, by meaning."""
 
 import math
 from collections.abc import Callable

@@ -14,7 +14,7 @@ from terra_mem.reminders.telling import tell
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.text.words import one_line
 
-RUNNER_UP = 12.0  # a card that is further behind the best only shares its subject
+RUNNER_UP = 12.0  # a card that is further behind another only shares its subject
 MAX_SENTENCE_CHARS = 280
 MIN_QUOTED_CHARS = 20
 INSTRUCTS = 4.0  # a sentence that says what to do is ahead by about one shared word
@@ -36,8 +36,11 @@ def _reminders(context: Context, by_meaning: ByMeaning | None) -> Iterator[tuple
     matches = match_cards(context.memory.index, prompt, by_meaning)
     yield from _quoted_pitfalls(context, prompt, matches)
     found = [m for m in matches if m.score > 0 and not m.card.text("signature")]
+    leading: dict[str, float] = {}  # by sentence of the prompt
     for match in found:
-        if match.score > found[0].score - RUNNER_UP and not _is_from_prompt(context, match.card):
+        if _is_from_prompt(context, match.card):
+            continue
+        if match.score > leading.setdefault(match.clue.text, match.score) - RUNNER_UP:
             yield match.card, _words(match)
 
 

@@ -1,12 +1,15 @@
 """Meaning search, with the real model."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 
 import pytest
+from hook_server import mcp_server
 from mcp_agent import connected
+from support import told
 
 from terra_mem.memory import searcher, semantic
 
@@ -14,6 +17,7 @@ for package in ("huggingface_hub", "onnxruntime", "tokenizers"):
     pytest.importorskip(package, reason="the semantic extra is not installed")
 
 QUESTION = "automobile repairs"
+PARAPHRASE = "a technician repaired the motor of the automobile"
 
 
 @pytest.fixture(scope="session")
@@ -102,8 +106,42 @@ def test_the_server_searches_by_meaning_and_says_when_it_cannot(project, car, mo
     assert "degraded_fallback: meaning search is degraded" in reply
 
 
-def test_no_hook_loads_the_model(project, car):
-    payload = f'{{"hook_event_name": "SessionStart", "session_id": "s", "cwd": "{project.root}"}}'
+@pytest.mark.parametrize(
+    ("event", "module"),
+    [("SessionStart", "briefing.compose"), ("UserPromptSubmit", "reminders.prompt_match")],
+)
+def test_no_spawned_hook_loads_the_model(project, car, event, module):
+    payload = json.dumps({"hook_event_name": event, "session_id": "s", "prompt": QUESTION})
     done = project.spawn("hook", "claude", stdin=payload, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert "terra_mem.briefing.compose" in done.stderr
+    assert f"terra_mem.{module}" in done.stderr
     assert not any(name in done.stderr for name in ("numpy", "onnxruntime", "tokenizers"))
+
+
+def streamed(project, *prompts):
+    """What a resident hook tells the agent at each prompt."""
+    payloads = (
+        json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": f"s{n}", "prompt": text})
+        for n, text in enumerate(prompts)
+    )
+    done = project.spawn("hook", "claude", "--stream", stdin="\n".join(payloads))
+    return [told(json.loads(line)) for line in done.stdout.splitlines()]
+
+
+def test_a_resident_hook_tells_a_card_by_its_meaning(project, car):
+    assert f"memory {car}]" not in told(project.hook("UserPromptSubmit", prompt=PARAPHRASE))
+    related, unrelated = streamed(project, PARAPHRASE, "commit and push")
+    assert f"memory {car}]" in related
+    assert unrelated == ""
+
+
+def test_the_server_answers_a_hook_by_meaning(project, car):
+    with mcp_server() as server:
+        server.listener()
+        assert f"memory {car}]" in told(project.hook("UserPromptSubmit", prompt=PARAPHRASE))
+
+
+def test_a_resident_hook_with_a_broken_model_goes_by_words(project, car, model):
+    (model / "tokenizer.json").unlink()
+    by_meaning, by_words = streamed(project, PARAPHRASE, "ask the mechanic about the engine")
+    assert by_meaning == ""
+    assert f"memory {car}]" in by_words

@@ -122,6 +122,11 @@ def test_a_card_is_told_once_a_session_and_again_after_a_compaction(shop):
     assert list(reminders(shop, REVERSAL, "s1")) == ["merge"]
 
 
+def test_each_request_of_a_prompt_gets_its_own_card(shop):
+    prompt = f"{REVERSAL}. Then allow a coupon on top of a promo code."
+    assert list(reminders(shop, prompt)) == ["merge", "coupons"]
+
+
 def test_no_more_than_three_cards_come(project):
     names = [f"sync_{thing}_ledger" for thing in ("bank", "card", "cash", "loan", "gift")]
     for name in names:
