@@ -94,7 +94,9 @@ def approve_codex_hooks(project):
     hooks = json.loads(run_beside_model("codex", project, argv).output)
     with (Path.home() / ".codex/config.toml").open("a") as config:
         for hook in hooks:
-            config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+            line, _, files = hook["currentHash"].partition("/")  # a plugin's files count too
+            config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{line}"\n')
+            config.write(f'trusted_content_hash = "{files}"\n' if files else "")
 
 
 @cache

@@ -1,7 +1,6 @@
 """What a host waits for a person to do or approve. We only read, and grant nothing."""
 
 import os
-import shutil
 
 from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval
 from terra_mem.hosts.setup.edits import SettingsFile, load_settings, read_verbatim
@@ -39,16 +38,6 @@ def check_start_folder(
         action += f", or add personal hooks with `{PROGRAM_NAME} install {host.name}`"
     cause = f"started in this subfolder, {host.title} does not load {name}"
     return [PendingApproval(cause, action, True)]
-
-
-def check_other_copies(installations: list[Installation]) -> list[PendingApproval]:
-    """Report hooks that run another copy of the program, which may be too old to claim events."""
-    found = (shutil.which(line.program) for each in installations for line in each.lines)
-    programs = sorted({os.path.realpath(program) for program in found if program})
-    if len(installations) < 2 or len(programs) < 2:
-        return []
-    cause = "the hooks run both, and unless they are one release an event may be handled twice"
-    return [PendingApproval(cause, f"upgrade {' and '.join(programs)} together")]
 
 
 def _check_runner(
