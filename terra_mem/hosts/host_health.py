@@ -1,7 +1,7 @@
 """What works through one host, and what does not."""
 
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from terra_mem.errors import BadFile
 from terra_mem.hosts.base import PROGRAM_NAME, Host, PendingApproval, Subscription
 from terra_mem.hosts.installed import read_last_seen
 from terra_mem.hosts.setup.approvals import (
-    check_other_copies,
     check_start_folder,
     pending_approvals,
 )
@@ -22,7 +21,7 @@ from terra_mem.hosts.setup.installation import (
     read_user_server,
 )
 from terra_mem.hosts.setup.parts import HooksPart
-from terra_mem.hosts.setup.probes import ProbeResult, probe_hooks
+from terra_mem.hosts.setup.probes import ProbeResult, find_older_copies, probe_hooks
 from terra_mem.hosts.setup.targets import skill_targets
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project
@@ -93,7 +92,18 @@ def check_host(project: Project, host: Host, *, probing: bool = False) -> HostHe
         cause = project.format_problem(problem)
         return HostHealth(host, [Capability(host.name, "degraded", cause, "mend the file")])
     best = min((_check_installation(project, i, probing) for i in installed), key=_shortcomings)
-    return best._replace(approvals=[*best.approvals, *check_other_copies(installed)])
+    if probing and len(installed) > 1:
+        best.capabilities.extend(_check_older_copies(project, installed))
+    return best
+
+
+def _check_older_copies(project: Project, installed: list[Installation]) -> Iterator[Capability]:
+    for installation in installed:
+        for program in find_older_copies(project, installation):
+            detail = f"some run {program}, an older release, so events are handled twice"
+            is_on_path = installation.shared or installation.plugin
+            way = f"upgrade {program}" if is_on_path else installation.install_command
+            yield Capability(f"{installation.host.name} hooks", "degraded", detail, way)
 
 
 def _shortcomings(health: HostHealth) -> tuple[int, int, int]:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from terra_mem.commands.runner import run_process
@@ -42,6 +44,16 @@ def probe_hooks(project: Project, installation: Installation) -> list[ProbeResul
         payload = _payload(project, installation.host)
         found += _probe_server(project, installation, installation.server, payload)
     return found
+
+
+def find_older_copies(project: Project, installation: Installation) -> Iterator[str]:
+    """The hooks' programs that claim no event. Claims came with the server's `--scope`."""
+    for line in installation.lines:
+        program = shutil.which(line.program)
+        if program and _may_run(project, line.program, installation.hooks_file):
+            ended = run_process([program, "mcp", "--help"], project.root, timeout=TIMEOUT_SECONDS)
+            if "Usage:" in ended.tail and "--scope" not in ended.tail:
+                yield program
 
 
 def _payload(project: Project, host: Host) -> Json:
