@@ -18,7 +18,7 @@ def _catch_up(root: str, asked: str) -> None:
         memory = Memory(project_at(root)).refresh()
         ages = ages_of(memory, memory.index.cards())
         find_former_names(memory, head_stamp(root))
-        if not any(age.problem for age in ages.values()):
+        if asked.endswith(".ageing") and not any(age.problem for age in ages.values()):
             with suppress(OSError):
                 os.unlink(asked)
 

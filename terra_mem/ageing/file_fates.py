@@ -11,7 +11,7 @@ from terra_mem.text.path_names import is_named, meant_by, without_root
 from terra_mem.text.path_patterns import fits, plain_piece
 
 MAX_FOLLOWED = 50  # of the files that one pattern or folder has lost
-_SIMILARITY = "-M40%"
+_SIMILARITY = "-M30%"
 # Every package has one of these, so a new one is not the old one moved.
 _COMMON_STEMS = ("__init__", "index", "main", "mod", "README", "package", "conftest", "utils")
 

@@ -55,7 +55,7 @@ class History:
 
     def __init__(self, memory: Memory, stamp: str) -> None:
         self.index, self.root, self.stamp = memory.index, memory.project.root, stamp
-        self.deadline = 0.0
+        self.deadline = self.waited = 0.0
         self.commits: list[Commit] = []
         self.numbers: dict[str, int] = {}  # by hash
         self.touching: dict[str, list[int]] = {}  # by path, the newest first
@@ -68,6 +68,7 @@ class History:
             # A partial clone would fetch what it lacks.
             offline = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")
             done = git(self.root, *offline, *args, stdin=stdin, timeout=left)
+            self.waited += left - (self.deadline - time.monotonic())
             if done.returncode in (0, int(may_find_nothing)):
                 return done.stdout
             if time.monotonic() < self.deadline:
@@ -115,6 +116,10 @@ class History:
             else:
                 wanted.update(self.commits[later].parents)
         return others
+
+    def after(self, number: int) -> frozenset[int]:
+        """All the commits that this one had not seen."""
+        return frozenset({*range(number), *self.beside(number)})
 
     def _read(self, depth: int, known: dict[str, dict[str, str]]) -> list[Any]:
         """A commit never changes, so only the files of those that are not `known` are asked for."""

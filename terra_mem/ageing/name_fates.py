@@ -14,10 +14,8 @@ from terra_mem.store.project import TEAM_FOLDER
 
 MAX_FILE_BYTES = 1_000_000
 MAX_PATTERNS = 100  # with more, it is quicker to sift all the lines ourselves
-_ONLY_CODE = (
-    *(":/", f":(top,exclude,glob)**/{TEAM_FOLDER}/**"),
-    *(f":(top,exclude){pattern}" for pattern in NOT_CODE),
-)
+_NOT_CODE = [f":(top,exclude){pattern}" for pattern in (f"*{TEAM_FOLDER}/*", *NOT_CODE)]
+_ONLY_CODE = [":/", *_NOT_CODE]
 
 
 class Removal(NamedTuple):
@@ -53,9 +51,9 @@ def find_removals(history: History, reaches: Mapping[str, int]) -> dict[str, Rem
         if removal and removal[0] in history.numbers:
             found[name] = Removal(*removal)
         if first:
-            unsearched[name], extents[name] = {*range(first), *history.beside(first)}, extent
+            unsearched[name], extents[name] = history.after(first), extent
     if unsearched:
-        numbers = sorted(set().union(*set(map(_hashable, unsearched.values()))))
+        numbers = sorted(set().union(*set(unsearched.values())))
         found |= _search_patches(history, numbers, set(unsearched))
         head = history.commits[0].hash
         rows: dict[str, Any] = {
@@ -68,20 +66,31 @@ def find_removals(history: History, reaches: Mapping[str, int]) -> dict[str, Rem
 
 def find_places(history: History, names: Collection[str]) -> dict[str, str]:
     """A file that has each name now, or nothing. One that was found before is tried first."""
-    places, wanted = {}, set()
+    head = history.commits[0].hash if names else ""
+    places: dict[str, str] = {}
+    wanted: dict[str, set[str]] = {}  # by the commit at which they were missing, if any
     for name, kept in zip(names, history.index.kept(*(f"place/{n}" for n in names)), strict=True):
-        stamp, place = kept or ("", "")
-        if stamp == history.stamp or (place and is_in_files(history.root, name, [place])):
+        commit, place = kept or ("", "")
+        if commit == head or (place and is_in_files(history.root, name, [place])):
             places[name] = place
         else:
-            wanted.add(name)
-    if wanted:
-        found = dict.fromkeys(wanted, "")
-        for path, line in _grep(history, _any_of(wanted) or ".", "HEAD", *_ONLY_CODE):
-            found |= dict.fromkeys(names_on(path, line) & wanted, path)
-        history.index.keep({f"place/{name}": (history.stamp, found[name]) for name in wanted})
+            wanted.setdefault("" if place else commit, set()).add(name)
+    for commit, group in wanted.items():
+        found = dict.fromkeys(group, "")
+        for path, line in _grep(
+            history, _any_of(group) or ".", "HEAD", *_to_search(history, commit)
+        ):
+            found |= dict.fromkeys(names_on(path, line) & group, path)
+        history.index.keep({f"place/{name}": (head, place) for name, place in found.items()})
         places |= found
     return places
+
+
+def _to_search(history: History, commit: str) -> Collection[str]:
+    """What was missing at a commit can only be in a file that has changed since."""
+    numbers = history.after(history.numbers[commit]) if commit in history.numbers else ()
+    changed = {f":(literal){path}" for n in numbers for path in history.commits[n].files}
+    return [*changed, *_NOT_CODE] if 0 < len(changed) <= MAX_PATTERNS else _ONLY_CODE
 
 
 def has_moved(history: History, name: str, commit: str, path: str) -> bool:
@@ -103,10 +112,6 @@ def _grep(history: History, pattern: str, tree: str, *paths: str) -> Iterator[tu
     for entry in listing.split("\n"):
         path, _, line = entry.removeprefix(f"{tree}:").partition("\0")
         yield path, line
-
-
-def _hashable(numbers: Collection[int]) -> Collection[int]:
-    return numbers if isinstance(numbers, range) else frozenset(numbers)
 
 
 def _search_patches(history: History, numbers: list[int], names: set[str]) -> dict[str, Removal]:

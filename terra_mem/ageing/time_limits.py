@@ -9,10 +9,12 @@ from weakref import WeakKeyDictionary
 
 from terra_mem.ageing.history import History, OutOfTime
 from terra_mem.commands.runner import start_detached
+from terra_mem.memory import queries
 from terra_mem.memory.memory import Memory
 
 # In all: for a hook, for the MCP server and for a person.
 HOOK_SECONDS, AGENT_SECONDS, PERSON_SECONDS = 0.7, 3.0, 120.0
+SLOW_SECONDS, MANY_CARDS = 0.1, 200
 RETRY_SECONDS = 600
 
 _HISTORIES: WeakKeyDictionary[Memory, History] = WeakKeyDictionary()
@@ -24,19 +26,29 @@ def history_of(memory: Memory, stamp: str, *, in_passing: bool = False) -> Itera
     history = _HISTORIES.get(memory)
     if not (history and history.stamp == stamp):
         history = _HISTORIES[memory] = History(memory, stamp)
-    asked = memory.project.folder("local", "index", f"{memory.project.worktree}.ageing")
+    marker = memory.project.folder("local", "index", memory.project.worktree)
+    asked, warmed = f"{marker}.ageing", f"{marker}.warming"
     seconds = AGENT_SECONDS if memory.for_agent else PERSON_SECONDS
     if memory.nonblocking or in_passing:
         seconds = 0 if _is_recent(asked) else HOOK_SECONDS
-    history.deadline = time.monotonic() + seconds
+    history.deadline, history.waited = time.monotonic() + seconds, 0
     try:
         yield history
     except OutOfTime:
-        if seconds < PERSON_SECONDS and not _is_recent(asked):
-            with suppress(OSError), open(asked, "w"):
-                program = [sys.executable, "-P", "-m", "terra_mem.ageing.catch_up"]
-                start_detached([*program, memory.project.root, asked])
+        if seconds < PERSON_SECONDS:
+            _start_catching_up(memory, asked)
         raise
+    # One search for all the cards costs little more than this one did.
+    is_slow = memory.nonblocking and history.waited > SLOW_SECONDS
+    if is_slow and queries.holds_more_than(memory.index, MANY_CARDS):
+        _start_catching_up(memory, warmed)
+
+
+def _start_catching_up(memory: Memory, marker: str) -> None:
+    if not _is_recent(marker):
+        with suppress(OSError), open(marker, "w"):
+            program = [sys.executable, "-P", "-m", "terra_mem.ageing.catch_up"]
+            start_detached([*program, memory.project.root, marker])
 
 
 def _is_recent(path: str) -> bool:

@@ -9,6 +9,7 @@ from terra_mem.store import file_keys
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.store.rule_validation import check_path_pattern
 from terra_mem.text.code_names import find_paths
+from terra_mem.text.path_patterns import is_plain
 
 MAX_PATTERNS = 100
 MAX_NAMED = 8  # a body that names more is a list, and is about none of them
@@ -78,7 +79,7 @@ def lookup_keys(card: Card) -> Iterator[str]:
 
 def _problem_of(pattern: str) -> str:
     try:
-        if not file_keys.is_plain(pattern):
+        if not is_plain(pattern):
             check_path_pattern("paths", pattern)
     except Refused as error:
         return str(error)

@@ -19,11 +19,6 @@ def anchors_of(parts: Iterable[str]) -> set[str]:
     return {ANYWHERE, *names, *(name[name.rfind(".") :] for name in names if "." in name)}
 
 
-def is_plain(pattern: str) -> bool:
-    """Whether it is only the name of a file or folder in the project."""
-    return bool(re.fullmatch(r"/?(?:\.?[\w@+][\w.@+-]*(?:/|\Z))+", pattern))
-
-
 def of_pattern(pattern: str) -> str:
     loose = re.sub(r"\[.*\]|\\.?|\?", "*", pattern.removeprefix("./")).strip("/ ").replace("[", "?")
     loose = ANYWHERE if loose in ("", ".") else loose

@@ -20,8 +20,17 @@ def fitting(patterns: tuple[str, ...], paths: Iterable[str]) -> Iterator[str]:
         if any(piece in path for piece in pieces):
             # RE2 takes only valid UTF-8, which a file's name need not be.
             name = path.encode(errors="replace").decode()
-            if compile_paths(patterns).match_file(name):
+            if _is_listed(patterns, path) or compile_paths(patterns).match_file(name):
                 yield path
+
+
+def is_plain(pattern: str) -> bool:
+    """Whether it is only the name of a file or folder in the project."""
+    return bool(re.fullmatch(r"/?(?:\.?[\w@+][\w.@+-]*(?:/|\Z))+", pattern))
+
+
+def _is_listed(patterns: tuple[str, ...], path: str) -> bool:
+    return path in patterns and all(map(is_plain, patterns))
 
 
 @lru_cache(maxsize=1024)
