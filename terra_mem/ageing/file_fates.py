@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from itertools import islice
 
 from terra_mem.ageing.age import Change, Fate
 from terra_mem.ageing.history import ADDED, DELETED, MOVED_FROM, MOVED_TO, History
 from terra_mem.ageing.since import Since
 from terra_mem.ageing.subjects import Subject
 from terra_mem.text.path_names import is_named, meant_by, without_root
-from terra_mem.text.path_patterns import fits, plain_piece
+from terra_mem.text.path_patterns import fits, fitting, plain_piece
 
 MAX_FOLLOWED = 50  # of the files that one pattern or folder has lost
 _SIMILARITY = "-M30%"
@@ -19,25 +20,23 @@ _COMMON_STEMS = ("__init__", "index", "main", "mod", "README", "package", "conft
 def fate_of_files(since: Since, subject: Subject, exceptions: tuple[str, ...] = ()) -> Fate | None:
     """None if no such file is known to git. `exceptions` are the card's `!` patterns."""
     history, name = since.history, subject.name
+    changed: Iterable[str]  # the last changed first
     if subject.kind == "path":
         name = without_root(name, history.root)
         changed, present = _named(since, name)
-        is_folder = any(not f"/{path}".endswith(f"/{name}") for path in (*changed, *present[:1]))
+        is_watched = all(f"/{path}".endswith(f"/{name}") for path in present[:1])
     else:
         patterns, piece = (name, *exceptions), plain_piece(name)
-        touched = (p for p in history.touched.containing(piece) if since.has_changed(p))
-        changed = [path for path in touched if fits(patterns, path)]
-        fitting = (path for path in history.files.containing(piece) if fits(patterns, path))
-        present = [path for _, path in zip(range(3), fitting, strict=False)]
-        is_folder = subject.kind == "guarded"
-    changed.sort(key=lambda path: next(since.commits_of(path)))
+        touched = history.touched.containing(piece)
+        changed = (path for path in touched if since.has_changed(path) and fits(patterns, path))
+        present = list(islice(fitting(patterns, history.files.containing(piece)), 2))
+        is_watched = subject.kind == "patterns"
     if present:
-        # A folder that is only mentioned, or that a rule watches, is expected to change.
-        change = None if is_folder else _last_change(since, changed)
-        return Fate(change, tuple(present))
-    if not changed:
+        # A folder that is only mentioned, or that a rule guards, is expected to change.
+        return Fate(_last_change(since, changed) if is_watched else None, tuple(present))
+    if not (changed := list(islice(changed, MAX_FOLLOWED))):
         return None
-    fates = [_follow(since, path) for path in changed[:MAX_FOLLOWED]]
+    fates = [_follow(since, path) for path in changed]
     if living := [fate for fate in fates if not fate.is_gone]:
         return living[0]
     last = fates[0].change

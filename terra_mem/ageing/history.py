@@ -59,7 +59,7 @@ class History:
         self.commits: list[Commit] = []
         self.numbers: dict[str, int] = {}  # by hash
         self.touching: dict[str, list[int]] = {}  # by path, the newest first
-        self.touched = PathList(())  # without the memory's own files
+        self.touched = PathList(())  # the last changed first; none of the memory's own
         self._depth = 0
         self._narrows: set[int] = set()  # commits of which all later ones are ancestors
 

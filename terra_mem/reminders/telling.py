@@ -10,24 +10,26 @@ from terra_mem.findings import Finding, advice
 from terra_mem.store.cards import Card
 
 MAX_CARDS = 3  # for one event
-_SPARE_CARDS = 3  # looked at as well, to take the place of any that are silenced
+_SPARE_CARDS = 6  # to take the place of any that are silenced
 
 
 def tell(
     context: Context, reminders: Iterable[tuple[Card, str]], limit: int = MAX_CARDS
 ) -> list[Finding]:
     """Advice from the first few of these cards, each with its words, that are news and hold."""
-    news = (pair for pair in reminders if not was_told(context, pair[0].id))
-    chosen = list(islice(news, limit + _SPARE_CARDS))
-    ages = ages_of(context.memory, [card for card, _ in chosen])
-    return [
-        advice(
-            card_line(card, f"{text} {ages[card.id].note}"),
-            once=(context.session.reminded, _key(context, card.id), context.event.kind),
-        )
-        for card, text in chosen
-        if not ages[card.id].silenced
-    ][:limit]
+    news = islice((p for p in reminders if not was_told(context, p[0].id)), limit + _SPARE_CARDS)
+    findings: list[Finding] = []
+    while chosen := list(islice(news, limit - len(findings))):
+        ages = ages_of(context.memory, [card for card, _ in chosen])
+        findings += [
+            advice(
+                card_line(card, f"{text} {ages[card.id].note}"),
+                once=(context.session.reminded, _key(context, card.id), context.event.kind),
+            )
+            for card, text in chosen
+            if not ages[card.id].silenced
+        ]
+    return findings
 
 
 def was_told(context: Context, card_id: str) -> bool:

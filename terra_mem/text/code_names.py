@@ -1,6 +1,7 @@
 """The files, scripts and identifiers that prose names. Whether they exist is not asked here."""
 
 import re
+from functools import lru_cache
 
 MAX_CHARS = 20_000  # of a text that are read
 
@@ -51,6 +52,7 @@ def find_identifiers(text: str) -> list[str]:
     return list(dict.fromkeys(n for n in found if len(n) >= _MIN_IDENTIFIER and not n[0].isdigit()))
 
 
+@lru_cache(maxsize=16)  # a text is asked for each sort of name in turn
 def _unusual_words(text: str) -> list[str]:
     """Those that are not plain English, an address, or too long to be a name."""
     words = (w for w in text[:MAX_CHARS].split() if not (w.isalpha() and w.islower()))

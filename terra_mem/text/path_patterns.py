@@ -53,7 +53,7 @@ def _from_root(pattern: str) -> str:
 def plain_piece(pattern: str) -> str:
     """A text that every path which fits a pattern must hold."""
     plain = re.sub(r"\[.*\]|\\.", "*", _from_root(pattern))
-    return max((piece.strip("/") for piece in re.split(r"[*?]", plain)), key=len)
+    return max((piece.lstrip("/") for piece in re.split(r"[*?]", plain)), key=len)
 
 
 @lru_cache(maxsize=1024)
