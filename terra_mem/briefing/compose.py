@@ -31,6 +31,7 @@ UNTRUSTED = (
     "terra-mem: the team memory in .memory/ is not trusted in this clone and is not shown;"
     " a person can run `terra-mem trust`."
 )
+ALWAYS_BRIEFED_RULES = 40
 _AGEING_ROUNDS = 3  # each card that proves gone makes room for one that was not looked at
 _NOUNS = {
     "pinned": "pinned note",
@@ -96,9 +97,7 @@ class _Composer:
         self._ages: dict[str, Age] = {}
 
     def compose(self, hooks: Callable[[], Capabilities]) -> Briefing:
-        ranking = self._candidates.ranking(frozenset())
-        if self._candidates.may_be_deferred() and self._fitted(ranking).left_out.keys() - {"other"}:
-            ranking = self._candidates.ranking(hooks())
+        ranking = self._ranking(hooks)
         for _ in range(_AGEING_ROUNDS):
             briefing = self._fitted(ranking)
             new = [i.card for i, _ in briefing.given if i.card and i.id not in self._ages]
@@ -108,6 +107,17 @@ class _Composer:
                 return briefing
         known = ([i for i in tier if not i.card or i.id in self._ages] for tier in ranking[1:])
         return self._fitted(Ranking(ranking.essential, *known))
+
+    def _ranking(self, hooks: Callable[[], Capabilities]) -> Ranking:
+        """Nothing is left to the hooks while there is room, nor any of a few rules that all fit."""
+        ranking = self._candidates.ranking(frozenset())
+        trial = self._fitted(ranking)
+        rules = sum(item.section == "rules" for item in ranking.essential)
+        keep_rules = rules <= ALWAYS_BRIEFED_RULES and not trial.unreached
+        is_crowded = trial.left_out.keys() - {"other"}
+        if is_crowded and self._candidates.may_be_deferred(keep_rules=keep_rules):
+            return self._candidates.ranking(hooks(), keep_rules=keep_rules)
+        return ranking
 
     def _fitted(self, ranking: Ranking) -> Briefing:
         """The room shrinks until the last line, whose length depends on what fits, fits too."""

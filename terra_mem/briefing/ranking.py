@@ -58,18 +58,21 @@ class Candidates:
             [wording.procedure_item(entry) for entry in healthy_procedures(memory)],
         )
 
-    def may_be_deferred(self) -> bool:
-        return any(
-            card for s in STANDINGS if s.startswith(HOOKED) for card in self._by_standing[s]
-        ) or any(item.card and is_about_files(item.card) for item in self._notes)
+    def may_be_deferred(self, *, keep_rules: bool) -> bool:
+        has_hooked_rules = any(self._by_standing[HOOKED + s] for s in (PROHIBITION, RULE))
+        has_tied_notes = any(item.card and is_about_files(item.card) for item in self._notes)
+        return has_tied_notes or (has_hooked_rules and not keep_rules)
 
-    def ranking(self, hooks: Capabilities) -> Ranking:
+    def ranking(self, hooks: Capabilities, *, keep_rules: bool = False) -> Ranking:
+        """With `keep_rules`, only other cards are left to the hooks."""
         essential = [self._cards[card.id] for card in self._by_standing[PINNED]]
         uncertain, deferred = list[Item](), list[Item]()
         for standing in (PROHIBITION, RULE):
             cards = list(self._by_standing[standing])
             for card in self._by_standing[HOOKED + standing]:
-                if hooks is None:  # it may yet be raised, so of the rules it is the first to go
+                if keep_rules:
+                    cards.append(card)
+                elif hooks is None:  # it may yet be raised, so of the rules it is the first to go
                     uncertain.append(self._cards[card.id])
                 elif self._is_raised(card, hooks, forbids=standing == PROHIBITION):
                     deferred.append(self._cards[card.id])

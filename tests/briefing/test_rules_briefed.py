@@ -119,13 +119,25 @@ def test_what_a_hook_tells_gives_way_even_to_lessons(project, key):
     project.ok("install", "claude")
     card(project, "vendor", "Do not touch vendored code", key)
     assert "vendored" in start(project)
-    rules(project, FORTY[:30])
+    short = [f"Keep the widgets of kind {n} small" for n in range(40)]
+    rules(project, short[:39])
     lessons_and_a_last_session(project)
+    assert "vendored" in start(project), "it is one of forty"
+    rules(project, short)
     briefing = start(project)
     assert "vendored" not in briefing and "uv run" in briefing
     assert "Left out: 1 rule that a hook raises when due" in briefing
     assert project.ok("brief").strip() == briefing
     assert "vendored" in project.ok("brief", "--all")
+
+
+def test_a_fact_about_files_gives_way_to_lessons(project):
+    project.ok("install", "claude")
+    card(project, "tied", "The port is read here", "paths: [src/app.py]", kind="environment_fact")
+    assert "port is read" in start(project)
+    rules(project, FORTY[:30])
+    lessons_and_a_last_session(project)
+    assert "port is read" not in start(project)
 
 
 def test_a_rule_keeps_its_place_when_this_hosts_hook_for_it_is_missing(project):
@@ -155,7 +167,7 @@ def test_a_rule_keeps_its_place_when_its_hook_would_come_too_late_or_not_at_all(
 def test_without_an_install_no_rule_gives_way_to_a_lesson(project):
     card(project, "vendor", "Do not touch vendored code", VENDOR)
     lessons_and_a_last_session(project)
-    rules(project, FORTY[:30])
+    rules(project, [f"Keep the widgets of kind {n} small" for n in range(50)])
     assert "vendored" in start(project)
 
 
