@@ -127,14 +127,20 @@ class _ProjectPlan(InstallPlan):
             return result
         if result.changes:
             forget_claims(self.project)
-        for change in result.changes:
-            if self.host.runner and change.path == self.hooks.shared.file.path:
-                remove_leftovers(self.host.runner, change)
+            self._remove_leftovers(result)
         for file in () if self.hide else filter(targets.is_ignored, self._written()):
             result.notes.append(
                 f"git ignores {self._relative_path(file)}; share it with `git add -f`."
             )
         return result
+
+    def _remove_leftovers(self, result: InstallResult) -> None:
+        runner, hooks = self.host.runner, self.hooks.shared.file
+        change = next((change for change in result.changes if change.path == hooks.path), None)
+        if runner and change and (names := remove_leftovers(runner, hooks, change)):
+            result.notes.append(
+                f"What {self.host.title} had put beside the hooks went too: {', '.join(names)}."
+            )
 
     def _written(self) -> list[SettingsFile]:
         return [file for file, wanted in self.wanted.items() if any(wanted.values())]

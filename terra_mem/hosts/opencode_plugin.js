@@ -70,9 +70,9 @@ export const TerraMem = async ({ client, directory }) => {
       const selects = (group) => !group.matcher || new RegExp(`^(?:${group.matcher})$`).test(tool);
       const hook = settings().hooks?.[name]?.find(selects)?.hooks[0];
       if (!hook) return {};
-      const seconds = isHanging ? SECONDS_AFTER_A_HANG : mayCheck ? hook.timeout : PLAIN_SECONDS;
+      const longest = isHanging ? SECONDS_AFTER_A_HANG : mayCheck ? Infinity : PLAIN_SECONDS;
       const where = { cwd: directory, session_id: session.root, agent_id: session.agent };
-      const text = await run(hook.command, { ...where, ...payload }, Math.min(seconds, hook.timeout));
+      const text = await run(hook.command, { ...where, ...payload }, Math.min(longest, hook.timeout ?? PLAIN_SECONDS));
       isHanging = false;
       if (!/^\s*\{/.test(text)) throw new Error("its answer is not a JSON object");
       const reply = JSON.parse(text);

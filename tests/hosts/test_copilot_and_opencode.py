@@ -301,7 +301,7 @@ def test_a_plugin_that_a_person_edited_is_kept(project):
     assert (project.root / RUNNER).read_text() == edited
 
 
-@pytest.mark.parametrize("theirs", ["", "before", "since"])
+@pytest.mark.parametrize("theirs", ["", "before", "since", "committed"])
 def test_what_opencode_put_in_our_folder_goes_unless_the_folder_is_used(project, theirs):
     if theirs == "before":
         project.write(".opencode/package.json", "{}")
@@ -310,6 +310,8 @@ def test_what_opencode_put_in_our_folder_goes_unless_the_folder_is_used(project,
         project.write(f".opencode/{name}", "{}")
     if theirs == "since":
         project.write(".opencode/plugins/mine.js", "")
+    if theirs == "committed":
+        project.git("add", ".opencode/package.json")
     project.ok("uninstall", "opencode", "--dry-run")
     assert (project.root / ".opencode/node_modules").exists()
     project.ok("uninstall", "opencode")

@@ -7,6 +7,7 @@ from importlib.resources import files
 from terra_mem.hosts.base import HookRunner
 from terra_mem.hosts.setup.edits import SettingsChange, SettingsFile
 from terra_mem.hosts.setup.skill import with_checksum
+from terra_mem.hosts.setup.targets import is_visible_to_git
 
 
 def runner_file(runner: HookRunner, hooks: SettingsFile) -> SettingsFile:
@@ -18,10 +19,18 @@ def runner_text(runner: HookRunner) -> str:
     return with_checksum((files("terra_mem.hosts") / runner.source).read_text(encoding="utf-8"))
 
 
-def remove_leftovers(runner: HookRunner, hooks: SettingsChange) -> None:
-    """Remove the folder that was made for the hooks, if all that is left is what the host added."""
+def remove_leftovers(runner: HookRunner, hooks: SettingsFile, change: SettingsChange) -> list[str]:
+    """Remove the folder that was made for the hooks, if all that is left is what the host added.
+
+    Returns the names of what it held.
+    """
     folder = os.path.dirname(hooks.path)
-    if hooks.action != "remove" or hooks.kept == folder or not os.path.isdir(folder):
-        return
-    if not os.path.islink(folder) and set(os.listdir(folder)) <= set(runner.leftovers):
-        shutil.rmtree(folder, ignore_errors=True)
+    was_made_for_us = change.action == "remove" and change.kept != folder
+    if not was_made_for_us or not os.path.isdir(folder) or os.path.islink(folder):
+        return []
+    names = sorted(os.listdir(folder))
+    left = (hooks._replace(path=os.path.join(folder, name)) for name in names)
+    if not set(names) <= set(runner.leftovers) or any(map(is_visible_to_git, left)):
+        return []
+    shutil.rmtree(folder, ignore_errors=True)
+    return names
