@@ -2,8 +2,8 @@
 
 `base.Host` says what we need to know of one, and each host's file fills that in as `HOST`. To add
 a host, write its file, put its name in `HOST_NAMES`, and list its hooks file in
-`guard/known_names.toml`. Enter at `load_host`. `install` and `host_health` work on any `Host`
-through `setup/`, and `transcripts/` reads their past sessions.
+`guard/known_names.toml`. Enter at `load_host`. `install`, `user_install` and `host_health` work on
+any `Host` through `setup/`, `plugin` makes the plugin, and `transcripts/` reads past sessions.
 """
 
 import sys

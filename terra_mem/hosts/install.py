@@ -28,6 +28,11 @@ def install(
 ) -> InstallResult:
     """Add our hooks, server and skill. Every change is worked out before the first is made."""
     plan = _ProjectPlan(project, host, hide=not shared)
+    if plan.is_the_users(plan.hooks.shared):
+        raise Refused(
+            f"this project's {host.hooks_file} is your own, and the hooks that `install --user` put"
+            " there serve it already"
+        )
     if shared:
         plan.add_shared()
     else:
@@ -100,6 +105,7 @@ class _ProjectPlan(InstallPlan):
         places += [target for target in servers if target not in places]
         if is_server_of_another(self.project, self.host, self.server.shared.file):
             places.remove(self.server.shared)
+        places = [target for target in places if not self.is_the_users(target)]
         present = list(filter(_has_our_entry, places))
         committed = [p for p in present if not p.marker and _is_committed(p)]
         spared = committed if len(committed) < len(present) else []
@@ -141,6 +147,12 @@ class _ProjectPlan(InstallPlan):
             result.notes.append(
                 f"What {self.host.title} had put beside the hooks went too: {', '.join(names)}."
             )
+
+    def is_the_users(self, target: InstallTarget) -> bool:
+        """Whether a project's file is one that `install --user` wrote, as in the home folder."""
+        own = (os.path.realpath(t.file.path) for t in targets.everywhere_targets(self.host))
+        is_same = not target.marker and os.path.realpath(target.file.path) in own
+        return is_same and is_installed_for_user(self.host)
 
     def _written(self) -> list[SettingsFile]:
         return [file for file, wanted in self.wanted.items() if any(wanted.values())]

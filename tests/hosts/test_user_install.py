@@ -324,3 +324,26 @@ def test_codex_is_said_to_wait_for_approval(nowhere):
     notes = nowhere.json("install", "codex", "--user")["notes"]
     (waiting,) = (note for note in notes if note.startswith("Still to do"))
     assert "/hooks" in waiting
+
+
+def test_doctor_names_an_older_copy_whose_hooks_would_answer_too(project, home):
+    older = Checkout(home).write("old/terra-mem", "#!/bin/sh\necho 'Usage: terra-mem mcp'\n")
+    older.chmod(0o755)
+    project.ok("install", "claude")
+    hooks = project.root / ".claude/settings.local.json"
+    hooks.write_text(hooks.read_text().replace(PROGRAM, str(older)))
+    project.ok("install", "claude", "--user")
+    assert states(project)["claude hooks"] == "degraded"
+    project.ok("install", "claude")
+    assert project.run("doctor").returncode == 0
+
+
+@pytest.mark.parametrize("host", ["claude", "gemini"])
+def test_in_the_home_folder_a_projects_commands_leave_it_alone(home, host):
+    at_home = Checkout(home)
+    at_home.ok("install", host, "--user")
+    files = everything(home)
+    assert f"uninstall {host} --user" in at_home.run("uninstall", host).stderr
+    assert everything(home) == files
+    at_home.ok("init")
+    assert "serve it already" in at_home.run("install", host, "--shared").stderr
