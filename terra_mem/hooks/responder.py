@@ -39,6 +39,7 @@ from terra_mem.store.session_state import SessionState, has_notices, leave_notic
 
 _MAX_OPEN_PROJECTS = 4
 _RACE_BYTES = 40_000  # a transcript can only just have told of a call whose own hook comes now
+_MAY_BE_UNHEARD = ("prompt", "editing", "edited", "stopping")
 _NEXT_REPLY = "next "  # with the agent, the key of advice that is held until then
 _FRESH_CLONE = (
     "[terra-mem fault] This clone has a .memory/, but only the guard's built-in rules apply and"
@@ -136,8 +137,9 @@ class HookResponder:
                 said=said,
             )
             reply = _adapt_to_host(host, session, event, reply)
-            reply = _hold_if_unheard(host, payload, session, event, reply)
-            if reply.to_model and not _is_passed_on(host, payload, reply):
+            worded, reply = reply, _hold_if_unheard(host, payload, session, event, reply)
+            now = worded if event.kind == "prompt" else reply  # no tool call need follow a prompt
+            if now.to_model and not _is_passed_on(host, payload, now):
                 said.clear()
             is_owed = event.agent in session.unbriefed and not memory.index.is_behind
             if is_owed and _reaches_model(host, payload, event, reply):
@@ -236,7 +238,7 @@ def _hold_if_unheard(
     """Advice that the model would not read now waits for the next reply that it does read."""
     key = _NEXT_REPLY + event.agent
     held = session.held_advice.get(key)
-    may_be_unheard = event.source == LATE or event.kind in ("editing", "edited", "stopping")
+    may_be_unheard = event.source == LATE or event.kind in _MAY_BE_UNHEARD
     if not (held or (may_be_unheard and reply.to_model)):
         return reply
     if _reaches_model(host, payload, event, reply):

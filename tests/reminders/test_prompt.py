@@ -2,6 +2,7 @@ import json
 import os
 
 import pytest
+from recorded import cursor
 from support import told
 
 from terra_mem.engine.handlers import handle_event
@@ -120,6 +121,13 @@ def test_a_card_is_told_once_a_session_and_again_after_a_compaction(shop):
     assert list(reminders(shop, REVERSAL, "s2")) == ["merge"]
     shop.hook("PostCompact", "s1", trigger="auto", compact_summary="Baskets.")
     assert list(reminders(shop, REVERSAL, "s1")) == ["merge"]
+
+
+def test_where_a_prompt_has_no_place_for_a_card_it_comes_with_the_next_result(shop):
+    asked = cursor("beforeSubmitPrompt", shop.root, prompt=REVERSAL)
+    ran = cursor("postToolUse", shop.root, tool_name="Shell", tool_input={"command": "ls"})
+    replies = [HookResponder().answer("cursor", payload) for payload in (asked, ran, ran)]
+    assert ["memory merge]" in str(reply) for reply in replies] == [False, True, False]
 
 
 def test_each_request_of_a_prompt_gets_its_own_card(shop):
