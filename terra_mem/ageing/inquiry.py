@@ -6,7 +6,14 @@ from terra_mem.ageing.file_fates import fate_of_files
 from terra_mem.ageing.history import History
 from terra_mem.ageing.name_fates import Removal
 from terra_mem.ageing.since import Since, since_written
-from terra_mem.ageing.subjects import Subject, is_example, is_rule, is_set_as_code, knows_of_end
+from terra_mem.ageing.subjects import (
+    Subject,
+    is_aside,
+    is_owner,
+    is_rule,
+    is_set_as_code,
+    knows_of_end,
+)
 from terra_mem.ageing.time_limits import history_of
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
@@ -20,18 +27,24 @@ _SCRIPT_FILES = {"npm": "package.json", "make": "Makefile", "just": "justfile"}
 def inquire(
     memory: Memory, stamp: str, named: list[tuple[Card, list[Subject]]], *, in_passing: bool
 ) -> dict[str, Age]:
-    """The ages of those cards since which anything has been committed."""
+    """A card whose inquiry git cuts short has the cause as its `problem`."""
+    ages: dict[str, Age] = {}
     inquiries: list[Inquiry] = []
     try:
         with history_of(memory, stamp, in_passing=in_passing) as history:
             for card, subjects in named:
-                if since := since_written(history, card):
-                    inquiries.append(Inquiry(card, subjects, since))
+                if not (since := since_written(history, card)):
+                    ages[card.id] = Age()
+                elif (inquiry := Inquiry(card, subjects, since)).names:
+                    inquiries.append(inquiry)
+                else:
+                    inquiry.settle({}, {})
+                    ages[card.id] = inquiry.age()
             _look_for_names(history, inquiries)
     except Refused as error:
         unknown = {card.id: Age(problem=str(error)) for card, _ in named}
-        return unknown | {inquiry.card.id: inquiry.age(str(error)) for inquiry in inquiries}
-    return {inquiry.card.id: inquiry.age() for inquiry in inquiries}
+        return unknown | ages | {each.card.id: each.age(str(error)) for each in inquiries}
+    return ages | {inquiry.card.id: inquiry.age() for inquiry in inquiries}
 
 
 def _look_for_names(history: History, inquiries: list["Inquiry"]) -> None:
@@ -130,10 +143,11 @@ class Inquiry:
             file for subject, fate in gone.items() if subject in self.names for file in fate.files
         }
         living = [s for s in self.fates if s not in gone and not self._is_home(s, homes)]
+        living = [s for s in living if not any(is_owner(self.card, s, member) for member in gone)]
         if any(subject.is_central for subject in self.fates):
             lost = sum(subject.is_central for subject in gone)
             return lost >= max(sum(subject.is_central for subject in living), 1)
-        return not living and not all(is_example(self.card, subject) for subject in gone)
+        return not living and not all(is_aside(self.card, subject) for subject in gone)
 
     def _is_home(self, subject: Subject, homes: set[str]) -> bool:
         files = self.fates[subject].files

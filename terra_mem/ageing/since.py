@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from terra_mem.ageing.history import MOVED_FROM, History
+from terra_mem.ageing.history import MAX_DEPTH, MOVED_FROM, History
 from terra_mem.commands.git_root import find_git_root, self_and_parents
 from terra_mem.errors import Refused
 from terra_mem.store.cards import Card
@@ -71,8 +71,11 @@ def since_written(history: History, card: Card) -> Since | None:
     if not _is_unchanged(card.path, blob):
         return _by_clock(history, card, 0)
     while not (edits := list(_edits_of(history, path))):
-        if not history.deepen():  # it is older than all that we read
-            return Since(history, len(history.commits), set(), history.commits[0].committed, True)
+        if history.deepen():
+            continue
+        if len(history.commits) < MAX_DEPTH:  # it came with a merge, whose files are not listed
+            return _by_clock(history, card, stated)
+        return Since(history, len(history.commits), set(), history.commits[0].committed, True)
     written = history.commits[edits[0]].authored
     if stated and not (edits[1:] and history.commits[edits[1]].committed >= stated):
         written = min(written, int(stated) + SAME_WORK_SECONDS)

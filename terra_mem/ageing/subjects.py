@@ -22,7 +22,11 @@ _AFTER_AN_END = (
     r"(?i)\W{0,4}(?: (?:script|file|module|function|target|class))? (?:no longer exists"
     rf"|(?:is|are|was|were|has|have|will)(?: been| be| being| now)? (?:{_ENDED}|gone|obsolete))"
 )
-_BEFORE_AN_EXAMPLE = r"(?i)\b(?:e\.g\.|for (?:example|instance)|such as|like|as in|see also)\W+$"
+# An example, a pointer that follows what the card has to say, or a look back.
+_BEFORE_AN_ASIDE = (
+    r"(?i)(?:\b(?:e\.g\.|for (?:example|instance)|such as|like|as in|see also|the old(?: \w+ in)?)"
+    r"|[.;(] ?(?:see|cf\.|(?:more|details|notes|documented|described)(?: is| are)? in))\W+$"
+)
 _DEMAND = r"(?i)\bmust\b|^(?:always|avoid|no) "
 
 
@@ -59,9 +63,14 @@ def knows_of_end(card: Card, subject: Subject) -> bool:
     )
 
 
-def is_example(card: Card, subject: Subject) -> bool:
-    mentions = [re.search(_BEFORE_AN_EXAMPLE, before) for before, _ in _surroundings(card, subject)]
+def is_aside(card: Card, subject: Subject) -> bool:
+    mentions = [re.search(_BEFORE_AN_ASIDE, before) for before, _ in _surroundings(card, subject)]
     return bool(mentions) and all(mentions)
+
+
+def is_owner(card: Card, subject: Subject, member: Subject) -> bool:
+    """Whether the card has `Subject.member`, and so names the one to place the other."""
+    return any(f"{subject.name}{sign}{member.name}" in _text(card) for sign in (".", "#", "::"))
 
 
 def is_rule(card: Card) -> bool:

@@ -119,6 +119,8 @@ GONE = {
         ("function", "Rounding", "Call `format_money` in shop/money.py.", "silenced"),
         ("function", "shop/money.py holds cents", "format_money() is an example.", "removed"),
         ("function", "Amounts are cents", "Divide late, as in format_money().", "removed"),
+        ("function", "Rounding", "place_order.format_money rounds down.", "silenced"),
+        ("file", "Rows are made up", "No real data is allowed. See scripts/seed.sh.", "removed"),
         ("function", "Cents", "See add_tax(), place_order() and format_money().", "removed"),
         ("function", "select_for_update deadlocks", "", "fresh"),
         ("function", "add_tax() rounds down", "", "fresh"),
@@ -297,6 +299,26 @@ def test_an_older_commit_that_is_merged_later_is_news(shop, dated):
     team = add(shop, "scripts/seed.sh is slow")
     shop.git("merge", "-q", "--no-edit", "side")
     assert (state(shop, team), state(shop, local)) == ("silenced", "silenced")
+
+
+def test_a_card_that_came_with_a_merge_is_not_held_to_what_went_before(shop):
+    shop.git("switch", "-qc", "side")
+    change(shop, *GONE["file"])
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "-q", "--no-ff", "--no-commit", "side")
+    time.sleep(0.02)
+    assert state(shop, add(shop, "scripts/seed.sh is slow")) == "fresh"
+
+
+def test_a_partial_clone_is_not_made_to_fetch(shop):
+    file, function = add(shop, "scripts/seed.sh is slow"), add(shop, "format_money() is slow")
+    change(shop, *GONE["function"])
+    change(shop, *GONE["file"])
+    shop.git("config", "uploadpack.allowFilter", "true")
+    partial = Checkout(shop.root.parent / "partial")
+    shop.git("clone", "-q", "--filter=blob:none", f"file://{shop.root}", partial.root)
+    assert (state(partial, file), state(partial, function)) == ("silenced", "fresh")
+    assert "not compared with the code" in partial.ok("check")
 
 
 def test_a_rebase_is_no_change_but_what_it_brings_is(shop, dated):
