@@ -8,7 +8,7 @@ def main() -> None:
     # Hooks run twice for each command of an agent, so they never import the CLI.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         gc.disable()  # imports make no garbage, and one payload is over before any matters
-        from terra_mem.hooks.relay import relay
+        from terra_mem.relay import relay
 
         already_read = relay(sys.argv[2:])
         if sys.flags.no_site:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from support import PROGRAM
 
-from terra_mem.hooks import relay
+from terra_mem import relay
 
 # Whether the server answers must not depend on how busy the machine is.
 PATIENT_HOOK = """
-from terra_mem.hooks import relay
+from terra_mem import relay
 relay.PICKUP_SECONDS = relay.ANSWER_SECONDS = 30
 from terra_mem.__main__ import main
 main()

@@ -6,7 +6,7 @@ import pytest
 from support import REPOSITORY
 
 LAYERS = [
-    {"cli", "hooks", "mcp", "__main__"},
+    {"cli", "hooks", "mcp", "__main__", "relay"},
     {"api"},
     {"team"},
     {"hosts"},

@@ -8,12 +8,12 @@ import click
 
 from terra_mem.cli.output import json_option, print_json, print_line, styled
 from terra_mem.errors import Refused
-from terra_mem.hooks.relay import is_private_folder, socket_folder
 from terra_mem.hosts import all_hosts
 from terra_mem.hosts.health import memory_capabilities, recent_faults
 from terra_mem.hosts.host_health import Capability, HostHealth, check_host
 from terra_mem.hosts.installed import read_last_seen
 from terra_mem.memory.memory import Memory
+from terra_mem.relay import is_private_folder, socket_folder
 from terra_mem.store.files import Json
 from terra_mem.store.project import Project, require_project
 from terra_mem.text.dates import ago

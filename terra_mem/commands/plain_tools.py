@@ -11,7 +11,9 @@ def tools_run_by(call: Invocation) -> list[Invocation]:
     """The command itself and then any that it launches, each under its plain name."""
     found: list[Invocation] = []
     for layer in layers(with_plain_name(call))[len(call.wrappers) :]:
-        if found and _is_project_script(layer):
+        if found and launch_words(layer)[-1].endswith("terra_mem/__main__.py"):  # as in a hook line
+            layer = layer._replace(program="terra-mem")
+        elif found and _is_project_script(layer):
             break
         plain = with_plain_name(layer)
         is_kubectl = find_tool(plain.program).nests == "kubectl"

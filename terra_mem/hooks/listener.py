@@ -14,8 +14,8 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
+from terra_mem import relay
 from terra_mem.engine.handlers import HANDLERS, load_handler
-from terra_mem.hooks import relay
 from terra_mem.hooks.entry import parse_options, reply_line
 from terra_mem.hooks.installed_code import FULL_CHECK_SECONDS, InstalledCode
 from terra_mem.hooks.read_only import read_only

@@ -4,7 +4,7 @@ import os
 import socket
 from contextlib import suppress
 
-from terra_mem.hooks.relay import is_private_folder, socket_folder, socket_prefix
+from terra_mem.relay import is_private_folder, socket_folder, socket_prefix
 
 MAX_WAITING_HOOKS = 4  # any more are refused at once, and so do not wait for a stopped server
 

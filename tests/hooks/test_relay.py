@@ -14,7 +14,8 @@ from hook_server import ask, is_running, mcp_server, reply_never_taken, wait_for
 from recorded import PERSONAL_HOOKS, before, command_lines, is_denial, recorded, through_sh
 from support import PROGRAM, Checkout, denied, told
 
-from terra_mem.hooks import listener, relay, sockets
+from terra_mem import relay
+from terra_mem.hooks import listener, sockets
 from terra_mem.hooks.responder import HookResponder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")

@@ -62,6 +62,14 @@ def test_the_lean_line_guards_while_anything_is_left_and_never_fails(project, in
     assert not (project.root / PERSONAL_HOOKS["claude"]).exists()
 
 
+def test_the_guard_knows_the_lean_start_for_the_program(project):
+    project.ok("install", "claude")
+    (line,) = command_lines(project.root / PERSONAL_HOOKS["claude"])
+    start = line.partition(" hook ")[0]
+    assert "self.approve" in told(project.before(f"{start} allow fs.home"))
+    assert project.before(f"{start} learn list") == {}
+
+
 def test_a_package_found_only_through_pythonpath_gets_the_plain_line(project, installed, home):
     (home / "elsewhere").mkdir()
     shutil.move(installed.package, home / "elsewhere")

@@ -3,7 +3,8 @@
 The server changes nothing in the store. With the reply it sends the lines to append, and the hook
 appends them. So a server that dies, hangs or declines has left no trace, and the hook starts over.
 
-Importing `os` alone would take longer than the exchange, so this uses only built-in modules.
+Importing `os` alone would take longer than the exchange, so this uses only built-in modules, and
+lies outside the `hooks` package to spare that import too.
 """
 
 import marshal
