@@ -11,7 +11,7 @@ _WITHOUT_EXTENSION = {
 }
 # Some web frameworks name folders `(shop)` and `[id]`.
 _PATH_LIKE = r"(?:[\w.@~$+*/-]|(?<=/)\([\w-]+\)(?=/)|(?<=/)\[{1,2}[\w.-]+\]{1,2})++"
-_FILE_NAME = r"[^.]{2,}(?:\.[^.]+)*\.[a-z][a-z0-9]{0,7}|\.[a-z][\w.-]+|Dockerfile\.\w+"
+_FILE_NAME = r"(?!e\.g$|i\.e$)[^.]+(?:\.[^.]+)*\.[a-z][a-z0-9]{0,7}|\.[a-z][\w.-]+|Dockerfile\.\w+"
 _SCRIPT = (
     r"(?<![\w-])(?:(make|just)|npm|pnpm|yarn|bun)"
     r"(?: (?:-C|--filter|-F|--prefix|-w|workspace) \S+| -\S+){0,3}(?: run(?:-script)?)?"

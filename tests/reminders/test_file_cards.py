@@ -98,6 +98,7 @@ def test_paths_may_be_written_by_hand(shop, header):
             "src/shop/money.py",
         ),
         ("app/(shop)/[id]/page.tsx is cached", "app/(shop)/[id]/page.tsx", "app/page.tsx"),
+        ("Only a.c is built, e.g. by hand", "a.c", "e.g"),
         ("ROOT/src/shop/money.py rounds", "src/shop/money.py", "lib/money.py"),
     ],
 )
