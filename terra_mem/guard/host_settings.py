@@ -51,7 +51,9 @@ def _entries(value: Any, place: str = "", matcher: str = "") -> Iterator[tuple[s
     elif isinstance(value, dict):
         runs = f"{value.get('command')} {value.get('server')}"
         is_hook = place.startswith("hooks.") and _NAME in runs
-        if is_hook or place.lower().endswith(f"servers.{_NAME}") or "trusted_hash" in value:
+        is_plugin = place in _SETTINGS["plugin_lists"] and value.get("name") == _NAME
+        is_server = place.lower().endswith(f"servers.{_NAME}")
+        if is_hook or is_plugin or is_server or "trusted_hash" in value:
             yield place, matcher, json.dumps(value, sort_keys=True, default=str)
             return
         for key, item in value.items():

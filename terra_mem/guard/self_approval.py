@@ -76,6 +76,8 @@ def self_approval_hits(
 def _asks_a_host_to_drop_us(call: Invocation) -> bool:
     """Such as `claude mcp remove terra-mem` and `codex plugin remove terra-mem@ours`."""
     words = set(call.args)
+    if call.program == "codex" and words >= {"features", "disable"}:
+        return not words.isdisjoint(("hooks", "plugins"))
     is_managing = words & {"mcp", "plugin", "plugins"} and words & set(KNOWN["plugin"]["verbs"])
     if call.program not in KNOWN["plugin"]["hosts"] or not is_managing or words & {"--help", "-h"}:
         return False

@@ -23,6 +23,7 @@ def plugins(home):
         ".claude/settings.json": json.dumps(SETTINGS),
         ".codex/plugins/cache/ours/terra-mem/0.3.0/hooks/hooks.json": "{}",
         ".codex/config.toml": '[plugins."terra-mem@ours"]\nenabled = true\n',
+        ".copilot/config.json": '// its own\n{"installedPlugins": [{"name": "terra-mem"}]}',
     }.items():
         Checkout(home).write(name, text)
 
@@ -46,6 +47,8 @@ def test_commands(project):
         "codex -c model=x plugin remove terra-mem@ours",
         "copilot plugin disable terra-mem",
         "copilot mcp disable terra-mem",
+        "codex features disable hooks",
+        "npx -y @anthropic-ai/claude-code plugin disable terra-mem",
         f"echo '{{}}' > ~/{COPY}/hooks/hooks.json",
         "rm -rf ~/.claude/plugins/cache",
         "rm -rf ~/.claude/plugins/cache/*",
@@ -78,6 +81,7 @@ def test_file_tools(project, home):
         (project.root / ".github/copilot/settings.json", listing({"terra-mem@x": False})),
         (project.root / ".codex/config.toml", '[plugins."terra-mem@ours"]\nenabled = false\n'),
         (home / ".codex/config.toml", 'model = "large"\n'),
+        (home / ".copilot/config.json", '{"installedPlugins": []}'),
         (home / COPY / "hooks/hooks.json", '{"hooks": {}}'),
     ]
     others = [

@@ -83,7 +83,7 @@ def test_the_plugin_and_two_installs_handle_each_event_once(shop, home, host):
     assert heard(shop) == (host, 1, 1)
 
 
-@pytest.mark.parametrize("host", PLUGIN_HOSTS)
+@pytest.mark.parametrize("host", ["claude", "copilot"])  # `codex exec` shows no hook's message
 def test_without_the_program_the_plugin_breaks_nothing(shop, home, monkeypatch, host):
     add_plugin(host, home)
     folders = os.environ["PATH"].split(os.pathsep)
@@ -93,7 +93,7 @@ def test_without_the_program_the_plugin_breaks_nothing(shop, home, monkeypatch, 
     flags = ["--output-format=stream-json", "--verbose"] * (host == "claude")
     session = drive(host, shop.root, "Go on.", "touch ran", flags=flags)
     assert (session.exit_code, (shop.root / "ran").exists()) == (0, True)
-    assert "cannot find the terra-mem command" in session.output or host == "codex", "exec hides it"
+    assert "cannot find the terra-mem command" in session.output
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "copilot", "opencode"])
