@@ -1,4 +1,4 @@
-"""The handler that tells the cards that a prompt bears on."""
+"""The handler that tells the cards that a prompt bears on. Most prompts get none."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,13 @@ closeness_by_file: Callable[[Memory, list[str]], dict[int, float] | None] | None
 def remind(context: Context) -> list[Finding]:
     if not (context.live and store_size(context.memory.index)):
         return []
+    from terra_mem.reminders import prompt_match, prompt_weights
+
+    prompt = prompt_weights.weigh_prompt(context.event.text)
+    by_meaning = partial(closeness_by_file, context.memory) if closeness_by_file else None
+    matches = prompt_match.match_cards(context.memory.index, prompt, by_meaning)
+    if not any(match.score > 0 or match.card.text("signature") for match in matches):
+        return []
     from terra_mem.reminders.prompt_cards import tell_about_prompt
 
-    by_meaning = partial(closeness_by_file, context.memory) if closeness_by_file else None
-    return tell_about_prompt(context, by_meaning)
+    return tell_about_prompt(context, prompt, matches)

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from terra_mem.commands.errors.diagnose import find_signatures
 from terra_mem.context import Context
 from terra_mem.failures.advice import describe_fix
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.findings import Finding
-from terra_mem.reminders.prompt_match import ByMeaning, Match, match_cards
+from terra_mem.reminders.prompt_match import Match
 from terra_mem.reminders.prompt_terms import Sentence
-from terra_mem.reminders.prompt_weights import Prompt, weigh_prompt
+from terra_mem.reminders.prompt_weights import Prompt
 from terra_mem.reminders.telling import tell
 from terra_mem.store.cards import PITFALL_TYPES, Card
 from terra_mem.text.words import one_line
@@ -27,13 +28,13 @@ _INSTRUCTION = (
 )
 
 
-def tell_about_prompt(context: Context, by_meaning: ByMeaning | None) -> list[Finding]:
-    return tell(context, _reminders(context, by_meaning))
+def tell_about_prompt(context: Context, prompt: Prompt, matches: list[Match]) -> list[Finding]:
+    return tell(context, _reminders(context, prompt, matches))
 
 
-def _reminders(context: Context, by_meaning: ByMeaning | None) -> Iterator[tuple[Card, str]]:
-    prompt = weigh_prompt(context.event.text)
-    matches = match_cards(context.memory.index, prompt, by_meaning)
+def _reminders(
+    context: Context, prompt: Prompt, matches: list[Match]
+) -> Iterator[tuple[Card, str]]:
     yield from _quoted_pitfalls(context, prompt, matches)
     found = [m for m in matches if m.score > 0 and not m.card.text("signature")]
     leading: dict[str, float] = {}  # by sentence of the prompt
@@ -51,11 +52,7 @@ def _quoted_pitfalls(
     cards = [match.card for match in matches if match.card.text("signature")]
     pitfalls = load_pitfalls(context.memory, cards)
     cured = [p for p in pitfalls if (p.remedy or (p.fix and not p.fix_broken)) and not p.quiet]
-    if not cured:
-        return
-    from terra_mem.commands.errors.diagnose import find_signatures
-
-    quoted = find_signatures(prompt.text)
+    quoted = find_signatures(prompt.text) if cured else []
     for pitfall in cured:
         title = one_line(pitfall.card.title, 200).rstrip(".")
         is_verbatim = len(title) >= MIN_QUOTED_CHARS and title in prompt.text

@@ -6,7 +6,6 @@ taken what chance would give, which grows with the prompt and with the store.
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from heapq import nlargest
 from typing import NamedTuple
@@ -33,13 +32,15 @@ WITH_MEANING = 2.5  # more, where there is a second kind of evidence
 IN_TITLE = 0.3  # a word counts this much more there,
 RULED_OUT = 0.7  # and this much more after "no" or "never": the prompt may be asking for just that
 SHARED = 0.4  # a word that n cards of a small store hold is worth n to the power of minus this
+WIDESPREAD = 0.2  # what is left of one that `MAX_HOLDERS` cards hold
+JARGON = 0.6
 SHORT_CARD = 40  # terms; a longer card shares more of them by chance
 LEAD_IN_MEANING = 40.0  # times the cosine by which the closest card is ahead of the next
 
 MAX_TERMS = 80  # the weightiest of a prompt
 MAX_HOLDERS = 50  # a word that more cards hold points at none of them
-WORTH_READING = 0.35  # the share of the needed score that the index alone must promise
-MAX_CANDIDATES = 6
+HOPED_GAIN = 2.0  # how many times its rough score a card may prove worth, once it is read
+MAX_CANDIDATES = 5
 MAX_WHOLE_CHARS = 1500  # of a longer body, only the best passage is compared
 MAX_PASSAGE_CHARS = 3000
 MAX_EMBEDDED = 3  # sentences
@@ -79,16 +80,14 @@ def match_cards(index: Index, prompt: Prompt, by_meaning: ByMeaning | None) -> l
     holders = _look_up(index, prompt)
     closeness = by_meaning(_weightiest_sentences(prompt)) if by_meaning else None
     bonuses = _lead_in_meaning(closeness or {})
-    size = max(postings.store_size(index) / SMALL_STORE, 1)
-    for_store = PER_CARD * math.log(size)
-    needed = ENOUGH + for_store + (0 if closeness is None else WITH_MEANING)
-    chances = [_chance(prompt, clue) for clue in prompt.clues]
-    shares = {stem: _share(len(found), size) for stem, found in holders.items()}
-    for stem in prompt.identifiers & shares.keys():  # no store is so large as to have it by chance
-        shares[stem] *= 1 + for_store / IDENTIFIER
-    rough = _rough_scores(prompt, holders, shares, bonuses)
-    least = WORTH_READING * (needed + min(chances))
-    hopeful = [file for file, score in rough.items() if score > least]
+    size = max(postings.store_size(index), SMALL_STORE)
+    shares = {stem: _share(prompt, stem, len(found), size) for stem, found in holders.items()}
+    needed = ENOUGH + _chance_in_store(size) + (0 if closeness is None else WITH_MEANING)
+    chances = [_chance_in_prompt(prompt, clue) for clue in prompt.clues]
+    rough = _rough_scores(prompt, holders, shares, chances)
+    for file, bonus in bonuses.items():
+        rough[file] = rough.get(file, -min(chances)) + bonus
+    hopeful = [file for file, score in rough.items() if score > needed]
     cards = relevance.cards_by_file(index, nlargest(2 * MAX_CANDIDATES, hopeful, rough.__getitem__))
     matches = []
     for file in nlargest(MAX_CANDIDATES, cards, key=rough.__getitem__):
@@ -117,9 +116,20 @@ def _look_up(index: Index, prompt: Prompt) -> dict[str, list[int]]:
     return {stem: files for stem, files in zip(stems, found, strict=False) if files}
 
 
-def _share(holders: int, size: float) -> float:
-    """What is left of a word's weight, in a store that is `size` times a small one."""
-    return math.pow(1 + (holders - 1) / math.sqrt(size), -SHARED)
+def _share(prompt: Prompt, stem: str, holders: int, size: int) -> float:
+    """What is left of a term's weight, given how many cards of the store hold it."""
+    if holders == MAX_HOLDERS:
+        return WIDESPREAD
+    share = math.pow(1 + (holders - 1) / math.sqrt(size / SMALL_STORE), -SHARED)
+    if stem in prompt.identifiers:  # no store is so large as to have one by chance
+        return share * (1 + _chance_in_store(size) / IDENTIFIER)
+    if holders > 1 and stem in prompt.unlisted:  # a name to the world, but jargon here
+        return share * JARGON
+    return share
+
+
+def _chance_in_store(size: int) -> float:
+    return PER_CARD * math.log(size / SMALL_STORE)
 
 
 def _weightiest_sentences(prompt: Prompt) -> list[str]:
@@ -139,24 +149,22 @@ def _rough_scores(
     prompt: Prompt,
     holders: dict[str, list[int]],
     shares: dict[str, float],
-    bonuses: dict[int, float],
+    chances: list[float],
 ) -> dict[int, float]:
-    """By the index alone, which does not say where in a card a word stands."""
-    best: dict[int, float] = defaultdict(float)
-    for clue in prompt.clues:
-        scores: dict[int, float] = defaultdict(float)
+    """The most to be hoped for by the index, which does not say where in a card a word stands."""
+    best: dict[int, float] = {}
+    for clue, chance in zip(prompt.clues, chances, strict=True):
+        scores: dict[int, float] = {}
         for stem, weight in clue.words.items():
             if 0 < len(files := holders.get(stem, ())) < MAX_HOLDERS:
-                share = weight * shares[stem]
+                gain = HOPED_GAIN * weight * shares[stem]
                 for file in files:
-                    scores[file] += share
-        best |= {file: score for file, score in scores.items() if score > best[file]}
-    for file, bonus in bonuses.items():
-        best[file] += bonus
+                    scores[file] = scores.get(file, -chance) + gain
+        best |= {file: score for file, score in scores.items() if score > best.get(file, -math.inf)}
     return best
 
 
-def _chance(prompt: Prompt, clue: Clue) -> float:
+def _chance_in_prompt(prompt: Prompt, clue: Clue) -> float:
     """How much more a sentence must share, for its own length and that of the prompt."""
     sentences = min(len(prompt.clues), FEW_SENTENCES if clue.is_at_end else MANY_SENTENCES)
     words = max(len(clue.words) / SHORT_SENTENCE, 1)

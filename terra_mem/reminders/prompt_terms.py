@@ -103,10 +103,14 @@ def _sentence(text: str, found: list[_Token], stems: dict[str, str]) -> Sentence
     terms: dict[str, Term] = {}
     for before, (word, parts, gap) in pairwise([_Token("", (), ""), *found]):
         is_joined = before.gap in _JOINS or gap in _JOINS
-        if word and not (is_joined and stems[word] in terms):
+        if not word or (is_joined and stems[word] in terms):
+            continue
+        if parts:
             typed = " ".join(parts) if "".join(parts) == word else word
             telling = {stems[part]: part for part in parts if part[1:] and part not in STOP_WORDS}
             terms[stems[word]] = Term(typed, telling, is_joined)
+        else:
+            terms[stems[word]] = Term(word, {}, is_joined)
     pairs = {
         f"{stems[first.word]} {stems[second.word]}"
         for first, second in pairwise(found)

@@ -49,6 +49,7 @@ class Prompt(NamedTuple):
     clues: list[Clue]
     typed: dict[str, str]  # by stem, how to ask the index for it
     identifiers: set[str]
+    unlisted: set[str]  # words that no table has
 
 
 def weigh_prompt(text: str) -> Prompt:
@@ -63,7 +64,9 @@ def weigh_prompt(text: str) -> Prompt:
         clues[end] = clues[end]._replace(is_at_end=True)
     typed = {stem: part for _, term in terms for stem, part in term.parts.items()}
     typed |= {stem: term.typed for stem, term in terms}
-    return Prompt(text, clues, typed, {stem for stem, term in terms if _is_identifier(stem, term)})
+    identifiers = {stem for stem, term in terms if _is_identifier(stem, term)}
+    unlisted = {stem for stem in typed if rarity.english().get(stem) == rarity.UNLISTED}
+    return Prompt(text, clues, typed, identifiers, set() if is_foreign else unlisted)
 
 
 def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:

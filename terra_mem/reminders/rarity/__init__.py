@@ -7,7 +7,7 @@ A word's rarity is minus the natural logarithm of its share of all words: about 
 import os
 from bisect import bisect_left
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 UNLISTED = 15.5  # a name, most likely
 
@@ -18,8 +18,9 @@ class RarityTable:
     def __init__(self, name: str) -> None:
         with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
             self._lines = file.read().split(b"\n")
+        self.get = lru_cache(maxsize=4096)(self._search)
 
-    def get(self, term: str) -> float:
+    def _search(self, term: str) -> float:
         """Of a stem, or of two with a space between them."""
         key = f"{term}\t".encode(errors="replace")
         line = self._lines[bisect_left(self._lines, key, hi=len(self._lines) - 2)]
