@@ -13,7 +13,7 @@ from terra_mem.store.project import Project, bundled_folder
 from terra_mem.store.session_state import SessionState
 from terra_mem.store.stamps import FolderWatcher, stamp_of
 from terra_mem.store.trust import is_trusted
-from terra_mem.text.thesaurus import Concept, Thesaurus
+from terra_mem.text.thesaurus import Concept, ConceptMatch, Thesaurus
 
 _MAX_CACHED_SESSIONS = 16
 
@@ -32,6 +32,7 @@ class Memory:
         self._config_problems: dict[str, list[Any]] = {}  # by scope
         self._concept_files = FolderWatcher(project.folder("team", "kg"), ".md")
         self._concepts: Json | None = None
+        self._stamp_of_concepts: object = None
         self._thesaurus: tuple[object, bool, Thesaurus] | None = None
         self._sessions: dict[str, SessionState] = {}
 
@@ -41,7 +42,7 @@ class Memory:
         self.index.hide_team = self.for_agent and not self.trusted
         self.config = self._settings("team")
         self.index.refresh(full=full)
-        self._concepts = None
+        self._concepts = self._stamp_of_concepts = None
         return self
 
     @property
@@ -56,6 +57,18 @@ class Memory:
             concepts = stored["starter"] + ([] if hidden else stored["team"])
             self._thesaurus = stored, hidden, Thesaurus(Concept(*fields) for fields in concepts)
         return self._thesaurus[2]
+
+    def synonyms_among(self, words: set[str]) -> list[ConceptMatch]:
+        """As the thesaurus finds them. For most commands it need not be loaded to find none."""
+
+        def starts() -> list[str]:
+            stored = self._stored_concepts()
+            concepts = (Concept(*fields) for fields in stored["starter"] + stored["team"])
+            return Thesaurus(concepts).synonym_starts()
+
+        if words.isdisjoint(self.index.derived("synonym starts", self._concept_stamp(), starts)):
+            return []
+        return self.thesaurus.synonyms_among(words)
 
     def may_have_problems(self) -> bool:
         """Whether what was read so far is faulty or new. Unlike `problems`, it reads nothing."""
@@ -131,9 +144,15 @@ class Memory:
             return {"starter": read_concepts(starter, "starter")[0], "team": concepts, "bad": bad}
 
         if self._concepts is None:
-            stamp = (team, stamp_of(starter), self._concept_files.stamp())
-            self._concepts = self.index.derived("concepts", stamp, read)
+            self._concepts = self.index.derived("concepts", self._concept_stamp(), read)
         return self._concepts
+
+    def _concept_stamp(self) -> object:
+        """Taken once for each `refresh`."""
+        if self._stamp_of_concepts is None:
+            team, starter = self.project.folder("team", "kg"), stamp_of(bundled_folder("kg"))
+            self._stamp_of_concepts = team, starter, self._concept_files.stamp()
+        return self._stamp_of_concepts
 
 
 def _problem_fields(problem: BadFile) -> tuple[str, int, str]:

@@ -132,7 +132,7 @@ def _candidates(memory: Memory, command: Command) -> tuple[list[Card], list[Conc
         keys |= rule_keys.possible_moments(command.text, words)
         cards = memory.index.by_key(rule_keys.KIND, rule_keys.ANY_COMMAND, *keys)
     cards = [card for card in cards if "rules" in card.meta or _may_be_avoided(card, spellings)]
-    return cards, memory.thesaurus.synonyms_among(spellings)
+    return cards, memory.synonyms_among(spellings)
 
 
 def _confirmed(context: Context, check: Callable[[], list[Finding]]) -> list[Finding]:

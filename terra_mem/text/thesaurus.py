@@ -72,6 +72,10 @@ class Thesaurus:
         ]
         return [match for match in found if words.issuperset(command_words(match.term))]
 
+    def synonym_starts(self) -> list[str]:
+        """Without one of these words, `synonyms_among` finds nothing."""
+        return list(self._by_first_word)
+
     @cached_property
     def _by_first_word(self) -> dict[str, list[tuple[str, Concept]]]:
         table: dict[str, list[tuple[str, Concept]]] = {}
