@@ -77,7 +77,8 @@ class Event(NamedTuple):
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Event":
-        return cls(**{"cwd": "", **{k: v for k, v in record.items() if k in cls._fields}})
+        known = {k: v for k, v in record.items() if k in cls._fields}
+        return cls(**{"cwd": "", "session": "", **known})  # `record` leaves out what is empty
 
 
 class Reply(NamedTuple):

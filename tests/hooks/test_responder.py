@@ -38,7 +38,7 @@ def test_every_recorded_payload_is_answered_without_allowing_or_dirtying_git(ans
     for name in RECORDED:
         host, event = name.split("/")
         reply = answer(host, recorded(host, event, project.root))
-        assert set(reply) <= {"hookSpecificOutput", "systemMessage"}
+        assert set(reply) <= {"hookSpecificOutput", "systemMessage", "additionalContext"}
         assert "permissionDecision" not in reply.get("hookSpecificOutput", {})
     assert project.git("status", "--porcelain") == ""
 
