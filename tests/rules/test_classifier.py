@@ -277,3 +277,33 @@ def test_any_text_can_be_read(text):
     assert all(
         rule.subtype in SUBTYPES for rule in [parse_correction(text), *find_corrections(text)]
     )
+
+
+@pytest.mark.parametrize(
+    ("before", "rule", "after"),
+    [
+        ("It has no test, can you add one? oh and ", "never commit straight to main, ever", ""),
+        ("The parser breaks, please fix it. ", "Never use datetime.utcnow in this repo.", ""),
+        ("fix the login bug, and ", "from now on use pnpm instead of npm", ""),
+        ("", "We use uv here, not pip.", " Install httpx and rerun the tests."),
+        ("", "Don't ever mock the database in tests.", " Rewrite test_orders.py"),
+        ("", "use bun instead of npm", ", then run the tests again"),
+        ("", "From now on messages go through gettext.", " Start with validate.py"),
+    ],
+)
+def test_the_task_of_the_day_is_no_part_of_the_rule(before, rule, after):
+    assert [found.text for found in find_corrections(before + rule + after)] == [rule]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never commit secrets. Put them in .env.local",
+        "Don't use requests. Use httpx, it's async.",
+        "Never run migrations by hand. They run in CI.",
+        "im a beginner and only know pip and venv, so stick to those with me, no poetry or uv",
+        "You ran npm again, can you redo it? We always use pnpm here.",
+    ],
+)
+def test_a_rule_keeps_its_reason_and_its_other_half(text):
+    assert [found.text for found in find_corrections(text)] == [text]

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from terra_mem.rules.classifier.correction import Correction, parse_correction
+from terra_mem.rules.classifier.correction import TOOL_PREFERENCE, Correction, parse_correction
 from terra_mem.rules.classifier.features import has_strong_cue, passage_features, prompt_features
 from terra_mem.rules.classifier.sentences import ParsedPrompt, parse_prompt
 from terra_mem.rules.classifier.statements import Statement, extract_statement
+from terra_mem.rules.classifier.trimming import without_task
 from terra_mem.rules.classifier.weights import score_features
 
 SCORE_THRESHOLD = 1.2  # the sum of both opinions, in log-odds
@@ -80,8 +81,18 @@ def find_corrections(text: str, *, assume_rule: bool = False) -> list[Correction
         parts = [alone[at] for at in passage.sentences if at in alone]
         if taken.isdisjoint(passage.sentences) and not _are_separate(parts):
             taken.update(passage.sentences)
-            chosen[passage.sentences[0]] = parse_correction(passage.text)
+            chosen[passage.sentences[0]] = _rule_in(passage.text)
     return list(dict.fromkeys(chosen[at] for at in sorted(chosen)))[:MAX_RULES]
+
+
+def _rule_in(text: str) -> Correction:
+    """The task stays if only it names the tool: "You ran npm, can you redo it? We use pnpm." """
+    whole, cut = parse_correction(text), without_task(text)
+    if cut == text:
+        return whole
+    rule = parse_correction(cut)
+    names_tool = whole.subtype == TOOL_PREFERENCE and whole.avoid
+    return whole if names_tool and not rule.avoid else rule
 
 
 def find_passages(prompt: ParsedPrompt) -> Iterator[Passage]:

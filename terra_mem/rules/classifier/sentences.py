@@ -31,7 +31,7 @@ _ABOUT_A_RULE = (
     r"(?i)remember|rules?\b|in mind|note|future|now on|forward|again|\bfor\b|^\W*commit|decided"
     r"|somewhere|\.md\b|memory|prefer|beyond|lesson"
 )
-_SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<! \.)\s+"
+SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<! \.)\s+"
 _FILLER = any_of(
     """please pretty_please ok okay no(?=_(?:dont|never|always|use|we)\\b) yes yeah yep also and but
     so oh hey hmm ugh well you_know_what just actually then btw again seriously honestly look$
@@ -91,7 +91,7 @@ def _own_sentences(lines: list[str]) -> list[str]:
         line = re.sub(f"^{_ITEM}", "", line.strip())
         # A full stop inside a quotation or code does not end the sentence around it.
         line = re.sub(r'"[^"]{1,400}"|`[^`]{1,400}`', lambda m: m[0].replace(" ", "\0"), line)
-        for part in re.split(_SENTENCE_END, line):
+        for part in re.split(SENTENCE_END, line):
             lead = re.search(_INTRODUCES_TEXT, part[:MAX_SENTENCE_CHARS])
             if lead and not re.search(_ABOUT_A_RULE, part[: lead.end()]):
                 return [*said, part[: lead.end()].replace("\0", " ").strip()]
