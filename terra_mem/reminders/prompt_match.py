@@ -71,6 +71,7 @@ class _CardTerms(NamedTuple):
     body: list[Sentence]
     prominence: dict[str, float]  # by stem
     pairs: set[str]
+    names: set[str]
 
 
 def match_cards(index: Index, prompt: Prompt, by_meaning: ByMeaning | None) -> list[Match]:
@@ -160,6 +161,9 @@ def _rough_scores(
                 gain = HOPED_GAIN * weight * shares[stem]
                 for file in files:
                     scores[file] = scores.get(file, -chance) + gain
+        for name, weight in clue.names.items():
+            for file in set.intersection(*(set(holders.get(stem, ())) for stem in name.split(" "))):
+                scores[file] += weight
         best |= {file: score for file, score in scores.items() if score > best.get(file, -math.inf)}
     return best
 
@@ -196,7 +200,8 @@ def _read_card(card: Card, body: str) -> _CardTerms:
     for stem in {stem for phrase in phrases for stem in [*phrase.terms][:_RULED_OUT_WORDS]} & stems:
         prominence[stem] += RULED_OUT
     pairs = {pair for sentence in sentences for pair in sentence.pairs}
-    return _CardTerms(read[0], sentences[2:], prominence, pairs)
+    names = {name for sentence in sentences for name in sentence.names}
+    return _CardTerms(read[0], sentences[2:], prominence, pairs, names)
 
 
 def _score(clue: Clue, card: _CardTerms, shares: dict[str, float]) -> float:
@@ -204,4 +209,5 @@ def _score(clue: Clue, card: _CardTerms, shares: dict[str, float]) -> float:
     score = sum(clue.words[stem] * card.prominence[stem] * shares[stem] for stem in shared)
     for pair in clue.pairs.keys() & card.pairs:  # no more cards hold it than its rarer word
         score += clue.pairs[pair] * max(shares.get(stem, 0) for stem in pair.split(" "))
+    score += max((clue.names[name] for name in clue.names.keys() & card.names), default=0)
     return score - CHORE if clue.chores - card.prominence.keys() else score

@@ -38,6 +38,7 @@ class Sentence(NamedTuple):
     text: str
     terms: dict[str, Term]  # by stem, in order. `merge_carts` and `mergeCarts` have the same
     pairs: set[str]  # two stems that stand together, with a space between them
+    names: set[str]  # the stems and pairs that are written as code: `reconcile()`, `Order.find`
 
     @property
     def stems(self) -> set[str]:
@@ -111,9 +112,11 @@ def _sentence(text: str, found: list[_Token], stems: dict[str, str]) -> Sentence
             terms[stems[word]] = Term(typed, telling, is_joined)
         else:
             terms[stems[word]] = Term(word, {}, is_joined)
-    pairs = {
-        f"{stems[first.word]} {stems[second.word]}"
+    neighbours = [
+        (f"{stems[first.word]} {stems[second.word]}", first.gap)
         for first, second in pairwise(found)
         if first.word and second.word and first.gap in (" ", "-", *_JOINS)
-    }
-    return Sentence(text, terms, pairs)
+    ]
+    names = {pair for pair, gap in neighbours if gap in _JOINS}
+    names |= {stems[token.word] for token in found if token.word and token.gap.startswith("()")}
+    return Sentence(text, terms, {pair for pair, _ in neighbours}, names)

@@ -20,6 +20,7 @@ JOINED = 0.6  # the share for one inside a path or a dotted name
 IDENTIFIER = 18.0  # for one such as `merge_carts`, beside its words
 WELL_KNOWN = 11.5  # the rarity up to which `GitHub` or `user_id` is a word like any other
 PAIR = 7.0  # for two words that stand together in the card too
+NAME = 12.0  # more, where both write a word or a pair as code, however many cards have its words
 FOREIGN_UNLISTED = 10.0  # those tables are short, so a word that they lack may be ordinary
 FOREIGN_EVERYDAY = 9.5
 
@@ -40,6 +41,7 @@ class Clue(NamedTuple):
     text: str
     words: dict[str, float]  # by stem
     pairs: dict[str, float]
+    names: dict[str, float]
     chores: set[str]
     is_at_end: bool = False  # one of the first or the last two
 
@@ -82,11 +84,12 @@ def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:
     everyday = {c for stem in words if not words[stem] and is_ideographic(stem) for c in stem}
     words = {s: weight for s, weight in words.items() if weight > 0 and everyday.isdisjoint(s)}
     pairs = {
-        pair: PAIR * _pair_surprise(pair)
+        pair: PAIR * _surprise(pair)
         for pair in sentence.pairs
         if all(stem in words and not stem.isdigit() for stem in pair.split(" "))
     }
-    return Clue(sentence.text, words, pairs, chores.terms.keys() & sentence.terms.keys())
+    names = {name: NAME * _surprise(name) for name in sentence.names & {*pairs, *words}}
+    return Clue(sentence.text, words, pairs, names, chores.terms.keys() & sentence.terms.keys())
 
 
 def _is_identifier(stem: str, term: Term) -> bool:
@@ -102,6 +105,6 @@ def _weight(stem: str, is_foreign: bool) -> float:
     return found - COMMON
 
 
-def _pair_surprise(pair: str) -> float:
-    """From 1 for a pair that prompts seldom have, to 0 for "commit message"."""
-    return min(max((rarity.english().get(pair) - 7.5) / 5, 0), 1)
+def _surprise(term: str) -> float:
+    """From 1 for a word or pair that prompts seldom have, to 0 for "commit message"."""
+    return min(max((rarity.english().get(term) - 7.5) / 5, 0), 1)

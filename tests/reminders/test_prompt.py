@@ -93,6 +93,15 @@ def test_other_prompts_get_nothing(shop, prompt):
     assert reminders(shop, prompt) == {}
 
 
+@pytest.mark.parametrize(
+    ("code", "prose"),
+    [("load it with Order.find", "find the order"), ("inline settle()", "settle it")],
+)
+def test_ordinary_words_count_as_a_name_where_both_write_them_as_code(shop, code, prose):
+    write_card(shop, "scope", "Queries are scoped by tenant", "See Order.find and settle().")
+    assert (list(reminders(shop, code)), reminders(shop, prose)) == (["scope"], {})
+
+
 def test_in_a_store_of_one_card_its_everyday_words_are_not_taken_for_rare(project):
     write_card(project, "one", "Run the tests with make check", "It sets FIXTURE_ROOT first.")
     assert reminders(project, "fix the tests") == {}
