@@ -2,21 +2,19 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from terra_mem.ageing.history import MAX_DEPTH, MOVED_FROM, History
-from terra_mem.commands.git_root import find_git_root, self_and_parents
+from terra_mem.commands.git_root import self_and_parents
 from terra_mem.errors import Refused
 from terra_mem.store.cards import Card
-from terra_mem.store.project import git_dirs
+from terra_mem.store.git_head import head_at, may_have_moved, stored_at
 from terra_mem.text.dates import parse_timestamp
 
 # Work that is committed ahead of a card, this soon after its writing, is what the card tells of.
 SAME_WORK_SECONDS = 3600
-_REFLOG_BYTES = 200_000
 
 
 class Since(NamedTuple):
@@ -44,10 +42,7 @@ class Since(NamedTuple):
         second = int(self.written)
         arrived = commit.authored >= second or (is_unseen and commit.committed < second)
         if commit.committed == second:  # its file tells which was first within that second
-            name = os.path.join(
-                _git_dirs(self.history)[1], "objects", commit.hash[:2], commit.hash[2:]
-            )
-            arrived = arrived and _changed_at(name) > self.written
+            arrived = arrived and not 0 < stored_at(self.history.root, commit.hash) <= self.written
         return arrived and _changed_at(os.path.join(self.history.root, path)) > self.written
 
     def commits_of(self, path: str) -> Iterator[int]:
@@ -89,18 +84,13 @@ def _by_clock(history: History, card: Card, stated: float) -> Since | None:
     modified = _changed_at(card.path)
     # The file's own time is finer than the second that the card states.
     written = modified if not stated or 0 <= modified - stated < 2 else stated
-    log = os.path.join(_git_dirs(history)[0], "logs", "HEAD")
-    if os.path.exists(log) and _changed_at(log) <= written:
+    if not may_have_moved(history.root, written):
         return None
     _deepen_to(history, int(written))
-    base = history.numbers.get(_head_at(log, written))
+    base = history.numbers.get(head_at(history.root, written))
     return Since(
         history, base or 0, set() if base is None else history.beside(base), written, False
     )
-
-
-def _git_dirs(history: History) -> tuple[str, str]:
-    return git_dirs(find_git_root(history.root) or history.root)
 
 
 def _deepen_to(history: History, moment: float) -> None:
@@ -141,17 +131,6 @@ def _is_unchanged(path: str, blob: str) -> bool:
     digest = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
     forms = {data, data.replace(b"\r\n", b"\n")}
     return any(digest(b"blob %d\0%s" % (len(form), form)).hexdigest() == blob for form in forms)
-
-
-def _head_at(log: str, moment: float) -> str:
-    """The commit that was checked out then, if the end of the reflog tells."""
-    with suppress(OSError), open(log, "rb") as file:
-        file.seek(max(os.path.getsize(log) - _REFLOG_BYTES, 0))
-        for line in reversed(file.read().splitlines()):
-            entry = re.match(rb"\w+ (\w+) .*?> (\d+) ", line)
-            if entry and int(entry[2]) < int(moment):
-                return entry[1].decode()
-    return ""
 
 
 def _changed_at(path: str) -> float:

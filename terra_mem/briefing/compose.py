@@ -15,7 +15,7 @@ from terra_mem.briefing.layout import FULL, Item, Page, Ranking, fit
 from terra_mem.briefing.ranking import Candidates, Capabilities
 from terra_mem.context import Context
 from terra_mem.findings import Finding, advice
-from terra_mem.memory import queries, standings
+from terra_mem.memory import priorities, queries
 from terra_mem.memory.continuity import SUMMARY
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
@@ -23,7 +23,7 @@ from terra_mem.reminders.telling import note_briefed
 from terra_mem.store import config
 from terra_mem.store.cards import Card
 from terra_mem.store.events import MAX_REPLY_BYTES, Event
-from terra_mem.store.standing import PINNED
+from terra_mem.store.priority import PINNED
 from terra_mem.text.own_words import SECTION_TAG
 from terra_mem.text.words import pluralise
 
@@ -157,8 +157,8 @@ class _Composer:
         index, candidates = self._memory.index, self._candidates
         seen = Counter(i.section for i in candidates.ranking(frozenset()).items if i.card)
         held = Counter[str]()
-        for standing, kind, number in standings.counts_by_standing(index):
-            held["pinned" if standing == PINNED else "rules"] += number
+        for priority, kind, number in priorities.counts_by_priority(index):
+            held["pinned" if priority == PINNED else "rules"] += number
             held["facts"] -= number * (kind == "environment_fact")
         held["facts"] += index.count(CardFilter(type="environment_fact"))
         everything = index.count(CardFilter(except_subtype=SUMMARY)) - len(candidates.idle_lessons)

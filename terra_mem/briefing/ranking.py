@@ -6,7 +6,7 @@ from terra_mem.briefing import wording
 from terra_mem.briefing.layout import Item, Ranking
 from terra_mem.briefing.lessons import DAY, ranked_lessons
 from terra_mem.failures.pitfall import load_pitfalls
-from terra_mem.memory import standings
+from terra_mem.memory import priorities
 from terra_mem.memory.importance import importance
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
@@ -14,8 +14,8 @@ from terra_mem.procedures.catalogue import healthy_procedures, procedure_summari
 from terra_mem.store.card_paths import is_about_files
 from terra_mem.store.cards import Card
 from terra_mem.store.people import current_person
+from terra_mem.store.priority import HOOKED, PINNED, PRIORITIES, PROHIBITION, RULE
 from terra_mem.store.rule_format import Rule, rules_of
-from terra_mem.store.standing import HOOKED, PINNED, PROHIBITION, RULE, STANDINGS
 
 # What the installed hooks can do, by the names that `doctor` uses. None if none were found.
 Capabilities = frozenset[str] | None
@@ -33,23 +33,24 @@ class Candidates:
         self._ranks: dict[str, tuple[bool, bool, float]] = {}
         everything = 0 if budget else index.count()
         most_rules, most_notes = (budget // n or everything for n in (_CHARS_A_RULE, _CHARS_A_NOTE))
-        self._by_standing = {
-            standing: self._best_first(self._newest(standing, most_rules)) for standing in STANDINGS
+        self._by_priority = {
+            priority: self._best_first(self._newest(priority, most_rules))
+            for priority in PRIORITIES
         }
-        taken = {card.id for cards in self._by_standing.values() for card in cards}
+        taken = {card.id for cards in self._by_priority.values() for card in cards}
         lessons, self.idle_lessons = ranked_lessons(memory, now, most_notes)
         self.idle_lessons -= taken
         facts = index.cards(
             CardFilter(type="environment_fact"), order="last_added", limit=most_notes
         )
         self._cards = {
-            card.id: wording.card_item("pinned" if standing == PINNED else "rules", card)
-            for standing, cards in self._by_standing.items()
+            card.id: wording.card_item("pinned" if priority == PINNED else "rules", card)
+            for priority, cards in self._by_priority.items()
             for card in cards
         }
         self._cards |= {  # a pinned lesson needs its fix
             p.card.id: wording.lesson_item(p)._replace(section="pinned")
-            for p in load_pitfalls(memory, self._by_standing[PINNED])
+            for p in load_pitfalls(memory, self._by_priority[PINNED])
             if p.fix or p.remedy
         }
         self._notes = _interleaved(
@@ -59,22 +60,22 @@ class Candidates:
         )
 
     def may_be_deferred(self, *, keep_rules: bool) -> bool:
-        has_hooked_rules = any(self._by_standing[HOOKED + s] for s in (PROHIBITION, RULE))
+        has_hooked_rules = any(self._by_priority[HOOKED + s] for s in (PROHIBITION, RULE))
         has_tied_notes = any(item.card and is_about_files(item.card) for item in self._notes)
         return has_tied_notes or (has_hooked_rules and not keep_rules)
 
     def ranking(self, hooks: Capabilities, *, keep_rules: bool = False) -> Ranking:
         """With `keep_rules`, only other cards are left to the hooks."""
-        essential = [self._cards[card.id] for card in self._by_standing[PINNED]]
+        essential = [self._cards[card.id] for card in self._by_priority[PINNED]]
         uncertain, deferred = list[Item](), list[Item]()
-        for standing in (PROHIBITION, RULE):
-            cards = list(self._by_standing[standing])
-            for card in self._by_standing[HOOKED + standing]:
+        for priority in (PROHIBITION, RULE):
+            cards = list(self._by_priority[priority])
+            for card in self._by_priority[HOOKED + priority]:
                 if keep_rules:
                     cards.append(card)
                 elif hooks is None:  # it may yet be raised, so of the rules it is the first to go
                     uncertain.append(self._cards[card.id])
-                elif self._is_raised(card, hooks, forbids=standing == PROHIBITION):
+                elif self._is_raised(card, hooks, forbids=priority == PROHIBITION):
                     deferred.append(self._cards[card.id])
                 else:
                     cards.append(card)
@@ -85,12 +86,12 @@ class Candidates:
             (deferred if is_tied else useful).append(item)
         return Ranking(essential + uncertain, useful, deferred)
 
-    def _newest(self, standing: str, limit: int) -> list[Card]:
+    def _newest(self, priority: str, limit: int) -> list[Card]:
         index = self._memory.index
-        cards = standings.cards_of_standing(index, standing, limit)
+        cards = priorities.cards_of_priority(index, priority, limit)
         if len(cards) == limit:  # undated files of a fresh clone would hide what was just said
-            cards += standings.cards_of_standing(
-                index, standing, limit, dated_after=self._now - DAY
+            cards += priorities.cards_of_priority(
+                index, priority, limit, dated_after=self._now - DAY
             )
         return list({card.id: card for card in cards}.values())
 

@@ -9,8 +9,8 @@ from terra_mem.memory import continuity
 from terra_mem.memory.chronology import written_at
 from terra_mem.memory.memory import Memory
 from terra_mem.store import turn_log
-from terra_mem.store.branch import current_branch, recent_switches
 from terra_mem.store.events import Event
+from terra_mem.store.git_head import current_branch, recent_switches
 from terra_mem.store.turn_log import TurnNote
 
 BREAK_SECONDS = 8 * 3600  # after this long, a session that is resumed may be about anything

@@ -151,12 +151,12 @@ def _print_saved(summary: Summary, most: int | None) -> None:
     print_line(f"\n{pluralise(summary.saved_count, 'card')} saved", bold=True)
     for card in summary.saved[:most]:
         title = one_line(redacted(card.title), max(_width() - 22, 40))
-        click.echo(f"  {styled(one_line(card.id, 40), dim=True)}  {_standing(card):6}  {title}")
+        click.echo(f"  {styled(one_line(card.id, 40), dim=True)}  {_scope_label(card):6}  {title}")
     if more := summary.saved_count - len(summary.saved[:most]):
         print_line(f"  and {more:,} more: terra-mem learn list", dim=True)
 
 
-def _standing(card: Card) -> str:
+def _scope_label(card: Card) -> str:
     return "draft" if card.draft else card.scope
 
 

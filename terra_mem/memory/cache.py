@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from terra_mem.store.files import MustWrite, is_holding_appends, size_of
 
 # Part of the file's name, so that releases with different tables never share a cache.
-VERSION = 6
+VERSION = 7
 BLOCKING_TIMEOUT = 30.0
 NONBLOCKING_TIMEOUT = 0.1
 MAX_WAL_BYTES = 250_000

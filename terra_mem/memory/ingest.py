@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from terra_mem.errors import BadFile
 from terra_mem.memory import fulltext
 from terra_mem.memory.cache import IndexCache
-from terra_mem.store import card_paths, file_keys, rule_keys, standing
+from terra_mem.store import card_paths, file_keys, priority, rule_keys
 from terra_mem.store.card_file import read_card
 from terra_mem.store.cards import PITFALL_TYPES, Card, content_key
 from terra_mem.store.rule_format import rules_of, written_rules
@@ -92,8 +92,8 @@ def _lookup_keys(card: Card) -> Iterator[tuple[str, str]]:
     # A phrase matches only if all its words do, and its last is the most telling.
     yield from (("trigger", word) for phrase in triggers for word in command_words(phrase)[-1:])
     yield from ((rule_keys.KIND, value) for value in _rule_keys(card))
-    if claim := standing.standing_of(card):
-        yield standing.KIND, claim
+    if level := priority.priority_of(card):
+        yield priority.KIND, level
     yield from ((file_keys.KIND, value) for value in card_paths.lookup_keys(card))
 
 

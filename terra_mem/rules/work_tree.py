@@ -7,8 +7,8 @@ from functools import cached_property
 
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.errors import Refused
-from terra_mem.store.branch import current_branch
 from terra_mem.store.git import git
+from terra_mem.store.git_head import current_branch
 from terra_mem.store.project import git_dirs
 
 GIT_SECONDS = 3

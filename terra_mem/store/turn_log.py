@@ -7,8 +7,8 @@ import os
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from terra_mem.store.branch import current_branch
 from terra_mem.store.files import append_records, read_rotated, redacted
+from terra_mem.store.git_head import current_branch
 from terra_mem.store.journal import truncate_middle
 from terra_mem.store.project import Project
 from terra_mem.text.markdown import prose_lines

@@ -1,4 +1,4 @@
-"""How strong a claim a card has on the briefing. The index keeps it, so age does not hide one."""
+"""A card's priority in the briefing. The index keeps it, so age does not hide one."""
 
 import re
 
@@ -7,10 +7,10 @@ from terra_mem.store.card_rule import rule_lines
 from terra_mem.store.cards import PITFALL_TYPES, RULE_TYPES, Card
 from terra_mem.store.rule_format import rules_of
 
-KIND = "standing"
+KIND = "priority"
 PINNED, PROHIBITION, RULE = "pinned", "prohibition", "rule"
 HOOKED = "hooked "  # before one of the last two, for a card that a hook may tell by itself
-STANDINGS = (PINNED, PROHIBITION, RULE, HOOKED + PROHIBITION, HOOKED + RULE)
+PRIORITIES = (PINNED, PROHIBITION, RULE, HOOKED + PROHIBITION, HOOKED + RULE)
 
 _CLAUSE = r"(?:^|[.;:,!—–] |- )\W*(?:(?:please|and|but|so|we|you|agents?) )*"
 # These give an order, whatever type the card has. "The cache never expires" does not.
@@ -32,8 +32,8 @@ _IN_A_RULE = (
 _CONDITION = r"\b(?:if|when|unless|that) (?:you|we|it|they) (?:do not|don['’]?t|cannot|can['’]?t)"
 
 
-def standing_of(card: Card) -> str:
-    """One of `STANDINGS`, or nothing for a card that is no rule and is not pinned."""
+def priority_of(card: Card) -> str:
+    """One of `PRIORITIES`, or nothing for a card that is no rule and is not pinned."""
     if card.pinned:
         return PINNED
     if card.text("stated_in") or card.subtype == "session_summary":
