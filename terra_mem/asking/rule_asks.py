@@ -42,6 +42,8 @@ def ask_about_rule(context: Context) -> list[Finding]:
     named = _cards_spoken_of(context, drafts, min_shared=1 if takes_back else 2)
     if takes_back and not named and not topic_words(event.text, without_cues=True):
         named = [card for card in rules if card not in drafts][:1]  # "forget that"
+    if any(card.texts("supersedes") for card in drafts):
+        named = []  # what it takes back is known, and a stray word would name another rule
     said = [_AGAIN if "rule" in context.session.asked.values() else _FIRST] if states_rule else []
     if named:
         cards = " or ".join(f'{card.id} ("{one_line(card.title, 120)}")' for card in named)

@@ -72,7 +72,7 @@ def written_effects(card: Card) -> list[str]:
     return effects
 
 
-def print_card(memory: Memory, card: Card) -> None:
+def print_card(memory: Memory, card: Card, *, in_review: bool = False) -> None:
     data = describe_cards(memory, [card])[0]
     print_line(card.title, bold=True)
     facts = {
@@ -104,10 +104,11 @@ def print_card(memory: Memory, card: Card) -> None:
             print_line(f"  {name + ':':<11}{value}")
     if card.body:
         print_line("\n" + card.body)
-    _print_age(memory, card)
+    _print_age(memory, card, in_review=in_review)
 
 
-def _print_age(memory: Memory, card: Card) -> None:
+def _print_age(memory: Memory, card: Card, *, in_review: bool) -> None:
+    """A review has its own key for confirming."""
     age = age_of(memory, card)
     if age.problem:
         print_note(f"warning: not compared with the code: {age.problem}")
@@ -115,5 +116,7 @@ def _print_age(memory: Memory, card: Card) -> None:
         print_line("\nCode changed since this was written:")
         for change in age.changes:
             print_line(f"  {change.describe()}")
-        effect = "Agents are no longer told this card. " * age.silenced
-        print_line(f"{effect}If it is still true, run `terra-mem learn confirm {card.id}`.")
+        if age.silenced:
+            print_line("Agents are no longer told this card.")
+        if not in_review:
+            print_line(f"If it is still true, run `terra-mem learn confirm {card.id}`.")

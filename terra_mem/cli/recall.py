@@ -71,6 +71,8 @@ def _print_hit(hit: SearchHit, age: Age) -> None:
     click.echo(f"{styled(card.id, fg='cyan')}  {styled(one_line(title, 300), bold=True)}  {label}")
     if fix := card.text("fix") or plain_line(card.text("remedy")):
         gist = f"fix: {fix}"
+    elif card.texts("signature") and (command := card.text("command")):
+        gist = f"no fix yet for: {command}"
     else:
         gist = plain_passage(card.body, _passage_start(hit), _GIST_CHARS, title=title)
     if gist:

@@ -177,7 +177,7 @@ class ReviewDialogue:
             print_line(data["title"], bold=True)
             print_line(data["body"])
             return
-        print_card(self._memory, item.card)
+        print_card(self._memory, item.card, in_review=True)
         for line in _unprinted(self._memory, item):
             print_line(line)
         for other in entry.cards[1:]:

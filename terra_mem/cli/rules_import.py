@@ -57,17 +57,22 @@ def import_rules(files: tuple[str, ...], agent: str | None, as_json: bool) -> No
 
 
 def offer_rules_import(project: Project) -> None:
-    """For `init`. All that it prints goes to stderr."""
-    files = importing.importable_files(project.root)
+    """For `init`, of files that have given no card yet. All that it prints goes to stderr."""
+    memory = Memory(project).refresh()
+    if not memory.trusted:  # the team may have imported them, in cards that are still hidden
+        return
+    imported = {card.text("stated_in") for card in memory.index.cards(inactive=True)}
+    files = [file for file in importing.importable_files(project.root) if file not in imported]
     if not files:
         return
     found = f"Found {', '.join(files[:3])}{f' and {len(files) - 3} more' if files[3:] else ''}."
-    if is_interactive() and ask_to_confirm(f"{found} Import their rules now?"):
-        result = importing.import_rules(Memory(project).refresh(), [])
+    whose = "their" if files[1:] else "its"
+    if is_interactive() and ask_to_confirm(f"{found} Hold agents to {whose} rules now?"):
+        result = importing.import_rules(memory, [])
         _print_cards(result, print_note)
         _print_summary(result, suggest_agent=True)
     else:
-        print_note(f"{found} `terra-mem rules import` turns what they say into rules.")
+        print_note(f"{found} `terra-mem rules import` holds agents to {whose} rules.")
 
 
 def _from_root(project: Project, file: str) -> str:

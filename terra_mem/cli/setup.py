@@ -5,7 +5,6 @@ from shutil import which
 
 import click
 
-from terra_mem.cli.card_views import written_effects
 from terra_mem.cli.context import open_memory
 from terra_mem.cli.install import hosts_wired_everywhere, install_and_report
 from terra_mem.cli.next_step import next_steps
@@ -20,6 +19,7 @@ from terra_mem.cli.output import (
     yes_option,
 )
 from terra_mem.cli.procedure_views import print_procedure
+from terra_mem.cli.review_items import effects_of
 from terra_mem.cli.rules_import import offer_rules_import
 from terra_mem.cli.rules_suggest import offer_checks
 from terra_mem.cli.sessions import offer_import
@@ -125,7 +125,7 @@ def _print_pending(memory: Memory, waiting: approval.Unapproved, as_json: bool) 
         show(f"  {card.id}  {card.type}  {one_line(card.title, 120)}")
         if said := one_line(f"fix: {card.text('fix')}" if card.text("fix") else card.body, 160):
             show(f"      {said}", dim=True)
-        for effect in written_effects(card):
+        for effect in effects_of(memory, card):
             show(f"      {effect}")
     if len(waiting.cards) > _MAX_CARDS_SHOWN:
         show(

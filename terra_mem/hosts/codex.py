@@ -218,7 +218,8 @@ def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
         config,
         settings.user_path(HOST.hooks_file),
     )
-    if has_own_files and not is_trusted:
+    lacks_trust = has_own_files and not is_trusted
+    if lacks_trust:
         yield PendingApproval("the project is not trusted", "start Codex here and trust it")
     # The plugin also has hooks for events that only other hosts know.
     known = {subscription.event for subscription in HOST.subscriptions}
@@ -227,7 +228,8 @@ def _approvals(settings: HostSettings) -> Iterator[PendingApproval]:
     if waiting:
         which = "our" if len(waiting) == len(hooks) else f"our {', '.join(waiting)}"
         cause = f"Codex silently skips {which} hooks until they are approved"
-        yield PendingApproval(cause, "start Codex here, and approve the hooks in /hooks", True)
+        start = "" if lacks_trust else "start Codex here, and "
+        yield PendingApproval(cause, f"{start}approve the hooks in /hooks", True)
 
 
 def _is_approved(settings: HostSettings, path: list[Any], hook: Json) -> bool:

@@ -112,7 +112,8 @@ def update_card(memory: Memory, card: Card, changes: Json, body: str | None = No
 def enable_card(memory: Memory, card: Card) -> Card:
     """Remove each key that keeps a card from giving advice."""
     if card.superseded_by:
-        raise Refused(f"{card.id} is superseded by {card.superseded_by}; delete that card first")
+        way = f"`terra-mem forget {card.superseded_by} --restore` brings it back"
+        raise Refused(f"{card.id} is superseded by {card.superseded_by}; {way}")
     reasons = {"disabled": "enabled", "deprecated": "status", "stale": "stale_after"}
     while card.state in reasons:
         card = update_card(memory, card, {reasons.pop(card.state): None})

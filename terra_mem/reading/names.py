@@ -6,6 +6,7 @@ from typing import NamedTuple
 from terra_mem.commands.tools import find_tool
 from terra_mem.text.term_lists import is_tool
 from terra_mem.text.tool_words import SUBCOMMANDS, TOOLS
+from terra_mem.text.words import use_pattern
 
 # A name stands in a sentence as one private-use character, so no form can match inside it.
 _FIRST_MARK = 0xE000
@@ -79,8 +80,8 @@ class Name(NamedTuple):
         word = ("\\b" if text[0].isalnum() else "") + re.escape(found[1]).replace("\\-", "-")
         if found[2]:
             return rf"{word}\("
-        if re.fullmatch("[a-z]+", text):  # called, declared or imported
-            return rf"{word}(!?\(|\.\w+\()|^\s*(export |import |from )?{text} \w|from .{text}\b"
+        if re.fullmatch("[a-z]+", text):
+            return use_pattern(text)
         return word + ("\\b" if text[-1].isalnum() else "")
 
 

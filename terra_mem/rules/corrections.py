@@ -98,7 +98,7 @@ def save_correction(
 def _build_rule(text: str, avoid: list[str], prefer: str, root: str) -> Correction:
     avoid = list(dict.fromkeys(filter(None, (" ".join(a.strip("` ").split()) for a in avoid))))
     if not (text or avoid or prefer):
-        raise Refused("say what to correct: give TEXT, or --avoid and --prefer")
+        raise Refused("say what to remember: give TEXT, or --avoid and --prefer")
     if prefer.lower() in map(str.lower, avoid):
         raise Refused(f"{prefer!r} cannot be both avoided and preferred")
     if not (avoid or prefer):

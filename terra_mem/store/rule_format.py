@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.store.cards import Card
-from terra_mem.text.words import one_line
+from terra_mem.text.words import one_line, use_pattern
 
 MOMENTS = ("run", "edit", "delete", "commit", "push", "branch", "finish")
 RULE_VERDICTS = ("warn", "pause", "block")
@@ -227,7 +227,10 @@ def describe_rule(rule: Rule) -> str:
     texts = (_TEXTS.get(moment, "the command") for moment in rule.when if moment in _WITH_TEXT)
     text = " or ".join(dict.fromkeys(texts))
     if rule.matches:
-        words.append(f"where {text} matches {quoted(rule.matches)}")
+        names = tuple(filter(None, map(_name_used, rule.matches)))
+        are_names = len(names) == len(rule.matches)
+        test = f"uses {quoted(names)}" if are_names else f"matches {quoted(rule.matches)}"
+        words.append(f"where {text} {test}")
         words += ["outside comments"] * rule.skip_comments
     if rule.procedure:
         words.append(f"if the procedure {quoted((rule.procedure,))} fails")
@@ -244,6 +247,12 @@ def describe_rule(rule: Rule) -> str:
     if rule.unless_changed:
         excuses.append(f"{quoted(rule.unless_changed)} changed too")
     return " ".join(words) + (f", unless {', or '.join(excuses)}" if excuses else "") + "."
+
+
+def _name_used(pattern: str) -> str:
+    """The name, if `use_pattern` wrote this, which nobody should have to read."""
+    name = pattern.removeprefix(r"\b").partition("(")[0]
+    return name if name.isalpha() and pattern == use_pattern(name) else ""
 
 
 def quoted(items: tuple[str, ...], most: int = 6) -> str:

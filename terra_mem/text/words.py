@@ -65,3 +65,8 @@ def code_block(text: str, language: str = "") -> str:
 def markdown_sections(sections: dict[str, str]) -> str:
     """Markdown with a heading for each text that is not empty."""
     return "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
+
+
+def use_pattern(name: str) -> str:
+    """What finds a plain lower-case name where it is called, declared or imported."""
+    return rf"\b{name}(!?\(|\.\w+\()|^\s*(export |import |from )?{name} \w|from .{name}\b"

@@ -300,3 +300,47 @@ def test_init_writes_what_prettier_leaves_alone(repo):
     repo.ok("init", "--host", "claude")
     assert '"args": ["mcp"]' in (repo.root / ".mcp.json").read_text()
     assert "\nrequirePragma: true\n" in (repo.root / ".memory/.prettierrc").read_text()
+
+
+def test_init_offers_no_file_that_was_imported_and_nothing_to_an_untrusted_clone(repo):
+    repo.write("AGENTS.md", "Never push to main.\n")
+    assert "holds agents to its rules" in repo.run("init").stderr
+    repo.ok("rules", "import")
+    assert "rules import" not in repo.run("init").stderr
+    repo.write("CLAUDE.md", "Never edit dist/.\n")
+    assert "Found CLAUDE.md." in repo.run("init").stderr
+    repo.commit()
+    assert "rules import" not in repo.clone("theirs").run("init").stderr
+
+
+def test_codex_is_to_be_started_once_and_is_named_once(repo):
+    assert next_step(repo, "--host", "codex").count("start Codex") == 1
+    assert "  Codex silently skips" in repo.ok("status")
+
+
+def test_trust_shows_what_a_card_will_pause(repo):
+    repo.ok("init")
+    repo.ok("remember", "use uv, not pip")
+    repo.commit()
+    assert "Pauses `pip`" in repo.clone("theirs").ok("trust", "--yes")
+
+
+def test_a_ban_on_a_name_is_described_without_its_pattern(project):
+    said = project.run("remember", "Don't use `print` in src/").stderr
+    assert "where an added line uses `print` outside comments" in said
+
+
+def test_enabling_a_replaced_card_names_the_way_back(project):
+    old = project.json("remember", "use uv, not pip")["id"]
+    project.ok("remember", "use pip, not uv")
+    [way] = re.findall(r"`terra-mem (.*)`", project.run("learn", "enable", old).stderr)
+    project.ok(*way.split())
+    assert active(project) == {"use uv, not pip"}
+
+
+def test_recall_says_that_a_failure_has_no_fix(project):
+    card = (
+        "type: failure_scenario\ntitle: No coverage\nsignature: flag/--cov\ncommand: pytest --cov"
+    )
+    project.write(".memory/learnings/cov.md", f"---\n{card}\n---\n## Command\n\n    pytest --cov\n")
+    assert "    no fix yet for: pytest --cov\n" in project.ok("recall", "coverage")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 from agent_session import Session
@@ -179,3 +180,12 @@ def test_a_rule_that_replaces_another_is_read_from_its_words(agent, project):
     agent.save("Use pnpm instead of yarn", type="preference", supersedes=[old])
     assert is_stopped(project, "yarn add left-pad")
     assert not is_stopped(project, "pnpm add left-pad")
+
+
+def test_a_reversal_that_found_its_card_asks_about_no_other(agent, project):
+    old = project.json("remember", "Error messages stay in English, no gettext")["id"]
+    other = project.json("remember", "Releases go through a branch")["id"]
+    session = Session(project, "s1", at=time.time() + 5)
+    asked = session.say("We changed our mind: error messages should go through gettext now.")
+    assert old not in {card["id"] for card in project.json("learn", "list")}
+    assert ask_in(asked) and f"takes back {other}" not in asked

@@ -95,7 +95,8 @@ def _faults(memory: Memory) -> Iterator[Task]:
 def _hooks(health: HostHealth, heard: float | None, *, is_in_use: bool) -> Iterator[Task]:
     title, installation = health.host.title, health.installation
     if broken := next((item for item in health.capabilities if item.state == "degraded"), None):
-        yield Task("hooks", f"{title}: {broken.detail}", _command(broken.recovery))
+        text = broken.detail if broken.detail.startswith(title) else f"{title}: {broken.detail}"
+        yield Task("hooks", text, _command(broken.recovery))
         return
     # A host that is wired up for every project need not be the one that is used in this one.
     if installation is None or (installation.scope != "project" and is_in_use):
