@@ -34,6 +34,7 @@ RULED_OUT = 0.7  # and this much more after "no" or "never": the prompt may be a
 SHARED = 0.4  # a word that n cards of a small store hold is worth n to the power of minus this
 WIDESPREAD = 0.2  # what is left of one that `MAX_HOLDERS` cards hold
 JARGON = 0.6
+MESSAGE = 12.0  # for an error's message word for word, which may have only everyday words
 SHORT_CARD = 40  # terms; a longer card shares more of them by chance
 LEAD_IN_MEANING = 40.0  # times the cosine by which the closest card is ahead of the next
 
@@ -48,6 +49,7 @@ MAX_EMBEDDED_CHARS = 300
 
 _NEGATION = r"(?i)\b(?:no|not|never|instead of|rather than|don['’]t)\b"
 _RULES_OUT = _NEGATION + r"((?:[^.,;:\n]|[.,](?=\S)){1,40})"
+_REJECTED = r"([\w.-]{1,40}) (?:is|are|was|were) (?:abandoned|banned|deprecated|forbidden|rejected)"
 _RULED_OUT_WORDS = 3
 _QUOTED = r'"[^"\n]*"'
 _WRAPPED = r"(?<=[^\n]{50}[\w,;`])\n {0,3}(?=[a-z`(])"
@@ -81,6 +83,8 @@ def match_cards(index: Index, prompt: Prompt, by_meaning: ByMeaning | None) -> l
     holders = _look_up(index, prompt)
     closeness = by_meaning(_weightiest_sentences(prompt)) if by_meaning else None
     bonuses = _lead_in_meaning(closeness or {})
+    for file in _holders_of_messages(index, prompt):
+        bonuses[file] = bonuses.get(file, 0) + MESSAGE
     size = max(postings.store_size(index), SMALL_STORE)
     shares = {stem: _share(prompt, stem, len(found), size) for stem, found in holders.items()}
     needed = ENOUGH + _chance_in_store(size) + (0 if closeness is None else WITH_MEANING)
@@ -115,6 +119,11 @@ def _look_up(index: Index, prompt: Prompt) -> dict[str, list[int]]:
     stems = nlargest(MAX_TERMS, weights, key=weights.__getitem__)
     found = postings.files_holding(index, [prompt.typed[stem] for stem in stems], MAX_HOLDERS)
     return {stem: files for stem, files in zip(stems, found, strict=False) if files}
+
+
+def _holders_of_messages(index: Index, prompt: Prompt) -> set[int]:
+    found = postings.files_holding(index, prompt.messages, MAX_CANDIDATES)
+    return {file for files in found if len(files) < MAX_CANDIDATES for file in files}
 
 
 def _share(prompt: Prompt, stem: str, holders: int, size: int) -> float:
@@ -191,7 +200,8 @@ def _read_card(card: Card, body: str) -> _CardTerms:
     title, said = card.title[:500], split_sentences(re.sub(_WRAPPED, " ", body))
     # In an error's words, "not found" rules nothing out.
     stated = re.sub(_QUOTED, "", body if card.type in PITFALL_TYPES else f"{title}\n{body}")
-    negated = re.findall(_RULES_OUT, stated) + card.texts("avoid")[:10]
+    negated = re.findall(_RULES_OUT, stated) + re.findall(_REJECTED, stated)
+    negated += card.texts("avoid")[:10]
     read = read_sentences([title, labels, *said, *negated])
     sentences, phrases = read[: len(said) + 2], read[len(said) + 2 :]
     stems = set().union(*(sentence.stems for sentence in sentences))

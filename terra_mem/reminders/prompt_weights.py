@@ -26,6 +26,9 @@ FOREIGN_EVERYDAY = 9.5
 
 # A slash command, an address, and what a host puts in the place of an attachment.
 _NOT_SAID = r"\A/[\w:-]+(?!\S)|https?://(?!localhost)\S+|\[(?:Image|Pasted text) #\d[^\]\n]{0,30}\]"
+# The plain words that end a line such as "open a.txt: too many open files".
+_MESSAGE = r"(?m): ((?:[A-Za-z]{1,20} ){3,11}[A-Za-z]{1,20})\.?\s*$"
+MAX_MESSAGES = 4
 # Work on wording, looks and git. It names many things of a project and depends on few.
 _CHORES = """
 align bigger blog branch button center color colour comment commit describe description diagram diff
@@ -50,6 +53,7 @@ class Prompt(NamedTuple):
     text: str
     clues: list[Clue]
     typed: dict[str, str]  # by stem, how to ask the index for it
+    messages: list[str]  # what may be pasted errors
     identifiers: set[str]
     unlisted: set[str]  # words that no table has
 
@@ -68,7 +72,8 @@ def weigh_prompt(text: str) -> Prompt:
     typed |= {stem: term.typed for stem, term in terms}
     identifiers = {stem for stem, term in terms if _is_identifier(stem, term)}
     unlisted = {stem for stem in typed if rarity.english().get(stem) == rarity.UNLISTED}
-    return Prompt(text, clues, typed, identifiers, set() if is_foreign else unlisted)
+    messages = list(dict.fromkeys(re.findall(_MESSAGE, text)))[:MAX_MESSAGES]
+    return Prompt(text, clues, typed, messages, identifiers, set() if is_foreign else unlisted)
 
 
 def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:

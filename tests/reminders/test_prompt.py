@@ -102,6 +102,18 @@ def test_ordinary_words_count_as_a_name_where_both_write_them_as_code(shop, code
     assert (list(reminders(shop, code)), reminders(shop, prose)) == (["scope"], {})
 
 
+def test_an_error_of_everyday_words_is_found_word_for_word(shop):
+    title = "too many open files while scanning"
+    write_card(shop, "limit", title, "Raise the limit.", type="error_resolution")
+    assert list(reminders(shop, "open /srv/a/b: too many open files")) == ["limit"]
+    assert reminders(shop, "note: many files are open too") == {}
+
+
+def test_what_a_card_calls_rejected_counts_as_ruled_out(shop):
+    write_card(shop, "pages", "Pages are made on the server", "React was rejected for its size.")
+    assert list(reminders(shop, "rewrite the menu in react")) == ["pages"]
+
+
 def test_in_a_store_of_one_card_its_everyday_words_are_not_taken_for_rare(project):
     write_card(project, "one", "Run the tests with make check", "It sets FIXTURE_ROOT first.")
     assert reminders(project, "fix the tests") == {}
