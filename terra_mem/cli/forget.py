@@ -78,8 +78,12 @@ def _print_consequences(card: Card, still_replaced: list[Card], restored: list[C
         print_note(f'It replaced "{title}". To bring that back: {undo_command(card)}')
     for old in restored:
         print_note(f'This holds again: {old.id}, "{one_line(old.title, 100)}".')
-    undo = [f"terra-mem learn enable {shlex.quote(card.id)}", *map(forget_command, restored)]
+    # A local card replaced a team's in this clone alone, so its undo must not forget that for all.
+    own = [old for old in restored if old.scope == card.scope]
+    undo = [f"terra-mem learn enable {shlex.quote(card.id)}", *map(forget_command, own)]
     print_note(f"To undo: {' && '.join(undo)}")
+    if others := [old.id for old in restored if old not in own]:
+        print_note(f"That leaves {', '.join(others)} in force beside it.")
 
 
 def _bring_back(memory: Memory, replaced: Card) -> bool:

@@ -224,6 +224,17 @@ def test_a_printed_undo_puts_things_back(project, save):
     assert denied(project.before("bun i", "c")) and not denied(project.before("npm i", "c"))
 
 
+def test_no_undo_of_a_local_card_changes_the_teams(project):
+    old = project.json("remember", "Ports start at 3000")["id"]
+    project.commit()
+    replacing = ("--type", "preference", "--scope", "local", "--supersedes", old)
+    new = project.json("learn", "add", "Ports start at 4000", *replacing)["id"]
+    said = project.run("forget", new, "--restore").stderr
+    undo(project, said)
+    assert f"leaves {old} in force" in said
+    assert project.git("status", "--porcelain") == ""
+
+
 def test_the_undo_of_a_suggested_check_works(project):
     project.write("Makefile", "lint:\n\truff check .\n")
     with Terminal([PROGRAM, "rules", "suggest"], project.root) as terminal:
