@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
-from terra_mem.store.git import git
 from terra_mem.store.project import TEAM_FOLDER
 
 FIRST_DEPTH, MAX_DEPTH = 200, 50_000  # commits
@@ -64,6 +63,8 @@ class History:
         self._narrows: set[int] = set()  # commits of which all later ones are ancestors
 
     def git(self, *args: str, stdin: str = "", may_find_nothing: bool = False) -> str:
+        from terra_mem.store.git import git  # loads `subprocess`, and most answers are cached
+
         if (left := self.deadline - time.monotonic()) > 0:
             # A partial clone would fetch what it lacks.
             offline = ("-c", "protocol.allow=never", "-c", "core.quotePath=false")

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from terra_mem.store.card_paths import is_history, usable_patterns
 from terra_mem.store.cards import RULE_TYPES, Card
-from terra_mem.store.priority import gives_ban
 from terra_mem.store.rule_format import rules_of
 from terra_mem.text.code_names import MAX_CHARS, find_identifiers, find_paths, find_scripts
+from terra_mem.text.prohibitions import gives_ban
 
 MAX_OF_A_KIND = 20  # in one part of a card
 

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from weakref import WeakKeyDictionary
 
 from terra_mem.ageing.history import History, OutOfTime
-from terra_mem.commands.runner import start_detached
 from terra_mem.memory import queries
 from terra_mem.memory.memory import Memory
 
@@ -46,6 +45,8 @@ def history_of(memory: Memory, stamp: str, *, in_passing: bool = False) -> Itera
 
 def _start_catching_up(memory: Memory, marker: str) -> None:
     if not _is_recent(marker):
+        from terra_mem.commands.detached import start_detached  # loads `subprocess`
+
         with suppress(OSError), open(marker, "w"):
             program = [sys.executable, "-P", "-m", "terra_mem.ageing.catch_up"]
             start_detached([*program, memory.project.root, marker])

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from terra_mem.ageing.ages import age_of, ages_of
-from terra_mem.memory.card_writes import supersession_chain
 from terra_mem.memory.describe import describe_cards
 from terra_mem.memory.memory import Memory
 from terra_mem.memory.search import SearchHit
+from terra_mem.memory.supersession import supersession_chain
 from terra_mem.memory.trust_level import trust_level
 from terra_mem.store.cards import Card
 from terra_mem.store.files import Json

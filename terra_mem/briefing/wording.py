@@ -10,9 +10,10 @@ from terra_mem.failures.pitfall import Pitfall
 from terra_mem.procedures.catalogue import ProcedureSummary
 from terra_mem.store.card_rule import rule_lines
 from terra_mem.store.cards import RULE_TYPES, Card
-from terra_mem.store.priority import forbids, is_prohibition
+from terra_mem.store.priority import is_prohibition
 from terra_mem.store.rule_format import describe_rule, written_rules
 from terra_mem.text.own_words import SECTION_TAG, defused
+from terra_mem.text.prohibitions import forbids
 from terra_mem.text.words import excerpt, one_line, pluralise
 
 MAX_TITLE_CHARS = 600

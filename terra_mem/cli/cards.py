@@ -28,6 +28,7 @@ from terra_mem.memory import card_writes
 from terra_mem.memory.describe import count_occurrences, describe_cards
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
+from terra_mem.memory.supersession import supersession_chain
 from terra_mem.store.cards import SEVERITIES, Card, timestamp
 from terra_mem.store.files import read_text
 from terra_mem.team.remote.deletions import Deletions
@@ -125,7 +126,7 @@ def show(card_id: str, as_json: bool) -> None:
     if as_json:
         return print_json(describe_in_full(memory, card))
     print_card(memory, card)
-    chain = card_writes.supersession_chain(memory, card)
+    chain = supersession_chain(memory, card)
     if len(chain) > 1:
         print_line("\nChain, oldest first:")
         for link in chain:

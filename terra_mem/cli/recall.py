@@ -20,6 +20,7 @@ from terra_mem.memory.index import CardFilter
 from terra_mem.memory.search import SearchHit
 from terra_mem.memory.searcher import Searcher
 from terra_mem.memory.tokens import split_paragraphs
+from terra_mem.text.plain_text import plain_line, plain_passage
 from terra_mem.text.words import one_line
 
 _GIST_CHARS = 160
@@ -62,8 +63,6 @@ def recall(
 
 
 def _print_hit(hit: SearchHit, age: Age) -> None:
-    from terra_mem.text.plain_text import plain_line, plain_passage  # slow, and not for JSON
-
     card = hit.card
     # The title of a recorded failure is a program's own words, and no markdown.
     title = card.title if card.texts("signature") else plain_line(card.title)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, NamedTuple
 
+from terra_mem.commands.detached import start_detached
 from terra_mem.commands.process_group import ProcessGroup, catch_signals
 
 Sink = Callable[[bytes], object]
@@ -81,14 +82,6 @@ def run_process(
             left = group.release()
             output.discard_the_rest()
         return ProcessResult(code, output.tail(), time.monotonic() - started, status, left)
-
-
-def start_detached(argv: Sequence[str], stdin: int = subprocess.DEVNULL) -> None:
-    """Start a process that outlives us and prints nowhere. The shell's `&` leaves no zombie."""
-    # `&` alone would give it /dev/null to read.
-    shell = ["/bin/sh", "-c", 'exec 3<&0; "$@" <&3 &', "sh", *argv]
-    quiet = subprocess.DEVNULL
-    subprocess.call(shell, stdin=stdin, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
 def _wait_for_exit(

@@ -12,6 +12,7 @@ from terra_mem.memory import card_writes, facts, queries
 from terra_mem.memory.chronology import oldest_first
 from terra_mem.memory.graph import MAX_CARDS, MAX_CLUSTERED, Community, Graph, newest_cards
 from terra_mem.memory.memory import Memory
+from terra_mem.memory.supersession import supersession_chain
 from terra_mem.store.cards import Card, timestamp
 from terra_mem.store.files import Json
 from terra_mem.text.words import one_line
@@ -144,15 +145,14 @@ def _selected_cards(memory: Memory, given: ProjectParams) -> Iterable[Card]:
 def _cards_with_chains(memory: Memory, given: ProjectParams) -> list[Card]:
     """The cards asked about, the oldest first, each in the midst of its whole chain."""
     if given.observation_id:
-        chain = card_writes.supersession_chain(memory, resolve_card(memory, given.observation_id))
+        chain = supersession_chain(memory, resolve_card(memory, given.observation_id))
         return [card for card in chain if given.topic_key in ("", card.text("topic_key"))]
     ordered: dict[str, Card] = {}
     for card in oldest_first(_selected_cards(memory, given)):
         if card.id not in ordered:
             linked = card.superseded_by or card.texts("supersedes")
             ordered |= {
-                link.id: link
-                for link in (card_writes.supersession_chain(memory, card) if linked else [card])
+                link.id: link for link in (supersession_chain(memory, card) if linked else [card])
             }
     return list(ordered.values())
 

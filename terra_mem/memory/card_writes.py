@@ -8,6 +8,7 @@ from terra_mem import __version__
 from terra_mem.errors import InvalidInput, Refused
 from terra_mem.memory.describe import concepts_in
 from terra_mem.memory.memory import Memory
+from terra_mem.memory.supersession import supersession_chain
 from terra_mem.store.card_file import card_file_name, parse_card, write_card
 from terra_mem.store.card_paths import as_patterns
 from terra_mem.store.cards import TYPES, Card, content_key, new_id, timestamp
@@ -174,21 +175,6 @@ def revision_number(memory: Memory, card: Card) -> int:
     older = chain[: [link.id for link in chain].index(card.id) + 1]
     same = [link for link in older if link.text("topic_key") == topic] if topic else [card]
     return sum(1 + len(card_revisions(memory, link)) for link in same)
-
-
-def supersession_chain(memory: Memory, card: Card) -> list[Card]:
-    """The cards that this one replaced or was replaced by, itself included, oldest first."""
-    older, newer, seen = [card], [card], {card.id}
-    for found, links in (
-        (older, lambda c: c.texts("supersedes")),
-        (newer, lambda c: [c.superseded_by]),
-    ):
-        for current in found:
-            for linked in links(current):
-                if linked not in seen and (other := memory.index.get(linked)):
-                    seen.add(linked)
-                    found.append(other)
-    return older[::-1] + newer[1:]
 
 
 def refuse_failure_as_fact(kind: str, text: str) -> None:

@@ -86,7 +86,7 @@ def start_rebuild(project: Project) -> None:
             return
         with open(asked, "w"):
             pass
-        from terra_mem.commands.runner import start_detached  # loads `subprocess`
+        from terra_mem.commands.detached import start_detached  # loads `subprocess`
 
         # -P keeps the project's own modules off the import path.
         start_detached(

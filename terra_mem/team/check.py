@@ -12,6 +12,7 @@ from terra_mem.guard import settings as guard_settings
 from terra_mem.memory import card_writes
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
+from terra_mem.memory.supersession import supersession_chain
 from terra_mem.procedures import library
 from terra_mem.procedures.checks import check_procedures
 from terra_mem.store import config, front_matter, published_evidence
@@ -83,7 +84,7 @@ def _card_problems(memory: Memory, cards: list[Card]) -> Iterator[BadFile]:
         except Refused as error:
             yield _problem_at(card, "type", str(error))
         if card.superseded_by and all(
-            link.superseded_by for link in card_writes.supersession_chain(memory, card)
+            link.superseded_by for link in supersession_chain(memory, card)
         ):
             yield _problem_at(
                 card, "supersedes", "these cards supersede each other, so none gives advice"

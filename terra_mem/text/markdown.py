@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+MAX_INLINE_CHARS = 2000  # of a paragraph, that are searched for markup
 _CONFLICT_MARKERS = ("<<<<<<< ", ">>>>>>> ")
 
 
