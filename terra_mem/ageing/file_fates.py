@@ -43,6 +43,10 @@ def fate_of_files(since: Since, subject: Subject, exceptions: tuple[str, ...] = 
     return Fate(last._replace(name=subject.name) if last and changed[1:] else last, tuple(changed))
 
 
+def has_files(history: History, pattern: str) -> bool:
+    return any(fitting((pattern,), history.files.containing(plain_piece(pattern))))
+
+
 def new_name(history: History, number: int, path: str) -> str:
     """Where a file went in the commit that took it away; empty if nowhere."""
     commit = history.commits[number]

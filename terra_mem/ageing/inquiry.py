@@ -2,10 +2,10 @@
 
 from terra_mem.ageing import name_fates
 from terra_mem.ageing.age import Age, Change, Fate
-from terra_mem.ageing.file_fates import fate_of_files
+from terra_mem.ageing.file_fates import fate_of_files, has_files
 from terra_mem.ageing.history import History
 from terra_mem.ageing.name_fates import Removal
-from terra_mem.ageing.since import Since, since_written
+from terra_mem.ageing.since import Since, since_ever, since_written
 from terra_mem.ageing.subjects import (
     Subject,
     is_aside,
@@ -33,7 +33,7 @@ def inquire(
     try:
         with history_of(memory, stamp, in_passing=in_passing) as history:
             for card, subjects in named:
-                if not (since := since_written(history, card)):
+                if not (since := _since(history, card, subjects)):
                     ages[card.id] = Age()
                 elif (inquiry := Inquiry(card, subjects, since)).names:
                     inquiries.append(inquiry)
@@ -45,6 +45,22 @@ def inquire(
         unknown = {card.id: Age(problem=str(error)) for card, _ in named}
         return unknown | ages | {each.card.id: each.age(str(error)) for each in inquiries}
     return ages | {inquiry.card.id: inquiry.age() for inquiry in inquiries}
+
+
+def _since(history: History, card: Card, subjects: list[Subject]) -> Since | None:
+    """A card whose own `paths` are all gone can never come with a file, whenever they went."""
+    patterns = [subject for subject in subjects if subject.kind == "patterns"]
+    has_lost_paths = (
+        patterns
+        and not card.meta.get("verified")
+        and not any(has_files(history, s.name) or knows_of_end(card, s) for s in patterns)
+    )
+    if has_lost_paths:
+        ever = since_ever(history)
+        fates = [fate for subject in patterns if (fate := fate_of_files(ever, subject))]
+        if fates and all(fate.is_gone for fate in fates):
+            return ever
+    return since_written(history, card)
 
 
 def _look_for_names(history: History, inquiries: list["Inquiry"]) -> None:

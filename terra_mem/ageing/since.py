@@ -15,6 +15,7 @@ from terra_mem.text.dates import parse_timestamp
 
 # Work that is committed ahead of a card, this soon after its writing, is what the card tells of.
 SAME_WORK_SECONDS = 3600
+AT_ONCE_SECONDS = 0.1  # the files that one patch or checkout writes come in any order
 
 
 class Since(NamedTuple):
@@ -23,12 +24,14 @@ class Since(NamedTuple):
     beside: set[int]  # with those before `base`, the commits that it had not seen
     written: float
     is_committed: bool
+    saved: float = 0  # of a committed card: when its file was written in this clone
 
     @property
     def reach(self) -> int:
         """How many of the newest commits there are to look at."""
         commits, reach = self.history.commits, max([self.base, *(n + 1 for n in self.beside)])
-        while reach < len(commits) and commits[reach].committed >= int(self.written):
+        earliest = int(min(self.written, self.saved or self.written))
+        while reach < len(commits) and commits[reach].committed >= earliest:
             reach += 1
         return reach
 
@@ -37,7 +40,7 @@ class Since(NamedTuple):
         commit = self.history.commits[number]
         is_unseen = number < self.base or number in self.beside
         if self.is_committed:
-            return is_unseen or (number != self.base and commit.authored > self.written)
+            return is_unseen or self._came_under_it(number) or self._followed_saving(number, path)
         # An old commit that was pulled is news. One that was only rebased is not.
         second = int(self.written)
         arrived = commit.authored >= second or (is_unseen and commit.committed < second)
@@ -51,6 +54,23 @@ class Since(NamedTuple):
 
     def has_changed(self, path: str) -> bool:
         return next(self.commits_of(path), None) is not None
+
+    def _came_under_it(self, number: int) -> bool:
+        """By a rebase, or as the card was committed late. Later than that, a clock was wrong."""
+        commit, own = self.history.commits[number], self.history.commits[self.base]
+        return number != self.base and self.written < commit.authored <= own.committed
+
+    def _followed_saving(self, number: int, path: str) -> bool:
+        """Whether a file was changed after the card was saved, though committed no later."""
+        root, commit = self.history.root, self.history.commits[number]
+        return self.saved < _changed_at(os.path.join(root, path)) <= stored_at(root, commit.hash)
+
+
+def since_ever(history: History) -> Since:
+    """For a card that is held to every commit that has been read."""
+    if not history.commits:
+        history.deepen()
+    return Since(history, len(history.commits), set(), history.commits[0].committed, True)
 
 
 def since_written(history: History, card: Card) -> Since | None:
@@ -70,20 +90,19 @@ def since_written(history: History, card: Card) -> Since | None:
             continue
         if len(history.commits) < MAX_DEPTH:  # it came with a merge, whose files are not listed
             return _by_clock(history, card, stated)
-        return Since(history, len(history.commits), set(), history.commits[0].committed, True)
+        return since_ever(history)
     written = history.commits[edits[0]].authored
     if stated and not (edits[1:] and history.commits[edits[1]].committed >= stated):
         written = min(written, int(stated) + SAME_WORK_SECONDS)
     depth = len(history.commits)
     _deepen_to(history, written + 1)
     base = edits[0] if depth == len(history.commits) else next(_edits_of(history, path))
-    return Since(history, base, history.beside(base), written, True)
+    saved = _saved_at(card, stated) or _changed_at(card.path) + AT_ONCE_SECONDS
+    return Since(history, base, history.beside(base), written, True, saved)
 
 
 def _by_clock(history: History, card: Card, stated: float) -> Since | None:
-    modified = _changed_at(card.path)
-    # The file's own time is finer than the second that the card states.
-    written = modified if not stated or 0 <= modified - stated < 2 else stated
+    written = _saved_at(card, stated) or stated or _changed_at(card.path)
     if not may_have_moved(history.root, written):
         return None
     _deepen_to(history, int(written))
@@ -91,6 +110,12 @@ def _by_clock(history: History, card: Card, stated: float) -> Since | None:
     return Since(
         history, base or 0, set() if base is None else history.beside(base), written, False
     )
+
+
+def _saved_at(card: Card, stated: float) -> float:
+    """The file's own time, which is finer than the second that it states; 0 if the two disagree."""
+    modified = _changed_at(card.path)
+    return modified if 0 <= modified - stated < 2 else 0
 
 
 def _deepen_to(history: History, moment: float) -> None:

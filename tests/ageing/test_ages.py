@@ -90,6 +90,55 @@ def test_the_work_that_a_card_tells_of_is_no_change_since(shop, scope):
     assert state(shop, card) == "fresh"
 
 
+@pytest.mark.parametrize("together", [True, False])
+def test_what_followed_a_card_is_news_though_the_card_is_committed_no_sooner(shop, together):
+    titles = ("money.py rounds down", "format_money() is slow", "scripts/seed.sh is slow")
+    cards = [add(shop, title, commit=False) for title in titles]
+    shop.write("src/shop/money.py", TRIMMED)
+    (shop.root / "scripts/seed.sh").unlink()
+    if not together:
+        shop.git("commit", "-qam", "Trim")
+    shop.commit()
+    assert [state(shop, card) for card in cards] == ["changed", "silenced", "silenced"]
+
+
+@pytest.mark.parametrize(("pause", "expected"), [(0, "fresh"), (0.2, "silenced")])
+def test_an_undated_card_in_the_commit_of_a_change_goes_by_file_times(shop, pause, expected):
+    shop.write("src/shop/money.py", TRIMMED)
+    text = "---\ntype: reference_doc\nid: a\n---\n# format_money() is slow\n"
+    shop.write(".memory/learnings/a.md", text)
+    earlier = os.path.getmtime(shop.root / "src/shop/money.py") - pause - 0.01
+    os.utime(shop.root / ".memory/learnings/a.md", (earlier, earlier))
+    shop.commit()
+    assert state(shop, "a") == expected
+
+
+def test_an_edit_after_the_commit_of_a_card_is_not_laid_to_that_commit(shop):
+    shop.write("src/shop/money.py", TRIMMED)
+    time.sleep(0.02)
+    card = add(shop, "money.py only taxes")
+    shop.write("src/shop/money.py", MONEY)
+    assert state(shop, card) == state(shop.clone("fresh"), card) == "fresh"
+
+
+def test_an_earlier_commit_from_a_fast_clock_is_no_news(shop, dated):
+    dated(5)
+    change(shop, *GONE["function"])
+    dated(0)
+    assert state(shop, add(shop, "money.py only taxes")) == "fresh"
+
+
+@pytest.mark.parametrize("scope", ["team", "local"])
+def test_paths_that_were_gone_before_the_card_make_it_stale_until_confirmed(shop, scope):
+    change(shop, *GONE["file"])
+    lost = add(shop, "Seeding is slow", "--path", "scripts/seed.sh", "--scope", scope)
+    unborn = add(shop, "Deploying is slow", "--path", "scripts/deploy.sh", "--scope", scope)
+    partly = add(shop, "Mind both", "--path", "scripts/", "--path", "src/", "--scope", scope)
+    assert [state(shop, card) for card in (lost, unborn, partly)] == ["silenced", "fresh", "fresh"]
+    shop.ok("learn", "confirm", lost)
+    assert state(shop, lost) == "fresh"
+
+
 GONE = {
     "file": ("scripts/seed.sh", None),
     "function": ("src/shop/money.py", TRIMMED),
