@@ -47,6 +47,7 @@ HANDLERS = {
     "editing": (
         EDIT_GUARD,
         "rules.enforce:check_edit",
+        FILES,  # after the rules, which say their own cards
     ),
     "edited": (
         "rules.enforce:note_edit",

@@ -28,6 +28,15 @@ def test_a_read_brings_the_card_once(project, card, host):
     assert [f"[terra-mem memory {card}] About old.txt" in reply for reply in replies] == [1, 0]
 
 
+def test_an_edit_brings_the_card_before_it_and_not_again(project, card):
+    replies = [
+        project.spawn("hook", "claude", stdin=json.dumps(recorded("claude", name, project.root)))
+        for name in ("PreToolUse.edit", "PostToolUse.edit")
+    ]
+    assert [card in reply.stdout for reply in replies] == [True, False]
+    assert "permissionDecision" not in replies[0].stdout
+
+
 def test_after_an_edit_that_cursor_only_observes_it_comes_with_the_next_reply(project, card):
     responder = HookResponder()
     edit = cursor("afterFileEdit", project.root, file_path=str(project.root / "old.txt"))
