@@ -26,6 +26,9 @@ format = {FORMAT}
 # What agents save through MCP stays a local draft until `terra-mem review`.
 # With "auto" it goes straight into .memory/learnings/.
 share = "review"
+
+# The most that a session is told at its start, in characters.
+# {BRIEFING_CHARS} = {DEFAULT_BRIEFING}
 """
 
 
