@@ -114,15 +114,15 @@ def test_history_is_not_counted_when_it_is_imported_or_backtested(project, tmp_p
 
 
 def test_a_pause_is_heeded_only_once_that_is_known(shop, monkeypatch):
-    for session in ("ends", "goes on"):
+    for session in ("ends", "goes on", "waits"):
         run(shop, "npm install", session=session)
-        run(shop, "bun install", session=session)
         shop.hook("UserPromptSubmit", session, prompt="thanks")
-    assert shop.json("status")["pauses"] == {"heeded": 0, "overridden": 0, "open": 2}
+    assert shop.json("status")["pauses"] == {"heeded": 0, "overridden": 0, "open": 3}
     shop.hook("SessionEnd", "ends")
-    assert shop.json("status")["pauses"] == {"heeded": 1, "overridden": 0, "open": 1}
+    run(shop, "bun install", session="goes on")
+    assert shop.json("status")["pauses"] == {"heeded": 2, "overridden": 0, "open": 1}
     an_hour_later(monkeypatch)
-    assert shop.json("status")["pauses"] == {"heeded": 2, "overridden": 0, "open": 0}
+    assert shop.json("status")["pauses"] == {"heeded": 3, "overridden": 0, "open": 0}
 
 
 def test_a_pause_is_overridden_by_its_own_session_alone(shop):
@@ -214,7 +214,7 @@ def test_a_person_at_a_shell_counts_too(project):
         project.spawn(
             "hook", "shell", "proposed", stdin=f"{again}\0{project.root}\0echo hello all\0"
         )
-    assert project.json("status")["pauses"] == {"heeded": 0, "overridden": 2, "open": 1}
+    assert project.json("status")["pauses"] == {"heeded": 1, "overridden": 2, "open": 0}
 
 
 def test_worktrees_count_together(project):

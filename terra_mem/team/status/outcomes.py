@@ -101,8 +101,8 @@ class _Session:
             # Nothing stood in its way: what the rule asked for was done, or the rule was dropped.
             return "heeded" if all(map(self._still_holds, said.subjects)) else "overridden"
         # A later prompt settles nothing: it may be the very "go ahead".
-        has_ended = self._came_after(said, "kind", "ended")
-        return "heeded" if has_ended or said.at < time.time() - SECONDS_TO_HEED else "open"
+        moved_on = any(self._came_after(said, "kind", k) for k in ("finished", "edited", "ended"))
+        return "heeded" if moved_on or said.at < time.time() - SECONDS_TO_HEED else "open"
 
     def _still_holds(self, subject: str) -> bool:
         card = self._memory.index.get(subject)
