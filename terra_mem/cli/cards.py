@@ -76,7 +76,9 @@ def add(title: str, body: str | None, paths: tuple[str, ...], as_json: bool, **g
 @click.command()
 @type_option()
 @scope_option()
-@click.option("--all", "inactive", is_flag=True, help="Also superseded, disabled and stale cards.")
+@click.option(
+    "--all", "inactive", is_flag=True, help="Also superseded, disabled and expired cards."
+)
 @click.option("--page", type=click.IntRange(1, 10**9), help="Show only this page.")
 @click.option("--per-page", type=click.IntRange(1, 10**9), help="Cards a page.  [default: 20]")
 @json_option

@@ -31,7 +31,7 @@ _UNTRUSTED = "Agents hear nothing of .memory/ until you run `terra-mem trust`."
 @click.option(
     "--subtype",
     type=click.Choice(SUBTYPES, case_sensitive=False),
-    help="The kind of rule, if it is misread. Only a tool_preference pauses commands.",
+    help="The kind of rule, if it is misread. Only a tool_preference avoids a program.",
 )
 @scope_option(default="team")
 @json_option

@@ -38,8 +38,9 @@ nothing to decline. Go on with the task either way.
 
 Call `mem_save` after a fix that you saw work, a decision or a discovery. Give it a searchable title
 and four short parts: `**What**:`, `**Why**:`, `**Where**:` and `**Learned**:`. Give a subject one
-stable `topic_key`, such as `build/node-version`, so that a later save updates the card. Leave out
-secrets, guesses and what the code already says. Hooks record failed commands by themselves.
+stable `topic_key`, such as `build/node-version`, so that a later save updates the card. Give `paths`
+if it is about certain files: it is then told to whoever reads or changes them. Leave out secrets,
+guesses and what the code already says. Hooks record failed commands by themselves.
 
 Say that something is saved only when the tool's reply has given its id. Only the root agent calls
 `mem_session`, with the host's own session id, and writes a summary when the work is finished.
