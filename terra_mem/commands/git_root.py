@@ -7,7 +7,7 @@ from collections.abc import Iterator
 def find_git_root(directory: str) -> str | None:
     """Return the nearest checkout at or above an absolute path."""
     for folder in self_and_parents(directory):
-        if _is_git(os.path.join(folder, ".git")):
+        if _is_git(f"{folder}/.git"):
             return folder
     return None
 
@@ -21,5 +21,4 @@ def self_and_parents(directory: str) -> Iterator[str]:
 
 def _is_git(path: str) -> bool:
     # A sandbox can leave an empty `.git` in any folder. One that holds our files stays in use.
-    inside = (os.path.join(path, name) for name in ("HEAD", "terra-mem"))
-    return any(map(os.path.lexists, inside)) or os.path.isfile(path)
+    return any(map(os.path.lexists, (f"{path}/HEAD", f"{path}/terra-mem"))) or os.path.isfile(path)

@@ -1,5 +1,7 @@
 """Make one reply of the handlers' findings: block always, pause once, warn once."""
 
+from contextlib import nullcontext
+
 from terra_mem.findings import BLOCKING_VERDICTS, Finding, strongest_verdict
 from terra_mem.guard.allow_once import use_allow_once
 from terra_mem.store.events import BY_SHELL, Event, Reply
@@ -48,7 +50,7 @@ def decide(
     else:
         said += _ending_as("allow", _with_verdict(broken, "pause"))
         warnings = [f for f in _with_verdict(broken, "warn") if _is_new_warning(f, session)]
-    news = warnings + [finding for finding in advice if _is_new_advice(finding)]
+    news = warnings + _new_advice(advice, session)
     for_model = [finding for finding in news if not finding.to_user]
     said += for_model
     to_model, to_user = _text(for_model), _text([finding for finding in news if finding.to_user])
@@ -90,6 +92,11 @@ def act_key(event: Event) -> str:
 
 def _is_new_warning(finding: Finding, session: SessionState | None) -> bool:
     return session is None or session.warned.once(finding.memory or finding.rule)
+
+
+def _new_advice(advice: list[Finding], session: SessionState | None) -> list[Finding]:
+    with session.batch_writes() if session and advice else nullcontext():
+        return [finding for finding in advice if _is_new_advice(finding)]
 
 
 def _is_new_advice(finding: Finding) -> bool:

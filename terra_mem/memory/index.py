@@ -4,7 +4,7 @@ import _sqlite3 as sqlite3  # as in `cache`
 import json
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -105,7 +105,7 @@ class Index:
         self._query_cache: dict[object, Any] | None = None
 
     def refresh(
-        self, *, full: bool = False, scopes: Iterable[str] = ("local", "global", "team")
+        self, *, full: bool = False, scopes: Collection[str] = ("local", "global", "team")
     ) -> None:
         """Catch up with the disk: with every file, or only with folders whose time changed."""
         if self._query_cache:
@@ -205,6 +205,8 @@ class Index:
         """The cards with any of these values for a kind of key; `ingest` has the kinds."""
         if self._query_cache is not None:  # most words are no key, and would make each query new
             values = tuple(sorted(self.keys(kind).intersection(values)))
+        elif not self.has_key(kind, values=values):  # the usual case, and a far cheaper query
+            return []
         having = (
             "SELECT file FROM keys WHERE kind = ? AND value IN (SELECT value FROM json_each(?))"
         )
@@ -219,12 +221,14 @@ class Index:
         """Whether any card, active or not, has a key of these kinds, with one of these values."""
         if self._query_cache is not None and values is not None:  # as in `by_key`
             return any(not self.keys(kind).isdisjoint(values) for kind in kinds)
-        sql = f"SELECT 1 FROM keys WHERE kind IN ({', '.join('?' * len(kinds))})"
-        parameters = list(kinds)
-        if values is not None:
-            sql += " AND value IN (SELECT value FROM json_each(?))"
-            parameters.append(json.dumps(list(values)))
-        return bool(self.sql_rows(f"{sql} LIMIT 1", parameters))
+        if values is None:
+            sql = "SELECT 1 FROM keys WHERE kind = ? LIMIT 1"
+            return any(self.sql_rows(sql, [kind]) for kind in kinds)
+        # Joined, since each `IN` would build a temporary table.
+        sql = """SELECT 1 FROM json_each(?) AS wanted CROSS JOIN keys
+            ON kind = ? AND keys.value = wanted.value LIMIT 1"""
+        listed = json.dumps(list(values))
+        return any(self.sql_rows(sql, [listed, kind]) for kind in kinds)
 
     def has_anchor(self, kind: str, anchors: Collection[str]) -> bool:
         """Whether any card has a key of this kind that begins with one of these and a tab."""
@@ -292,7 +296,7 @@ class Index:
     def kept(self, *names: str) -> list[Any]:
         """What `keep` was last given under each name; None if nothing, or if it was lost."""
         return self._with_recovery(
-            lambda: [sync.read_derived(self._cache.db, name) for name in names],
+            lambda: sync.read_kept(self._cache.db, names),
             lambda: [None] * len(names),
         )
 
@@ -320,13 +324,10 @@ class Index:
             answers[question] = answer()
         return answers[question]
 
-    def _sync(self, full: bool, scopes: Iterable[str]) -> None:
+    def _sync(self, full: bool, scopes: Collection[str]) -> None:
         cache, project, nonblocking = self._cache, self.project, self.nonblocking
-        done = [
-            sync.sync_cards(cache, project, s, full=full, nonblocking=nonblocking) for s in scopes
-        ]
-        self.is_behind = not all(
-            [*done, sync.sync_evidence(cache, project, nonblocking=nonblocking)]
+        self.is_behind = not sync.catch_up(
+            cache, project, scopes, full=full, nonblocking=nonblocking
         )
         cache.truncate_wal()
         if self.is_behind and not cache.in_memory:

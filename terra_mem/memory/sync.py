@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -24,12 +25,22 @@ REBUILD_RETRY_SECONDS = 10
 MAX_CHANGES_IN_MEMORY = 1_000
 
 
-def sync_cards(
-    cache: IndexCache, project: Project, scope: str, *, full: bool, nonblocking: bool
+def catch_up(
+    cache: IndexCache, project: Project, scopes: Collection[str], *, full: bool, nonblocking: bool
 ) -> bool:
     """Check every file, or only the folders' times. False when there was too much for a hook."""
+    *folders, evidence = read_kept(cache.db, [*(f"folders/{s}" for s in scopes), "evidence"])
+    done = [
+        _sync_cards(cache, project, scope, seen, full=full, nonblocking=nonblocking)
+        for scope, seen in zip(scopes, folders, strict=True)
+    ]
+    return _sync_evidence(cache, project, evidence, nonblocking=nonblocking) and all(done)
+
+
+def _sync_cards(
+    cache: IndexCache, project: Project, scope: str, seen: Any, *, full: bool, nonblocking: bool
+) -> bool:
     folder = project.folder(scope, "learnings")
-    seen = read_derived(cache.db, f"folders/{scope}")
     if seen and not full and not folders_changed(folder, seen["folders"]):
         return True
     if nonblocking and seen and seen["count"] > MAX_INLINE_FILES:
@@ -52,14 +63,14 @@ def sync_cards(
     return not too_many
 
 
-def sync_evidence(cache: IndexCache, project: Project, *, nonblocking: bool) -> bool:
+def _sync_evidence(cache: IndexCache, project: Project, seen: Any, *, nonblocking: bool) -> bool:
     path = evidence_path(project)
     try:
         status = os.stat(path)
         inode, size = status.st_ino, status.st_size
     except OSError:
         inode = size = 0
-    known_inode, offset = read_derived(cache.db, "evidence") or (0, 0)
+    known_inode, offset = seen or (0, 0)
     if (known_inode, offset) == (inode, size):
         return True
     if nonblocking and size - offset > MAX_INLINE_EVIDENCE_BYTES:
@@ -98,6 +109,14 @@ def read_derived(db: sqlite3.Connection, name: str, stamp: str = "") -> Any:
     query = "SELECT value FROM derived WHERE name = ? AND stamp = ?"
     rows = db.execute(query, (name, stamp)).fetchall()
     return json.loads(rows[0][0]) if rows else None
+
+
+def read_kept(db: sqlite3.Connection, names: Sequence[str]) -> list[Any]:
+    """Values that have no stamp, in one query: each query takes the file's lock."""
+    query = """SELECT name, derived.value FROM json_each(?) AS wanted
+        CROSS JOIN derived ON name = wanted.value AND stamp = ''"""
+    found = dict(db.execute(query, [json.dumps(names)]))
+    return [json.loads(found[name]) if name in found else None for name in names]
 
 
 def write_derived(db: sqlite3.Connection, name: str, value: Any, stamp: str = "") -> None:

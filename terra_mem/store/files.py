@@ -8,6 +8,7 @@ from _thread import get_ident  # `threading` is too slow an import for a hook
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from io import FileIO
 from itertools import accumulate
 from typing import Any
 
@@ -120,7 +121,9 @@ def replace_file(path: str, text: str) -> None:
     """Put text that is already redacted in place, whole or not at all, and on disk at return."""
     folder = os.path.dirname(path) or "."
     temporary = os.path.join(folder, f".{os.urandom(6).hex()}.tmp")
-    with _writing(path):
+    refuse_escaping_links(path)
+    with _as_cannot_write(path):
+        os.makedirs(folder, exist_ok=True)
         _sweep_once(folder)
         try:
             with open(temporary, "xb") as file:
@@ -170,7 +173,8 @@ def append_lines(path: str, text: str, *, durable: bool = False, only_at: int | 
     data = text.encode(errors="replace")
     if is_holding_appends() and not durable:
         return _hold(path, data, only_at)
-    with _writing(path), open(path, "ab+", buffering=0) as file:
+    refuse_escaping_links(path)
+    with _as_cannot_write(path), _open_log(path) as file:
         if only_at is not None:
             file.seek(0)
             os.lockf(file.fileno(), os.F_LOCK, 0)  # the whole file, until it is closed
@@ -184,6 +188,14 @@ def append_lines(path: str, text: str, *, durable: bool = False, only_at: int | 
         if durable:
             os.fsync(file.fileno())
         return size + len(data)
+
+
+def _open_log(path: str) -> FileIO:
+    try:
+        return FileIO(path, "ab+")
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        return FileIO(path, "ab+")
 
 
 @contextmanager
@@ -230,7 +242,7 @@ def read_records(path: str, offset: int = 0) -> tuple[list[Json], int]:
 def read_whole_lines(path: str, offset: int = 0) -> tuple[bytes, int]:
     """Read a log from an offset to its last line end. Returns that, and where to go on."""
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             file.seek(offset)
             data = file.read()
     except (FileNotFoundError, NotADirectoryError):
@@ -259,14 +271,6 @@ def size_of(path: str) -> int:
 
 def _line(record: Json) -> str:
     return _ENCODER.encode(record) + "\n"
-
-
-@contextmanager
-def _writing(path: str) -> Iterator[None]:
-    refuse_escaping_links(path)
-    with _as_cannot_write(path):
-        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        yield
 
 
 @contextmanager

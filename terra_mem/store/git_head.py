@@ -16,14 +16,14 @@ def head_stamp(root: str) -> str:
     if not (top := find_git_root(root)):
         return ""
     own, common = git_dirs(top)
-    head = first_line(os.path.join(own, "HEAD"))
-    if head.startswith("ref: ") and (loose := first_line(os.path.join(common, head[5:]))):
+    head = first_line(f"{own}/HEAD")
+    if head.startswith("ref: ") and (loose := first_line(f"{common}/{head[5:]}")):
         head = loose
     if head.startswith("ref: "):
         tables = (f"{common}/packed-refs", f"{common}/reftable", f"{own}/reftable")
         stamps = [stamp_of(path) for path in tables]
         head = f"{head} {stamps}" if any(stamps) else ""
-    return head and f"{head} {stamp_of(os.path.join(common, 'shallow'))}"
+    return head and f"{head} {stamp_of(common + '/shallow')}"
 
 
 def current_branch(root: str) -> str:

@@ -5,6 +5,7 @@ import stat
 import sys
 import zlib
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from terra_mem.commands.git_root import find_git_root, self_and_parents
@@ -13,6 +14,8 @@ from terra_mem.errors import BadFile, NotFound
 SCOPES = ("team", "local", "global")
 TEAM_FOLDER = ".memory"
 FOLDER_ID = ".id"  # names the local folder of a project without git, so that it can move
+
+_join = lru_cache(maxsize=256)(os.path.join)  # each event asks for the same few dozen paths
 
 
 class Project(NamedTuple):
@@ -30,7 +33,7 @@ class Project(NamedTuple):
 
     def folder(self, scope: str, *parts: str) -> str:
         base = {"team": self.team, "local": self.local, "global": self.user}[scope]
-        return os.path.join(base, *parts)
+        return _join(base, *parts)
 
     def relative(self, path: str) -> str:
         """The path as the project names it, or unchanged when it lies outside."""
@@ -63,14 +66,14 @@ def require_project(directory: str) -> Project:
 
 
 def project_at(root: str) -> Project:
-    team = os.path.join(root, TEAM_FOLDER)
+    team = _join(root, TEAM_FOLDER)
     top = find_git_root(root)
     if top is None:
         return Project(root, team, folder_without_git(root), user_folder())
     git_dir, common = git_dirs(top)
-    local = os.path.join(common, "terra-mem")
+    local = _join(common, "terra-mem")
     if top != root:  # one repository can hold several projects
-        local = os.path.join(local, "projects", subproject_name(root, top))
+        local = _join(local, "projects", subproject_name(root, top))
     if not os.path.isdir(local):
         if os.path.isdir(earlier := folder_without_git(root)):
             return Project(root, team, earlier, user_folder())  # `git init` came after ours
@@ -83,7 +86,7 @@ def project_at(root: str) -> Project:
 def project_of_user(directory: str) -> Project:
     """Stands in for a project outside any, where there are only global cards."""
     local = _state_path("no-project")
-    return Project(directory, os.path.join(local, "team"), local, user_folder())
+    return Project(directory, _join(local, "team"), local, user_folder())
 
 
 def subproject_name(root: str, top: str) -> str:
@@ -99,11 +102,11 @@ def note_place(project: Project) -> None:
             _link(_place_link(project.root), project.local)
         elif project.root != find_git_root(project.root):
             name = os.path.basename(project.local)
-            _link(_rename_link(project.root, project.local), os.path.join(os.pardir, name))
+            _link(_rename_link(project.root, project.local), _join(os.pardir, name))
 
 
 def folder_without_git(root: str) -> str:
-    folder_id = first_line(os.path.join(root, TEAM_FOLDER, FOLDER_ID))
+    folder_id = first_line(_join(root, TEAM_FOLDER, FOLDER_ID))
     return _state_path("projects", safe_name(folder_id or root))
 
 
@@ -120,8 +123,8 @@ def is_within(path: str, folder: str) -> bool:
 def bundled_folder(name: str) -> str:
     """A top-level folder of the repository that the wheel carries as data."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    in_wheel = os.path.join(package, "_data", name)
-    return in_wheel if os.path.isdir(in_wheel) else os.path.join(os.path.dirname(package), name)
+    in_wheel = _join(package, "_data", name)
+    return in_wheel if os.path.isdir(in_wheel) else _join(os.path.dirname(package), name)
 
 
 def safe_name(text: str) -> str:
@@ -139,7 +142,7 @@ def checksum(text: str) -> str:
 
 
 def _config_path(root: str) -> str:
-    return os.path.join(root, TEAM_FOLDER, "config.toml")
+    return _join(root, TEAM_FOLDER, "config.toml")
 
 
 def _find_absent(folders: list[str], above: Project | None) -> Project | None:
@@ -164,7 +167,7 @@ def _find_absent(folders: list[str], above: Project | None) -> Project | None:
 
 
 def _was_used(local: str) -> bool:
-    return any(os.path.isdir(os.path.join(local, name)) for name in ("trust", "index"))
+    return any(os.path.isdir(_join(local, name)) for name in ("trust", "index"))
 
 
 def _place_link(root: str) -> str:
@@ -175,7 +178,7 @@ def _place_link(root: str) -> str:
 def _rename_link(root: str, local: str) -> str:
     """Named by what a move keeps of config.toml, and a copy or a checkout does not."""
     status = os.lstat(_config_path(root))
-    return os.path.join(os.path.dirname(local), ".seen", f"{status.st_ino}-{status.st_mtime_ns}")
+    return _join(os.path.dirname(local), ".seen", f"{status.st_ino}-{status.st_mtime_ns}")
 
 
 def _follow_rename(root: str, local: str) -> None:
@@ -199,23 +202,23 @@ def _state_path(*parts: str) -> str:
 def _xdg_path(variable: str, default: str, *parts: str) -> str:
     # Every hook needs this, and importing platformdirs costs more than the rest of a hook.
     under_home = "Library/Application Support" if sys.platform == "darwin" else default
-    base = os.environ.get(variable) or os.path.join(os.path.expanduser("~"), under_home)
-    return os.path.join(base, "terra-mem", *parts)
+    base = os.environ.get(variable) or _join(os.path.expanduser("~"), under_home)
+    return _join(base, "terra-mem", *parts)
 
 
 def git_dirs(top: str) -> tuple[str, str]:
     """This worktree's git directory and the common one, read as git does, without starting it."""
-    git_dir = os.path.join(top, ".git")
+    git_dir = _join(top, ".git")
     if not os.path.isdir(git_dir):
         pointer = first_line(git_dir).removeprefix("gitdir:").strip()
-        git_dir = os.path.normpath(os.path.join(top, pointer or ".git"))
-    common = first_line(os.path.join(git_dir, "commondir"))
-    return git_dir, os.path.normpath(os.path.join(git_dir, common))
+        git_dir = os.path.normpath(_join(top, pointer or ".git"))
+    common = first_line(_join(git_dir, "commondir"))
+    return git_dir, os.path.normpath(_join(git_dir, common))
 
 
 def first_line(path: str) -> str:
     with suppress(FileNotFoundError, NotADirectoryError):
         if stat.S_ISREG(os.lstat(path).st_mode):
-            with open(path, "rb") as file:
-                return os.fsdecode(file.readline(4096)).strip()
+            with open(path, "rb", buffering=0) as file:
+                return os.fsdecode(file.read(4096).partition(b"\n")[0]).strip()
     return ""

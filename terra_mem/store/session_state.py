@@ -128,6 +128,9 @@ class SessionState:
     @contextmanager
     def batch_writes(self) -> Iterator["SessionState"]:
         """What is set meanwhile reaches the disk in one write at the end, or not at all."""
+        if self._log.held is not None:  # it joins the batch around it
+            yield self
+            return
         self._log.held = []
         try:
             yield self

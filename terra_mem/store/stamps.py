@@ -71,7 +71,7 @@ class FolderWatcher:
 
 def folders_changed(top: str, folders: dict[str, int]) -> bool:
     """Whether a file came, went or was replaced. One overwritten in place does not show."""
-    return any(stamp_of(os.path.join(top, name)) != stamp for name, stamp in folders.items())
+    return any(stamp_of(f"{top}/{name}") != stamp for name, stamp in folders.items())
 
 
 def combine_stamps(files: dict[str, int], folders: dict[str, int]) -> int:

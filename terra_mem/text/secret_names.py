@@ -10,12 +10,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from terra_mem.tables import load_table
+from terra_mem.text.keyword_index import KeywordIndex
 from terra_mem.text.secret_shapes import Span, is_placeholder
 
 _WORDS = load_table("text/secret_words.toml")
 _FOREIGN: list[str] = _WORDS["password"]["words"]
 _UNSPACED = tuple(_WORDS["password_in_running_text"]["words"])
 _NAME_PARTS: list[str] = [*_WORDS["name_parts"]["words"], *_FOREIGN, *_UNSPACED]
+_NAME_INDEX = KeywordIndex((part, part) for part in _NAME_PARTS)
 _NOT_A_VALUE = frozenset(_WORDS["not_a_value"]["words"])
 _PROSE = frozenset(_WORDS["prose"]["words"])
 
@@ -218,7 +220,7 @@ def _could_be_password(value: str) -> bool:
 
 def _hint_positions(lowered: str) -> list[int]:
     places = []
-    for hint in _NAME_PARTS:
+    for hint in _NAME_INDEX.candidates_for(lowered):
         at = -1
         while (at := lowered.find(hint, at + 1)) >= 0:
             places.append(at)

@@ -29,6 +29,8 @@ def lookup_words(command: str) -> set[str]:
 
 def strip_controls(text: str) -> str:
     """Text that cannot move a cursor, recolour a terminal or reverse its reading order."""
+    if text.isprintable():
+        return text
     if "\x1b" in text:
         text = re.sub(
             r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\a\x1b]{0,2000}(?:\a|\x1b\\))", "", text
