@@ -124,7 +124,7 @@ class _Composer:
         ranking = Ranking(*map(self._aged, ranking))
         if self._last:
             is_own = self._start.source == "compact"
-            last = wording.last_session_item(self._last, self._start.at, is_own=is_own)
+            last = wording.last_session_item(self._last, is_own=is_own)
             ranking = ranking._replace(essential=[last, *ranking.essential])
         room = self._budget
         while True:

@@ -10,6 +10,7 @@ from terra_mem.briefing.turns import RecentTurns, Turn
 from terra_mem.memory import continuity
 from terra_mem.memory.chronology import written_at
 from terra_mem.memory.memory import Memory
+from terra_mem.store.activity import DAY
 from terra_mem.store.events import Event
 from terra_mem.store.turn_log import gist
 
@@ -52,7 +53,7 @@ def last_session(memory: Memory, start: Event) -> LastSession | None:
 class _History:
     def __init__(self, memory: Memory, start: Event) -> None:
         self._memory, self._start = memory, start
-        since = start.at - KEPT_DAYS * 86400
+        since = start.at - KEPT_DAYS * DAY
         self.recent = RecentTurns(memory, since)
         self._files = ChangedFiles(memory.project.root, self.recent)
 

@@ -15,9 +15,9 @@ from terra_mem.memory import queries
 from terra_mem.memory.importance import importance
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
+from terra_mem.store.activity import DAY
 from terra_mem.store.cards import PITFALL_TYPES
 
-DAY = 86400
 HALF_LIFE_DAYS = 45
 
 

@@ -4,13 +4,14 @@ from functools import cached_property
 
 from terra_mem.briefing import wording
 from terra_mem.briefing.layout import Item, Ranking
-from terra_mem.briefing.lessons import DAY, ranked_lessons
+from terra_mem.briefing.lessons import ranked_lessons
 from terra_mem.failures.pitfall import load_pitfalls
 from terra_mem.memory import priorities
 from terra_mem.memory.importance import importance
 from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.procedures.catalogue import healthy_procedures, procedure_summaries
+from terra_mem.store.activity import DAY
 from terra_mem.store.card_paths import is_about_files
 from terra_mem.store.cards import Card
 from terra_mem.store.people import current_person

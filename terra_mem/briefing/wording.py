@@ -12,9 +12,10 @@ from terra_mem.store.card_rule import rule_lines
 from terra_mem.store.cards import RULE_TYPES, Card
 from terra_mem.store.priority import is_prohibition
 from terra_mem.store.rule_format import describe_rule, written_rules
+from terra_mem.text.dates import ago
 from terra_mem.text.own_words import SECTION_TAG, defused
 from terra_mem.text.prohibitions import forbids
-from terra_mem.text.words import excerpt, one_line, pluralise
+from terra_mem.text.words import excerpt, one_line
 
 MAX_TITLE_CHARS = 600
 BODY_CHARS, PINNED_BODY_CHARS = 200, 500
@@ -66,9 +67,9 @@ def with_age(item: Item, age: Age) -> Item:
     )
 
 
-def last_session_item(last: LastSession, now: float, *, is_own: bool) -> Item:
+def last_session_item(last: LastSession, *, is_own: bool) -> Item:
     whose = "Last session on this branch" if last.branch else "Last session here"
-    heading = f"{SECTION_TAG} {'This session' if is_own else whose}, {_ago(now - last.at)}"
+    heading = f"{SECTION_TAG} {'This session' if is_own else whose}, {ago(last.at)}"
 
     def block(use: str, lines: Sequence[str]) -> str:
         return "\n".join([f"{heading}{use}:", *map(defused, lines)])
@@ -113,13 +114,6 @@ def _file_list(files: Sequence[str], width: int) -> str:
             return f"{', '.join(named)} and {len(files) - len(named):,} more"
         named.append(one_line(name, 160))
     return ", ".join(named)
-
-
-def _ago(seconds: float) -> str:
-    for unit, size, least in (("day", 86400, 2), ("hour", 3600, 1), ("minute", 60, 1)):
-        if seconds >= least * size:
-            return f"{pluralise(int(seconds // size), unit)} ago"
-    return "moments ago"
 
 
 def _item(

@@ -51,7 +51,7 @@ def test_the_next_start_hears_the_request_the_files_and_the_closing_words(projec
     project.hook("PostToolUse", tool_name="Write", tool_input={"file_path": path})
     project.hook("Stop", last_assistant_message=f"## Done\n\n```py\nx = 1\n```\n**{WORDS}**")
     assert told(project.hook("SessionStart", "s2", source="startup")).splitlines() == [
-        "[terra-mem memory] Last session on this branch, moments ago"
+        "[terra-mem memory] Last session on this branch, just now"
         " (background; take it up only if the user asks):",
         f"Request: {REQUEST}",
         "Changed: src/limit.py",
