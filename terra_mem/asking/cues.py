@@ -1,7 +1,7 @@
 """Read a prompt by the word lists in `words.toml`. They give cheap signs; the agent judges."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import filterfalse
 
 from terra_mem.tables import load_table
@@ -14,16 +14,15 @@ _QUOTED = r"(?s:```.*?(?:```|\Z))|(?m:^(?:>| {4}|\t).*)"
 
 def has_cue(prompt: str) -> bool:
     """Whether it may state a lasting rule."""
-    for sentence in filterfalse(_is_plain_question, _sentences(prompt)):
-        for phrase in _phrases("harmless"):
-            sentence = sentence.replace(phrase, " - ")
-        if _holds(sentence, "rule") or sentence.startswith(_phrases("opening")):
-            return True
-    return False
+    text = "\n".join(filterfalse(_is_plain_question, _sentences(prompt)))
+    for phrase in _phrases("harmless"):
+        text = text.replace(phrase, " - ")
+    openings = _phrases("opening")
+    return _holds(text, "rule") or any(line.startswith(openings) for line in text.split("\n"))
 
 
 def may_take_back(prompt: str) -> bool:
-    return any(_holds(sentence, "taking_back") for sentence in _sentences(prompt))
+    return _holds("\n".join(_sentences(prompt)), "taking_back")
 
 
 def topic_words(text: str, *, without_cues: bool = False) -> set[str]:
@@ -35,7 +34,7 @@ def topic_words(text: str, *, without_cues: bool = False) -> set[str]:
 
 
 def plain_words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub("['’]", "", text.lower()))
+    return re.findall(r"[^\W_]+", text.lower().replace("'", "").replace("’", ""))
 
 
 @cache
@@ -43,6 +42,7 @@ def word_list(name: str) -> frozenset[str]:
     return frozenset(load_table(WORDS)["requests"][name].split())
 
 
+@lru_cache(maxsize=1)  # a prompt is asked for each kind of cue in turn
 def _sentences(prompt: str) -> list[str]:
     """The person's own sentences, as plain words with a space on either side."""
     text = re.sub(_QUOTED, "\n", without_pastes(prompt))
@@ -58,8 +58,17 @@ def _is_plain_question(sentence: str) -> bool:
     return opening in word_list("questions") - {"when"} and not re.search(" (?:you|we) ", sentence)
 
 
-def _holds(sentence: str, kind: str) -> bool:
-    return any(phrase in sentence for phrase in _phrases(kind))
+def _holds(text: str, kind: str) -> bool:
+    by_word = _phrases_by_first_word(kind)
+    return any(phrase in text for word in by_word.keys() & text.split() for phrase in by_word[word])
+
+
+@cache
+def _phrases_by_first_word(kind: str) -> dict[str, list[str]]:
+    by_word: dict[str, list[str]] = {}
+    for phrase in _phrases(kind):
+        by_word.setdefault(phrase.split()[0], []).append(phrase)
+    return by_word
 
 
 @cache

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from terra_mem.hooks.responder import HookResponder
 
 MAX_PAYLOAD_BYTES = 16_000_000
+RESIDENT_GC_THRESHOLD = 10_000  # by default, a prompt alone sets off several collections
 
 
 def main(argv: list[str], already_read: bytes = b"") -> NoReturn:
@@ -42,6 +43,7 @@ def _serve(argv: list[str], already_read: bytes) -> None:
     if stream:
         from terra_mem.reminders.prompt_meaning import load_model
 
+        gc.set_threshold(RESIDENT_GC_THRESHOLD)
         gc.enable()
         load_model()
     source = sys.stdin.buffer

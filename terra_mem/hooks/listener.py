@@ -4,6 +4,7 @@ It is a process and no thread, so that it can take on each hook's environment an
 that no tool waits for it. It exits 0 when a new one should take its place.
 """
 
+import gc
 import os
 import posix
 import signal
@@ -16,7 +17,7 @@ from typing import NoReturn
 
 from terra_mem import relay
 from terra_mem.engine.handlers import HANDLERS, load_handler
-from terra_mem.hooks.entry import parse_options, reply_line
+from terra_mem.hooks.entry import RESIDENT_GC_THRESHOLD, parse_options, reply_line
 from terra_mem.hooks.installed_code import FULL_CHECK_SECONDS, InstalledCode
 from terra_mem.hooks.read_only import read_only
 from terra_mem.hooks.responder import HookResponder
@@ -34,6 +35,7 @@ def main() -> NoReturn:
         for name in names:
             load_handler(name)
     load_model()
+    gc.set_threshold(RESIDENT_GC_THRESHOLD)
     sys.dont_write_bytecode = True  # or a first import would count as a write
     listener, path = listen()
     threading.Thread(target=_end_with_stdin, args=[path], daemon=True).start()

@@ -26,6 +26,8 @@ CREATE TABLE cards (
 CREATE INDEX cards_by_id ON cards (id, scope, subtype, enabled, stale_at);  -- covers counting
 CREATE INDEX cards_by_type ON cards (type, at);
 CREATE INDEX cards_by_scope ON cards (scope, at);
+CREATE INDEX cards_left_out ON cards (subtype, enabled)
+    WHERE subtype = 'session_summary' OR NOT enabled;
 CREATE TABLE keys (
     kind TEXT, value TEXT, file INTEGER, PRIMARY KEY (kind, value, file)) WITHOUT ROWID;
 CREATE INDEX keys_by_file ON keys (file);

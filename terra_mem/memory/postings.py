@@ -5,7 +5,8 @@ import json
 from terra_mem.memory.index import Index
 from terra_mem.memory.search_terms import fts_any_of
 
-# Summaries mention everything, and would make every word look common.
+# Summaries mention everything, and would make every word look common. The schema has an index
+# for exactly this condition.
 _LEFT_OUT = "SELECT file FROM cards WHERE subtype = 'session_summary' OR NOT enabled"
 _HOLDERS = f"""
 SELECT (SELECT json_group_array(file) FROM (
@@ -19,7 +20,8 @@ def files_holding(index: Index, terms: list[str], limit: int) -> list[list[int]]
     """For each term, up to `limit` enabled cards. A phrase may also be written as one word."""
     queries = [fts_any_of(list({term, term.replace(" ", "")})) for term in terms]
     rows = index.sql_rows(_HOLDERS, [limit, json.dumps(queries)])
-    return [json.loads(files) for (files,) in rows]
+    holders: list[list[int]] = json.loads(f"[{','.join(files for (files,) in rows)}]")
+    return holders
 
 
 def store_size(index: Index) -> int:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from terra_mem.memory import postings, relevance, tokens
 from terra_mem.memory.index import Index
 from terra_mem.reminders.prompt_terms import Sentence, read_sentences, split_sentences
-from terra_mem.reminders.prompt_weights import IDENTIFIER, Clue, Prompt
+from terra_mem.reminders.prompt_weights import IDENTIFIER, Clue, Prompt, weigh_pair
 from terra_mem.store.cards import PITFALL_TYPES, Card
 
 # What a score must reach: this, and each of the next three times the logarithm of how much more
@@ -217,7 +217,7 @@ def _read_card(card: Card, body: str) -> _CardTerms:
 def _score(clue: Clue, card: _CardTerms, shares: dict[str, float]) -> float:
     shared = clue.words.keys() & card.prominence.keys() & shares.keys()
     score = sum(clue.words[stem] * card.prominence[stem] * shares[stem] for stem in shared)
-    for pair in clue.pairs.keys() & card.pairs:  # no more cards hold it than its rarer word
-        score += clue.pairs[pair] * max(shares.get(stem, 0) for stem in pair.split(" "))
+    for pair in clue.pairs & card.pairs:  # no more cards hold it than its rarer word
+        score += weigh_pair(pair) * max(shares.get(stem, 0) for stem in pair.split(" "))
     score += max((clue.names[name] for name in clue.names.keys() & card.names), default=0)
     return score - CHORE if clue.chores - card.prominence.keys() else score

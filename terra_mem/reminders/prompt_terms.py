@@ -14,7 +14,7 @@ _MAX_WORD_CHARS = 60  # a longer one is a hash or a blob
 _SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[ \t]+|\n"
 # A flag, a word with what is said of it ("isn't", "C++"), or an identifier; then what follows it.
 _TOKEN = r"(--[a-zA-Z][\w-]*|[a-zA-Z]+(?:n't|\+\+|#(?!\w))|\w+)((?:(?!--[a-zA-Z])\W)*)"
-_JOINS = (".", "/", "::", ":", "\\", "+", "=", "@", "->")  # as in `tax/calc.py` and `ctrl+c`
+_JOINS = {".", "/", "::", ":", "\\", "+", "=", "@", "->"}  # as in `tax/calc.py` and `ctrl+c`
 # Beside the stop words of a search: these fill out speech, and are never what it is about.
 _FILLERS = """
 actually already always another anything anymore around away back cannot cant currently didnt doesnt
@@ -60,7 +60,8 @@ def split_sentences(text: str) -> list[str]:
 
 def read_sentences(texts: Iterable[str]) -> list[Sentence]:
     tokenised = [(text, _tokens(text)) for text in texts]
-    words = (w for _, found in tokenised for token in found for w in (token.word, *token.parts))
+    distinct = set().union(*(found for _, found in tokenised))
+    words = (word for token in distinct for word in (token.word, *token.parts))
     stems = _stemmer().stems(filter(None, words))
     return [_sentence(text, found, stems) for text, found in tokenised]
 
@@ -102,21 +103,26 @@ def _token(typed: str, gap: str) -> _Token:
 
 def _sentence(text: str, found: list[_Token], stems: dict[str, str]) -> Sentence:
     terms: dict[str, Term] = {}
-    for before, (word, parts, gap) in pairwise([_Token("", (), ""), *found]):
-        is_joined = before.gap in _JOINS or gap in _JOINS
-        if not word or (is_joined and stems[word] in terms):
+    pairs, names = set[str](), set[str]()
+    for (last_word, _, last_gap), (word, parts, gap) in pairwise([_Token("", (), ""), *found]):
+        if not word:
             continue
-        if parts:
-            typed = " ".join(parts) if "".join(parts) == word else word
-            telling = {stems[part]: part for part in parts if part[1:] and part not in STOP_WORDS}
-            terms[stems[word]] = Term(typed, telling, is_joined)
-        else:
-            terms[stems[word]] = Term(word, {}, is_joined)
-    neighbours = [
-        (f"{stems[first.word]} {stems[second.word]}", first.gap)
-        for first, second in pairwise(found)
-        if first.word and second.word and first.gap in (" ", "-", *_JOINS)
-    ]
-    names = {pair for pair, gap in neighbours if gap in _JOINS}
-    names |= {stems[token.word] for token in found if token.word and token.gap.startswith("()")}
-    return Sentence(text, terms, {pair for pair, _ in neighbours}, names)
+        stem, follows_join = stems[word], last_gap in _JOINS
+        is_joined = follows_join or gap in _JOINS
+        if not (is_joined and stem in terms):
+            terms[stem] = _term(word, parts, stems, is_joined)
+        if last_word and (follows_join or last_gap in (" ", "-")):
+            pairs.add(pair := f"{stems[last_word]} {stem}")
+            if follows_join:
+                names.add(pair)
+        if gap.startswith("()"):
+            names.add(stem)
+    return Sentence(text, terms, pairs, names)
+
+
+def _term(word: str, parts: tuple[str, ...], stems: dict[str, str], is_joined: bool) -> Term:
+    if not parts:
+        return Term(word, {}, is_joined)
+    typed = " ".join(parts) if "".join(parts) == word else word
+    telling = {stems[part]: part for part in parts if part[1:] and part not in STOP_WORDS}
+    return Term(typed, telling, is_joined)

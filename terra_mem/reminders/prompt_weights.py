@@ -1,6 +1,7 @@
 """What each term of a prompt is worth, should a card share it."""
 
 import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from terra_mem.reminders import rarity
@@ -43,7 +44,7 @@ class Clue(NamedTuple):
 
     text: str
     words: dict[str, float]  # by stem
-    pairs: dict[str, float]
+    pairs: set[str]  # weighed only once a card shares them
     names: dict[str, float]
     chores: set[str]
     is_at_end: bool = False  # one of the first or the last two
@@ -62,10 +63,10 @@ def weigh_prompt(text: str) -> Prompt:
     if len(text) > MAX_CHARS:
         text = f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
     text = strip_controls(text)
-    chores, *sentences = read_sentences([_CHORES, *split_sentences(re.sub(_NOT_SAID, " ", text))])
+    sentences = read_sentences(split_sentences(re.sub(_NOT_SAID, " ", text)))
     terms = [item for sentence in sentences for item in sentence.terms.items()]
     is_foreign = rarity.is_foreign({stem for stem, _ in terms})
-    clues = [_clue(sentence, chores, is_foreign) for sentence in sentences if sentence.terms]
+    clues = [_clue(sentence, is_foreign) for sentence in sentences if sentence.terms]
     for end in {*range(len(clues))[:2], *range(len(clues))[-2:]}:
         clues[end] = clues[end]._replace(is_at_end=True)
     typed = {stem: part for _, term in terms for stem, part in term.parts.items()}
@@ -76,7 +77,16 @@ def weigh_prompt(text: str) -> Prompt:
     return Prompt(text, clues, typed, messages, identifiers, set() if is_foreign else unlisted)
 
 
-def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:
+def weigh_pair(pair: str) -> float:
+    return PAIR * _surprise(pair)
+
+
+@cache
+def _chores() -> Sentence:
+    return read_sentences([_CHORES])[0]
+
+
+def _clue(sentence: Sentence, is_foreign: bool) -> Clue:
     words: dict[str, float] = {}
     for stem, term in sentence.terms.items():
         if _is_identifier(stem, term):
@@ -88,19 +98,17 @@ def _clue(sentence: Sentence, chores: Sentence, is_foreign: bool) -> Clue:
     # A pair of characters that overlaps an everyday word lies across two words.
     everyday = {c for stem in words if not words[stem] and is_ideographic(stem) for c in stem}
     words = {s: weight for s, weight in words.items() if weight > 0 and everyday.isdisjoint(s)}
-    pairs = {
-        pair: PAIR * _surprise(pair)
-        for pair in sentence.pairs
-        if all(stem in words and not stem.isdigit() for stem in pair.split(" "))
-    }
+    pairable = {stem for stem in words if not stem.isdigit()}
+    pairs = {pair for pair in sentence.pairs if pairable.issuperset(pair.split(" "))}
     names = {name: NAME * _surprise(name) for name in sentence.names & {*pairs, *words}}
-    return Clue(sentence.text, words, pairs, names, chores.terms.keys() & sentence.terms.keys())
+    return Clue(sentence.text, words, pairs, names, _chores().terms.keys() & sentence.terms.keys())
 
 
 def _is_identifier(stem: str, term: Term) -> bool:
     return bool(term.parts) and rarity.english().get(stem) > WELL_KNOWN
 
 
+@lru_cache(maxsize=4096)
 def _weight(stem: str, is_foreign: bool) -> float:
     found = rarity.english().get(stem)
     if is_foreign or is_ideographic(stem):

@@ -12,7 +12,7 @@ REDACTION_MARK = "[REDACTED]"
 _PRIVATE_TAG = r"""(?i)<(/?)private(?:\s{1,8}[\w-]{1,40}=["'][^<>"']{0,200}["'])?\s{0,8}>"""
 _COLOUR = r"\x1b\[[\d;]{0,40}m"
 _MAX_PASSES = 8
-_SHORT = 300
+_SHORT = 4000
 
 
 def redact(text: str) -> str:
@@ -32,7 +32,8 @@ def _redact(text: str) -> str:
     return REDACTION_MARK
 
 
-_redact_short = lru_cache(maxsize=512)(_redact)  # ids, names and folders come in every record
+# Ids, names and folders come in every record, and a prompt goes into several logs.
+_redact_short = lru_cache(maxsize=512)(_redact)
 
 
 def without_private(text: str) -> str:
