@@ -159,6 +159,11 @@ def test_outside_a_project(home, project):
         (lambda m: m.add("A", type="preference", body="x" * 2**21), "InvalidInput", "at most"),
         (lambda m: m.add("A", type="preference", paths=["../x"]), "InvalidInput", "outside"),
         (lambda m: m.recall("a", limit=0), "InvalidInput", "at least 1"),
+        (lambda m: m.recall("a", limit="2"), "InvalidInput", "a number"),
+        (lambda m: m.check_command(["ls"]), "InvalidInput", "command must be a string"),
+        (lambda m: m.get(None), "InvalidInput", "id must be a string"),
+        (lambda m: m.add("A", type="preference", tags=[1]), "InvalidInput", r"tags\[0\] must"),
+        (lambda m: m.replay("a", params={"N": 1}), "InvalidInput", "must be a string"),
         (lambda m: m.cards(type="note"), "InvalidInput", "reference_doc"),
     ],
 )

@@ -67,6 +67,7 @@ class Memory:
         scope: str = "team",
     ) -> Card:
         """Save a card, as `learn add` does. Its `outcome` is created, updated or duplicate."""
+        _require_text(title=title, body=body or "", topic_key=topic_key or "")
         _require_choice("type", type, TYPES)
         _require_choice("scope", scope, SCOPES)
         _require_choice("severity", severity, (*SEVERITIES, None))
@@ -76,11 +77,11 @@ class Memory:
                 title,
                 kind=type,
                 body=body,
-                tags=_strings(tags),
+                tags=_strings("tags", tags),
                 topic_key=topic_key,
-                supersedes=_strings(supersedes),
+                supersedes=_strings("supersedes", supersedes),
                 severity=severity,
-                paths=_strings(paths),
+                paths=_strings("paths", paths),
                 pin=pin,
                 scope=scope,
             )
@@ -88,6 +89,7 @@ class Memory:
 
     def get(self, id: str) -> Card:
         """The card with this id or unique prefix, active or not. Raises `NotFound`."""
+        _require_text(id=id)
         with self._current() as stored:
             return Card(**describe_in_full(stored, stored.index.resolve(id)))
 
@@ -105,8 +107,9 @@ class Memory:
     ) -> list[Card]:
         """The cards that answer a question or a pasted error, best first."""
         wanted = _card_filter(type, scope)
-        if limit < 1:
-            raise InvalidInput(f"limit is {limit}, and must be at least 1")
+        _require_text(text=text)
+        if not isinstance(limit, int) or limit < 1:
+            raise InvalidInput(f"limit is {limit!r}, and must be a number of at least 1")
         with self._current() as stored:
             result = self._searcher.find(stored, text, limit, wanted)
             if result.degraded:
@@ -117,12 +120,14 @@ class Memory:
         self, command: str, *, cwd: str | os.PathLike[str] = ".", agent: bool = False
     ) -> CommandCheck:
         """The verdict on a command line, which is not run. `cwd` starts at the opened folder."""
+        _require_text(command=command)
         directory = os.path.abspath(os.path.join(self._directory, cwd))
         with self._current() as stored:
             return judge_command(stored, command, directory, by_agent=agent)
 
     def check_changes(self, since: str = "HEAD", *, staged: bool = False) -> list[Breach]:
         """Where the commits and changes since a git reference break the team's rules."""
+        _require_text(since=since)
         with self._current() as stored:
             found = check_since(stored, since, staged=staged)
             return [Breach(**finding.as_json(stored.project)) for finding in found]
@@ -137,6 +142,8 @@ class Memory:
         allow_steps: Collection[int] = (),
     ) -> ReplayResult:
         """Run a procedure behind the guard. A failure or a refusal is a result, not an error."""
+        _require_text(name=name)
+        _require_text(**{f"params[{key!r}]": value for key, value in (params or {}).items()})
         with self._current() as stored:
             return replay_procedure(
                 stored, name, params or {}, dry_run=dry_run, yes=yes, allow_steps=allow_steps
@@ -162,12 +169,20 @@ def _require_choice(name: str, value: str | None, choices: Collection[str | None
         raise InvalidInput(f"{name} {value!r} is not one of {', '.join(filter(None, choices))}")
 
 
+def _require_text(**arguments: object) -> None:
+    for name, value in arguments.items():
+        if not isinstance(value, str):
+            raise InvalidInput(f"{name} must be a string, and is {type(value).__name__}")
+
+
 def _card_filter(kind: str | None, scope: str | None) -> CardFilter:
     _require_choice("type", kind, (*TYPES, None))
     _require_choice("scope", scope, (*SCOPES, None))
     return CardFilter(type=kind, scope=scope)
 
 
-def _strings(given: Iterable[str]) -> list[str]:
+def _strings(name: str, given: Iterable[str]) -> list[str]:
     """A lone string is one item, not its letters."""
-    return [given] if isinstance(given, str) else list(given)
+    items = [given] if isinstance(given, str) else list(given or ())
+    _require_text(**{f"{name}[{number}]": item for number, item in enumerate(items)})
+    return items
