@@ -55,10 +55,11 @@ def is_denial(reply):
 
 
 def command_lines(path):
-    """The distinct shell lines among the hooks of a settings file."""
+    """The distinct shell lines among the hooks of a file, but for that of a session's start."""
     groups = [g for groups in json.loads(path.read_text())["hooks"].values() for g in groups]
     hooks = [hook for group in groups for hook in group.get("hooks", [group])]
-    return sorted({hook[key] for hook in hooks for key in ("command", "bash") if key in hook})
+    lines = {hook[key] for hook in hooks for key in ("command", "bash") if key in hook}
+    return sorted(line for line in lines if "[terra-mem fault]" not in line)
 
 
 def through_sh(line, payload, **options):

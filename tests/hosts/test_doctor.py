@@ -3,10 +3,11 @@ import shutil
 import subprocess
 
 import pytest
-from recorded import HOSTS, PERSONAL_HOOKS, before, install_as, recorded
+from recorded import HOSTS, PERSONAL_HOOKS, before, install_as, recorded, through_sh
 from support import PROGRAM, Checkout
 
 from terra_mem.hooks.responder import HookResponder
+from terra_mem.hosts import load_host
 from terra_mem.hosts.health import all_capabilities
 
 
@@ -85,6 +86,23 @@ def test_a_program_that_is_broken_or_gone(project, home):
     assert ("is missing" in guard.detail, guard.recovery) == (True, "terra-mem install claude")
     project.ok("install", "claude")
     assert degraded(project) == {}
+
+
+@pytest.mark.parametrize("host", [*HOSTS, "copilot"])
+def test_a_personal_install_tells_of_a_missing_program_as_a_session_starts(project, home, host):
+    program = shutil.copy(PROGRAM, home)
+    subprocess.run([program, "install", host], check=True)
+    (home / "terra-mem").unlink()
+    path = project.root / PERSONAL_HOOKS.get(host, load_host(host).hooks_file)
+    said = {}
+    for event, (group, *_) in json.loads(path.read_text())["hooks"].items():
+        (hook,) = group.get("hooks", [group])
+        if reply := through_sh(hook.get("command") or hook["bash"], {}):
+            said[event.lower()] = reply
+    assert list(said) == ["sessionstart"]
+    assert "is missing or broken" in str(said)
+    project.ok("uninstall", host)
+    assert not path.exists()
 
 
 def test_a_program_that_a_clone_names_is_not_run(project):

@@ -3,7 +3,9 @@
 These stay in users' settings across releases: recognise every form that was ever written.
 """
 
+import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,12 +18,17 @@ import terra_mem
 from terra_mem.errors import Refused
 from terra_mem.hosts.base import PROGRAM_NAME, RESIDENT_TOOL, Host
 from terra_mem.store import jsonc
+from terra_mem.store.events import Reply
 from terra_mem.store.files import Json
 
 _LEAN_FLAGS = ["-I", "-S"]  # without `site`, Python starts in two thirds of the time
 _OR_ELSE = " 2>/dev/null || "
 # Some hosts deny every command when a hook's program is missing, or when it is silent.
-_LAST_RESORT = "echo '{}'"
+_LAST_RESORT = re.compile(r"echo '\{([^']*\[terra-mem fault\][^']*)?\}'")
+_MISSING = (
+    "[terra-mem fault] The terra-mem that these hooks call is missing or broken, so nothing is"
+    " guarded or remembered. Install the program again, then run `terra-mem doctor`."
+)
 _IMPORT_CHECK = "import click, terra_mem; print(terra_mem.__file__)"
 _IMPORT_CHECK_SECONDS = 10
 
@@ -35,10 +42,16 @@ class HookLine(NamedTuple):
     lean: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        return self.or_else({})
+
+    def or_else(self, reply: Json) -> str:
+        """The line's text, which prints this reply if the program cannot be run."""
+        return _OR_ELSE.join([*self.calls(), shlex.join(["echo", json.dumps(reply)])])
+
+    def calls(self) -> list[str]:
         arguments = ["hook", self.host, *([f"--scope={self.scope}"] if self.scope else [])]
         starts = [self.lean, [self.program]] if self.lean else [[self.program]]
-        calls = [shlex.join([*start, *arguments]) for start in starts]
-        return _OR_ELSE.join([*calls, _LAST_RESORT])
+        return [shlex.join([*start, *arguments]) for start in starts]
 
 
 def installed_program() -> str:
@@ -73,9 +86,14 @@ def _isolated_start() -> tuple[str, ...]:
 def hook_groups(host: Host, program: str, scope: str) -> dict[str, list[Json]]:
     """For each event, the items that go into the host's list for it."""
     line = HookLine(program, host.name, scope, lean_start(program))
+    # A teammate may have chosen to go without the program, and a runner tells of it by itself.
+    is_expected = os.path.isabs(program) and not host.runner
     groups: dict[str, list[Json]] = {}
     for subscription in host.subscriptions:
-        hook: Json = {"type": "command", "command": str(line), "timeout": subscription.seconds}
+        text = str(line)
+        if is_expected and "briefing" in subscription.capability.split():
+            text = line.or_else(host.render({}, Reply(to_user=_MISSING)))
+        hook: Json = {"type": "command", "command": text, "timeout": subscription.seconds}
         groups.setdefault(subscription.event, []).append(host.hook_item(hook, subscription))
     return groups
 
@@ -83,15 +101,17 @@ def hook_groups(host: Host, program: str, scope: str) -> dict[str, list[Json]]:
 def parse_hook_line(hook: Any) -> HookLine | None:
     """A command hook's line, when it is ours to the letter."""
     text = str(hook.get("command", hook.get("bash"))) if isinstance(hook, dict) else ""
+    *calls, last = text.split(_OR_ELSE)
     try:
-        *earlier, (program, _, host, *scope) = map(shlex.split, text.split(_OR_ELSE)[:-1])
+        *earlier, (program, _, host, *scope) = map(shlex.split, calls)
     except ValueError:
         return None
     lean = tuple(earlier[0][:4]) if earlier else ()
     if lean and not (list(lean[1:3]) == _LEAN_FLAGS and lean[-1].endswith("terra_mem/__main__.py")):
         return None
     line = HookLine(program, host, "".join(scope).removeprefix("--scope="), lean)
-    return line if os.path.basename(program) == PROGRAM_NAME and str(line) == text else None
+    is_ours = os.path.basename(program) == PROGRAM_NAME and line.calls() == calls
+    return line if is_ours and _LAST_RESORT.fullmatch(last) else None
 
 
 def is_resident(hook: Any) -> bool:
