@@ -35,6 +35,7 @@ from terra_mem.hosts.payloads import (
     patch_paths,
     patch_tool_events,
     read_log_tail,
+    render_hook_output,
 )
 from terra_mem.store.events import LATE, Event, Reply
 from terra_mem.store.files import Json
@@ -276,8 +277,13 @@ def _is_root_message(record: Json) -> bool:
 
 
 def _render(payload: Json, reply: Reply) -> Json:
-    """A reply is read by the model or shown to the user, never both. The model comes first."""
+    """A reply is read by the model or shown to the user, never both. The model comes first.
+
+    Of Claude Code's nested replies, Copilot reads only the one before a tool.
+    """
     name = _event_name(_in_own_shape(payload))
+    if payload.get("hook_event_name") == "PreToolUse" and reply.to_model:
+        return render_hook_output(payload, reply._replace(to_user=""))
     if reply.verdict in DENY_VERDICTS and name == "agentStop":
         return {"decision": "block", "reason": reply.to_model}
     if reply.verdict in (*DENY_VERDICTS, "ask"):

@@ -120,7 +120,10 @@ class _ProjectPlan(InstallPlan):
 
     def plan_edits(self) -> dict[SettingsFile, PlannedEdit]:
         planned = super().plan_edits()
-        hidden = [file for file in self._written() if self.hide and planned[file].is_all_ours]
+        ours = [file for file in self._written() if planned[file].is_all_ours]
+        for loss in filter(None, (targets.hidden_servers(self.project, file) for file in ours)):
+            self._note_once(f"{loss}: copy its servers there.")
+        hidden = ours if self.hide else []
         if exclude := targets.exclude_target(self.project, self.host):
             names = sorted(filter(None, map(targets.git_relative_path, self._in_checkouts(hidden))))
             patterns = list(map(targets.exclude_pattern, names)) or None
@@ -158,7 +161,10 @@ class _ProjectPlan(InstallPlan):
         return [file for file, wanted in self.wanted.items() if any(wanted.values())]
 
     def _personal_target(self, candidates: InstallTargets) -> InstallTarget | None:
-        """The project's file if git need not see the change, else the user's; None if shared."""
+        """The project's file if that hides nothing and git sees no change, else the user's.
+
+        None if the team's entries are there.
+        """
         found = read_part(candidates.personal.file, candidates.personal.part)
         if is_shared(found):
             self._note_once(
@@ -166,7 +172,9 @@ class _ProjectPlan(InstallPlan):
                 " serve you too."
             )
             return None
-        if not targets.is_visible_to_git(candidates.personal.file):
+        is_new = not os.path.exists(candidates.personal.file.path)
+        loss = is_new and targets.hidden_servers(self.project, candidates.personal.file)
+        if not loss and not targets.is_visible_to_git(candidates.personal.file):
             return candidates.personal
         if found:
             raise Refused(
@@ -176,10 +184,9 @@ class _ProjectPlan(InstallPlan):
                 " uninstall first"
             )
         if candidates.user:
-            self._note_once(
-                f"git would show a change to {self._relative_path(candidates.personal.file)}, "
-                f"so {candidates.user.file.path} is used instead."
-            )
+            name = self._relative_path(candidates.personal.file)
+            cause = loss or f"git would show a change to {name}"
+            self._note_once(f"{cause}, so {candidates.user.file.path} is used instead.")
         return candidates.user
 
     def _set_only_in(

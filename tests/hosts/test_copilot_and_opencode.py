@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from recorded import recorded, through_sh
+from recorded import is_denial, recorded, through_sh
 from support import DATA
 
 from terra_mem.hooks.responder import HookResponder
@@ -127,7 +127,7 @@ def test_only_copilots_last_line_says_how_a_command_ended(text, outcome):
 def test_a_rule_sees_the_lines_of_each_kind_of_edit(project, host, payload):
     project.ok("rules", "add", "Log instead of printing", "--rule", "{when: edit, matches: print}")
     reply = answer(host, payload)
-    assert "deny" in reply.values()
+    assert is_denial(reply)
     assert "Log instead of printing" in str(reply)
 
 
@@ -244,6 +244,25 @@ def test_the_servers_in_copilots_second_file_are_not_hidden_by_a_first(project, 
     assert is_tracked or capabilities(project)["copilot tools"]["state"] == "degraded"
     project.ok("uninstall", "copilot")
     assert files_of(home) == files | {later: b"{}"}
+
+
+def test_claude_codes_server_hides_none_of_copilots_or_says_so(project, home):
+    project.write(".github/mcp.json", '{"mcpServers": {"theirs": {"command": "x"}}}')
+    files = files_of(home)
+    for _ in range(2):
+        assert ".claude.json is used instead" in project.run("install", "claude").stderr
+    assert not (project.root / ".mcp.json").exists()
+    assert capabilities(project)["claude tools"]["state"] == "supported"
+    notes = project.run("install", "claude", "--shared").stderr
+    assert "Copilot CLI does not read .github/mcp.json beside a .mcp.json: copy" in notes
+    project.ok("uninstall", "claude")
+    assert files_of(home) == files
+
+
+def test_a_hook_in_claude_codes_form_is_denied_in_that_form(project):
+    call = {"tool_input": {"command": BLOCKED}}
+    reply = answer("claude", recorded("copilot", "PreToolUse.claude-format", project.root, **call))
+    assert list(reply) == ["hookSpecificOutput"] and is_denial(reply)
 
 
 def test_the_end_of_an_output_that_copilot_saved_in_a_file_is_read(home):

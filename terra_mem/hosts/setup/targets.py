@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from terra_mem.commands.git_root import find_git_root
 from terra_mem.errors import Refused
+from terra_mem.hosts import all_hosts
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.installed import hooks_checkout, main_checkout, user_marker_path
 from terra_mem.hosts.setup.edits import SettingsFile
@@ -95,6 +96,16 @@ def server_targets(project: Project, host: Host) -> InstallTargets:
 def project_server_targets(project: Project, host: Host) -> list[InstallTarget]:
     names = filter(None, (host.server_file, host.second_server_file))
     return [InstallTarget(project_file(project, name), _server_part(host)) for name in names]
+
+
+def hidden_servers(project: Project, file: SettingsFile) -> str:
+    """Says which host's own servers a file of this name hides. Empty if there are none."""
+    for host in all_hosts():
+        first, second = host.server_file, host.second_server_file
+        is_there = second and os.path.isfile(os.path.join(project.root, second))
+        if is_there and file == project_file(project, first):
+            return f"{host.title} does not read {second} beside a {first}"
+    return ""
 
 
 def skill_targets(project: Project, host: Host) -> InstallTargets:
