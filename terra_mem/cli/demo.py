@@ -175,6 +175,16 @@ def _show_pause(sandbox: DemoSandbox) -> None:
     expect("bun" in sandbox.run_as_agent("npm --version"), "the thesaurus did not pause npm")
 
 
+def _show_recall(sandbox: DemoSandbox) -> None:
+    sandbox.terra_mem("learn add 'Finance reads what src/invoices.py prints' --type reference_doc")
+    prompt = "move the sessions out of Redis and back into Postgres"
+    _print_labelled("you say", prompt, "cyan")
+    told = sandbox.hook("UserPromptSubmit", {"prompt": prompt}).get("additionalContext", "")
+    _print_labelled("advice", told, "yellow")
+    expect("kept in Redis" in told, "the prompt did not recall the decision")
+    expect("Finance" in sandbox.run_as_agent("cat src/invoices.py"), "the file brought no card")
+
+
 def _show_stopped_edit(sandbox: DemoSandbox) -> None:
     line = "ALTER TABLE invoices ADD due date;"
     expect(not sandbox.write_as_agent(MIGRATION, line), "the rule did not stop the edit")
@@ -234,13 +244,19 @@ def _show_auto_disable(sandbox: DemoSandbox) -> None:
     )
 
 
+def _show_status(sandbox: DemoSandbox) -> None:
+    expect("paused" in sandbox.terra_mem("status"), "status left out the pauses")
+
+
 _DEMO_STEPS = (
     ("A command fails, and the agent finds the fix", _show_failure_and_fix),
     ("The next session is told", _show_advice),
     ("Your corrections and the project's rules pause a command", _show_pause),
+    ("A card comes with the prompt or the file that it bears on", _show_recall),
     ("A rule stops an edit before it is made", _show_stopped_edit),
     ("A red check sends the agent back", _show_red_check),
     ("A procedure is recorded and replayed", _show_replay),
     ("A destructive step is blocked", _show_block),
     ("A commit breaks the procedure, which disables itself and says why", _show_auto_disable),
+    ("What memory did, and what waits for you", _show_status),
 )
