@@ -29,7 +29,7 @@ from terra_mem.text.human_text import without_pastes
 from terra_mem.text.pointing import only_points
 from terra_mem.text.redaction import redact
 from terra_mem.text.similarity import content_stems
-from terra_mem.text.term_lists import split_terms
+from terra_mem.text.term_lists import is_tool, split_terms
 from terra_mem.text.words import command_words, one_line
 
 TYPE = "human_correction"
@@ -122,9 +122,16 @@ def _build_rule(text: str, avoid: list[str], prefer: str, root: str) -> Correcti
 
 def _as_advice_if_code(rule: Correction, root: str) -> Correction:
     """A ban on `console.log` is worded like a rule about a tool, but names no command."""
-    is_code = rule.avoid and all(why_no_command(phrase, root) for phrase in rule.avoid)
+    is_code = rule.avoid and all(
+        why_no_command(phrase, root) or _is_product(phrase) for phrase in rule.avoid
+    )
     is_misread = is_code and rule.subtype == "tool_preference"
     return rule._replace(subtype="code_pattern") if is_misread else rule
+
+
+def _is_product(phrase: str) -> bool:
+    """As in "Postgres over Mongo". Nobody types a program so."""
+    return phrase.istitle() and not is_tool(phrase.split()[0])
 
 
 def overruled_by(memory: Memory, text: str, avoid: list[str], prefer: str) -> list[Card]:

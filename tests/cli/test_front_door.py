@@ -73,6 +73,8 @@ def test_a_mistyped_option_beside_a_quoted_sentence_saves_nothing(project):
         ("Production runs podman instead of docker", "docker ps", False),
         ("Our customers don't use docker", "docker ps", False),
         ("We chose Postgres over MongoDB for its transactions", "psql", False),
+        ("We chose Postgres over Mongo", "Mongo", False),
+        ("We chose Podman over Docker", "docker ps", True),
     ],
 )
 def test_a_fact_pauses_nothing(project, said, command, is_paused):
