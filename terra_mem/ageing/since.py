@@ -1,6 +1,5 @@
 """Which commits came after a card was written, last edited or confirmed."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -148,6 +147,8 @@ def _stated_time(card: Card) -> float:
 
 def _is_unchanged(path: str, blob: str) -> bool:
     """Whether a file is as it was committed, but for the line endings that git may convert."""
+    import hashlib
+
     try:
         with open(path, "rb") as file:
             data = file.read()

@@ -1,12 +1,10 @@
 """The procedures and their health as a hook may know them: cached, and nothing untrusted."""
 
 import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from terra_mem.memory.memory import Memory
-from terra_mem.procedures.health import health_of
-from terra_mem.procedures.library import is_approved, load_all
-from terra_mem.procedures.secret_handling import redacted_parts
+from terra_mem.store.files import Json
 from terra_mem.store.stamps import folder_stamp, stamp_of, stamps_in
 
 
@@ -45,23 +43,14 @@ def procedure_summaries(memory: Memory) -> list[ProcedureSummary]:
     stamp = [folder, stamp_of(project.folder("local", "trust"))]
     stamp += [folder_stamp(path, ".jsonl") for path in folders]
     return [
-        ProcedureSummary(*row)
-        for row in memory.index.derived("procedures", stamp, lambda: _read_summaries(memory))
+        ProcedureSummary(**fields)
+        for fields in memory.index.derived("summaries", stamp, lambda: _read_summaries(memory))
     ]
 
 
-def _read_summaries(memory: Memory) -> list[Any]:
+def _read_summaries(memory: Memory) -> list[Json]:
     if not stamps_in(memory.project.folder("team", "procedures"), ".jsonl")[0]:
         return []
-    found = []
-    for procedure in load_all(memory.project)[0]:
-        health = health_of(memory.project, procedure)
-        figures = health.status, health.score, health.successes, health.runs, health.enabled
-        ready = is_approved(memory.project, procedure) and not redacted_parts(procedure)
-        needs = [name for name, default in procedure.params.items() if default is None]
-        found.append(
-            ProcedureSummary(
-                procedure.name, procedure.title, *figures, health.auto_disabled, ready, needs
-            )
-        )
-    return found
+    from terra_mem.procedures.summarising import summarise_all  # loads `jsonlines`
+
+    return summarise_all(memory.project)

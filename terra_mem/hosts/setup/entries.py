@@ -11,7 +11,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import terra_mem
@@ -100,7 +100,11 @@ def hook_groups(host: Host, program: str, scope: str) -> dict[str, list[Json]]:
 
 def parse_hook_line(hook: Any) -> HookLine | None:
     """A command hook's line, when it is ours to the letter."""
-    text = str(hook.get("command", hook.get("bash"))) if isinstance(hook, dict) else ""
+    return _parse_line(str(hook.get("command", hook.get("bash"))) if isinstance(hook, dict) else "")
+
+
+@lru_cache(maxsize=32)  # every event has the same line, and `shlex` is slow
+def _parse_line(text: str) -> HookLine | None:
     *calls, last = text.split(_OR_ELSE)
     try:
         *earlier, (program, _, host, *scope) = map(shlex.split, calls)

@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-import tomlkit
-
 from terra_mem.hosts.base import PROGRAM_NAME, Host
 from terra_mem.hosts.setup.entries import is_our_server, is_resident, parse_hook_line
 from terra_mem.hosts.setup.skill import is_unedited
@@ -233,6 +231,8 @@ def _dotted_lines(keys: list[str], value: Any) -> Iterator[str]:
         for key, item in value.items():
             yield from _dotted_lines([*keys, key], item)
     else:
+        import tomlkit  # slow, and a hook only reads settings
+
         yield f"{tomlkit.key(keys).as_string()} = {tomlkit.item(value).as_string()}\n"
 
 

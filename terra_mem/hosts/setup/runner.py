@@ -2,12 +2,12 @@
 
 import os
 import shutil
-from importlib.resources import files
 
 from terra_mem.hosts.base import HookRunner
 from terra_mem.hosts.setup.edits import SettingsChange, SettingsFile
 from terra_mem.hosts.setup.skill import with_checksum
 from terra_mem.hosts.setup.targets import is_visible_to_git
+from terra_mem.tables import PACKAGE
 
 
 def runner_file(runner: HookRunner, hooks: SettingsFile) -> SettingsFile:
@@ -16,7 +16,8 @@ def runner_file(runner: HookRunner, hooks: SettingsFile) -> SettingsFile:
 
 
 def runner_text(runner: HookRunner) -> str:
-    return with_checksum((files("terra_mem.hosts") / runner.source).read_text(encoding="utf-8"))
+    with open(os.path.join(PACKAGE, "hosts", runner.source), encoding="utf-8") as file:
+        return with_checksum(file.read())
 
 
 def remove_leftovers(runner: HookRunner, hooks: SettingsFile, change: SettingsChange) -> list[str]:
