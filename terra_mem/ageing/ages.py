@@ -1,12 +1,15 @@
 """How cards have aged. It is worked out on reading, and nothing but the cache is written."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from terra_mem.ageing.age import Age
-from terra_mem.ageing.subjects import subjects_of
+from terra_mem.ageing.since import is_new
+from terra_mem.ageing.time_limits import history_of
+from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import Card
-from terra_mem.store.git_head import head_stamp
+from terra_mem.store.git_head import head_stamp, may_have_moved
 
 
 def ages_of(memory: Memory, cards: Iterable[Card], *, in_passing: bool = False) -> dict[str, Age]:
@@ -17,10 +20,10 @@ def ages_of(memory: Memory, cards: Iterable[Card], *, in_passing: bool = False) 
     cards = list(cards)
     ages = {card.id: Age() for card in cards}
     stamp = head_stamp(memory.project.root) if cards else ""
-    if named := [(card, found) for card in cards if stamp and (found := subjects_of(card))]:
+    if stamp and (older := _without_new(memory, stamp, cards, in_passing=in_passing)):
         from terra_mem.ageing.inquiry import inquire
 
-        ages |= inquire(memory, stamp, named, in_passing=in_passing)
+        ages |= inquire(memory, stamp, older, in_passing=in_passing)
     return ages
 
 
@@ -33,3 +36,11 @@ def stale_cards(memory: Memory) -> list[tuple[Card, Age]]:
     cards = memory.index.cards()
     ages = ages_of(memory, cards)
     return [(card, ages[card.id]) for card in cards if ages[card.id].stale]
+
+
+def _without_new(memory: Memory, stamp: str, cards: list[Card], *, in_passing: bool) -> list[Card]:
+    """A new card need not be read, unless it has `paths`, which may have been gone all along."""
+    if not may_have_moved(memory.project.root, max(card.at for card in cards)):
+        with suppress(Refused), history_of(memory, stamp, in_passing=in_passing) as history:
+            return [card for card in cards if "paths" in card.meta or not is_new(history, card)]
+    return cards

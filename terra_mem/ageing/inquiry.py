@@ -13,6 +13,7 @@ from terra_mem.ageing.subjects import (
     is_rule,
     is_set_as_code,
     knows_of_end,
+    subjects_of,
 )
 from terra_mem.ageing.time_limits import history_of
 from terra_mem.errors import Refused
@@ -24,10 +25,9 @@ _GRAVITY = ("removed", "renamed", "changed")
 _SCRIPT_FILES = {"npm": "package.json", "make": "Makefile", "just": "justfile"}
 
 
-def inquire(
-    memory: Memory, stamp: str, named: list[tuple[Card, list[Subject]]], *, in_passing: bool
-) -> dict[str, Age]:
+def inquire(memory: Memory, stamp: str, cards: list[Card], *, in_passing: bool) -> dict[str, Age]:
     """A card whose inquiry git cuts short has the cause as its `problem`."""
+    named = [(card, subjects) for card in cards if (subjects := subjects_of(card))]
     ages: dict[str, Age] = {}
     inquiries: list[Inquiry] = []
     try:

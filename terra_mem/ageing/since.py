@@ -100,8 +100,15 @@ def since_written(history: History, card: Card) -> Since | None:
     return Since(history, base, history.beside(base), written, True, saved)
 
 
+def is_new(history: History, card: Card) -> bool:
+    """Whether it was written since HEAD last moved, and is not in it."""
+    if may_have_moved(history.root, _written_at(card, _stated_time(card))):
+        return False
+    return card.path.removeprefix(history.root + os.sep) not in history.blobs
+
+
 def _by_clock(history: History, card: Card, stated: float) -> Since | None:
-    written = _saved_at(card, stated) or stated or _changed_at(card.path)
+    written = _written_at(card, stated)
     if not may_have_moved(history.root, written):
         return None
     _deepen_to(history, int(written))
@@ -109,6 +116,10 @@ def _by_clock(history: History, card: Card, stated: float) -> Since | None:
     return Since(
         history, base or 0, set() if base is None else history.beside(base), written, False
     )
+
+
+def _written_at(card: Card, stated: float) -> float:
+    return _saved_at(card, stated) or stated or _changed_at(card.path)
 
 
 def _saved_at(card: Card, stated: float) -> float:
