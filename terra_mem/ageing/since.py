@@ -161,7 +161,7 @@ def _is_unchanged(path: str, blob: str) -> bool:
     import hashlib
 
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             data = file.read()
     except OSError:
         return False

@@ -2,13 +2,10 @@
 
 from terra_mem.commands.tools import find_tool
 from terra_mem.failures.pitfall import Pitfall, load_pitfalls
+from terra_mem.failures.trigger_words import ANY_PROJECT_TOOL, trigger_words
 from terra_mem.memory.memory import Memory
 from terra_mem.store.cards import PITFALL_TYPES, Card
-from terra_mem.text.words import command_words, lookup_words
-
-# Triggers that stand for commands which no words can list.
-ANY_PROJECT_TOOL = "@project-tool"  # a tool that only the fix's launcher finds
-ANY_UNQUOTED = "@unquoted"  # a command with an argument of the sort that the fix quotes
+from terra_mem.text.words import command_words
 
 _SCOPE_ORDER = {"team": 0, "global": 1, "local": 2}
 
@@ -28,7 +25,7 @@ def covers_project_tools(card: Card) -> bool:
 
 def pitfalls_for_command(memory: Memory, command: str) -> list[Pitfall]:
     """Those with a trigger that its words could spell. No parser is needed to tell."""
-    words = _trigger_words(command)
+    words = trigger_words(command)
     cards = _pitfall_cards(memory.index.by_key("trigger", *words))
     root = memory.project.root
     return load_pitfalls(memory, [c for c in cards if _may_apply(c, command, words, root)])
@@ -51,7 +48,7 @@ def cards_by_error_words(memory: Memory, normalised_output: str) -> list[Card]:
 
 def pitfalls_for_success(memory: Memory, command: str) -> tuple[list[Pitfall], list[Pitfall]]:
     """Those that a command may disprove by succeeding, and those whose fix it spells out."""
-    words = _trigger_words(command)
+    words = trigger_words(command)
     if not memory.index.has_key("trigger", "fix", values=words):  # true of nearly every command
         return [], []
     warned = [pitfall for pitfall in pitfalls_for_command(memory, command) if not pitfall.quiet]
@@ -59,10 +56,6 @@ def pitfalls_for_success(memory: Memory, command: str) -> tuple[list[Pitfall], l
         c for c in _pitfall_cards(memory.index.by_key("fix", *words)) if c.text("fix") in command
     ]
     return warned, load_pitfalls(memory, fixed)
-
-
-def _trigger_words(command: str) -> set[str]:
-    return lookup_words(command) | {ANY_PROJECT_TOOL, ANY_UNQUOTED}
 
 
 def _may_apply(card: Card, command: str, words: set[str], root: str) -> bool:

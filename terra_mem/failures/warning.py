@@ -1,7 +1,7 @@
 """Warn of a known failure before a command that would meet it."""
 
 from terra_mem.context import Context
-from terra_mem.failures import lookup
+from terra_mem.failures.trigger_words import trigger_words
 from terra_mem.findings import Finding
 from terra_mem.store.session_state import SessionState
 
@@ -9,6 +9,10 @@ from terra_mem.store.session_state import SessionState
 def warn(context: Context) -> list[Finding]:
     """The handler for a proposed command. Most get no further than one index lookup."""
     event, advised = context.event, context.session.advised
+    if not context.memory.index.has_key("trigger", values=trigger_words(event.text)):
+        return []
+    from terra_mem.failures import lookup
+
     candidates = [
         pitfall
         for pitfall in lookup.pitfalls_for_command(context.memory, event.text)

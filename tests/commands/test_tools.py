@@ -8,8 +8,8 @@ from terra_mem.commands.nested_commands import READERS
 from terra_mem.commands.parse import parse
 from terra_mem.commands.purpose import purpose
 from terra_mem.commands.tools import TABLE, activity_purposes, find_tool, may_be_setup
-from terra_mem.failures.lookup import lookup_words
 from terra_mem.tables import PACKAGE, load_table
+from terra_mem.text.words import lookup_words
 
 ROWS = load_table(TABLE)["tools"]
 NAMES = [name for names in ROWS for name in names.split(", ")]

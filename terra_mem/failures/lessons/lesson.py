@@ -26,8 +26,8 @@ from terra_mem.failures.lessons.explain import Retry, explain
 from terra_mem.failures.lessons.project_tools import finds_project_tools
 from terra_mem.failures.lessons.quoting import find_quoting, quote_line
 from terra_mem.failures.lessons.words import find_command
-from terra_mem.failures.lookup import ANY_PROJECT_TOOL, ANY_UNQUOTED
 from terra_mem.failures.pitfall import Pitfall
+from terra_mem.failures.trigger_words import ANY_PROJECT_TOOL, ANY_UNQUOTED
 from terra_mem.store.project import is_within
 
 MAX_FIX_CHARS = 400
