@@ -176,10 +176,10 @@ def test_in_gemini_another_hooks_reason_is_no_correction(project):
 
 @pytest.mark.parametrize("install", INSTALLS)
 def test_edits_failures_and_background_ends_reach_the_journal_once(project, home, install):
-    host, *flags = install.split()
+    host = install.split()[0]
     client(host)
     project.write("a.txt", "one\n")
-    project.ok("install", host, *flags)
+    install_as(project, install)
     path, slow = str(project.root / "a.txt"), "sleep 0.5; echo boom; exit 3"
     edits = [{"file_path": path, "old_string": old, "new_string": "2"} for old in ("walrus", "one")]
     if host == "claude":
@@ -233,7 +233,7 @@ def writing(host, path, line):
 
 @pytest.mark.parametrize("install", INSTALLS)
 def test_an_edit_is_denied_and_a_turn_is_sent_back_once(project, home, install):
-    host, *flags = install.split()
+    host = install.split()[0]
     client(host)
     allow_gemini_every_tool(home)
     project.write("vendor/lib.py", "theirs\n")
@@ -245,7 +245,7 @@ def test_an_edit_is_denied_and_a_turn_is_sent_back_once(project, home, install):
     ]:
         project.ok("rules", "add", title, "--rule", rule)
     project.commit()
-    project.ok("install", host, *flags)
+    install_as(project, install)
     cards, config = project.json("learn", "list"), project.root / ".memory/config.toml"
     settings = config.read_text()
     writes = [("vendor/lib.py", "ours")] * 2 + [(config, "format = 1"), ("once.py", "print(1)")]
