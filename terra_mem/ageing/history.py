@@ -5,12 +5,14 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from terra_mem.errors import Refused
 from terra_mem.memory.memory import Memory
 from terra_mem.store.project import TEAM_FOLDER
 
+_MAX_KEPT_PATHS = 20
 FIRST_DEPTH, MAX_DEPTH = 200, 50_000  # commits
 # What a commit did to a file. A file that moved unchanged has its other name after the letter.
 ADDED, DELETED, MOVED_TO, MOVED_FROM = "A", "D", ">", "<"
@@ -35,8 +37,15 @@ class PathList:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._text = "\0".join(["", *paths, ""])
+        self._found: dict[str, list[str]] = {}  # the cards about one file all ask for it
 
-    def containing(self, piece: str) -> Iterator[str]:
+    def containing(self, piece: str) -> Iterable[str]:
+        if piece not in self._found:
+            self._found[piece] = list(islice(self._search(piece), _MAX_KEPT_PATHS + 1))
+        found = self._found[piece]
+        return found if len(found) <= _MAX_KEPT_PATHS else self._search(piece)
+
+    def _search(self, piece: str) -> Iterator[str]:
         text, end = self._text, 1
         while end < len(text) and (found := text.find(piece, end)) >= 0:
             start, end = text.rfind("\0", 0, found + 1) + 1, text.find("\0", found + 1) + 1

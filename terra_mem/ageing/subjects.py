@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_letters, digits
 from typing import Literal, NamedTuple
 
 from terra_mem.store.card_paths import is_history, usable_patterns
@@ -27,6 +28,8 @@ _BEFORE_AN_ASIDE = (
     r"(?i)(?:\b(?:e\.g\.|for (?:example|instance)|such as|like|as in|see also|the old(?: \w+ in)?)"
     r"|[.;(] ?(?:see|cf\.|(?:more|details|notes|documented|described)(?: is| are)? in))\W+$"
 )
+_RUNNER = r"(?:make|just|npm|pnpm|yarn|bun)(?: run)? $"
+_IN_A_PATH = ascii_letters + digits + "_./-"
 _DEMAND = r"(?i)\bmust\b|^(?:always|avoid|no) "
 
 
@@ -95,11 +98,13 @@ def _gives_order(card: Card) -> bool:
 
 def _surroundings(card: Card, subject: Subject) -> Iterator[tuple[str, str]]:
     """The words before and after each mention of it."""
-    runner = r"(?:(?:make|just|npm|pnpm|yarn|bun)(?: run)? )?"
-    mention = rf"{runner}[\w./-]{{0,80}}?{re.escape(subject.name.rpartition(' ')[2])}[\w./-]*"
-    text = " ".join(_text(card).split())
-    for found in re.finditer(mention, text):
-        yield text[max(found.start() - 60, 0) : found.start()], text[found.end() :][:60]
+    # A pattern that held the name would have to be compiled for each one.
+    name = subject.name.rpartition(" ")[2]
+    pieces = " ".join(_text(card).split()).split(name) if name else []
+    for number in range(1, min(len(pieces), MAX_OF_A_KIND + 1)):
+        before, after = name.join(pieces[:number])[-160:], name.join(pieces[number:])[:160]
+        before = re.sub(_RUNNER, "", before.rstrip(_IN_A_PATH))
+        yield before[-60:], after.lstrip(_IN_A_PATH)[:60]
 
 
 def _text(card: Card) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from terra_mem.errors import InvalidInput, Refused
 from terra_mem.store import file_keys
@@ -77,6 +78,7 @@ def lookup_keys(card: Card) -> Iterator[str]:
     yield from map(file_keys.of_name, named_files(card))
 
 
+@lru_cache(maxsize=1024)
 def _problem_of(pattern: str) -> str:
     try:
         if not is_plain(pattern):
