@@ -132,7 +132,10 @@ def test_the_import_ledger_the_fault_log_and_a_grant(stored, monkeypatch):
         assert has_allow_once(project, "git.reset-hard")
 
 
-def test_a_personal_install_comes_out_whole(stored):
+@pytest.mark.parametrize("sample", sorted(DATA.glob("format-1*")), ids=lambda path: path.name)
+def test_a_personal_install_comes_out_whole(repo, sample):
+    shutil.copytree(sample / "team", repo.root / ".memory")
+    shutil.copytree(sample / "local", repo.root / ".git/terra-mem")
     places = {
         "exclude": ".git/info/exclude",
         "mcp.json": ".mcp.json",
@@ -140,11 +143,11 @@ def test_a_personal_install_comes_out_whole(stored):
         "usage-skill.md": ".claude/skills/terra-mem/SKILL.md",
     }
     for name, place in places.items():
-        stored.write(place, (SAMPLE / "installed" / name).read_text())
-    stored.ok("uninstall", "claude")
-    left = [place for place in places.values() if (stored.root / place).exists()]
+        repo.write(place, (sample / "installed" / name).read_text())
+    repo.ok("uninstall", "claude")
+    left = [place for place in places.values() if (repo.root / place).exists()]
     assert left == [".git/info/exclude"]
-    assert "terra-mem" not in (stored.root / ".git/info/exclude").read_text()
+    assert "terra-mem" not in (repo.root / ".git/info/exclude").read_text()
 
 
 def test_a_project_without_git_finds_its_local_cards(home, tmp_path, monkeypatch):

@@ -83,17 +83,3 @@ def test_a_deleted_card_is_not_pulled_again(stored, home):
     stored.commit()
     facts = stored.json("learn", "list", "--type", "environment_fact")
     assert [card["title"] for card in facts] == ["Ports"]
-
-
-def test_a_personal_install_comes_out_whole(stored):
-    places = {
-        "exclude": ".git/info/exclude",
-        "mcp.json": ".mcp.json",
-        "settings.local.json": ".claude/settings.local.json",
-        "usage-skill.md": ".claude/skills/terra-mem/SKILL.md",
-    }
-    for name, place in places.items():
-        stored.write(place, (SAMPLE / "installed" / name).read_text())
-    stored.ok("uninstall", "claude")
-    left = [place for place in places.values() if (stored.root / place).exists()]
-    assert left == [".git/info/exclude"]
