@@ -21,6 +21,7 @@ from terra_mem.memory.index import CardFilter
 from terra_mem.memory.memory import Memory
 from terra_mem.reminders.telling import note_briefed
 from terra_mem.store import config
+from terra_mem.store.card_paths import is_about_files
 from terra_mem.store.cards import Card
 from terra_mem.store.events import MAX_REPLY_BYTES, Event
 from terra_mem.store.priority import PINNED
@@ -51,7 +52,9 @@ class Briefing(NamedTuple):
 
     @property
     def given_whole(self) -> list[str]:
-        return [i.id for i, line in self.given if i.is_whole and _says_all(i, line)]
+        """The items that need no second telling. A card with `paths` still comes at its files."""
+        whole = (item for item, line in self.given if item.is_whole and _says_all(item, line))
+        return [item.id for item in whole if not (item.card and is_about_files(item.card))]
 
 
 def brief(context: Context) -> list[Finding]:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from agent_session import Session
+from support import told
 
 FACT = ("--type", "reference_doc")
 
@@ -218,3 +219,11 @@ def test_a_bad_pattern_is_refused(shop, pattern, cause):
 def test_a_pattern_that_fits_nothing_is_remarked_on(shop):
     done = shop.run("learn", "add", "Mind", *FACT, "--path", "shop/money.py")
     assert "`shop/money.py` fits no file yet" in done.stderr
+
+
+def test_a_briefed_card_still_comes_with_its_file(project):
+    title = "The app prints its name"
+    project.ok("learn", "add", title, "--type", "environment_fact", "--path", "src/app.py")
+    assert title in told(project.hook("SessionStart", source="startup"))
+    call = {"tool_name": "Read", "tool_input": {"file_path": str(project.root / "src/app.py")}}
+    assert [title in told(project.hook("PostToolUse", **call)) for _ in range(2)] == [True, False]
