@@ -84,7 +84,7 @@ _CLAUDE_NAMES = {"file_text": "content", "old_str": "old_string", "new_str": "ne
 _STOPPED = ("Denied by ", "Permission denied and could not", "The user rejected", "[terra-mem ")
 _PROJECT_SETTINGS = ("settings.json", "settings.local.json")
 _TOO_LARGE = "Output too large to read at once"
-_FLUSH_SECONDS = 0.3  # it writes its transcript about 0.1 s late
+_FLUSH_SECONDS = 0.6  # it writes its transcript about 0.1 s late
 
 
 def _events(payload: Json) -> list[Event]:
@@ -260,7 +260,7 @@ def _is_hook_reason(prompt: Event) -> bool:
 def _until_written(path: str) -> Iterator[None]:
     """Chances to look at the transcript, for as long as it may be behind."""
     deadline = time.monotonic() + _FLUSH_SECONDS
-    while os.path.isfile(path):
+    while os.path.isdir(os.path.dirname(path)):  # a short session has no file yet
         yield
         if time.monotonic() > deadline:
             return

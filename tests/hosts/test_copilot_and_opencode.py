@@ -1,6 +1,7 @@
 """Copilot CLI and opencode, from the payloads that were recorded from them."""
 
 import json
+import time
 
 import pytest
 from recorded import is_denial, recorded, through_sh
@@ -374,3 +375,12 @@ def test_an_agent_may_not_take_its_hooks_away_in_the_shell(project, command, is_
         project.ok("install", host)
     reply = answer("copilot", {"toolName": "bash", "toolArgs": {"command": command}})
     assert ("self.disable" in str(reply)) == is_denied
+
+
+def test_closing_words_wait_for_a_transcript_that_is_not_there_yet(home, monkeypatch):
+    path = home / "events.jsonl"
+    said = json.dumps({"type": "assistant.message", "data": {"content": "All done."}})
+    monkeypatch.setattr(time, "sleep", lambda seconds: path.write_text(f"{said}\n"))
+    payload = json.loads((DATA / "hosts/copilot/agentStop.json").read_text())
+    [event] = load_host("copilot").events(payload | {"transcriptPath": str(path)})
+    assert event.text == "All done."
