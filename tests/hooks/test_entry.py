@@ -19,7 +19,7 @@ from terra_mem.store.log import read_faults
 
 BLOCKED = "rm -rf src"
 # Beside what these bring with them, an ordinary command's hook may import only our own modules.
-LIGHT = "collections.abc, contextlib, gc, json, re, _sqlite3, typing, zlib"
+LIGHT = "collections.abc, contextlib, gc, io, json, re, _sqlite3, typing, zlib"
 
 
 def hook(project, data, *args, env=None):
