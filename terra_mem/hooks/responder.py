@@ -114,7 +114,9 @@ class HookResponder:
             # Lazily: each is compared with a journal that has those before it.
             news = filter(None, (_if_new(project, event) for event in events))
             replies = [self._handle_event(project, host, payload, event) for event in news]
-            _keep_unshown_notice(project, host, payload, _merge_replies(replies))
+            reply = _merge_replies(replies)
+            _keep_unshown_notice(project, host, payload, reply)
+            return host.render(payload, reply)
         return host.render(payload, _merge_replies(replies))
 
     def _handle_event(self, project: Project, host: Host, payload: Json, event: Event) -> Reply:
@@ -278,7 +280,7 @@ def _reaches_model(host: Host, payload: Json, event: Event, reply: Reply) -> boo
     kinds = ("prompt", "read", *ACTS, *(("proposed", "editing") if host.advises_before else ()))
     if event.kind not in kinds or reply.verdict not in ("allow", "warn"):
         return False
-    return host.render(payload, Reply(to_model="?")) != host.render(payload, Reply())
+    return _is_passed_on(host, payload, Reply(to_model="?"))
 
 
 def _is_passed_on(host: Host, payload: Json, reply: Reply) -> bool:
