@@ -1,5 +1,6 @@
 import json
 import os
+import time
 
 import pytest
 from recorded import cursor
@@ -8,6 +9,7 @@ from support import told
 from terra_mem.engine.handlers import handle_event
 from terra_mem.hooks.responder import HookResponder
 from terra_mem.store.events import Event
+from terra_mem.store.stamps import UNSETTLED_NS
 
 CARDS = {
     "merge": (
@@ -244,6 +246,7 @@ def test_an_identifier_is_found_among_a_thousand_cards_that_share_its_words(proj
     for n in range(1000):
         write_card(project, f"n{n}", f"Baskets note {n}", f"Merge the quantities of batch {n}.")
     write_card(project, "merge", *CARDS["merge"])
+    time.sleep(2 * UNSETTLED_NS / 1e9)  # or the hook takes them all for changed again
     assert list(reminders(project, REVERSAL)) == ["merge"]
     assert reminders(project, "merge the quantities") == {}
 
