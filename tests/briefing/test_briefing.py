@@ -3,6 +3,8 @@ import time
 
 from agent_session import Session
 
+from terra_mem.store.stamps import UNSETTLED_NS
+
 DAY = 86400
 NOW = time.time()
 
@@ -46,6 +48,7 @@ def test_thousands_of_notes_fit_the_budget_and_include_todays_correction(project
     for n in range(2000):
         text = f"---\ntype: {kinds[n % 4]}\n---\n# Note {n} {'on and on ' * (n % 40)}\n"
         project.write(f".memory/learnings/n{n}.md", text)
+    time.sleep(2 * UNSETTLED_NS / 1e9)  # or the hook takes them for changed again
     project.memory()
     briefing = Session(project, "s1").start()
     shown = sum(not line.startswith("[terra-mem") for line in briefing.splitlines())
